@@ -36,15 +36,36 @@ class MatmulTest extends Seeded {
     RandomGenerator random = new SplittableRandom(seed);
     long[] sides = random.longs(3, 1, 20).toArray();
     sides[random.nextInt(3)] =
-        pickSize(random, 64, 96, 128, 192, 256, 512, 528) + random.nextInt(-1, 2);
+        pickSize(random, 64, 96, 128, 192, 256, 384, 512, 1056) + random.nextInt(-1, 2);
     checkSides(random, sides[0], sides[1], sides[2], pick(random, FLOATS));
+  }
+
+  @Property(tries = 60, seed = "4")
+  void oneRowOrColumnMeetsALongSum(@ForAll("seeds") long seed) {
+    RandomGenerator random = new SplittableRandom(seed);
+    long k = pickSize(random, 32, 64, 1024, 2048, 4096) + random.nextInt(-1, 2);
+    long other = k > 100 ? pickSize(random, 1, 5) : pickSize(random, 1, 64, 65, 131, 272);
+    boolean row = random.nextBoolean();
+    checkSides(random, row ? 1 : other, k, row ? other : 1, pick(random, FLOATS));
+  }
+
+  @Example
+  void rowsThatShareACacheSetAreCopiedInEitherOrientation() {
+    RandomGenerator random = new SplittableRandom(5);
+    NDArray left = NDArray.of(random.ints(40 * 1024, -9, 10).toArray(), 40, 1024);
+    NDArray right = NDArray.of(random.ints(40 * 150, -9, 10).toArray(), 40, 150);
+    NDArray wide = left.to(DType.FLOAT32);
+    assertThat(wide.slice(1, 0, 40).matmul(right.to(DType.FLOAT32)).toDoubleArray())
+        .isEqualTo(left.slice(1, 0, 40).matmul(right).toDoubleArray());
+    assertThat(wide.slice(1, 0, 101).transpose().matmul(right.to(DType.FLOAT32)).toDoubleArray())
+        .isEqualTo(left.slice(1, 0, 101).transpose().matmul(right).toDoubleArray());
   }
 
   @Example
   void allThreeSidesAreCutAtOnce() {
     RandomGenerator random = new SplittableRandom(3);
     for (DType type : FLOATS) {
-      checkSides(random, 199, 259, type == DType.FLOAT64 ? 131 : 261, type);
+      checkSides(random, 199, 259, type == DType.FLOAT64 ? 195 : 389, type);
     }
     checkSides(random, 33, 1030, 5, DType.INT32);
   }

@@ -47,15 +47,18 @@ class ReductionTest extends Seeded {
   }
 
   /** The sizes lie round those at which the reducer takes more lanes or another pass. */
-  @Property(tries = 90, seed = "2")
+  @Property(tries = 140, seed = "2")
   void longAxesReduce(@ForAll("seeds") long seed) {
     RandomGenerator random = new SplittableRandom(seed);
     long length =
-        pickSize(random, 32, 64, 128, 512, 1024, 4096, 16384, 65536) + random.nextInt(-1, 2);
+        pickSize(random, 8, 16, 32, 64, 128, 1024, 2048, 4096, 16384, 65536)
+            + random.nextInt(-1, 2);
     long[] sizes = random.longs(length > 5000 ? random.nextInt(1, 3) : 3, 1, 4).toArray();
     sizes[random.nextInt(sizes.length)] = length;
     Dense x = Dense.whole(random, 100, sizes);
-    NDArray array = x.toStrided(random, pick(random, List.of(DType.FLOAT32, DType.INT32)));
+    NDArray array =
+        x.toStrided(
+            random, pick(random, List.of(DType.FLOAT32, DType.FLOAT64, DType.INT32, DType.INT64)));
     int[] axes = someAxes(random, sizes.length);
     reduce(x, axes, group -> DoubleStream.of(group).sum()).assertMatches(array.sum(axes));
     checkExtremes(x, axes, array);

@@ -3,6 +3,7 @@ package dev.cortado;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.cortado.internal.array.Array;
+import dev.cortado.internal.cpu.emit.VectorSupport;
 import dev.cortado.internal.kernel.View;
 import java.util.List;
 import org.junit.jupiter.api.BeforeAll;
@@ -80,6 +81,16 @@ class RepeatabilityTest {
   void narrowerVectorsGiveTheSameHash(int bytes) throws Exception {
     assertThat(ChildJvm.run(Workload.class, ChildJvm.VECTORS, "-XX:MaxVectorSize=" + bytes))
         .endsWith(Math.min(Cpu.vectorBits(), 8 * bytes) + " bits", expected);
+  }
+
+  @Test
+  void theWidestVectorsGiveTheSameHashEvenWhereTheyAreEmulated() {
+    VectorSupport.setBits(512);
+    try {
+      assertThat(Workload.hash(7, 37)).isEqualTo(expected);
+    } finally {
+      VectorSupport.setEnabled(true);
+    }
   }
 
   @Test

@@ -42,6 +42,10 @@ final class Workload {
     results.addAll(List.of(x.take(0, indices), x.gt(0).sum(0), x.mul(40).to(DType.INT8)));
     results.addAll(List.of(x.matmul(x.transpose()), x.transpose().matmul(x.slice(1, 1, 20))));
     results.add(deep.matmul(deep.transpose()));
+    results.addAll(List.of(x.sum(1), x.slice(1, 0, 11).sum(1), x.max(1), x.mul(0.7).prod(1)));
+    results.addAll(List.of(x.matmul(x.get(0)), x.get(0).slice(0, 0, rows).matmul(x)));
+    NDArray stack = deep.flatten().slice(0, 0, 48).reshape(3, 4, 4);
+    results.add(stack.matmul(stack));
     return results;
   }
 }

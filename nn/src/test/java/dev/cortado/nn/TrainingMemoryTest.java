@@ -7,6 +7,7 @@ import dev.cortado.Device;
 import dev.cortado.Memory;
 import dev.cortado.NDArray;
 import dev.cortado.Scope;
+import dev.cortado.Shape;
 import dev.cortado.autograd.Autograd;
 import dev.cortado.nn.optim.AdamW;
 import dev.cortado.nn.optim.LossScaler;
@@ -15,7 +16,10 @@ import dev.cortado.nn.optim.Schedule;
 import dev.cortado.ops.Autocast;
 import dev.cortado.ops.Ctc;
 import dev.cortado.ops.Rng;
+import java.lang.ref.Reference;
 import java.util.Random;
+import java.util.function.LongSupplier;
+import java.util.stream.IntStream;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
 
@@ -45,6 +49,38 @@ class TrainingMemoryTest {
             .learningRate(Schedule.oneCycle(1e-2, STEPS, 0.1))
             .clipNorm(5)
             .build();
+  }
+
+  @Test
+  void float16SavesLittleMoreThanHalfTheBytesForTheBackwardPass() {
+    Lstm lstm = Lstm.builder(40, 128).layers(2).bidirectional(true).build();
+    Linear head = new Linear(256, 29);
+    NDArray x = Rng.normal(100, 32, 40);
+    NDArray lengths = NDArray.of(IntStream.range(0, 32).map(i -> 100 - 50 * i / 31).toArray());
+    NDArray labels = NDArray.full(Shape.of(32, 20), 1, DType.INT32);
+    NDArray labelLengths = NDArray.full(Shape.of(32), 20, DType.INT32);
+    LongSupplier saved =
+        () -> {
+          long before = memory.liveBytes();
+          NDArray loss;
+          try (Scope scope = Scope.open();
+              var _ = Autograd.record()) {
+            NDArray logits = head.forward(lstm.forward(x, lengths).output());
+            loss = scope.keep(Ctc.loss(logits, labels, lengths, labelLengths).mean());
+          }
+          try {
+            return memory.liveBytes() - before;
+          } finally {
+            Reference.reachabilityFence(loss);
+          }
+        };
+    memory.trim();
+    long full = saved.getAsLong();
+    memory.trim();
+    try (var _ = Autocast.to(DType.FLOAT16)) {
+      long half = saved.getAsLong();
+      assertThat((double) half / full).isBetween(0.5, 0.6);
+    }
   }
 
   @Test

@@ -62,11 +62,7 @@ final class BlasProducts {
     return () -> {
       products.multiplyAll();
       if (epilogue != null) {
-        Workers.run(
-            1,
-            1,
-            epilogue.scratchBytes(),
-            (_, scratch) -> epilogue.run(0, 0, products.m, products.n, scratch));
+        epilogue.runWhole();
       }
     };
   }

@@ -46,6 +46,11 @@ final class BlockCopies {
     eachRow(program, rows, columns, from, factors, to);
   }
 
+  /** Returns the sweep that copies dense rows, which is faster than a map where they are short. */
+  static Sweep converting(DType from, DType to) {
+    return Sweep.of(Program.cast(from, to), d -> d.store(d.input(Role.ELEMENT, from), to));
+  }
+
   /** Copies a mask as what is to be added to scores: for a bool, 0 or minus infinity. */
   static void addend(Matrix mask, Matrix to, long rows, long columns) {
     Program program =
@@ -64,16 +69,12 @@ final class BlockCopies {
   private static void eachRow(Program program, long rows, long columns, Matrix... operands) {
     long[] addresses = new long[operands.length];
     long[] strides = new long[operands.length];
+    long[] rowStrides = new long[operands.length];
     for (int i = 0; i < operands.length; i++) {
       addresses[i] = operands[i].address();
+      rowStrides[i] = operands[i].rowStride();
       strides[i] = operands[i].columnStride();
     }
-    RowKernel kernel = RowKernel.of(program, strides);
-    for (long row = 0; row < rows; row++) {
-      kernel.run(addresses, strides, columns, 0);
-      for (int i = 0; i < operands.length; i++) {
-        addresses[i] += operands[i].rowStride();
-      }
-    }
+    RowKernel.of(program, strides).run(addresses, strides, columns, rowStrides, rows, 0);
   }
 }

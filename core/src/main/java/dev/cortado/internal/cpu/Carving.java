@@ -1,10 +1,11 @@
 package dev.cortado.internal.cpu;
 
+import static dev.cortado.internal.cpu.CacheLines.LINE;
+
 import dev.cortado.DType;
 
 /** Hands out pieces of scratch memory in turn. Starting from address 0 measures how much. */
 final class Carving {
-  private static final int LINE = 64;
 
   /** More than any pool grants, and too little to overflow when pieces are added up. */
   private static final long TOO_MUCH = 1L << 48;
@@ -31,7 +32,7 @@ final class Carving {
    * Returns a matrix whose rows are an odd number of cache lines, so that they spread over sets.
    */
   Matrix matrix(DType type, long rows, long columns) {
-    long rowBytes = (Math.ceilDiv(Math.min(columns, TOO_MUCH) * type.bytes(), LINE) | 1) * LINE;
+    long rowBytes = CacheLines.padded(Math.min(columns, TOO_MUCH) * type.bytes());
     return new Matrix(take((long) ((double) rows * rowBytes)), type, rowBytes, type.bytes());
   }
 

@@ -16,9 +16,13 @@ import dev.cortado.internal.ir.Types;
 record ConvColumns(Tiles tiles, boolean lanewise, long parts, long count) {
   static ConvColumns of(DType stored, long groups, long channels) {
     Tiles tiles = Tiles.of(Types.computed(stored));
-    return groups > channels && channels <= Math.max(1, tiles.lanes() / 4)
-        ? new ConvColumns(tiles, true, channels, groups)
-        : new ConvColumns(tiles, false, groups, channels);
+    if (groups > channels && channels <= Math.max(1, tiles.lanes() / 4)) {
+      return new ConvColumns(tiles, true, channels, groups);
+    }
+    // Shorter vectors that the channels fill exactly can be written in place.
+    Tiles exact = Tiles.dividing(tiles.type(), channels);
+    return new ConvColumns(
+        exact.lanes() == channels && channels > 1 ? exact : tiles, false, groups, channels);
   }
 
   /** Returns an array (..., groups, channels) as (..., parts, columns). */

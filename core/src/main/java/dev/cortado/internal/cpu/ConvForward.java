@@ -2,13 +2,16 @@ package dev.cortado.internal.cpu;
 
 import dev.cortado.DType;
 import dev.cortado.internal.array.Shapes;
-import dev.cortado.internal.cpu.emit.GatherTile;
+import dev.cortado.internal.cpu.PatchProduct.Panel;
 import dev.cortado.internal.cpu.emit.RowKernel;
 import dev.cortado.internal.ir.Program;
+import java.util.ArrayList;
 import java.util.List;
 
 /** Multiplies patches by a weight: a convolution, or one phase of a transposed one. */
 final class ConvForward {
+  private static final long MIN_BLOCK_ROWS = 192;
+
   private final ConvColumns columns;
   private final Patches patches;
   private final Strided bias;
@@ -58,7 +61,9 @@ final class ConvForward {
     long[] sizes = patches.taps().sizes();
     sizes = Shapes.splice(Nest.append(sizes, panelWidth), 0, 0, columns.parts(), columns.panels());
     Strided panels = Strided.allocate(workspace, type, sizes);
-    Strided source = weight.move(-2, 0);
+    // From a weight in its usual layout, two copies that vectors can make beat one that they
+    // cannot.
+    Strided source = weight.move(-3, 0).dense(workspace).move(0, -3).move(-2, 0);
     long whole = columns.count() / panelWidth;
     long rest = columns.count() % panelWidth;
     source.split(-1, whole, panelWidth).move(-2, 1).copyTo(panels.slice(1, 0, whole, 1));
@@ -72,63 +77,98 @@ final class ConvForward {
   }
 
   private void run() {
-    long across = columns.parts() * columns.panels();
+    long panels = columns.parts() * columns.panels();
     int threads = columns.threads(patches);
+    // Few pixels are not cut further, since each block of them reads all its weights.
+    long wanted = Math.ceilDiv(4L * threads, Math.ceilDiv(resultRows.count(), MIN_BLOCK_ROWS));
+    long across =
+        Math.clamp(wanted, Math.ceilDiv(panels, Panels.BLOCK_ROW_BYTES / rowBytes), panels);
     int blockRows = PatchProduct.blockRows(resultRows.count(), across, threads);
-    long items = Math.ceilDiv(resultRows.count(), blockRows) * across;
+    long down = Math.ceilDiv(resultRows.count(), blockRows);
+    long items = down * across;
     int tasks = (int) Math.min(items, threads == 1 ? 1 : 16L * threads);
+    long spareRow = Math.ceilDiv(panels, across) * rowBytes;
+    Strided spare = new Strided(0, type, List.of(new Strided.Axis(blockRows, spareRow)));
     Workers.run(
         tasks,
         threads,
-        inPlace ? 0 : blockRows * rowBytes,
+        inPlace ? 0 : blockRows * spareRow,
         (task, scratch) -> {
           PatchProduct product = new PatchProduct();
-          Strided spare = new Strided(0, type, List.of(new Strided.Axis(blockRows, rowBytes)));
+          List<Panel> block = List.of();
           long first = items * task / tasks;
           for (long item = first; item < items * (task + 1) / tasks; item++) {
             long row = item / across * blockRows;
             int rows = (int) Math.min(blockRows, resultRows.count() - row);
-            if (item == first || item % across == 0) {
-              product.selectRows(
-                  patches.pixels(), row, inPlace ? resultRows : spare, inPlace ? row : 0, rows);
+            long group = item % across;
+            long from = panels * group / across;
+            if (item == first || across > 1) {
+              block = block(from, panels * (group + 1) / across, scratch);
             }
-            long part = item % across / columns.panels();
-            long panel = item % columns.panels();
-            long offset = part * result.stride(-2) + panel * panelWidth * result.stride(-1);
-            multiply(product, part, panel, inPlace ? offset : scratch);
+            product.selectRows(
+                patches.pixels(), row, inPlace ? resultRows : spare, inPlace ? row : 0, rows);
+            multiply(product, block);
             if (!inPlace) {
-              copyOut(scratch, row, rows, offset, columns.width(panel * panelWidth));
+              copyOut(block, from, row, rows, spareRow);
             }
           }
         });
   }
 
-  private void multiply(PatchProduct product, long part, long panel, long c) {
-    long column = panel * panelWidth;
-    GatherTile tile = columns.tile(column);
-    long a = columns.offset(patches, part, column);
-    long b = packed.address() + part * packed.stride(0) + panel * packed.stride(1);
-    long addend = bias.address() + part * bias.stride(0) + column * type.bytes();
+  /** Returns some panels, which are numbered through all parts. */
+  private List<Panel> block(long from, long to, long scratch) {
+    List<Panel> block = new ArrayList<>();
+    for (long index = from; index < to; index++) {
+      long part = index / columns.panels();
+      long panel = index % columns.panels();
+      long column = panel * panelWidth;
+      block.add(
+          new Panel(
+              columns.tile(column),
+              columns.offset(patches, part, column),
+              packed.address() + part * packed.stride(0) + panel * packed.stride(1),
+              rowBytes,
+              bias.address() + part * bias.stride(0) + column * type.bytes(),
+              inPlace ? resultOffset(index) : scratch + (index - from) * rowBytes));
+    }
+    return block;
+  }
+
+  private long resultOffset(long index) {
+    long column = index % columns.panels() * panelWidth;
+    return index / columns.panels() * result.stride(-2) + column * result.stride(-1);
+  }
+
+  private void multiply(PatchProduct product, List<Panel> block) {
     long depth = patches.taps().count();
     int run = PatchProduct.runLength(depth);
     long first = 0;
     do {
       product.selectSteps(patches.taps(), first, (int) Math.min(run, depth - first));
-      product.multiply(tile, a, b + first * rowBytes, rowBytes, first == 0 ? addend : 0, c);
+      product.multiply(block, first, first == 0);
       first += run;
     } while (first < depth);
   }
 
-  private void copyOut(long sums, long row, int rows, long offset, int width) {
+  /** Copies sums to the result, in one call for each stretch of evenly spaced pixels. */
+  private void copyOut(List<Panel> block, long firstPanel, long row, int rows, long spareRow) {
     long[] targets = new long[rows];
     resultRows.list(row, rows, targets);
     long[] strides = {type.bytes(), result.stride(-1)};
+    long[] rowStrides = {spareRow, resultRows.stride(-1)};
     RowKernel copy = RowKernel.of(Program.cast(type, result.type()), strides);
-    long[] addresses = new long[2];
-    for (int i = 0; i < rows; i++) {
-      addresses[0] = sums + i * rowBytes;
-      addresses[1] = targets[i] + offset;
-      copy.run(addresses, strides, width, 0);
+    for (int start = 0, end = 1; start < rows; start = end++) {
+      while (end < rows && targets[end] == targets[end - 1] + rowStrides[1]) {
+        end++;
+      }
+      for (int i = 0; i < block.size(); i++) {
+        long index = firstPanel + i;
+        long[] addresses = {
+          block.get(i).c() + start * spareRow, targets[start] + resultOffset(index)
+        };
+        int width = columns.width(index % columns.panels() * panelWidth);
+        copy.run(addresses, strides, width, rowStrides, end - start, 0);
+      }
     }
   }
 }

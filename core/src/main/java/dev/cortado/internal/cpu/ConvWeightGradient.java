@@ -2,18 +2,16 @@ package dev.cortado.internal.cpu;
 
 import dev.cortado.DType;
 import dev.cortado.internal.array.Shapes;
+import dev.cortado.internal.cpu.PatchProduct.Panel;
 import dev.cortado.internal.cpu.emit.GatherTile;
 import dev.cortado.internal.cpu.emit.Tiles;
-import dev.cortado.internal.ir.Program;
-import dev.cortado.internal.ir.ProgramCache;
+import java.util.List;
 
 /**
  * Multiplies transposed patches by the output's gradient. The result is small and the sum over
  * pixels long, so threads share slices of the sum. The sizes alone decide the slices.
  */
 final class ConvWeightGradient {
-  private static final ProgramCache ADDITIONS = new ProgramCache();
-  private static final long LINE = 64;
   private static final long MAX_SLICES = 64;
   private static final long MIN_SLICE_PIXELS = 1024;
 
@@ -54,10 +52,8 @@ final class ConvWeightGradient {
    * the copy to the result is one plain transposition.
    */
   private Strided allocateSums(Workspace workspace) {
-    long perLine = LINE / tiles.type().bytes();
-    long rowLength = (Math.ceilDiv(columns.count(), perLine) | 1) * perLine;
     long[] sizes = Shapes.splice(patches.taps().move(-1, 0).sizes(), 0, 0, slices, columns.parts());
-    return Strided.allocate(workspace, tiles.type(), Nest.append(sizes, rowLength))
+    return Strided.allocateRows(workspace, tiles.type(), Nest.append(sizes, columns.count()))
         .slice(-1, 0, columns.padded(), 1)
         .move(2, -2)
         .move(1, -2);
@@ -72,7 +68,7 @@ final class ConvWeightGradient {
     }
     ConvWeightGradient work = new ConvWeightGradient(columns, patches, gradient, workspace);
     work.sumSlices();
-    work.addSlices().slice(-1, 0, columns.count(), 1).copyTo(result);
+    work.sums.addToFirst().slice(-1, 0, columns.count(), 1).copyTo(result);
   }
 
   private void sumSlices() {
@@ -122,20 +118,8 @@ final class ConvWeightGradient {
               ? Panels.inPlace(rows, tiles, depth, width)
               : Panels.at(scratch, tiles, depth, width).pack(rows);
       product.selectSteps(patches.pixels(), first, depth);
-      product.multiply(
-          tile, a, b.address(), b.rowStride(), first == start ? zeros.address() : 0, c);
+      Panel panel = new Panel(tile, a, b.address(), b.rowStride(), zeros.address(), c);
+      product.multiply(List.of(panel), 0, first == start);
     }
-  }
-
-  /** Adds the other slices to the first, and returns it. */
-  private Strided addSlices() {
-    DType type = tiles.type();
-    Program add = ADDITIONS.get(type, b -> b.output(b.input(type).add(b.input(type)), type));
-    Strided total = sums.select(0, 0);
-    Maps.accumulate(
-        add,
-        Strided.nest(total, sums.select(0, 1), total),
-        new Nest.Axis(slices - 1, 0, sums.stride(0), 0));
-    return total;
   }
 }

@@ -10,8 +10,9 @@ import java.util.List;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Turns each {@link ConvKernel} into products with {@link Patches}. Here images are (N, ...,
- * groups, channels), and a weight is (taps..., channels read, groups, channels written).
+ * Turns each {@link ConvKernel} into products with {@link Patches} or {@link WinogradSquares}. Here
+ * images are (N, ..., groups, channels), and a weight is (taps..., channels read, groups, channels
+ * written).
  */
 final class Convolutions {
   private final List<Axis> axes;
@@ -46,14 +47,36 @@ final class Convolutions {
   private void forward(ConvKernel.Forward kernel) {
     Strided weight = columns.arrange(weight(kernel.weight()));
     Strided result = columns.arrange(images(kernel.result()));
-    ConvForward.run(
-        columns, patches(kernel.x(), weight, result), weight, bias(kernel.bias()), result);
+    Strided bias = bias(kernel.bias());
+    if (suitsWinograd(weight, result)) {
+      WinogradSquares x = squares(kernel.x(), false, result);
+      new WinogradForward(x, weight, false, bias, result, columns.tiles(), workspace).run();
+    } else {
+      ConvForward.run(columns, patches(kernel.x(), weight, result), weight, bias, result);
+    }
   }
 
   private void weightGradient(ConvKernel.WeightGradient kernel) {
     Strided result = columns.arrange(weight(kernel.result()));
     Strided y = columns.arrange(images(kernel.y()));
-    ConvWeightGradient.run(columns, patches(kernel.x(), result, y), y, result, workspace);
+    if (suitsWinograd(result, y)) {
+      WinogradSquares gradients = WinogradSquares.ofGradients(y, columns.tiles(), workspace);
+      WinogradSquares x = squares(kernel.x(), false, y);
+      new WinogradWeightGradient(x, gradients, columns.tiles(), workspace).run(result);
+    } else {
+      ConvWeightGradient.run(columns, patches(kernel.x(), result, y), y, result, workspace);
+    }
+  }
+
+  private boolean suitsWinograd(Strided weight, Strided y) {
+    return groups == 1 && WinogradSquares.suit(axes, weight, y);
+  }
+
+  /** With stride 1, a transposed convolution is a plain one with the padding that is left over. */
+  private WinogradSquares squares(View x, boolean transposed, Strided result) {
+    long[] padding =
+        axes.stream().mapToLong(axis -> transposed ? 2 - axis.padding() : axis.padding()).toArray();
+    return WinogradSquares.ofPixels(images(x), padding, result, columns.tiles(), workspace);
   }
 
   private Patches patches(View x, Strided weight, Strided y) {
@@ -69,6 +92,12 @@ final class Convolutions {
   private void transposed(ConvKernel.Transposed kernel) {
     Strided weight = columns.arrange(weight(kernel.weight()).swap(-3, -1));
     Strided result = columns.arrange(images(kernel.result()));
+    if (suitsWinograd(weight, result)) {
+      WinogradSquares y = squares(kernel.y(), true, result);
+      Strided bias = bias(kernel.bias());
+      new WinogradForward(y, weight, true, bias, result, columns.tiles(), workspace).run();
+      return;
+    }
     List<Walk> reach = new ArrayList<>();
     for (int i = 0; i < axes.size(); i++) {
       Axis axis = axes.get(i);

@@ -1,6 +1,7 @@
 package dev.cortado.internal.cpu;
 
 import static dev.cortado.DType.FLOAT64;
+import static dev.cortado.internal.cpu.CacheLines.LINE;
 
 import dev.cortado.internal.cpu.emit.Raw;
 import dev.cortado.internal.cpu.emit.RowKernel;
@@ -35,7 +36,6 @@ final class CtcLattice {
   /** Rows are padded to the widest vector. Weight only moves up, so the padding affects nothing. */
   private static final int LANES = 8;
 
-  private static final long LINE = 64;
   private static final Program SCALED_STEP = step(false);
   private static final Program LOGARITHMIC_STEP = step(true);
 

@@ -35,9 +35,11 @@ final class Epilogue {
     for (int i = 0; i < views.length; i++) {
       addresses[i] = views[i].address() + row * rows.strides[i] + column * columns.strides[i];
     }
-    for (long left = height; left > 0; left--) {
-      kernel.run(addresses, columns.strides, width, scratch);
-      rows.advance(addresses, 1);
-    }
+    kernel.run(addresses, columns.strides, width, rows.strides, height, scratch);
+  }
+
+  /** Runs the map on all of a finished product. */
+  void runWhole() {
+    Workers.run(1, 1, scratchBytes(), (_, scratch) -> run(0, 0, rows.size, columns.size, scratch));
   }
 }

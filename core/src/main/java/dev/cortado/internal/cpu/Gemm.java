@@ -1,7 +1,8 @@
 package dev.cortado.internal.cpu;
 
+import static dev.cortado.internal.cpu.CacheLines.LINE;
+
 import dev.cortado.DType;
-import dev.cortado.Shape;
 import dev.cortado.internal.cpu.emit.Raw;
 import dev.cortado.internal.cpu.emit.Tiles;
 import dev.cortado.internal.ir.Types;
@@ -10,26 +11,22 @@ import java.util.function.LongFunction;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Matrix products of one size. Each task owns a block of the result and packs what it needs itself,
- * so threads never wait for each other. The packed right-hand side stays in the second-level cache
- * while the left-hand side streams past it, in place if its rows are dense and of the computed
- * type.
+ * Matrix products of one size and layout. Each task owns blocks of the result and packs what it
+ * needs itself, so threads never wait for each other. The packed right-hand side stays in the
+ * second-level cache while the left-hand side streams past it, in place if its layout allows.
  */
 final class Gemm {
   /** The operands of {@code c = addend + a b}; the rows of c are dense. */
   record Product(Matrix a, Matrix b, @Nullable Matrix addend, Matrix c) {}
 
-  private static final long BLOCK_ROW_BYTES = 1024;
-  private static final long MAX_BLOCK_ROWS = 528;
-  private static final long MIN_BLOCK_ROWS = 96;
+  /** How many rows of the left-hand side are copied at a time: few, to stay in the first cache. */
+  private static final int COPIED_ROWS = 12;
 
-  /** How many rows of the left-hand side are packed at a time. */
-  private static final int PACKED_ROWS = 96;
+  /** How many are transposed at a time: many, so that each read takes several cache lines. */
+  private static final int TRANSPOSED_ROWS = 96;
 
-  /** Added to a row's length so that successive rows fall in different cache sets. */
-  private static final int SKEW = 16;
-
-  private static final long LINE = 64;
+  /** Addresses that are a multiple of this apart compete for one set of the first-level cache. */
+  private static final long CACHE_WAY = 4096;
 
   private final long m;
   private final long n;
@@ -38,159 +35,192 @@ final class Gemm {
   private final DType type;
   private final long batches;
   private final int threads;
-  private final long blockRows;
-  private final long blockColumns;
+  private final GemmBlocks blocks;
+  private final boolean transposed;
+  private final boolean transposesLeft;
+  private final boolean copiesLeft;
+  private final boolean writesInPlace;
   private final @Nullable Epilogue epilogue;
 
-  private Gemm(long batches, long m, long n, long k, DType stored, @Nullable Epilogue epilogue) {
+  private Gemm(long batches, long m, long n, long k, Product layout, @Nullable Epilogue epilogue) {
     this.epilogue = epilogue;
     this.batches = batches;
     this.m = m;
     this.n = n;
     this.k = k;
-    type = Types.computed(stored);
+    type = Types.computed(layout.c.type());
     tiles = Tiles.of(type);
     threads =
         Workers.threadsFor(
             (double) batches * (m + 16) * n * k * 2 / tiles.lanes()
                 + (epilogue == null ? 0 : epilogue.cost()));
-    long wanted = threads == 1 ? 1 : Math.ceilDiv(2L * threads, batches);
-    long across = Math.ceilDiv(n, BLOCK_ROW_BYTES / type.bytes());
-    long down =
-        Math.max(
-            Math.ceilDiv(m, MAX_BLOCK_ROWS),
-            Math.min(Math.ceilDiv(wanted, across), m / MIN_BLOCK_ROWS));
-    across = Math.max(across, Math.ceilDiv(wanted, down));
-    // Blocks are of one size, so a count that the threads divide keeps them all busy to the end.
-    if (down > 1 && batches * down * across % threads != 0 && down * across < 8L * threads) {
-      down = roundUp(down, threads);
-    }
-    blockRows = roundUp(Math.ceilDiv(m, down), tiles.maxRows());
-    blockColumns = roundUp(Math.ceilDiv(n, across), tiles.panelWidth());
+    Matrix a = layout.a;
+    transposed = !a.hasDenseRows() && a.columnStride() > a.rowStride();
+    transposesLeft = Transposes.suit(a.type(), type);
+    // Where rows only compete for a cache set, a copy has to serve several tiles to pay.
+    boolean crowded = a.rowStride() % CACHE_WAY == 0 && n > 2L * tiles.panelWidth();
+    copiesLeft =
+        a.type() != type
+            || (transposed ? a.columnStride() > 2 * LINE : !a.hasDenseRows() || crowded);
+    writesInPlace = layout.c.type() == type && n % tiles.lanes() == 0;
+    blocks = GemmBlocks.of(batches, m, n, copiesLeft, tiles, threads);
   }
 
   /** Plans a kernel, and a map to run on each finished block. */
   static Runnable prepare(Kernel.Matmul matmul, @Nullable Epilogue epilogue) {
-    Shape shape = matmul.output().shape();
-    if (shape.size() == 0) {
+    if (matmul.output().shape().size() == 0) {
       return () -> {};
     }
     ProductStack stack = new ProductStack(matmul);
-    long depth = matmul.a().shape().size(-1);
-    Gemm gemm =
-        new Gemm(
-            stack.size(), shape.size(-2), shape.size(-1), depth, matmul.output().dtype(), epilogue);
+    Runnable special = VectorProducts.prepare(stack, epilogue);
+    if (special == null && epilogue == null) {
+      special = SmallProducts.prepare(stack);
+    }
+    if (special != null) {
+      return special;
+    }
+    Product layout = stack.get(0);
     return () -> {
       stack.locate();
-      gemm.run(stack::get);
+      // The blocks follow the threads that are free now, which may not be those of a capture.
+      new Gemm(stack.size(), stack.rows, stack.columns, stack.depth, layout, epilogue)
+          .run(stack::get);
     };
   }
 
   /** Computes one product of an m by k and a k by n matrix. */
   static void multiply(long m, long n, long k, Product product) {
     if (m > 0 && n > 0) {
-      new Gemm(1, m, n, k, product.c.type(), null).run(_ -> product);
+      new Gemm(1, m, n, k, product, null).run(_ -> product);
     }
   }
 
   private void run(LongFunction<Product> products) {
-    long across = Math.ceilDiv(n, blockColumns);
-    long down = Math.ceilDiv(m, blockRows);
-    long blocks = batches * down * across;
-    int tasks = (int) Math.min(blocks, 64L * threads);
-    long scratchBytes =
-        panelBytes() + packedRowsBytes() + (1 + blockRows) * (blockColumns + SKEW) * type.bytes();
+    long across = Math.ceilDiv(n, blocks.columns());
+    long down = Math.ceilDiv(m, blocks.rows());
+    long count = batches * down * across;
+    int tasks = (int) Math.min(count, 16L * threads);
+    Carving size = new Carving(0);
+    var _ = new Worker(size);
     Workers.run(
         tasks,
         threads,
-        Math.max(scratchBytes, epilogue == null ? 0 : epilogue.scratchBytes()),
+        size.bytes(),
         (task, scratch) -> {
-          for (long block = blocks * task / tasks; block < blocks * (task + 1) / tasks; block++) {
-            Product product = products.apply(block / across / down);
-            multiplyBlock(
-                product, block / across % down * blockRows, block % across * blockColumns, scratch);
+          Worker worker = new Worker(new Carving(scratch));
+          for (long block = count * task / tasks; block < count * (task + 1) / tasks; block++) {
+            worker.multiplyBlock(
+                products.apply(block / across / down),
+                block / across % down * blocks.rows(),
+                block % across * blocks.columns());
           }
         });
   }
 
-  private long panelBytes() {
-    return Panels.bytes(tiles, Math.min(k, Panels.RUN), blockColumns);
-  }
+  /** One thread's memory, and its way through a block. */
+  private final class Worker {
+    private final long panels;
+    private final long spills;
+    private final Matrix left;
+    private final Matrix bias;
+    private final Matrix spare;
 
-  private long packedRowsBytes() {
-    return (PACKED_ROWS + SKEW) * roundUp(Math.min(k, Panels.RUN) + SKEW, SKEW) * type.bytes();
-  }
+    /** Whether all rows of the left-hand side are copied at once, for several slices. */
+    private final boolean keepsLeft = copiesLeft && blocks.sliceColumns() < blocks.columns();
 
-  private void multiplyBlock(Product product, long row, long column, long scratch) {
-    long rows = Math.min(blockRows, m - row);
-    long columns = Math.min(blockColumns, n - column);
-    long packedRows = scratch + panelBytes();
-    Matrix spare = Matrix.rowMajor(packedRows + packedRowsBytes(), type, blockColumns + SKEW);
-    Matrix c = product.c.from(row, column);
-    boolean inPlace = c.type() == type && columns % tiles.lanes() == 0;
-    Matrix sums = inPlace ? c : spare.from(1, 0);
-
-    Matrix addend = new Matrix(spare.address(), type, 0, type.bytes());
-    Raw.zero(addend.address(), blockColumns * type.bytes());
-    if (product.addend != null && product.addend.rowStride() == 0) {
-      product.addend.from(0, column).copyTo(addend, 1, columns);
-    } else if (product.addend != null) {
-      product.addend.from(row, column).copyTo(sums, rows, columns);
-      addend = sums;
+    Worker(Carving memory) {
+      long depth = Math.min(k, Panels.RUN);
+      panels = memory.take(Panels.bytes(tiles, depth, blocks.sliceColumns()));
+      spills = memory.take(epilogue == null ? 0 : epilogue.scratchBytes());
+      long rows = keepsLeft ? blocks.rows() : copiesLeft ? TRANSPOSED_ROWS : 0;
+      // Tiles read either orientation, so a copy that vectors cannot transpose keeps its own.
+      left =
+          transposed && !transposesLeft
+              ? memory.matrix(type, depth, rows).transposed()
+              : memory.matrix(type, rows, depth);
+      bias = new Matrix(memory.vector(type, blocks.columns()).address(), type, 0, type.bytes());
+      spare = memory.matrix(type, writesInPlace ? 0 : blocks.rows(), blocks.columns());
     }
-    long first = 0;
-    do {
-      long depth = Math.min(Panels.RUN, k - first);
-      Panels b = panels(product.b.from(first, column), depth, columns, scratch);
-      multiplyRun(
-          rows, product.a.from(row, first), b, first == 0 ? addend : sums, sums, packedRows);
-      first += Panels.RUN;
-    } while (first < k);
-    if (!inPlace) {
-      sums.copyTo(c, rows, columns);
-    }
-    if (epilogue != null) {
-      epilogue.run(row, column, rows, columns, scratch);
-    }
-  }
 
-  private Panels panels(Matrix b, long depth, long columns, long scratch) {
-    boolean wholeVectors = columns % tiles.lanes() == 0 && b.address() % LINE == 0;
-    return wholeVectors && isAsGoodAsPacked(b)
-        ? Panels.inPlace(b, tiles, depth, columns)
-        : Panels.at(scratch, tiles, depth, columns).pack(b);
-  }
-
-  private void multiplyRun(
-      long rows, Matrix a, Panels b, Matrix addend, Matrix sums, long packedRows) {
-    if ((a.type() == type && a.hasDenseRows()) || isAsGoodAsPacked(a.transposed())) {
-      b.multiply(rows, a, addend, sums);
-      return;
-    }
-    for (long row = 0; row < rows; row += PACKED_ROWS) {
-      long count = Math.min(PACKED_ROWS, rows - row);
-      // Tiles read either orientation, so the copy keeps the one that it is given.
-      Matrix packed;
-      if (a.columnStride() <= a.rowStride()) {
-        packed = Matrix.rowMajor(packedRows, type, roundUp(b.depth() + SKEW, SKEW));
-        a.from(row, 0).copyTo(packed, count, b.depth());
-      } else {
-        packed = Matrix.rowMajor(packedRows, type, PACKED_ROWS + SKEW).transposed();
-        a.from(row, 0).transposed().copyTo(packed.transposed(), b.depth(), count);
+    void multiplyBlock(Product product, long row, long column) {
+      long rows = Math.min(blocks.rows(), m - row);
+      long columns = Math.min(blocks.columns(), n - column);
+      Matrix c = product.c.from(row, column);
+      Matrix sums = c.type() == type && columns % tiles.lanes() == 0 ? c : spare;
+      Matrix addend = startFrom(product.addend, row, column, rows, columns, sums);
+      int run = Panels.runLength(k);
+      long first = 0;
+      do {
+        long depth = Math.min(run, k - first);
+        Matrix a = product.a.from(row, first);
+        if (keepsLeft) {
+          copyLeft(a, rows, depth);
+        }
+        for (long start = 0; start < columns; start += blocks.sliceColumns()) {
+          long width = Math.min(blocks.sliceColumns(), columns - start);
+          Panels b = panelsOf(product.b.from(first, column + start), rows, depth, width);
+          multiplyRun(rows, a, b, (first == 0 ? addend : sums).from(0, start), sums.from(0, start));
+        }
+        first += run;
+      } while (first < k);
+      if (sums.address() != c.address()) {
+        sums.copyTo(c, rows, columns);
       }
-      b.multiply(count, packed, addend.from(row, 0), sums.from(row, 0));
+      if (epilogue != null) {
+        epilogue.run(row, column, rows, columns, spills);
+      }
     }
-  }
 
-  /**
-   * Tells whether tiles can walk down a matrix where it lies: its rows are close, or at least
-   * spread over the cache's sets. Cache misses then overlap with arithmetic, which in a copy they
-   * cannot.
-   */
-  private boolean isAsGoodAsPacked(Matrix matrix) {
-    long stride = matrix.rowStride();
-    boolean spread = stride <= 16 * LINE || (stride < 128 * LINE && stride % (4 * LINE) != 0);
-    return matrix.type() == type && matrix.hasDenseRows() && stride % LINE == 0 && spread;
+    /** Returns what the first run adds to, in the tiles' type and padded to whole vectors. */
+    private Matrix startFrom(
+        @Nullable Matrix given, long row, long column, long rows, long columns, Matrix sums) {
+      if (given != null && given.rowStride() != 0) {
+        if (given.at(row, column) != sums.address()) {
+          given.from(row, column).copyTo(sums, rows, columns);
+        }
+        return sums;
+      }
+      Raw.zero(bias.address(), blocks.columns() * type.bytes());
+      if (given != null) {
+        given.from(0, column).copyTo(bias, 1, columns);
+      }
+      return bias;
+    }
+
+    /** Packing pays unless there are few rows to repay it, or the matrix is as good as packed. */
+    private Panels panelsOf(Matrix b, long rows, long depth, long columns) {
+      long stride = b.rowStride();
+      boolean spread = stride <= 16 * LINE || (stride < 128 * LINE && stride % (4 * LINE) != 0);
+      boolean usable =
+          b.type() == type
+              && b.hasDenseRows()
+              && columns % tiles.lanes() == 0
+              && (b.address() | stride) % LINE == 0;
+      return usable && (stride <= 4 * LINE || (spread && rows < GemmBlocks.MIN_ROWS))
+          ? Panels.inPlace(b, tiles, depth, columns)
+          : Panels.at(panels, tiles, depth, columns).pack(b);
+    }
+
+    private void multiplyRun(long rows, Matrix a, Panels b, Matrix addend, Matrix sums) {
+      if (keepsLeft || !copiesLeft) {
+        b.multiply(rows, keepsLeft ? left : a, addend, sums);
+        return;
+      }
+      int step = transposed ? TRANSPOSED_ROWS : COPIED_ROWS;
+      for (long row = 0; row < rows; row += step) {
+        long count = Math.min(step, rows - row);
+        copyLeft(a.from(row, 0), count, b.depth());
+        b.multiply(count, left, addend.from(row, 0), sums.from(row, 0));
+      }
+    }
+
+    private void copyLeft(Matrix a, long rows, long depth) {
+      if (transposed) {
+        a.transposed().copyTo(left.transposed(), depth, rows);
+      } else {
+        a.copyTo(left, rows, depth);
+      }
+    }
   }
 
   static long roundUp(long value, long multiple) {

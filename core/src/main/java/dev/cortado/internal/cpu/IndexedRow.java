@@ -23,6 +23,9 @@ final class IndexedRow {
   static final int INDICES = 1;
   static final int INDEXED = 2;
 
+  /** Calls that are this short reach the JIT's thresholds soon. */
+  private static final int RUN = 1024;
+
   private final long walkedStride;
   private final long indexStride;
   private final long indexedStride;
@@ -43,11 +46,15 @@ final class IndexedRow {
 
   /** Returns the address in the indexed array of a row's i-th element, after checking its index. */
   long indexed(long[] row, long i) {
-    long index = Raw.getInteger(row[INDICES] + i * indexStride, indexBytes);
-    if (index < 0 || index >= axisSize) {
+    long index = checked(Raw.getInteger(row[INDICES] + i * indexStride, indexBytes));
+    return row[INDEXED] + i * indexedStride + index * axisStride;
+  }
+
+  private long checked(long index) {
+    if (Long.compareUnsigned(index, axisSize) >= 0) {
       throw outOfRange(index);
     }
-    return row[INDEXED] + i * indexedStride + index * axisStride;
+    return index;
   }
 
   long walked(long[] row, long i) {
@@ -67,18 +74,57 @@ final class IndexedRow {
   }
 
   void gather(long[] row, long count, int bytes) {
-    for (long i = 0; i < count; i++) {
-      long from = Raw.check(indexed(row, i), bytes);
-      long to = Raw.check(walked(row, i), bytes);
-      if (bytes == 4) {
-        ALL.set(JAVA_INT_UNALIGNED, to, ALL.get(JAVA_INT_UNALIGNED, from));
-      } else if (bytes == 2) {
+    for (long first = 0; first < count; first += RUN) {
+      int length = (int) Math.min(RUN, count - first);
+      if (bytes == 4 && indexBytes == 4) {
+        gatherWords(row, first, length, 4);
+      } else if (bytes == 4) {
+        gatherWords(row, first, length, 8);
+      } else {
+        gatherOthers(row, first, length, bytes);
+      }
+    }
+  }
+
+  /** The common case, with all that the loop needs in local variables. */
+  private void gatherWords(long[] row, long first, int count, int indexBytes) {
+    long indices = row[INDICES] + first * indexStride;
+    long source = row[INDEXED] + first * indexedStride;
+    long target = walked(row, first);
+    for (int i = 0; i < count; i++) {
+      long index = checked(Raw.getInteger(indices, indexBytes));
+      int bits = ALL.get(JAVA_INT_UNALIGNED, Raw.masked(source + index * axisStride, 4));
+      ALL.set(JAVA_INT_UNALIGNED, Raw.masked(target, 4), bits);
+      indices += indexStride;
+      source += indexedStride;
+      target += walkedStride;
+    }
+  }
+
+  private void gatherOthers(long[] row, long first, int count, int bytes) {
+    for (long i = first; i < first + count; i++) {
+      long from = Raw.masked(indexed(row, i), bytes);
+      long to = Raw.masked(walked(row, i), bytes);
+      if (bytes == 2) {
         ALL.set(JAVA_SHORT_UNALIGNED, to, ALL.get(JAVA_SHORT_UNALIGNED, from));
       } else if (bytes == 8) {
         ALL.set(JAVA_LONG_UNALIGNED, to, ALL.get(JAVA_LONG_UNALIGNED, from));
       } else {
         ALL.set(JAVA_BYTE, to, ALL.get(JAVA_BYTE, from));
       }
+    }
+  }
+
+  /** Gathers a few neighbouring bytes, at least 8, for each index. */
+  void gatherRuns(long[] row, long count, int bytes) {
+    for (long i = 0; i < count; i++) {
+      long from = Raw.masked(indexed(row, i), bytes);
+      long to = Raw.masked(walked(row, i), bytes);
+      for (int at = 0; at + 8 < bytes; at += 8) {
+        ALL.set(JAVA_LONG_UNALIGNED, to + at, ALL.get(JAVA_LONG_UNALIGNED, from + at));
+      }
+      int last = bytes - 8;
+      ALL.set(JAVA_LONG_UNALIGNED, to + last, ALL.get(JAVA_LONG_UNALIGNED, from + last));
     }
   }
 

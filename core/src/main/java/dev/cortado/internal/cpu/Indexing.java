@@ -18,6 +18,9 @@ final class Indexing {
   /** A row shorter than this costs more to start as a kernel than to move element by element. */
   private static final long SHORT_ROW = 8;
 
+  /** Up to here, a plain loop copies a dense row faster than a kernel starts. */
+  private static final long SHORT_RUN_BYTES = 128;
+
   /** Threads that had less of a row than this would fight over its cache lines. */
   private static final long LEAST_SHARE_OF_ROW = 128;
 
@@ -30,11 +33,18 @@ final class Indexing {
   private final IndexedRow row;
   private final boolean movesRows;
 
-  private Indexing(View walked, View indices, View indexed, int axis) {
+  /** If not 0, a gather moves this many bytes for each step of the nest, which leaves them out. */
+  private final int runBytes;
+
+  private Indexing(View walked, View indices, View indexed, int axis, boolean gathers) {
     long[] others = indexed.strides();
     others[axis] = 0;
     View pinned = indexed.restride(walked.shape(), others, 0);
     Nest loops = Nest.over(walked.shape(), List.of(walked, indices, pinned)).simplified(WALKED);
+    runBytes = gathers ? shortRun(loops, walked.dtype().bytes()) : 0;
+    if (runBytes > 0) {
+      loops = new Nest(loops.addresses, loops.axes.subList(0, loops.axes.size() - 1));
+    }
     nest = loops.axes.isEmpty() ? new Nest(loops.addresses, List.of(new Axis(1, 0, 0, 0))) : loops;
     strides = nest.axes.getLast().strides;
     row = new IndexedRow(strides, indices, indexed, axis);
@@ -43,11 +53,30 @@ final class Indexing {
         strides[INDICES] == 0 && strides[INDEXED] != 0 && nest.axes.getLast().size >= SHORT_ROW;
   }
 
+  /**
+   * Returns the bytes of the innermost axis if they are few, dense and have one index, or else 0.
+   */
+  private static int shortRun(Nest loops, int size) {
+    if (loops.axes.size() < 2) {
+      return 0;
+    }
+    Axis last = loops.axes.getLast();
+    long bytes = last.size * size;
+    boolean dense = last.strides[WALKED] == size && last.strides[INDEXED] == size;
+    return dense && last.strides[INDICES] == 0 && bytes >= Long.BYTES && bytes <= SHORT_RUN_BYTES
+        ? (int) bytes
+        : 0;
+  }
+
   static void gather(Kernel.Gather gather) {
     Indexing indexing =
-        new Indexing(gather.output(), gather.indices(), gather.source(), gather.axis());
+        new Indexing(gather.output(), gather.indices(), gather.source(), gather.axis(), true);
     IndexedRow row = indexing.row;
     DType type = gather.output().dtype();
+    if (indexing.runBytes > 0) {
+      indexing.walk(false, 0, (at, count, _) -> row.gatherRuns(at, count, indexing.runBytes));
+      return;
+    }
     if (!indexing.movesRows) {
       indexing.walk(false, 0, (at, count, _) -> row.gather(at, count, type.bytes()));
       return;
@@ -63,7 +92,7 @@ final class Indexing {
 
   static void scatterAdd(Kernel.ScatterAdd scatter) {
     Indexing indexing =
-        new Indexing(scatter.updates(), scatter.indices(), scatter.output(), scatter.axis());
+        new Indexing(scatter.updates(), scatter.indices(), scatter.output(), scatter.axis(), false);
     IndexedRow row = indexing.row;
     DType from = scatter.updates().dtype();
     DType to = scatter.output().dtype();
@@ -91,7 +120,7 @@ final class Indexing {
     if (nest.size() == 0) {
       return;
     }
-    int threads = Workers.threadsFor((movesRows ? 2.0 : 8.0) * nest.size());
+    int threads = Workers.threadsFor(((movesRows ? 2.0 : 8.0) + runBytes) * nest.size());
     int cut = 0;
     for (int axis = 1; axis < nest.axes.size() && shares(cut, scatters) < threads; axis++) {
       cut = shares(axis, scatters) > shares(cut, scatters) ? axis : cut;

@@ -60,16 +60,12 @@ record Matrix(long address, DType type, long rowStride, long columnStride) {
   }
 
   private void copyRows(Matrix target, long rows, long columns) {
-    if (rows == 0) {
+    if (rows == 0 || columns == 0) {
       return;
     }
     long[] strides = {columnStride, target.columnStride};
     RowKernel kernel = RowKernel.of(Program.cast(type, target.type), strides);
     long[] addresses = {address, target.address};
-    for (long row = 0; row < rows; row++) {
-      kernel.run(addresses, strides, columns, 0);
-      addresses[0] += rowStride;
-      addresses[1] += target.rowStride;
-    }
+    kernel.run(addresses, strides, columns, new long[] {rowStride, target.rowStride}, rows, 0);
   }
 }

@@ -40,6 +40,11 @@ final class PackedBatch {
     return firstRows[paddedSteps];
   }
 
+  /** Tells whether some sample is short. If none is, each one's rank is its place. */
+  boolean hasPadding() {
+    return rows() < (long) paddedSteps * order.length;
+  }
+
   int sample(int rank) {
     return order[rank];
   }

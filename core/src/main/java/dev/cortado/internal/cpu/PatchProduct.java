@@ -4,9 +4,13 @@ import static dev.cortado.internal.cpu.emit.GatherTile.ROWS;
 
 import dev.cortado.internal.cpu.emit.GatherTile;
 import java.util.Arrays;
+import java.util.List;
 
 /** One thread's tables for a block of rows of a product with {@link Patches}. */
 final class PatchProduct {
+  /** Some columns of the product, as the arguments of {@link GatherTile#run}. */
+  record Panel(GatherTile tile, long a, long b, long bRow, long addend, long c) {}
+
   /** Enough rows to repay bringing a run of the right-hand side into the cache. */
   private static final int MAX_ROWS = 64 * ROWS;
 
@@ -47,10 +51,19 @@ final class PatchProduct {
     steps.list(first, count, aSteps);
   }
 
-  /** Multiplies what is picked by one panel. The arguments are those of {@link GatherTile#run}. */
-  void multiply(GatherTile tile, long a, long b, long bRow, long addend, long c) {
+  /**
+   * Multiplies what is picked by panels, from one of their rows on. Each few rows meet all the
+   * panels in turn, and so are read and written in order.
+   *
+   * @param starts whether to start from the addends, and not from the sums so far
+   */
+  void multiply(List<Panel> panels, long firstRow, boolean starts) {
     for (int row = 0; row < rows; row += ROWS) {
-      tile.run(depth, a, aRows, aSteps, row, b, bRow, addend, c, cRows);
+      for (int i = 0; i < panels.size(); i++) {
+        Panel p = panels.get(i);
+        long b = p.b + firstRow * p.bRow;
+        p.tile.run(depth, p.a, aRows, aSteps, row, b, p.bRow, starts ? p.addend : 0, p.c, cRows);
+      }
     }
   }
 }

@@ -1,5 +1,6 @@
 package dev.cortado.internal.cpu;
 
+import static dev.cortado.internal.cpu.CacheLines.LINE;
 import static dev.cortado.internal.cpu.PoolWindows.TAPS;
 
 import dev.cortado.DType;
@@ -32,8 +33,6 @@ final class Pooling {
   private interface Range {
     void run(long from, long to, Scratch scratch);
   }
-
-  private static final int LINE = 64;
 
   /** Instructions that a pixel costs beside those for its channels. */
   private static final int PIXEL_COST = 40;

@@ -1,15 +1,20 @@
 package dev.cortado.internal.cpu;
 
+import dev.cortado.DType;
 import dev.cortado.Shape;
-import dev.cortado.internal.array.Shapes;
 import dev.cortado.internal.kernel.Kernel;
 import dev.cortado.internal.kernel.View;
+import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 
 /** The products that a matmul kernel stacks along its leading axes. */
 final class ProductStack {
+  final long rows;
+  final long columns;
+  final long depth;
+
   private final List<View> views;
   private final @Nullable View bias;
   private final Nest batches;
@@ -19,17 +24,20 @@ final class ProductStack {
 
   ProductStack(Kernel.Matmul matmul) {
     Shape shape = matmul.output().shape();
-    Shape leading = Shapes.part(shape, 0, shape.rank() - 2);
+    rows = shape.size(-2);
+    columns = shape.size(-1);
+    depth = matmul.a().shape().size(-1);
     views = List.of(matmul.a(), matmul.b(), matmul.output());
     bias = matmul.bias();
-    batches =
-        Nest.over(
-            leading,
-            views.stream()
-                .map(
-                    view ->
-                        view.restride(leading, Arrays.copyOf(view.strides(), leading.rank()), 0))
-                .toList());
+    List<Nest.Axis> leading = new ArrayList<>();
+    for (int axis = 0; axis < shape.rank() - 2; axis++) {
+      long[] strides = new long[views.size()];
+      for (int i = 0; i < strides.length; i++) {
+        strides[i] = views.get(i).strides()[axis] * views.get(i).dtype().bytes();
+      }
+      leading.add(new Nest.Axis(shape.size(axis), strides));
+    }
+    batches = new Nest(new long[views.size()], leading);
     a = layoutOf(matmul.a());
     b = layoutOf(matmul.b());
     c = Matrix.rowsOf(matmul.output());
@@ -40,6 +48,10 @@ final class ProductStack {
     long size = view.dtype().bytes();
     return new Matrix(
         0, view.dtype(), strides[strides.length - 2] * size, strides[strides.length - 1] * size);
+  }
+
+  DType type() {
+    return c.type();
   }
 
   long size() {

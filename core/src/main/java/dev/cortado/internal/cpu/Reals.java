@@ -41,6 +41,6 @@ record Reals(long address, DType type) {
   }
 
   private long floatAt(long index) {
-    return Raw.check(address + 4 * index, 4) & Raw.ADDRESS_MASK;
+    return Raw.masked(address + 4 * index, 4);
   }
 }

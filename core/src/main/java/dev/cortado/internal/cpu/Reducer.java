@@ -2,6 +2,7 @@ package dev.cortado.internal.cpu;
 
 import dev.cortado.DType;
 import dev.cortado.internal.cpu.Nest.Axis;
+import dev.cortado.internal.cpu.emit.Fold;
 import dev.cortado.internal.ir.Expr;
 import dev.cortado.internal.ir.Program;
 import dev.cortado.internal.ir.ProgramCache;
@@ -14,13 +15,12 @@ import java.util.Arrays;
 import java.util.List;
 
 /**
- * Reduces by a tree of maps. Each pass folds at most {@value #STEPS} values into each partial
- * result, which keeps sums accurate. The tree's shape comes from the data's layout alone, so
- * neither the thread count nor the vector width changes a result.
+ * Reduces by a tree of maps and folds. Each pass folds at most {@value #STEPS} values into each
+ * partial result, which keeps sums accurate. The tree's shape comes from the data's layout alone,
+ * so neither the thread count nor the vector width changes a result.
  */
 final class Reducer {
   private static final long STEPS = 64;
-  private static final long MIN_LANES = 16;
   private static final long MAX_LANES = 1024;
   private static final ProgramCache FILLS = new ProgramCache();
   private static final ProgramCache FOLDS = new ProgramCache();
@@ -64,16 +64,89 @@ final class Reducer {
       fillOutputWithIdentity(nest);
     } else if (longest < 0) {
       Maps.run(storeResult(), nest);
+    } else if (suitsFold(nest.axes.getLast(), nest.axes.get(longest))) {
+      shrinkRows(nest);
     } else {
       shrink(nest, longest);
     }
   }
 
+  /** Short rows wait for a longer axis, since they would leave many partial results. */
+  private boolean suitsFold(Axis row, Axis longest) {
+    return row.strides[output] == 0
+        && row.size >= Math.max(Fold.minLength(accumulator), Math.min(STEPS, longest.size));
+  }
+
+  /** Folds even pieces of the innermost axis, and reduces their results unless they are final. */
+  private void shrinkRows(Nest nest) {
+    int last = nest.axes.size() - 1;
+    Axis row = nest.axes.get(last);
+    long pieces = Math.ceilDiv(row.size, Fold.maxLength(accumulator));
+    if (pieces == 1
+        && result == accumulator
+        && nest.axes.subList(0, last).stream().allMatch(axis -> axis.strides[output] != 0)) {
+      RowFolds.run(reduction, program, nest);
+      return;
+    }
+    long length = row.size / pieces;
+    long longer = row.size % pieces;
+    throughPartials(
+        nest,
+        last,
+        pieces,
+        (partial, strides) -> {
+          Nest folding = inputsOf(nest).plus(partial, strides);
+          foldPieces(folding, 0, longer, 0, length + 1);
+          foldPieces(folding, longer, pieces - longer, longer * (length + 1), length);
+        });
+  }
+
+  private void foldPieces(Nest nest, long firstPiece, long pieces, long start, long length) {
+    if (pieces == 0) {
+      return;
+    }
+    List<Axis> axes = new ArrayList<>(nest.axes);
+    Axis row = axes.removeLast();
+    long[] addresses = nest.addresses.clone();
+    long[] strides = row.strides.clone();
+    for (int i = 0; i < output; i++) {
+      addresses[i] += start * strides[i];
+      strides[i] *= length;
+    }
+    addresses[output] += firstPiece * strides[output];
+    axes.add(new Axis(pieces, strides));
+    axes.add(row.resized(length));
+    RowFolds.run(reduction, program, new Nest(addresses, axes));
+  }
+
   /** Folds one axis into partial results, and reduces those. */
   private void shrink(Nest nest, int index) {
-    Axis axis = nest.axes.get(index);
+    long size = nest.axes.get(index).size;
     long lanes = lanesAlong(nest, index);
-    long kept = Math.ceilDiv(axis.size, lanes * STEPS) * lanes;
+    long kept = Math.ceilDiv(size, lanes * STEPS) * lanes;
+    throughPartials(
+        nest,
+        index,
+        kept,
+        (partial, strides) -> {
+          Axis all = new Axis(nest.size() / size * kept, accumulator.bytes());
+          Maps.run(fill(accumulator), new Nest(new long[] {partial}, List.of(all)));
+          Nest folding = inputsOf(nest).plus(partial, strides).plus(partial, strides);
+          long whole = size / (lanes * STEPS);
+          long rest = size % (lanes * STEPS);
+          fold(folding, index, lanes, new Part(0, whole, 0, STEPS, lanes));
+          fold(folding, index, lanes, new Part(whole, 1, 0, rest / lanes, lanes));
+          fold(folding, index, lanes, new Part(whole, 1, rest / lanes, 1, rest % lanes));
+        });
+  }
+
+  /** Fills dense partial results. */
+  private interface Pass {
+    void fill(long address, long[] strides);
+  }
+
+  /** Has a pass shrink one axis to a smaller size, and reduces what is left. */
+  private void throughPartials(Nest nest, int index, long kept, Pass pass) {
     long[] strides = new long[nest.axes.size()];
     List<Axis> next = new ArrayList<>();
     long bytes = accumulator.bytes();
@@ -84,15 +157,7 @@ final class Reducer {
       bytes *= size;
     }
     try (Storage partial = CpuBackend.POOL.borrow(bytes)) {
-      Axis all = new Axis(bytes / accumulator.bytes(), accumulator.bytes());
-      Maps.run(fill(accumulator), new Nest(new long[] {partial.address()}, List.of(all)));
-      Nest folding =
-          inputsOf(nest).plus(partial.address(), strides).plus(partial.address(), strides);
-      long whole = axis.size / (lanes * STEPS);
-      long rest = axis.size % (lanes * STEPS);
-      fold(folding, index, lanes, new Part(0, whole, 0, STEPS, lanes));
-      fold(folding, index, lanes, new Part(whole, 1, 0, rest / lanes, lanes));
-      fold(folding, index, lanes, new Part(whole, 1, rest / lanes, 1, rest % lanes));
+      pass.fill(partial.address(), strides);
       new Reducer(reduction, Program.cast(accumulator, accumulator), result)
           .run(new Nest(new long[] {partial.address(), nest.addresses[output]}, next));
     }
@@ -102,9 +167,6 @@ final class Reducer {
   private static long lanesAlong(Nest nest, int index) {
     long size = nest.axes.get(index).size;
     long wanted = Long.highestOneBit(size / 16);
-    if (index == nest.axes.size() - 1) {
-      return size >= 2 * MIN_LANES ? Math.clamp(wanted, MIN_LANES, MAX_LANES) : 1;
-    }
     // Short rows that follow each other, such as a pixel's channels, then run as one.
     long row = nest.axes.getLast().size;
     boolean joins = index == nest.axes.size() - 2 && size > STEPS * STEPS && row <= MAX_LANES / 8;

@@ -2,6 +2,7 @@ package dev.cortado.internal.cpu;
 
 import dev.cortado.internal.cpu.Nest.Axis;
 import dev.cortado.internal.cpu.RnnPlan.Share;
+import dev.cortado.internal.cpu.emit.Raw;
 import dev.cortado.internal.cpu.emit.RowKernel;
 import dev.cortado.internal.ir.Program;
 import dev.cortado.internal.ir.ProgramCache;
@@ -33,6 +34,7 @@ final class RnnBackward {
   private final Panels projection;
   private final Matrix zeros;
   private final Matrix saved;
+  private final Matrix bothGradients;
 
   // A row for each sample. A name that starts with d is a gradient.
   private final Matrix dHidden;
@@ -42,6 +44,10 @@ final class RnnBackward {
   // A row for each frame. The last two have no columns unless the layer is projected.
   private final Matrix dFromInput;
   private final Matrix dFromHidden;
+
+  /** The frame, and next to it the hidden state that it started from. */
+  private final Matrix inputs;
+
   private final Matrix earlierHidden;
   private final Matrix dProjected;
   private final Matrix unprojected;
@@ -57,13 +63,16 @@ final class RnnBackward {
       plan.forEachShare(
           directions.getFirst().cell.scratchBytes(),
           (share, scratch) -> directions.get(share.direction()).runSequences(share, scratch));
-      Matrix x = plan.packedInput();
-      directions.forEach(direction -> direction.sumWeightGradients(x));
+      plan.multiplyForEachDirection(direction -> directions.get(direction).sumWeightGradients());
       View xGradient = kernel.xGradient();
       if (xGradient != null) {
-        // The input has served its purpose, so its rows take the gradient.
-        directions.forEach(direction -> direction.addInputGradient(x));
-        plan.batch.unpack(x, xGradient);
+        boolean inPlace = plan.isPacked(xGradient);
+        // The input has served its purpose, so its rows can take the gradient.
+        Matrix sum = inPlace ? Matrix.rowsOf(xGradient) : directions.getFirst().inputs;
+        directions.forEach(direction -> direction.addInputGradient(sum));
+        if (!inPlace) {
+          plan.batch.unpack(sum, xGradient);
+        }
       }
     }
   }
@@ -94,7 +103,9 @@ final class RnnBackward {
     dCarried = plan.perSample(plan.cells);
     dFromInput = plan.perFrame(plan.gateSize);
     dFromHidden = plan.cell == RnnCell.GRU ? plan.perFrame(plan.gateSize) : dFromInput;
-    earlierHidden = plan.perFrame(plan.outputSize);
+    inputs = plan.perFrame(plan.inputSize + plan.outputSize);
+    earlierHidden = inputs.from(0, plan.inputSize);
+    bothGradients = plan.perGate(plan.cell == RnnCell.GRU ? 0 : plan.inputSize + plan.outputSize);
     dProjected = plan.perFrame(plan.projected ? plan.outputSize : 0);
     unprojected = plan.perFrame(plan.projected ? plan.cells : 0);
   }
@@ -111,22 +122,22 @@ final class RnnBackward {
     plan.load(kernel.lastGradient().hidden(), share, dHidden);
     plan.load(kernel.lastGradient().cell(), share, dCarried);
     int steps = batch.length(share.first());
+    CellOperands operands = new CellOperands(plan.cells);
     for (int i = 0; i < steps; i++) {
       int step = direction == 0 ? steps - 1 - i : i;
       int end = Math.min(share.end(), batch.running(step));
       gatherRows(step, share.first(), end);
-      runStep(step, share.first(), end, scratch);
+      runStep(step, share.first(), end, operands, scratch);
     }
     plan.store(dHidden, share, kernel.initialGradient().hidden());
     plan.store(dCarried, share, kernel.initialGradient().cell());
   }
 
-  /**
-   * Adds the output's gradient to the state's, and notes the state that each frame started from.
-   */
+  /** Adds the output's gradient to the state's, and notes what each frame started from. */
   private void gatherRows(int step, int first, int end) {
     Matrix output = Matrix.rowsOf(kernel.output()).from(0, direction * plan.outputSize);
     Matrix dOutput = Matrix.rowsOf(kernel.outputGradient()).from(0, direction * plan.outputSize);
+    Matrix x = Matrix.rowsOf(plan.layer.x());
     int earlier = direction == 0 ? step - 1 : step + 1;
     long[] operands = new long[3];
     for (int rank = first; rank < end; rank++) {
@@ -141,38 +152,44 @@ final class RnnBackward {
               : output.at(batch.paddedRow(earlier, rank), 0);
       operands[1] = earlierHidden.at(row, 0);
       widen.run(operands, plan.outputSize, 0);
+      operands[0] = x.at(batch.paddedRow(step, rank), 0);
+      operands[1] = inputs.at(row, 0);
+      widen.run(operands, plan.inputSize, 0);
     }
   }
 
-  private void runStep(int step, int first, int end, long scratch) {
+  private void runStep(int step, int first, int end, CellOperands operands, long scratch) {
     long firstRow = batch.row(step, first);
     if (plan.projected) {
       projection.multiply(
           end - first, dProjected.from(firstRow, 0), zeros, dUnprojected.from(first, 0));
     }
+    Raw.prefetch(saved.at(firstRow, 0), (end - first) * saved.rowStride());
+    Raw.prefetch(dFromInput.at(firstRow, 0), (end - first) * dFromInput.rowStride());
     int gates = plan.cell.gates();
-    long[] operands = new long[4 + plan.cell.savedValues() + 2 * gates];
-    for (int rank = first; rank < end; rank++) {
-      long row = batch.row(step, rank);
-      operands[0] = dUnprojected.at(rank, 0);
-      operands[1] = dCarried.at(rank, 0);
-      int next = plan.blocks(operands, 2, saved, row, plan.cell.savedValues());
-      next = plan.blocks(operands, next, dFromInput, row, gates);
-      if (plan.cell == RnnCell.GRU) {
-        next = plan.blocks(operands, next, dFromHidden, row, gates);
-      }
-      operands[next] = dCarried.at(rank, 0);
-      operands[next + 1] = unprojected.at(row, 0);
-      cell.run(operands, plan.cells, scratch);
-    }
+    operands.add(dUnprojected, first, 1).add(dCarried, first, 1);
+    operands.add(saved, firstRow, plan.cell.savedValues()).add(dFromInput, firstRow, gates);
+    operands.add(dFromHidden, firstRow, plan.cell == RnnCell.GRU ? gates : 0);
+    operands.add(dCarried, first, 1).add(unprojected, firstRow, 1);
+    operands.run(cell, end - first, scratch);
     Matrix direct = plan.cell == RnnCell.GRU ? dCarried.from(first, 0) : zeros;
     recurrent.multiply(end - first, dFromHidden.from(firstRow, 0), direct, dHidden.from(first, 0));
   }
 
-  private void sumWeightGradients(Matrix x) {
+  private void sumWeightGradients() {
     RnnKernel.Weights gradients = kernel.weightGradients().get(direction);
-    sumOuterProducts(dFromInput, x, gradients.input());
-    sumOuterProducts(dFromHidden, earlierHidden, gradients.hidden());
+    if (plan.cell == RnnCell.GRU) {
+      sumOuterProducts(dFromInput, inputs, gradients.input());
+      sumOuterProducts(dFromHidden, earlierHidden, gradients.hidden());
+    } else {
+      // One product for both weights transposes the gates' gradients only once.
+      Gemm.Product product = new Gemm.Product(dFromInput.transposed(), inputs, null, bothGradients);
+      Gemm.multiply(plan.gateSize, plan.inputSize + plan.outputSize, batch.rows(), product);
+      bothGradients.copyTo(Matrix.rowsOf(gradients.input()), plan.gateSize, plan.inputSize);
+      bothGradients
+          .from(0, plan.inputSize)
+          .copyTo(Matrix.rowsOf(gradients.hidden()), plan.gateSize, plan.outputSize);
+    }
     sumOuterProducts(dProjected, unprojected, gradients.projection());
     View inputBias = gradients.inputBias();
     View hiddenBias = gradients.hiddenBias();

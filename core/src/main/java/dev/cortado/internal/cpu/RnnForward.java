@@ -2,6 +2,7 @@ package dev.cortado.internal.cpu;
 
 import dev.cortado.internal.cpu.RnnPlan.Share;
 import dev.cortado.internal.cpu.emit.RowKernel;
+import dev.cortado.internal.cpu.emit.Tiles;
 import dev.cortado.internal.ir.Program;
 import dev.cortado.internal.kernel.CellPrograms;
 import dev.cortado.internal.kernel.RnnCell;
@@ -28,6 +29,7 @@ final class RnnForward {
   private final Matrix hidden;
   private final Matrix unprojected;
   private final Matrix carried;
+  private final Matrix output;
   private final @Nullable Matrix saved;
 
   static void run(RnnKernel.Forward kernel) {
@@ -37,8 +39,8 @@ final class RnnForward {
       List<RnnForward> directions = new ArrayList<>();
       for (int direction = 0; direction < plan.directions; direction++) {
         directions.add(new RnnForward(kernel, plan, direction));
-        directions.getLast().multiplyInput(x);
       }
+      plan.multiplyForEachDirection(direction -> directions.get(direction).multiplyInput(x));
       plan.forEachDirection(direction -> directions.get(direction).packWeights());
       plan.forEachShare(
           directions.getFirst().cell.scratchBytes(),
@@ -61,11 +63,17 @@ final class RnnForward {
     projection = plan.panels(plan.projected ? plan.cells : 0, plan.outputSize);
     hiddenBias = plan.addend(weights.hiddenBias(), plan.gateSize);
     zeros = plan.addend(null, plan.outputSize);
-    fromInput = plan.perFrame(plan.gateSize);
-    fromHidden = plan.perSample(plan.gateSize);
+    // An LSTM's gates can take the place of their sums, which saves a pass over memory.
+    boolean inPlace =
+        plan.cell == RnnCell.LSTM
+            && plan.stored == plan.type
+            && plan.gateSize % Tiles.MAX_LANES == 0;
+    fromInput = saved != null && inPlace ? saved : plan.perFrame(plan.gateSize);
+    fromHidden = plan.cell == RnnCell.GRU ? plan.perSample(plan.gateSize) : hiddenBias;
     hidden = plan.perSample(plan.outputSize);
     unprojected = plan.projected ? plan.perSample(plan.cells) : hidden;
     carried = plan.cell == RnnCell.LSTM ? plan.perSample(plan.cells) : hidden;
+    output = Matrix.rowsOf(kernel.output()).from(0, direction * plan.outputSize);
   }
 
   private void multiplyInput(Matrix x) {
@@ -90,41 +98,40 @@ final class RnnForward {
     plan.load(plan.layer.initial().hidden(), share, hidden);
     plan.load(plan.layer.initial().cell(), share, carried);
     int steps = batch.length(share.first());
+    CellOperands operands = new CellOperands(plan.cells);
     for (int i = 0; i < steps; i++) {
       // In reverse, a sample's state waits untouched until the step at which it starts.
-      runStep(share, share.direction() == 0 ? i : steps - 1 - i, scratch);
+      runStep(share, share.direction() == 0 ? i : steps - 1 - i, operands, scratch);
     }
     plan.store(hidden, share, kernel.last().hidden());
     plan.store(carried, share, kernel.last().cell());
   }
 
-  private void runStep(Share share, int step, long scratch) {
+  private void runStep(Share share, int step, CellOperands operands, long scratch) {
     int first = share.first();
     int end = Math.min(share.end(), batch.running(step));
-    recurrent.multiply(end - first, hidden.from(first, 0), hiddenBias, fromHidden.from(first, 0));
-    int gates = plan.cell.gates();
-    long[] operands = new long[2 * gates + 3 + plan.cell.savedValues()];
-    for (int rank = first; rank < end; rank++) {
-      int next = plan.blocks(operands, 0, fromInput, batch.row(step, rank), gates);
-      next = plan.blocks(operands, next, fromHidden, rank, gates);
-      operands[next++] = carried.at(rank, 0);
-      operands[next++] = unprojected.at(rank, 0);
-      if (plan.cell == RnnCell.LSTM) {
-        operands[next++] = carried.at(rank, 0);
-      }
-      if (saved != null) {
-        plan.blocks(operands, next, saved, batch.row(step, rank), plan.cell.savedValues());
-      }
-      cell.run(operands, plan.cells, scratch);
+    long row = batch.row(step, first);
+    if (plan.cell == RnnCell.GRU) {
+      recurrent.multiply(end - first, hidden.from(first, 0), hiddenBias, fromHidden.from(first, 0));
+    } else {
+      // Other cells add the two parts anyway, and in a tile the cache misses overlap with work.
+      Matrix sums = fromInput.from(row, 0);
+      recurrent.multiply(end - first, hidden.from(first, 0), sums, sums);
     }
+    int gates = plan.cell.gates();
+    operands.add(fromInput, row, gates).add(fromHidden, first, gates);
+    operands.add(carried, first, 1).add(unprojected, first, 1);
+    operands.add(carried, first, plan.cell == RnnCell.LSTM ? 1 : 0);
+    if (saved != null) {
+      operands.add(saved, row, plan.cell.savedValues());
+    }
+    operands.run(cell, end - first, scratch);
     if (plan.projected) {
       projection.multiply(end - first, unprojected.from(first, 0), zeros, hidden.from(first, 0));
     }
-    Matrix output = Matrix.rowsOf(kernel.output()).from(0, share.direction() * plan.outputSize);
     for (int rank = first; rank < end; rank++) {
-      operands[0] = hidden.at(rank, 0);
-      operands[1] = output.at(batch.paddedRow(step, rank), 0);
-      narrow.run(operands, plan.outputSize, 0);
+      long to = output.at(batch.paddedRow(step, rank), 0);
+      narrow.run(new long[] {hidden.at(rank, 0), to}, plan.outputSize, 0);
     }
   }
 }

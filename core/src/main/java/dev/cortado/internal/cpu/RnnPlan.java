@@ -63,6 +63,11 @@ final class RnnPlan {
     return workspace.matrix(type, batch.rows(), columns);
   }
 
+  /** Returns a matrix with a row for each gate of each cell. */
+  Matrix perGate(long columns) {
+    return workspace.matrix(type, gateSize, columns);
+  }
+
   /** Returns a matrix of zeros with a row for each sample, by rank. */
   Matrix perSample(long columns) {
     Matrix matrix = workspace.matrix(type, batch.samples(), columns);
@@ -72,12 +77,11 @@ final class RnnPlan {
 
   /** Returns a bias, or zeros if there is none, as an addend for {@link Panels#multiply}. */
   Matrix addend(@Nullable View bias, long columns) {
-    Matrix row = workspace.matrix(type, 1, columns);
-    Raw.zero(row.address(), row.rowStride());
+    Matrix row = workspace.zeros(type, columns);
     if (bias != null) {
       Matrix.repeating(bias).copyTo(row, 1, columns);
     }
-    return new Matrix(row.address(), type, 0, type.bytes());
+    return row;
   }
 
   /** Returns room for a packed right-hand side. */
@@ -85,8 +89,16 @@ final class RnnPlan {
     return Panels.at(workspace.bytes(Panels.bytes(tiles, depth, columns)), tiles, depth, columns);
   }
 
+  /** Tells whether a padded array is a row of the computed type for each frame as it lies. */
+  boolean isPacked(View padded) {
+    return padded.dtype() == type && !batch.hasPadding();
+  }
+
   /** Returns the input's frames as rows of the computed type. */
   Matrix packedInput() {
+    if (isPacked(layer.x())) {
+      return Matrix.rowsOf(layer.x());
+    }
     Matrix rows = perFrame(inputSize);
     batch.pack(layer.x(), rows);
     return rows;
@@ -117,16 +129,6 @@ final class RnnPlan {
     }
   }
 
-  /**
-   * Puts the addresses of consecutive blocks of one value for each cell into an array of operands.
-   */
-  int blocks(long[] operands, int first, Matrix matrix, long row, int count) {
-    for (int block = 0; block < count; block++) {
-      operands[first + block] = matrix.at(row, block * cells);
-    }
-    return first + count;
-  }
-
   /** Runs something for each direction, such as packing its weights. */
   void forEachDirection(IntConsumer action) {
     Workers.run(
@@ -136,13 +138,24 @@ final class RnnPlan {
         (direction, _) -> action.accept(direction));
   }
 
+  /**
+   * Runs each direction's large products. If there is a direction for each thread, the threads take
+   * one each: they then pack less, and find in their own caches the rows that their steps use.
+   */
+  void multiplyForEachDirection(IntConsumer action) {
+    int threads = Workers.threads() == directions ? threads() : 1;
+    Workers.run(directions, threads, 0, (direction, _) -> action.accept(direction));
+  }
+
+  private int threads() {
+    return Workers.threadsFor(
+        (double) directions * batch.rows() * gateSize * (outputSize + 64) * 2 / tiles.lanes());
+  }
+
   /** Runs a task on every share that has a sample. */
   void forEachShare(long scratchBytes, Task task) {
-    int threads =
-        Workers.threadsFor(
-            (double) directions * batch.rows() * gateSize * (outputSize + 64) * 2 / tiles.lanes());
-    // Fewer rows than this would leave the tiles waiting for the weights.
-    int parts = Math.clamp(batch.samples() / 4, 1, Math.ceilDiv(threads, directions));
+    int threads = threads();
+    int parts = Math.clamp(batch.samples(), 1, Math.ceilDiv(threads, directions));
     int[] bounds = batch.split(parts);
     Workers.run(
         directions * parts,

@@ -1,5 +1,7 @@
 package dev.cortado.internal.cpu;
 
+import static dev.cortado.internal.cpu.CacheLines.LINE;
+
 import dev.cortado.DType;
 import dev.cortado.Shape;
 import dev.cortado.internal.ir.Program;
@@ -18,9 +20,6 @@ record Strided(long address, DType type, List<Axis> axes) {
   record Axis(long size, long stride) {}
 
   private static final ProgramCache ZEROS = new ProgramCache();
-
-  /** Room for a vector that starts at the last element. */
-  private static final int SLACK = 64;
 
   static Strided of(View view) {
     return of(view.address(), view.dtype(), view.shape(), view.strides());
@@ -42,8 +41,21 @@ record Strided(long address, DType type, List<Axis> axes) {
   /** Returns a row-major array of uninitialised values. */
   static Strided allocate(Workspace workspace, DType type, long... sizes) {
     Shape shape = Shape.of(sizes);
-    long address = workspace.bytes(shape.size() * type.bytes() + SLACK);
+    // The extra line is room for a vector that starts at the last element.
+    long address = workspace.bytes(shape.size() * type.bytes() + LINE);
     return of(address, type, shape, View.rowMajorStrides(shape));
+  }
+
+  /** As {@link #allocate}, but each row is padded as in {@link Workspace#matrix}. */
+  static Strided allocateRows(Workspace workspace, DType type, long... sizes) {
+    long columns = sizes[sizes.length - 1];
+    long perLine = LINE / type.bytes();
+    long[] padded = sizes.clone();
+    padded[sizes.length - 1] = CacheLines.padded(columns * type.bytes()) / type.bytes();
+    Strided whole = allocate(workspace, type, padded);
+    // Tiles compute the spare lanes and drop them, but stale subnormals in them would be slow.
+    whole.slice(-1, columns, Gemm.roundUp(columns, perLine) - columns, 1).zero();
+    return whole.slice(-1, 0, columns, 1);
   }
 
   int rank() {
@@ -124,7 +136,21 @@ record Strided(long address, DType type, List<Axis> axes) {
 
   /** Copies to an array of the same sizes, converting the type if need be. */
   void copyTo(Strided target) {
-    Maps.run(Program.cast(type, target.type), nest(this, target));
+    Program cast = Program.cast(type, target.type);
+    Nest nest = nest(this, target);
+    if (!Transposes.ran(cast, nest)) {
+      Maps.run(cast, nest);
+    }
+  }
+
+  /** Adds the other entries of the first axis to the first, in order, and returns that. */
+  Strided addToFirst() {
+    Strided total = select(0, 0);
+    Maps.accumulate(
+        Program.add(type),
+        nest(total, select(0, 1), total),
+        new Nest.Axis(size(0) - 1, 0, stride(0), 0));
+    return total;
   }
 
   void zero() {

@@ -17,6 +17,9 @@ final class Transposes {
   /** The side of a block whose source and copy both stay in the first-level cache. */
   private static final long BLOCK = 64;
 
+  /** A smaller matrix costs more to start than to copy element by element. */
+  private static final long MIN_ELEMENTS = 256;
+
   private Transposes() {}
 
   /**
@@ -29,8 +32,10 @@ final class Transposes {
       return false;
     }
     Transposer transposer = Objects.requireNonNull(Transposer.get());
-    for (long column = 0; column + SIDE <= columns; column += BLOCK) {
-      int count = (int) Math.min(BLOCK, (columns - column) & -SIDE);
+    // Where the copy's rows are short, more of them fit in the cache.
+    long width = Math.max(BLOCK, BLOCK * BLOCK * BYTES / Math.max(1, to.columnStride()) & -SIDE);
+    for (long column = 0; column + SIDE <= columns; column += width) {
+      int count = (int) Math.min(width, (columns - column) & -SIDE);
       for (long row = 0; row + SIDE <= rows; row += SIDE) {
         transposer.run(
             count, from.at(row, column), from.rowStride(), to.at(row, column), to.columnStride());
@@ -40,10 +45,12 @@ final class Transposes {
   }
 
   private static boolean applies(DType from, DType to, long rows, long columns) {
-    return from == to
-        && from.bytes() == BYTES
-        && Math.min(rows, columns) >= SIDE
-        && Transposer.get() != null;
+    return suit(from, to) && Math.min(rows, columns) >= SIDE;
+  }
+
+  /** Tells whether vectors can transpose a copy from one type to another. */
+  static boolean suit(DType from, DType to) {
+    return from == to && from.bytes() == BYTES && Transposer.get() != null;
   }
 
   /** Runs a map if it is such a copy, and tells whether it was. */
@@ -58,6 +65,7 @@ final class Transposes {
     if (written == null
         || read == null
         || written.strides[1] != BYTES
+        || written.size * read.size < MIN_ELEMENTS
         || !applies(type, type, written.size, read.size)) {
       return false;
     }

@@ -115,10 +115,13 @@ final class Walk {
       columns.advance(addresses, column);
       rows.advance(addresses, row);
       long count = Math.min(width, columns.size - column);
-      for (long left = Math.min(height, rows.size - row); left > 0; left--) {
-        kernel.run(addresses, columns.strides, count, scratch);
-        rows.advance(addresses, 1);
-      }
+      kernel.run(
+          addresses,
+          columns.strides,
+          count,
+          rows.strides,
+          Math.min(height, rows.size - row),
+          scratch);
     }
   }
 

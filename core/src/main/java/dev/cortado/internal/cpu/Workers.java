@@ -5,6 +5,7 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.concurrent.atomic.AtomicInteger;
+import java.util.concurrent.atomic.AtomicIntegerArray;
 import java.util.concurrent.locks.LockSupport;
 import org.jspecify.annotations.Nullable;
 
@@ -25,6 +26,10 @@ public final class Workers {
   private static final long PARALLEL_COST = 200_000;
 
   private static final long SPIN_NANOS = 300_000;
+
+  /** Waking a thread can take most of a millisecond, so one that waits for another stays awake. */
+  private static final long YIELD_NANOS = 3_000_000;
+
   private static final long NAP_NANOS = 50_000;
   private static final AtomicBoolean IN_USE = new AtomicBoolean();
 
@@ -45,57 +50,84 @@ public final class Workers {
     threads = count;
   }
 
-  /** Returns how many threads work of this many instructions can keep busy. */
+  /** Returns how many threads work of this many instructions can keep busy, and can have now. */
   static int threadsFor(double cost) {
-    return (int) Math.max(1, Math.min(threads, 2 * cost / PARALLEL_COST));
+    return IN_USE.get() ? 1 : (int) Math.max(1, Math.min(threads, 2 * cost / PARALLEL_COST));
   }
 
   /** Runs tasks on up to this many threads, each of which gets scratch memory of its own. */
   static void run(int tasks, int wantedThreads, long scratchBytes, Task task) {
-    int count = Math.min(tasks, wantedThreads);
+    boolean helped = Math.min(tasks, wantedThreads) > 1 && IN_USE.compareAndSet(false, true);
+    int count = helped ? Math.min(tasks, wantedThreads) : 1;
     long share = (scratchBytes + 63) & -64;
-    if (share == 0) {
-      new Job(task, tasks, 0, 0).execute(count);
-      return;
-    }
-    try (Storage scratch = CpuBackend.POOL.borrow(share * count)) {
-      new Job(task, tasks, scratch.address(), share).execute(count);
+    try (Storage scratch = share == 0 ? null : CpuBackend.POOL.borrow(share * count)) {
+      long address = scratch == null ? 0 : scratch.address();
+      if (helped) {
+        new Job(task, tasks, count, address, share).execute();
+      } else {
+        for (int i = 0; i < tasks; i++) {
+          task.run(i, address);
+        }
+      }
+    } finally {
+      if (helped) {
+        IN_USE.set(false);
+      }
     }
   }
 
+  /** Waits a moment without sleeping, unless that has gone on for too long. */
+  @SuppressWarnings("ThreadPriorityCheck") // The awaited thread may need this very core.
+  private static boolean lingered(long since, boolean forAnotherThread) {
+    long waited = System.nanoTime() - since;
+    if (waited < SPIN_NANOS) {
+      Thread.onSpinWait();
+    } else if (forAnotherThread && waited < YIELD_NANOS) {
+      Thread.yield();
+    } else {
+      return false;
+    }
+    return true;
+  }
+
+  /**
+   * Each thread starts on a run of tasks of its own, and then helps with the others' runs. From one
+   * kernel to the next, a thread thus meets the same part of an array, which its cache still holds.
+   */
   private static final class Job {
+    /** Keeps the counters of two runs in different cache lines. */
+    private static final int SPACING = 16;
+
     private final Task task;
     private final int tasks;
+    private final int runs;
     private final long scratch;
     private final long share;
-    private final AtomicInteger claimed = new AtomicInteger();
+    private final AtomicIntegerArray claimed;
     private final AtomicInteger finished = new AtomicInteger();
+    private volatile boolean allClaimed;
     private volatile @Nullable Throwable failure;
 
-    Job(Task task, int tasks, long scratch, long share) {
+    Job(Task task, int tasks, int threads, long scratch, long share) {
       this.task = task;
       this.tasks = tasks;
+      this.runs = threads;
       this.scratch = scratch;
       this.share = share;
+      claimed = new AtomicIntegerArray(threads * SPACING);
     }
 
-    void execute(int count) {
-      if (count <= 1 || !IN_USE.compareAndSet(false, true)) {
-        for (int i = 0; i < tasks; i++) {
-          task.run(i, scratch);
-        }
-        return;
+    void execute() {
+      while (HELPERS.size() < runs - 1) {
+        HELPERS.add(Helper.start(HELPERS.size() + 1));
       }
-      try {
-        while (HELPERS.size() < count - 1) {
-          HELPERS.add(Helper.start(HELPERS.size() + 1));
-        }
-        HELPERS.subList(0, count - 1).forEach(helper -> helper.offer(this));
-        work(0);
-        awaitHelpers();
-        HELPERS.subList(0, count - 1).forEach(helper -> helper.offered = null);
-      } finally {
-        IN_USE.set(false);
+      for (int i = 0; i < runs - 1; i++) {
+        HELPERS.get(i).offer(this);
+      }
+      work(0);
+      awaitHelpers();
+      for (int i = 0; i < runs - 1; i++) {
+        HELPERS.get(i).offered = null;
       }
       Throwable thrown = failure;
       if (thrown instanceof Error error) {
@@ -106,17 +138,28 @@ public final class Workers {
     }
 
     void work(int slot) {
-      while (claimed.get() < tasks) {
-        int index = claimed.getAndIncrement();
-        if (index >= tasks) {
-          return;
+      int done = 0;
+      for (int turn = 0; turn < runs && !allClaimed; turn++) {
+        int run = (slot + turn) % runs;
+        int first = (int) ((long) tasks * run / runs);
+        int count = (int) ((long) tasks * (run + 1) / runs) - first;
+        while (claimed.get(run * SPACING) < count) {
+          int index = claimed.getAndIncrement(run * SPACING);
+          if (index < count) {
+            attempt(first + index, slot);
+            done++;
+          }
         }
-        try {
-          task.run(index, scratch + slot * share);
-        } catch (RuntimeException | Error e) {
-          failure = e;
-        }
-        finished.incrementAndGet();
+      }
+      allClaimed = true;
+      finished.addAndGet(done);
+    }
+
+    private void attempt(int index, int slot) {
+      try {
+        task.run(index, scratch + slot * share);
+      } catch (RuntimeException | Error e) {
+        failure = e;
       }
     }
 
@@ -124,9 +167,7 @@ public final class Workers {
     private void awaitHelpers() {
       long start = System.nanoTime();
       while (finished.get() < tasks) {
-        if (System.nanoTime() - start < SPIN_NANOS) {
-          Thread.onSpinWait();
-        } else {
+        if (!lingered(start, true)) {
           LockSupport.parkNanos(NAP_NANOS);
         }
       }
@@ -165,12 +206,13 @@ public final class Workers {
     @Override
     public void run() {
       long idleSince = System.nanoTime();
+      boolean wasBusy = false;
       while (true) {
-        if (helped()) {
+        boolean busy = offered != null;
+        if (helped() || busy != wasBusy) {
           idleSince = System.nanoTime();
-        } else if (System.nanoTime() - idleSince < SPIN_NANOS) {
-          Thread.onSpinWait();
-        } else {
+          wasBusy = busy;
+        } else if (!lingered(idleSince, busy)) {
           sleeping = true;
           if (!hasWork()) {
             // A stray interrupt would otherwise turn parking into spinning.
@@ -185,12 +227,12 @@ public final class Workers {
 
     private boolean hasWork() {
       Job job = offered;
-      return job != null && job.claimed.get() < job.tasks;
+      return job != null && !job.allClaimed;
     }
 
     private boolean helped() {
       Job job = offered;
-      if (job == null || job.claimed.get() >= job.tasks) {
+      if (job == null || job.allClaimed) {
         return false;
       }
       job.work(slot);

@@ -1,13 +1,13 @@
 package dev.cortado.internal.cpu;
 
 import dev.cortado.DType;
+import dev.cortado.internal.cpu.emit.Raw;
 import dev.cortado.internal.memory.Storage;
 import java.util.ArrayList;
 import java.util.List;
 
 /** The temporary memory of one kernel, borrowed from the pool by the calling thread. */
 final class Workspace implements AutoCloseable {
-  private static final int LINE = 64;
 
   private final List<Storage> borrowed = new ArrayList<>();
 
@@ -18,9 +18,15 @@ final class Workspace implements AutoCloseable {
 
   /** Returns an uninitialised matrix whose rows are padded to whole vectors of any width. */
   Matrix matrix(DType type, long rows, long columns) {
-    // With an odd number of cache lines in a row, a column falls in every cache set.
-    long rowBytes = (Math.ceilDiv(columns * type.bytes(), LINE) | 1) * LINE;
+    long rowBytes = CacheLines.padded(columns * type.bytes());
     return new Matrix(bytes(rows * rowBytes), type, rowBytes, type.bytes());
+  }
+
+  /** Returns a row of zeros that stands for any number of rows. */
+  Matrix zeros(DType type, long columns) {
+    Matrix row = matrix(type, 1, columns);
+    Raw.zero(row.address(), row.rowStride());
+    return new Matrix(row.address(), type, 0, type.bytes());
   }
 
   @Override

@@ -15,7 +15,10 @@ public final class Program {
   /** The instruction whose result is stored, and the type to which it is rounded or wrapped. */
   public record Output(int value, DType type) {}
 
-  private static final ProgramCache CASTS = new ProgramCache();
+  /** By the indices of both types. Programs are immutable, so threads may race to fill it. */
+  private static final @Nullable Program[] CASTS = new Program[16 * 16];
+
+  private static final ProgramCache ADDITIONS = new ProgramCache();
 
   private final List<DType> inputs;
   private final List<Instruction> code;
@@ -33,7 +36,19 @@ public final class Program {
 
   /** Returns the program that stores its one input as another type. */
   public static Program cast(DType from, DType to) {
-    return CASTS.get(List.of(from, to), builder -> builder.output(builder.input(from), to));
+    int place = 16 * Types.index(from) + Types.index(to);
+    Program cast = CASTS[place];
+    if (cast == null) {
+      ProgramBuilder builder = new ProgramBuilder();
+      cast = builder.output(builder.input(from), to).build();
+      CASTS[place] = cast;
+    }
+    return cast;
+  }
+
+  /** Returns the program that adds two values of a computed type. */
+  public static Program add(DType type) {
+    return ADDITIONS.get(type, b -> b.output(b.input(type).add(b.input(type)), type));
   }
 
   /** Returns the stored type of each input. */

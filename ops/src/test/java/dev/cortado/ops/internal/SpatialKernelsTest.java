@@ -5,12 +5,14 @@ import static dev.cortado.DType.FLOAT32;
 import static dev.cortado.DType.FLOAT64;
 import static dev.cortado.ops.internal.ConvSettings.DEFAULTS;
 import static dev.cortado.ops.internal.Outcome.floatsTo;
+import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.cortado.Cpu;
 import dev.cortado.DType;
 import dev.cortado.NDArray;
 import dev.cortado.Scope;
 import dev.cortado.Shape;
+import dev.cortado.autograd.Autograd;
 import dev.cortado.internal.array.Shapes;
 import dev.cortado.internal.cpu.emit.VectorSupport;
 import dev.cortado.internal.op.Operator;
@@ -102,6 +104,51 @@ class SpatialKernelsTest {
     }
   }
 
+  /** Enough pixels and channels for Winograd's transform, with odd sides and every padding. */
+  @Property(tries = 6, seed = "5")
+  void transformedConvolutionsMatchTheirComposites(@ForAll long seed, @ForAll boolean transposed) {
+    SplittableRandom random = new SplittableRandom(seed);
+    long reads = random.nextLong(16, 19);
+    long writes = random.nextLong(16, 19);
+    try (var _ = Scope.open()) {
+      compare(
+          transposed ? ConvOperators.TRANSPOSED : ConvOperators.CONV,
+          DEFAULTS.withPadding(random.nextLong(4), random.nextLong(2)),
+          random.nextBoolean() ? SpatialKernelsTest::channelsLast : UnaryOperator.identity(),
+          quarters(random, 2, reads, random.nextLong(18, 21), random.nextLong(28, 31)),
+          quarters(random, transposed ? reads : writes, transposed ? writes : reads, 3, 3),
+          quarters(random, writes));
+    }
+  }
+
+  @Example
+  void aTransformedWeightGradientAddsItsSlices() {
+    SplittableRandom random = new SplittableRandom(6);
+    try (var _ = Scope.open()) {
+      NDArray x = quarters(random, 1, 16, 66, 130).to(FLOAT32);
+      NDArray weight = quarters(random, 16, 16, 3, 3).to(FLOAT32).requireGrad();
+      try (var _ = Autograd.record()) {
+        ConvOperators.CONV.apply(DEFAULTS, x, weight).sum().backward();
+      }
+      for (int tap = 0; tap < 9; tap++) {
+        NDArray seen = x.slice(2, tap / 3, tap / 3 + 64).slice(3, tap % 3, tap % 3 + 128);
+        assertThat(weight.grad().get(5).flatten(1).select(1, tap).toDoubleArray())
+            .isEqualTo(seen.sum(0, 2, 3).toDoubleArray());
+      }
+    }
+  }
+
+  @Property
+  void aNaNOrAnInfinityReachesJustTheOutputsThatSeeIt(@ForAll boolean infinite) {
+    try (var _ = Scope.open()) {
+      NDArray x = NDArray.ones(1, 16, 30, 30);
+      x.get(0, 3, 10, 13).fill(infinite ? Double.POSITIVE_INFINITY : Double.NaN);
+      NDArray y = ConvOperators.CONV.apply(DEFAULTS, x, NDArray.ones(16, 16, 3, 3));
+      assertThat(y.slice(2, 8, 11).slice(3, 11, 14).isFinite().any().item()).isZero();
+      assertThat(y.eq(144).sum().item()).isEqualTo(16 * (28 * 28 - 9));
+    }
+  }
+
   @Property(tries = 16, seed = "3")
   void poolingMatchesItsComposite(@ForAll long seed) {
     SplittableRandom random = new SplittableRandom(seed);
@@ -151,6 +198,11 @@ class SpatialKernelsTest {
       PoolSettings overlapping = PoolSettings.of(3).withStride(2);
       assertRepeatable(ConvOperators.CONV, DEFAULTS.withPadding(1), x, dense);
       assertRepeatable(ConvOperators.TRANSPOSED, DEFAULTS.withGroups(5), x, grouped);
+      assertRepeatable(
+          ConvOperators.CONV,
+          DEFAULTS,
+          quarters(random, 1, 16, 30, 30).div(3),
+          quarters(random, 16, 16, 3, 3).div(3));
       assertRepeatable(PoolOperators.MAX, overlapping, x);
       assertRepeatable(PoolOperators.AVERAGE, overlapping, x);
     }

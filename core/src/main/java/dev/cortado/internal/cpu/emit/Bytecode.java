@@ -1,6 +1,5 @@
 package dev.cortado.internal.cpu.emit;
 
-import static java.lang.constant.ConstantDescs.CD_Object;
 import static java.lang.constant.ConstantDescs.CD_long;
 import static java.lang.constant.ConstantDescs.INIT_NAME;
 import static java.lang.constant.ConstantDescs.MTD_void;
@@ -21,27 +20,36 @@ final class Bytecode {
 
   private static final ClassDesc RAW = ClassDesc.of(Raw.class.getName());
 
+  /** The launcher's JIT flags, and those that the docs suggest, find kernels by this name. */
+  private static final String PREFIX = "Kernel_";
+
+  /** Working out the stack maps of later versions keeps the JIT busy while kernels wait for it. */
+  private static final int WITHOUT_STACK_MAPS = ClassFile.JAVA_5_VERSION;
+
   private Bytecode() {}
 
-  /** Defines a class whose {@code run} method implements an interface, and returns an instance. */
+  /**
+   * Defines a class with the {@code run} method that an abstract one lacks, and returns an
+   * instance. An interface would do, but calls through one are slower.
+   */
   static <T> T implement(
       Class<T> type, String name, MethodTypeDesc run, Consumer<CodeBuilder> body) {
+    ClassDesc parent = ClassDesc.of(type.getName());
     byte[] bytes =
-        ClassFile.of()
+        ClassFile.of(ClassFile.StackMapsOption.DROP_STACK_MAPS)
             .build(
-                ClassDesc.of(Bytecode.class.getPackageName(), name),
+                ClassDesc.of(Bytecode.class.getPackageName(), PREFIX + name),
                 builder ->
                     builder
+                        .withVersion(WITHOUT_STACK_MAPS, 0)
                         .withFlags(ClassFile.ACC_FINAL)
-                        .withInterfaceSymbols(ClassDesc.of(type.getName()))
+                        .withSuperclass(parent)
                         .withMethodBody(
                             INIT_NAME,
                             MTD_void,
                             0,
                             code ->
-                                code.aload(0)
-                                    .invokespecial(CD_Object, INIT_NAME, MTD_void)
-                                    .return_())
+                                code.aload(0).invokespecial(parent, INIT_NAME, MTD_void).return_())
                         .withMethodBody(
                             "run", run, ClassFile.ACC_PUBLIC, body.andThen(CodeBuilder::return_)));
     try {

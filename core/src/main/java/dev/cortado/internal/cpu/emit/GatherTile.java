@@ -4,9 +4,9 @@ package dev.cortado.internal.cpu.emit;
  * A {@link Tile} that finds its left-hand side through tables: element (i, k) is at {@code a +
  * aRows[i] + aSteps[k]}. The patches of an image are such a matrix, and so is their transpose.
  */
-public interface GatherTile {
+public abstract class GatherTile {
   /** The height of every tile. To compute fewer rows, repeat one in both tables of rows. */
-  int ROWS = 6;
+  public static final int ROWS = 6;
 
   /**
    * Sets {@code c = addend + a b}, adding the products in order. Offsets are in bytes.
@@ -17,7 +17,7 @@ public interface GatherTile {
    * @param b {@code depth} dense rows
    * @param addend one row to add to every row, or 0 to add to what c holds
    */
-  void run(
+  public abstract void run(
       int depth,
       long a,
       long[] aRows,

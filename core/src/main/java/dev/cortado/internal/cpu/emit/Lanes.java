@@ -47,6 +47,9 @@ sealed interface Lanes permits ScalarLanes, VectorLanes {
   /** Counts up from a scalar across the lanes. */
   Local ascending(Local scalar);
 
+  /** Returns one element of a group as a scalar. */
+  Local lane(Local group, int index);
+
   /** Applies an instruction of a lowered program. */
   Local apply(Instruction step, List<Local> operands);
 }

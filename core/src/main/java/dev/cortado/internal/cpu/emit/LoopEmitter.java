@@ -25,13 +25,32 @@ final class LoopEmitter {
    *
    * @param stored the type in memory of each input, then of each output
    * @param uniform which instructions have one value along a row; these run before the loop
+   * @param strided the {@link #bit} of each operand whose stride is known only at run time
    */
-  record Source(Program program, List<DType> stored, List<Boolean> uniform, boolean strided) {}
+  record Source(Program program, List<DType> stored, List<Boolean> uniform, long strided) {}
 
   private static final MethodTypeDesc RUN =
       MethodTypeDesc.of(
-          CD_void, CD_long.arrayType(), CD_long.arrayType(), CD_long, CD_int, CD_long);
+          CD_void,
+          CD_long.arrayType(),
+          CD_long.arrayType(),
+          CD_long,
+          CD_int,
+          CD_long,
+          CD_long.arrayType(),
+          CD_long,
+          CD_int);
   private static final long STRIDE_MASK = (1L << 44) - 1;
+
+  // The parameters of Loop.run.
+  private static final int ADDRESSES = 0;
+  private static final int STRIDES = 1;
+  private static final int FIRST = 2;
+  private static final int COUNT = 3;
+  private static final int SCRATCH = 4;
+  private static final int ROW_STRIDES = 5;
+  private static final int FIRST_ROW = 6;
+  private static final int ROWS = 7;
 
   /** Up to here, a scalar loop is small enough to gain from C1 while it waits for C2. */
   private static final int FEW_OPERANDS = 8;
@@ -47,6 +66,7 @@ final class LoopEmitter {
   private final Map<Integer, Integer> startSlots = new HashMap<>();
   private final Map<Integer, Integer> strideSlots = new HashMap<>();
   private int scratchSlot;
+  private int rowSlot;
   private int indexSlot;
 
   private LoopEmitter(CodeBuilder code, Source source, Stage stage, int laneCount) {
@@ -56,6 +76,11 @@ final class LoopEmitter {
     this.stage = stage;
     this.scalar = new ScalarLanes(code);
     this.lanes = laneCount == 1 ? scalar : new VectorLanes(code, laneCount);
+  }
+
+  /** Returns an operand's bit in a mask. The last stands for all that have none of their own. */
+  static long bit(int operand) {
+    return 1L << Math.min(operand, Long.SIZE - 1);
   }
 
   /** Returns a loop whose count must be a multiple of the lane count. */
@@ -69,7 +94,14 @@ final class LoopEmitter {
     if (lanes.count() > 1 || source.stored.size() + stage.spills().size() > FEW_OPERANDS) {
       Bytecode.skipFirstCompiler(code);
     }
-    scratchSlot = Bytecode.popMasked(code.lload(code.parameterSlot(4)), Raw.ADDRESS_MASK);
+    Bytecode.loop(code, code.parameterSlot(ROWS), Loop.MAX_COUNT, 1, this::emitRow);
+  }
+
+  private void emitRow(int row) {
+    rowSlot = row;
+    code.iload(row).iload(code.parameterSlot(COUNT)).imul().i2l().loadConstant(8L).lmul();
+    code.lload(code.parameterSlot(SCRATCH)).ladd();
+    scratchSlot = Bytecode.popMasked(code, Raw.ADDRESS_MASK);
     for (int value : stage.values()) {
       Instruction step = steps.get(value);
       step.operands().forEach(this::hoist);
@@ -81,7 +113,7 @@ final class LoopEmitter {
       hoist(source.program.outputs().get(output).value());
       locate(source.program.inputs().size() + output);
     }
-    Bytecode.loop(code, code.parameterSlot(3), Loop.MAX_COUNT, lanes.count(), this::emitBody);
+    Bytecode.loop(code, code.parameterSlot(COUNT), Loop.MAX_COUNT, lanes.count(), this::emitBody);
   }
 
   private void emitBody(int index) {
@@ -133,7 +165,7 @@ final class LoopEmitter {
     Local result;
     if (step.opcode() == Opcode.INPUT) {
       int operand = operandOf(step);
-      result = scalar.load(source.stored.get(operand), () -> pushElement(0, operand));
+      result = scalar.load(source.stored.get(operand), () -> pushRow(operand));
     } else {
       List<Local> operands = new ArrayList<>();
       step.operands().forEach(operand -> operands.add(uniformScalar(operand)));
@@ -145,14 +177,22 @@ final class LoopEmitter {
 
   /** Works out before the loop where an operand's row starts. */
   private void locate(int operand) {
-    if (source.strided) {
-      pushElement(1, operand);
+    if ((source.strided & bit(operand)) != 0) {
+      pushElement(STRIDES, operand);
       strideSlots.put(operand, Bytecode.popMasked(code, STRIDE_MASK));
     }
     pushStride(operand);
-    code.lload(code.parameterSlot(2)).lmul();
-    pushElement(0, operand);
+    code.lload(code.parameterSlot(FIRST)).lmul();
+    pushRow(operand);
     startSlots.put(operand, Bytecode.popMasked(code.ladd(), Raw.ADDRESS_MASK));
+  }
+
+  private void pushRow(int operand) {
+    code.iload(rowSlot).i2l().lload(code.parameterSlot(FIRST_ROW)).ladd();
+    pushElement(ROW_STRIDES, operand);
+    code.lmul();
+    pushElement(ADDRESSES, operand);
+    code.ladd();
   }
 
   private void pushElement(int parameter, int operand) {
@@ -160,7 +200,7 @@ final class LoopEmitter {
   }
 
   private void pushStride(int operand) {
-    if (source.strided) {
+    if ((source.strided & bit(operand)) != 0) {
       code.lload(Objects.requireNonNull(strideSlots.get(operand)));
     } else {
       code.loadConstant(operand < source.stored.size() ? source.stored.get(operand).bytes() : 1L);

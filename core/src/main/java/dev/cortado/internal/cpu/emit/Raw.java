@@ -49,6 +49,11 @@ public final class Raw {
     return address;
   }
 
+  /** As {@link #check}, and the JIT can see that the address is inside {@link #ALL}. */
+  public static long masked(long address, long bytes) {
+    return check(address, bytes) & ADDRESS_MASK;
+  }
+
   /** Returns the bytes at an address as a segment. */
   public static MemorySegment segment(long address, long bytes) {
     return ALL.asSlice(check(address, bytes), bytes);
@@ -57,20 +62,32 @@ public final class Raw {
   /** Reads an int32 or int64, according to its size. */
   public static long getInteger(long address, int bytes) {
     return bytes == 8
-        ? ALL.get(ValueLayout.JAVA_LONG_UNALIGNED, check(address, 8))
-        : ALL.get(ValueLayout.JAVA_INT_UNALIGNED, check(address, 4));
+        ? ALL.get(ValueLayout.JAVA_LONG_UNALIGNED, masked(address, 8))
+        : ALL.get(ValueLayout.JAVA_INT_UNALIGNED, masked(address, 4));
   }
 
   public static double getDouble(long address) {
-    return ALL.get(ValueLayout.JAVA_DOUBLE_UNALIGNED, check(address, 8) & ADDRESS_MASK);
+    return ALL.get(ValueLayout.JAVA_DOUBLE_UNALIGNED, masked(address, 8));
   }
 
   public static void setDouble(long address, double value) {
-    ALL.set(ValueLayout.JAVA_DOUBLE_UNALIGNED, check(address, 8) & ADDRESS_MASK, value);
+    ALL.set(ValueLayout.JAVA_DOUBLE_UNALIGNED, masked(address, 8), value);
   }
 
   public static void copy(long from, long to, long bytes) {
     MemorySegment.copy(ALL, check(from, bytes), ALL, check(to, bytes), bytes);
+  }
+
+  /** Reads memory in order, which brings it into the cache faster than scattered reads do. */
+  public static void prefetch(long address, long bytes) {
+    int sum = 0;
+    for (long at = 0; at < bytes; at += 64) {
+      sum += ALL.get(ValueLayout.JAVA_BYTE, masked(address + at, 1));
+    }
+    if (sum == Integer.MIN_VALUE) {
+      // The JIT would drop reads whose result has no effect.
+      Thread.onSpinWait();
+    }
   }
 
   public static void zero(long address, long bytes) {

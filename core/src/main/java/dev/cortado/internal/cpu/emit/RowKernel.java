@@ -11,8 +11,8 @@ import java.util.concurrent.ConcurrentHashMap;
 import org.jspecify.annotations.Nullable;
 
 /**
- * A program compiled for one class of strides. It runs along a row of any length: vector loops
- * first, then a scalar loop that gives the same bits for the rest.
+ * A program compiled for one class of strides. It runs along rows of any length, in vector loops
+ * where it can, and otherwise in scalar loops that give the same bits.
  *
  * <p>Operands are the inputs, then the outputs, then the position if the program uses it.
  */
@@ -29,21 +29,30 @@ public final class RowKernel {
   /** Half the length at which C2 was still seen to keep every vector in a register. */
   private static final int MAX_STAGE_LENGTH = 48;
 
-  /** Bit i of broadcast says that input i has stride 0; any other gap makes a row strided. */
-  private record Key(Program program, long broadcast, boolean strided, int vectorBits) {}
+  /** Bit i of broadcast says that input i has stride 0, and that of strided marks other gaps. */
+  private record Key(Program program, long broadcast, long strided, int vectorBits) {}
 
   private static final Map<Key, RowKernel> CACHE = new ConcurrentHashMap<>();
   private static final long[] UNUSED_STRIDES = {};
 
+  /** In front of the cache, since a short row costs less than a look-up there. Races do no harm. */
+  private static final @Nullable RowKernel[] RECENT = new RowKernel[512];
+
+  private final Key key;
   private final LoopEmitter.Source source;
+  private final int inputs;
+  private final int operands;
   private final int lanes;
   private final List<Stage> stages;
+  private final boolean staged;
+  private final long scratchBytes;
 
   // Emitted on first use. Two threads may both emit one, which does no harm.
   private volatile Loop @Nullable [] vectorLoops;
   private volatile Loop @Nullable [] scalarLoops;
 
   private RowKernel(Key key) {
+    this.key = key;
     Program lowered = Lowering.lower(key.program);
     List<DType> stored = new ArrayList<>(key.program.inputs());
     key.program.outputs().forEach(output -> stored.add(output.type()));
@@ -56,37 +65,49 @@ public final class RowKernel {
                   && step.operands().stream().allMatch(uniform::get));
     }
     source = new LoopEmitter.Source(lowered, stored, uniform, key.strided);
-    lanes = key.strided ? 1 : laneCount(source, key.vectorBits);
+    lanes = key.strided != 0 ? 1 : laneCount(source, key.vectorBits);
     stages = Stage.split(lowered, uniform, MAX_STAGE_LENGTH);
+    inputs = key.program.inputs().size();
+    operands = stored.size();
+    staged = stages.size() > 1;
+    scratchBytes = stages.getFirst().spills().size() * SPILL_ROW_BYTES;
   }
 
   /** Returns the kernel for operands with these strides along the row, in bytes. */
   public static RowKernel of(Program program, long[] strides) {
     int inputs = program.inputs().size();
-    int outputs = program.outputs().size();
+    int operands = inputs + program.outputs().size();
     long broadcast = 0;
-    boolean strided = program.usesPosition() && strides[inputs + outputs] != 1;
-    for (int i = 0; i < inputs; i++) {
-      if (strides[i] == 0 && i < Long.SIZE) {
+    long strided = program.usesPosition() && strides[operands] != 1 ? LoopEmitter.bit(operands) : 0;
+    for (int i = 0; i < operands; i++) {
+      DType type = i < inputs ? program.inputs().get(i) : program.outputs().get(i - inputs).type();
+      if (strides[i] == 0 && i < Math.min(inputs, Long.SIZE)) {
         broadcast |= 1L << i;
-      } else {
-        strided |= strides[i] != program.inputs().get(i).bytes();
+      } else if (strides[i] != type.bytes()) {
+        strided |= LoopEmitter.bit(i);
       }
     }
-    for (int i = 0; i < outputs; i++) {
-      strided |= strides[inputs + i] != program.outputs().get(i).type().bytes();
-    }
-    return of(new Key(program, broadcast, strided, VectorSupport.bits()));
+    return of(program, broadcast, strided);
   }
 
   /** Returns the kernel for rows without gaps, where each set bit marks a broadcast input. */
   public static RowKernel dense(Program program, long broadcast) {
-    return of(new Key(program, broadcast, false, VectorSupport.bits()));
+    return of(program, broadcast, 0);
   }
 
-  private static RowKernel of(Key key) {
-    RowKernel known = CACHE.get(key);
-    return known != null ? known : CACHE.computeIfAbsent(key, RowKernel::new);
+  private static RowKernel of(Program program, long broadcast, long strided) {
+    int bits = VectorSupport.bits();
+    int place = (program.hashCode() + (int) (broadcast + 31 * strided)) & (RECENT.length - 1);
+    RowKernel kernel = RECENT[place];
+    if (kernel == null
+        || kernel.key.broadcast != broadcast
+        || kernel.key.strided != strided
+        || kernel.key.vectorBits != bits
+        || !kernel.key.program.equals(program)) {
+      kernel = CACHE.computeIfAbsent(new Key(program, broadcast, strided, bits), RowKernel::new);
+      RECENT[place] = kernel;
+    }
+    return kernel;
   }
 
   /** Returns how many kernels there are, so that tests can tell when one is added. */
@@ -96,12 +117,12 @@ public final class RowKernel {
 
   /** Returns how much scratch memory each concurrent call needs. */
   public long scratchBytes() {
-    return stages.getFirst().spills().size() * SPILL_ROW_BYTES;
+    return scratchBytes;
   }
 
   /** Tells whether some operand has gaps along the row. */
   public boolean isStrided() {
-    return source.strided();
+    return source.strided() != 0;
   }
 
   /** Returns a rough cost for each element, in instructions. */
@@ -114,34 +135,67 @@ public final class RowKernel {
     run(addresses, UNUSED_STRIDES, count, scratch);
   }
 
+  /** Runs rows of a kernel that {@link #dense} returned. */
+  public void run(long[] addresses, long count, long[] rowStrides, long rows, long scratch) {
+    run(addresses, UNUSED_STRIDES, count, rowStrides, rows, scratch);
+  }
+
   /** Runs a row. */
   public void run(long[] addresses, long[] strides, long count, long scratch) {
+    // One row never moves by a row stride, so any array that is long enough will do.
+    run(addresses, strides, count, addresses, 1, scratch);
+  }
+
+  /** Runs rows. Each column meets them in order, so a program can accumulate down it. */
+  public void run(
+      long[] addresses, long[] strides, long count, long[] rowStrides, long rows, long scratch) {
+    int most = staged ? STAGED_COUNT : PLAIN_COUNT;
     long vectorCount = lanes == 1 ? 0 : count & -lanes;
-    if (vectorCount > 0) {
-      Loop[] loops = vectorLoops;
-      if (loops == null) {
-        vectorLoops = loops = emit(lanes);
+    boolean overlaps = vectorCount > 0 && vectorCount < count && !writesAnInput(addresses);
+    int height = rows == 1 || count >= most ? 1 : most / Math.max(1, (int) count);
+    for (long row = 0; row < rows; row += height) {
+      int band = (int) Math.min(height, rows - row);
+      for (long first = 0; first < count; ) {
+        boolean vectors = overlaps || first < vectorCount;
+        int length = (int) Math.min(most, (first < vectorCount ? vectorCount : count) - first);
+        if (overlaps && first == vectorCount) {
+          first = count - lanes;
+          length = lanes;
+        }
+        for (Loop loop : vectors ? vectorLoops() : scalarLoops()) {
+          loop.run(addresses, strides, first, length, scratch, rowStrides, row, band);
+        }
+        first += length;
       }
-      run(loops, addresses, strides, 0, vectorCount, scratch);
-    }
-    if (vectorCount < count) {
-      Loop[] loops = scalarLoops;
-      if (loops == null) {
-        scalarLoops = loops = emit(1);
-      }
-      run(loops, addresses, strides, vectorCount, count, scratch);
     }
   }
 
-  private static void run(
-      Loop[] loops, long[] addresses, long[] strides, long from, long to, long scratch) {
-    int most = loops.length == 1 ? PLAIN_COUNT : STAGED_COUNT;
-    for (long first = from; first < to; first += most) {
-      int count = (int) Math.min(most, to - first);
-      for (Loop loop : loops) {
-        loop.run(addresses, strides, first, count, scratch);
+  /** Unless it does, an element can be computed twice, and a last vector can end with the row. */
+  private boolean writesAnInput(long[] addresses) {
+    for (int output = inputs; output < operands; output++) {
+      for (int input = 0; input < inputs; input++) {
+        if (addresses[input] == addresses[output]) {
+          return true;
+        }
       }
     }
+    return false;
+  }
+
+  private Loop[] vectorLoops() {
+    Loop[] loops = vectorLoops;
+    if (loops == null) {
+      vectorLoops = loops = emit(lanes);
+    }
+    return loops;
+  }
+
+  private Loop[] scalarLoops() {
+    Loop[] loops = scalarLoops;
+    if (loops == null) {
+      scalarLoops = loops = emit(1);
+    }
+    return loops;
   }
 
   private Loop[] emit(int laneCount) {

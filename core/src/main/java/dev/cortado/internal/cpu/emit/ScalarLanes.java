@@ -94,6 +94,11 @@ final class ScalarLanes implements Lanes {
     return scalar;
   }
 
+  @Override
+  public Local lane(Local group, int index) {
+    return group;
+  }
+
   /** Pops the top of the stack into a new local. */
   Local pop(DType type) {
     return Local.pop(code, primitive(type).asLoadable(), type, type);

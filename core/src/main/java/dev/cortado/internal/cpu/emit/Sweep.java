@@ -56,9 +56,9 @@ public final class Sweep {
   }
 
   /** An emitted loop over a whole number of strips of columns. */
-  interface Strips {
+  abstract static class Strips {
     /** Reads each carried input from the address this many operands further on. */
-    void run(
+    abstract void run(
         long[] addresses,
         long column,
         int columns,

@@ -1,9 +1,9 @@
 package dev.cortado.internal.cpu.emit;
 
 /** The innermost step of a matrix product: a few rows by a few vectors, summed in registers. */
-public interface Tile {
+public abstract class Tile {
   /** The longest sum that one call takes. */
-  int MAX_DEPTH = 1023;
+  public static final int MAX_DEPTH = 1023;
 
   /**
    * Sets {@code c = addend + a b}, adding the products in order. Strides are in bytes.
@@ -11,7 +11,7 @@ public interface Tile {
    * @param b {@code depth} dense rows
    * @param addendRow 0 to add one row, such as a bias, to every row
    */
-  void run(
+  public abstract void run(
       int depth,
       long a,
       long aRow,

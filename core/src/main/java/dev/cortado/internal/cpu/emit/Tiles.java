@@ -17,6 +17,9 @@ import org.jspecify.annotations.Nullable;
 
 /** Emits the {@link Tile}s for one element type, shaped to fill the processor's registers. */
 public final class Tiles {
+  /** The widest vector on any processor. */
+  public static final int MAX_LANES = 16;
+
   private record Key(DType type, int vectorBits) {}
 
   private static final Map<Key, Tiles> CACHE = new ConcurrentHashMap<>();
@@ -25,6 +28,9 @@ public final class Tiles {
           CD_void, CD_int, CD_long, CD_long, CD_long, CD_long, CD_long, CD_long, CD_long, CD_long,
           CD_long);
   private static final long STRIDE_MASK = (1L << 48) - 1;
+
+  /** With fewer sums than this, each multiplication waits for the one before it. */
+  private static final int LONG_ROW_VECTORS = 8;
 
   private final DType type;
   private final int lanes;
@@ -42,12 +48,18 @@ public final class Tiles {
         key.vectorBits == 512 || System.getProperty("os.arch").equals("aarch64");
     maxRows = 6;
     vectors = manyRegisters ? 4 : 2;
-    tiles = new Tile[2 * maxRows];
+    tiles = new Tile[2 * maxRows + 1];
   }
 
   /** Returns the tiles for float32 or float64. */
   public static Tiles of(DType type) {
     return CACHE.computeIfAbsent(new Key(type, VectorSupport.bits()), Tiles::new);
+  }
+
+  /** Returns the tiles with the widest vectors that fill a number of columns exactly. */
+  public static Tiles dividing(DType type, long columns) {
+    long bits = Math.min(VectorSupport.bits(), 8L * type.bytes() * Long.lowestOneBit(columns));
+    return CACHE.computeIfAbsent(new Key(type, bits < 128 ? 0 : (int) bits), Tiles::new);
   }
 
   public DType type() {
@@ -70,10 +82,22 @@ public final class Tiles {
 
   /** Returns the tile of this many rows that is a panel wide, or else one vector wide. */
   public Tile get(int rows, boolean wide) {
-    int index = 2 * (rows - 1) + (wide ? 1 : 0);
+    return get(2 * (rows - 1) + (wide ? 1 : 0), rows, wide ? vectors : 1);
+  }
+
+  /** Returns how many panels {@link #longRow} spans. */
+  public int panelsOfLongRow() {
+    return LONG_ROW_VECTORS / vectors;
+  }
+
+  /** Returns a tile of one row and several panels, whose distance it takes in place of aRow. */
+  public Tile longRow() {
+    return get(2 * maxRows, 1, LONG_ROW_VECTORS);
+  }
+
+  private Tile get(int index, int rows, int width) {
     Tile tile = tiles[index];
     if (tile == null) {
-      int width = wide ? vectors : 1;
       String name = "Tile_" + type + "_" + rows + "x" + width * lanes;
       tile = Bytecode.implement(Tile.class, name, RUN, code -> emit(code, rows, width));
       tiles[index] = tile;
@@ -99,6 +123,11 @@ public final class Tiles {
     int aColumn = Bytecode.popMasked(code.lload(code.parameterSlot(3)), STRIDE_MASK);
     int b = Bytecode.popMasked(code.lload(code.parameterSlot(4)), Raw.ADDRESS_MASK);
     int bRow = Bytecode.popMasked(code.lload(code.parameterSlot(5)), STRIDE_MASK);
+    int[] panels = new int[Math.ceilDiv(width, vectors)];
+    for (int i = 0; i < panels.length; i++) {
+      panels[i] = i == 0 ? b : panelAddress(code, b, i);
+    }
+    // Simpler addresses make C2 hoist the broadcasts and spill the sums, which halves the speed.
     Bytecode.loop(
         code,
         code.parameterSlot(0),
@@ -107,13 +136,14 @@ public final class Tiles {
         k -> {
           Local[] panel = new Local[width];
           for (int v = 0; v < width; v++) {
-            long offset = v * vectorBytes;
+            long offset = v % vectors * vectorBytes;
+            int start = panels[v / vectors];
             panel[v] =
                 group.load(
                     type,
                     () -> {
                       code.iload(k).i2l().lload(bRow).lmul();
-                      code.lload(b).ladd().loadConstant(offset).ladd();
+                      code.lload(start).ladd().loadConstant(offset).ladd();
                     });
           }
           for (int row = 0; row < rows; row++) {
@@ -135,6 +165,11 @@ public final class Tiles {
         group.store(after, type, () -> code.lload(c).loadConstant(offset).ladd());
       }
     }
+  }
+
+  private static int panelAddress(CodeBuilder code, int first, long panel) {
+    code.lload(code.parameterSlot(2)).loadConstant(panel).lmul().lload(first).ladd();
+    return Bytecode.popMasked(code, Raw.ADDRESS_MASK);
   }
 
   /** Returns the slot of a row's address, given the parameter that is followed by its stride. */

@@ -115,6 +115,15 @@ final class VectorLanes implements Lanes {
   }
 
   @Override
+  public Local lane(Local group, int index) {
+    TypeKind kind = primitive(group.type());
+    group.push(code);
+    code.loadConstant(index);
+    call(vectorOf(group.type()), "lane", kind.upperBound(), CD_int);
+    return Local.pop(code, kind, group.type(), group.type());
+  }
+
+  @Override
   public Local apply(Instruction step, List<Local> operands) {
     Opcode opcode = step.opcode();
     Local first = operands.getFirst();

@@ -24,6 +24,11 @@ public final class VectorSupport {
     bits = enabled ? PREFERRED_BITS : 0;
   }
 
+  /** Sets the width for tests. The JDK emulates, slowly, one that the processor lacks. */
+  public static void setBits(int width) {
+    bits = width;
+  }
+
   private static int probe() {
     Optional<Module> module = ModuleLayer.boot().findModule("jdk.incubator.vector");
     if (module.isEmpty()) {

@@ -1,0 +1,170 @@
+package dev.cortado.internal.cpu.emit;
+
+import static java.lang.constant.ConstantDescs.CD_int;
+import static java.lang.constant.ConstantDescs.CD_long;
+import static java.lang.constant.ConstantDescs.CD_void;
+
+import dev.cortado.DType;
+import dev.cortado.internal.cpu.emit.Lanes.Local;
+import dev.cortado.internal.ir.Instruction;
+import dev.cortado.internal.ir.Opcode;
+import dev.cortado.internal.ir.ProgramBuilder;
+import java.lang.classfile.CodeBuilder;
+import java.lang.classfile.TypeKind;
+import java.lang.constant.MethodTypeDesc;
+import java.util.Arrays;
+import java.util.List;
+
+/** Emits a {@link Fold}. The last step ends where the row does, and skips what it meets again. */
+final class FoldEmitter {
+  private static final MethodTypeDesc RUN =
+      MethodTypeDesc.of(CD_void, CD_int, CD_int, CD_long, CD_long, CD_long, CD_long, CD_long);
+
+  // The parameters of Fold.run.
+  private static final int ROWS = 0;
+  private static final int LENGTH = 1;
+  private static final int FROM = 2;
+  private static final int WEIGHTS = 4;
+  private static final int TO = 5;
+
+  private final CodeBuilder code;
+  private final Fold.Key key;
+  private final DType type;
+  private final ScalarLanes scalar;
+  private final Lanes lanes;
+  private final int vectors;
+
+  private FoldEmitter(CodeBuilder code, Fold.Key key) {
+    this.code = code;
+    this.key = key;
+    type = key.type();
+    scalar = new ScalarLanes(code);
+    int count = Math.clamp(key.vectorBits() / 8 / type.bytes(), 1, key.partials());
+    lanes = count == 1 ? scalar : new VectorLanes(code, count);
+    vectors = key.partials() / count;
+  }
+
+  static Fold emit(Fold.Key key) {
+    String name = key.weighted() ? "Dot" : "Fold_" + key.reduction();
+    return Bytecode.implement(
+        Fold.class,
+        name + "_" + key.type() + "_" + key.partials(),
+        RUN,
+        code -> new FoldEmitter(code, key).emit());
+  }
+
+  private void emit() {
+    Bytecode.skipFirstCompiler(code);
+    int length = code.parameterSlot(LENGTH);
+    code.iload(length).iconst_1().isub().loadConstant(-key.partials()).iand();
+    int early = scalar.pop(DType.INT32).slot();
+    code.iload(length).loadConstant(key.partials()).isub();
+    code.loadConstant(Loop.MAX_COUNT).iand();
+    int last = scalar.pop(DType.INT32).slot();
+    Local[] isNew = newInLastStep(early, last);
+    Local identity = lanes.broadcast(identity());
+    int weights = Bytecode.popMasked(code.lload(code.parameterSlot(WEIGHTS)), Raw.ADDRESS_MASK);
+    Bytecode.loop(
+        code,
+        code.parameterSlot(ROWS),
+        Fold.MAX_ROWS,
+        1,
+        row -> {
+          int from = rowAddress(FROM, row);
+          Local[] partials = new Local[vectors];
+          for (int v = 0; v < vectors; v++) {
+            identity.push(code);
+            partials[v] = Local.pop(code, identity.kind(), type, type);
+          }
+          Bytecode.loop(
+              code,
+              early,
+              Loop.MAX_COUNT,
+              key.partials(),
+              index -> {
+                for (int v = 0; v < vectors; v++) {
+                  partials[v].assign(code, step(partials[v], from, weights, index, v));
+                }
+              });
+          for (int v = 0; v < vectors; v++) {
+            Local stepped = step(partials[v], from, weights, last, v);
+            partials[v] = apply(lanes, Opcode.SELECT, type, isNew[v], stepped, partials[v]);
+          }
+          int to = rowAddress(TO, row);
+          scalar.store(join(partials), type, () -> code.lload(to));
+        });
+  }
+
+  private Local identity() {
+    ProgramBuilder builder = new ProgramBuilder();
+    builder.output(key.reduction().identity(builder, type), type);
+    return scalar.apply(builder.build().code().getLast(), List.of());
+  }
+
+  /** Returns which lanes of each vector of the last step no earlier step has read. */
+  private Local[] newInLastStep(int early, int last) {
+    TypeKind kind = ScalarLanes.primitive(type);
+    code.iload(early).iload(last).isub().conversion(TypeKind.INT, kind);
+    Local repeated = lanes.broadcast(scalar.pop(type));
+    Local[] isNew = new Local[vectors];
+    for (int v = 0; v < vectors; v++) {
+      code.loadConstant(v * lanes.count()).conversion(TypeKind.INT, kind);
+      isNew[v] = apply(lanes, Opcode.LE, DType.BOOL, repeated, lanes.ascending(scalar.pop(type)));
+    }
+    return isNew;
+  }
+
+  private Local step(Local partial, int from, int weights, int index, int vector) {
+    Local value = load(from, index, vector);
+    return key.weighted()
+        ? apply(lanes, Opcode.FMA, type, value, load(weights, index, vector), partial)
+        : combine(lanes, partial, value);
+  }
+
+  private Local load(int start, int index, long vector) {
+    return lanes.load(
+        type,
+        () -> {
+          code.iload(index).i2l().loadConstant((long) type.bytes()).lmul().lload(start).ladd();
+          code.loadConstant(vector * lanes.count() * type.bytes()).ladd();
+        });
+  }
+
+  /** The last vector is taken apart, since not every processor can shuffle every type. */
+  private Local join(Local[] partials) {
+    Local vector = halve(lanes, partials);
+    Local[] values = new Local[lanes.count()];
+    Arrays.setAll(values, lane -> lanes.lane(vector, lane));
+    return halve(scalar, values);
+  }
+
+  private Local halve(Lanes group, Local[] values) {
+    for (int half = values.length / 2; half > 0; half /= 2) {
+      for (int i = 0; i < half; i++) {
+        values[i] = combine(group, values[i], values[i + half]);
+      }
+    }
+    return values[0];
+  }
+
+  private Local combine(Lanes group, Local a, Local b) {
+    Opcode opcode =
+        switch (key.reduction()) {
+          case SUM -> Opcode.ADD;
+          case PRODUCT -> Opcode.MUL;
+          case MAX -> Opcode.MAX;
+          case MIN -> Opcode.MIN;
+        };
+    return apply(group, opcode, type, a, b);
+  }
+
+  /** Returns the slot of a row's address, given the parameter that is followed by its stride. */
+  private int rowAddress(int parameter, int row) {
+    code.lload(code.parameterSlot(parameter + 1)).iload(row).i2l().lmul();
+    return Bytecode.popMasked(code.lload(code.parameterSlot(parameter)).ladd(), Raw.ADDRESS_MASK);
+  }
+
+  private static Local apply(Lanes group, Opcode opcode, DType result, Local... operands) {
+    return group.apply(new Instruction(opcode, result, List.of(), 0), List.of(operands));
+  }
+}
