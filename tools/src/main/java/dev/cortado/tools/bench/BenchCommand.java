@@ -9,13 +9,15 @@ import dev.cortado.tools.internal.DeviceNames;
 import java.io.IOException;
 import java.io.PrintWriter;
 import java.util.ArrayList;
+import java.util.HashMap;
 import java.util.Iterator;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.concurrent.Callable;
+import java.util.function.BiFunction;
 import java.util.function.DoubleSupplier;
-import java.util.function.ToDoubleBiFunction;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.ExitCode;
@@ -31,11 +33,24 @@ public final class BenchCommand implements Callable<Integer> {
   @Parameters(
       paramLabel = "NAME",
       completionCandidates = Names.class,
-      description = "Any of ${COMPLETION-CANDIDATES}. The default is all of them.")
+      description = "Any of ${COMPLETION-CANDIDATES}. The default is all up to shared-resnet.")
   List<String> names = new ArrayList<>();
 
   @Option(names = "--json", description = "End with one JSON object: name to median milliseconds.")
   boolean json;
+
+  @Option(
+      names = "--sweep",
+      description = "Time single operators on many shapes instead. A NAME is then an operation.")
+  boolean sweep;
+
+  @Option(
+      names = "--runs",
+      paramLabel = "COUNT",
+      description =
+          "Go through everything this often, and show each median run. The default is 3 for"
+              + " workloads beside a peer on the CPU, and otherwise 1.")
+  @Nullable Integer runs;
 
   @Option(
       names = "--device",
@@ -65,13 +80,13 @@ public final class BenchCommand implements Callable<Integer> {
   @Spec
   CommandSpec spec;
 
-  private final ToDoubleBiFunction<Stopwatch.Plan, Runnable> timer;
+  private final BiFunction<Stopwatch.Plan, Runnable, Stopwatch.Reading> timer;
 
   BenchCommand() {
-    this((plan, step) -> Stopwatch.ofSystem(plan).medianMillis(step));
+    this((plan, step) -> Stopwatch.ofSystem(plan).measure(step));
   }
 
-  BenchCommand(ToDoubleBiFunction<Stopwatch.Plan, Runnable> timer) {
+  BenchCommand(BiFunction<Stopwatch.Plan, Runnable, Stopwatch.Reading> timer) {
     this.timer = timer;
   }
 
@@ -79,25 +94,41 @@ public final class BenchCommand implements Callable<Integer> {
   static final class Names implements Iterable<String> {
     @Override
     public Iterator<String> iterator() {
-      return Workload.ALL.stream().map(Workload::name).iterator();
+      return Stream.concat(Workload.ALL.stream(), Workload.EXTRA.stream())
+          .map(Workload::name)
+          .iterator();
     }
   }
 
   @Override
   public Integer call() throws IOException, InterruptedException {
-    List<Workload> workloads =
-        names.isEmpty() ? Workload.ALL : names.stream().distinct().map(this::named).toList();
+    List<List<Workload>> groups = groups();
     Setting setting = setting();
     List<String> options = peerOptions(setting);
+    boolean headline = python != null && setting.onCpu() && !smoke && !sweep;
+    int count = runs != null ? positive("--runs", runs) : headline ? 3 : 1;
     PrintWriter out = spec.commandLine().getOut();
-    Table table = new Table(out, setting);
+    Table table = new Table(out, setting, groups.stream().flatMap(List::stream).toList());
+    Map<String, List<Result>> results = new HashMap<>();
     Map<String, Double> medians = new LinkedHashMap<>();
-    for (Workload workload : workloads) {
-      // A machine's speed drifts, so the two sides run back to back; the peer first, to fail early.
-      Peer.Timing peer = python == null ? null : Peer.measure(python, workload.name(), options);
-      double millis = measure(workload, setting);
-      table.add(workload, millis, peer);
-      medians.put(workload.name(), millis);
+    for (int run = 1; run <= count; run++) {
+      for (List<Workload> group : groups) {
+        // A machine's speed drifts, so the sides run back to back; the peer first, to fail early.
+        Iterator<Peer.Timing> peer = peerTimings(group, options).iterator();
+        for (Workload workload : group) {
+          List<Result> own = results.computeIfAbsent(workload.name(), _ -> new ArrayList<>());
+          own.add(measure(workload, setting, peer.hasNext() ? peer.next() : null));
+          if (run == count) {
+            table.add(workload, own);
+            medians.put(workload.name(), Result.median(own).ours().millis());
+          } else {
+            spec.commandLine().getErr().printf("run %d of %d: %s%n", run, count, workload.name());
+          }
+        }
+      }
+    }
+    if (sweep) {
+      table.summarise();
     }
     table.finish();
     if (json) {
@@ -106,12 +137,43 @@ public final class BenchCommand implements Callable<Integer> {
     return ExitCode.OK;
   }
 
+  /** Returns what the names ask for, in groups that each take one start of the peer. */
+  private List<List<Workload>> groups() throws IOException {
+    Map<String, List<Workload>> known = new LinkedHashMap<>();
+    if (sweep) {
+      for (Workload each : SweepCase.all()) {
+        known.computeIfAbsent(SweepCase.operationOf(each), _ -> new ArrayList<>()).add(each);
+      }
+    } else {
+      Workload.ALL.forEach(each -> known.put(each.name(), List.of(each)));
+    }
+    if (names.isEmpty()) {
+      return List.copyOf(known.values());
+    }
+    if (!sweep) {
+      Workload.EXTRA.forEach(each -> known.put(each.name(), List.of(each)));
+    }
+    return names.stream().distinct().map(name -> named(name, known)).toList();
+  }
+
+  private List<Peer.Timing> peerTimings(List<Workload> group, List<String> options)
+      throws IOException, InterruptedException {
+    List<String> wanted = group.stream().map(Workload::name).toList();
+    return python == null
+        ? List.of()
+        : Peer.measure(python, sweep ? Peer.SWEEP : Peer.WORKLOADS, wanted, options);
+  }
+
   private Setting setting() {
     Setting setting;
     try {
       setting = new Setting(DeviceNames.parse(device), smoke);
     } catch (CortadoException e) {
       throw new ParameterException(spec.commandLine(), e.getMessage(), e);
+    }
+    if (sweep && !setting.onCpu()) {
+      throw new ParameterException(
+          spec.commandLine(), "--sweep got the device " + device + "; expected cpu");
     }
     // A missing device throws here, before any time goes into the peer.
     var _ = Memory.of(setting.device());
@@ -129,32 +191,44 @@ public final class BenchCommand implements Callable<Integer> {
     if (smoke) {
       options.add("--smoke");
     }
-    if (compileLimit != null) {
-      if (compileLimit < 1) {
-        throw new ParameterException(
-            spec.commandLine(), "--compile-limit is " + compileLimit + "; expected 1 or more");
-      }
-      options.add("--compile-limit=" + compileLimit);
+    if (compileLimit != null && !sweep) {
+      options.add("--compile-limit=" + positive("--compile-limit", compileLimit));
     }
     return options;
   }
 
-  private Workload named(String name) {
-    for (Workload workload : Workload.ALL) {
-      if (workload.name().equals(name)) {
-        return workload;
-      }
+  private int positive(String option, int value) {
+    if (value < 1) {
+      throw new ParameterException(
+          spec.commandLine(), option + " is " + value + "; expected 1 or more");
     }
-    throw new ParameterException(
-        spec.commandLine(),
-        "unknown workload '" + name + "'; expected any of " + String.join(", ", new Names()));
+    return value;
   }
 
-  private double measure(Workload workload, Setting setting) {
+  private List<Workload> named(String name, Map<String, List<Workload>> known) {
+    List<Workload> group = known.get(name);
+    if (group == null) {
+      throw new ParameterException(
+          spec.commandLine(),
+          "unknown %s '%s'; expected any of %s"
+              .formatted(
+                  sweep ? "operation" : "workload", name, String.join(", ", known.keySet())));
+    }
+    return group;
+  }
+
+  private Result measure(Workload workload, Setting setting, Peer.@Nullable Timing peer) {
+    Memory memory = Memory.of(setting.device());
+    // What earlier workloads left would otherwise count, and crowd the pool.
+    memory.trim();
+    memory.resetPeakBytes();
+    long before = memory.liveBytes();
     Rng.seed(1);
+    Stopwatch.Plan plan = sweep && !smoke ? Stopwatch.Plan.SWEEP : Stopwatch.Plan.of(setting);
     try (Scope _ = Scope.open()) {
       DoubleSupplier step = workload.setUp().apply(setting);
-      return timer.applyAsDouble(Stopwatch.Plan.of(setting), () -> runOnce(workload, step));
+      Stopwatch.Reading reading = timer.apply(plan, () -> runOnce(workload, step));
+      return new Result(reading, memory.peakBytes() - before, peer);
     }
   }
 

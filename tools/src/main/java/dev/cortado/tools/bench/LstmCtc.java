@@ -42,8 +42,10 @@ final class LstmCtc {
   private final NDArray lengths;
 
   private LstmCtc(Setting setting, boolean ragged) {
-    int frames = setting.size(FRAMES);
-    int batch = setting.size(BATCH);
+    this(setting, ragged, setting.size(FRAMES), setting.size(BATCH));
+  }
+
+  private LstmCtc(Setting setting, boolean ragged, int frames, int batch) {
     model = new Recogniser(setting.size(FEATURES), setting.size(HIDDEN));
     model.to(setting.device());
     optimizer = Adam.builder(model.parameters()).learningRate(1e-3).build();
@@ -58,6 +60,16 @@ final class LstmCtc {
 
   static DoubleSupplier full(Setting setting) {
     return fastest(setting, new LstmCtc(setting, false)::step);
+  }
+
+  static DoubleSupplier tenTimesLonger(Setting setting) {
+    int frames = setting.size(10 * FRAMES);
+    return fastest(setting, new LstmCtc(setting, false, frames, setting.size(BATCH))::step);
+  }
+
+  static DoubleSupplier tenTimesWider(Setting setting) {
+    int batch = setting.size(10 * BATCH);
+    return fastest(setting, new LstmCtc(setting, false, setting.size(FRAMES), batch)::step);
   }
 
   static DoubleSupplier ragged(Setting setting) {

@@ -12,37 +12,51 @@ import java.util.List;
 import java.util.Map;
 import java.util.Objects;
 
-/** Runs {@code peer.py}, which times a workload in PyTorch, in a process of its own. */
+/** Runs a script that times workloads in PyTorch, in a process of its own. */
 final class Peer {
   /** The peer's best median, the mode that gave it, and what else a reader should know. */
   record Timing(double millis, String mode, List<String> notes) {}
 
+  static final String WORKLOADS = "peer.py";
+  static final String SWEEP = "sweep.py";
+
   private Peer() {}
 
-  static Timing measure(String python, String workload, List<String> options)
+  /** Returns a timing for each name. */
+  static List<Timing> measure(
+      String python, String script, List<String> names, List<String> options)
       throws IOException, InterruptedException {
     // Python imports from its script's folder first, so that must not be a shared one.
     Path folder = Files.createTempDirectory("cortado-peer-");
-    Path script = folder.resolve("peer.py");
     Path output = folder.resolve("output.txt");
     Path errors = folder.resolve("errors.txt");
-    try (InputStream source = Objects.requireNonNull(Peer.class.getResourceAsStream("peer.py"))) {
-      Files.copy(source, script);
-      List<String> command = new ArrayList<>(List.of(python, script.toString(), workload));
+    try {
+      for (String name : List.of(WORKLOADS, SWEEP)) {
+        try (InputStream source = Objects.requireNonNull(Peer.class.getResourceAsStream(name))) {
+          Files.copy(source, folder.resolve(name));
+        }
+      }
+      List<String> command = new ArrayList<>(List.of(python, folder.resolve(script).toString()));
+      command.addAll(names);
       command.addAll(options);
-      int status =
-          run(
-              new ProcessBuilder(command)
-                  .redirectOutput(output.toFile())
-                  .redirectError(errors.toFile()));
+      ProcessBuilder process =
+          new ProcessBuilder(command)
+              .redirectOutput(output.toFile())
+              .redirectError(errors.toFile());
+      if (script.equals(SWEEP)) {
+        // Importing the other script would leave a cache in the folder.
+        process.environment().put("PYTHONDONTWRITEBYTECODE", "1");
+      }
+      int status = run(process);
       if (status != 0) {
         throw new CortadoException(
             "the peer %s failed on %s with status %d: %s"
-                .formatted(python, workload, status, lastLine(errors)));
+                .formatted(python, names.getFirst(), status, lastLines(errors, 1).getFirst()));
       }
-      return parse(python, lastLine(output));
+      return lastLines(output, names.size()).stream().map(line -> parse(python, line)).toList();
     } finally {
-      for (Path path : List.of(script, output, errors, folder)) {
+      for (Path path :
+          List.of(folder.resolve(WORKLOADS), folder.resolve(SWEEP), output, errors, folder)) {
         Files.deleteIfExists(path);
       }
     }
@@ -72,9 +86,11 @@ final class Peer {
     }
   }
 
-  private static String lastLine(Path file) throws IOException {
+  /** Returns a file's last lines, with empty ones in front if it has too few. */
+  private static List<String> lastLines(Path file, int count) throws IOException {
     String text = new String(Files.readAllBytes(file), StandardCharsets.UTF_8).strip();
-    return text.substring(text.lastIndexOf('\n') + 1);
+    List<String> lines = ("\n".repeat(count) + text + "\n").lines().toList();
+    return lines.subList(lines.size() - count, lines.size());
   }
 
   private static Timing parse(String python, String line) {

@@ -4,6 +4,7 @@ import static java.time.Duration.ZERO;
 import static java.time.Duration.ofMillis;
 import static java.time.Duration.ofSeconds;
 
+import com.sun.management.ThreadMXBean;
 import java.lang.management.CompilationMXBean;
 import java.lang.management.ManagementFactory;
 import java.time.Duration;
@@ -25,12 +26,18 @@ final class Stopwatch {
     /** The first steps compile CUDA kernels, and the others are far shorter than a CPU's. */
     static final Plan GPU = new Plan(3, ofMillis(500), ofSeconds(10), ofSeconds(1), 10);
 
+    /** Its cases are many, and share most of their kernels. */
+    static final Plan SWEEP = new Plan(0, ofMillis(200), ofSeconds(20), ofMillis(400), 10);
+
     static final Plan SMOKE = new Plan(3, ZERO, ZERO, ZERO, 2);
 
     static Plan of(Setting setting) {
       return setting.smoke() ? SMOKE : setting.onCpu() ? CPU : GPU;
     }
   }
+
+  /** A step's median time, and its mean allocation on the Java heap, where boxed vectors go. */
+  record Reading(double millis, long heapBytes) {}
 
   /** Times stay level while a long compilation runs, so one calm round proves little. */
   private static final int CALM_ROUNDS = 3;
@@ -41,30 +48,37 @@ final class Stopwatch {
   private final Plan plan;
   private final LongSupplier nanos;
   private final LongSupplier compilerMillis;
+  private final LongSupplier heapBytes;
 
-  Stopwatch(Plan plan, LongSupplier nanos, LongSupplier compilerMillis) {
+  Stopwatch(Plan plan, LongSupplier nanos, LongSupplier compilerMillis, LongSupplier heapBytes) {
     this.plan = plan;
     this.nanos = nanos;
     this.compilerMillis = compilerMillis;
+    this.heapBytes = heapBytes;
   }
 
   static Stopwatch ofSystem(Plan plan) {
     CompilationMXBean compiler = ManagementFactory.getCompilationMXBean();
     boolean known = compiler != null && compiler.isCompilationTimeMonitoringSupported();
+    ThreadMXBean threads = ManagementFactory.getPlatformMXBean(ThreadMXBean.class);
     return new Stopwatch(
-        plan, System::nanoTime, () -> known ? compiler.getTotalCompilationTime() : 0);
+        plan,
+        System::nanoTime,
+        () -> known ? compiler.getTotalCompilationTime() : 0,
+        threads::getTotalThreadAllocatedBytes);
   }
 
-  double medianMillis(Runnable step) {
+  Reading measure(Runnable step) {
     for (int i = 0; i < plan.firstSteps; i++) {
       step.run();
     }
     warmUp(step);
-    return medianMillis(step, plan.timed, plan.minTimedSteps);
+    return measure(step, plan.timed, plan.minTimedSteps);
   }
 
-  private double medianMillis(Runnable step, Duration duration, int minSteps) {
+  private Reading measure(Runnable step, Duration duration, int minSteps) {
     LongStream.Builder times = LongStream.builder();
+    long heapBefore = heapBytes.getAsLong();
     long begin = nanos.getAsLong();
     long now = begin;
     for (int steps = 0; steps < minSteps || now - begin < duration.toNanos(); steps++) {
@@ -73,8 +87,10 @@ final class Stopwatch {
       now = nanos.getAsLong();
       times.add(now - start);
     }
+    long allocated = heapBytes.getAsLong() - heapBefore;
     long[] sorted = times.build().sorted().toArray();
-    return (sorted[(sorted.length - 1) / 2] + sorted[sorted.length / 2]) / 2e6;
+    double median = (sorted[(sorted.length - 1) / 2] + sorted[sorted.length / 2]) / 2e6;
+    return new Reading(median, allocated / sorted.length);
   }
 
   /** Runs until, for some rounds in a row, times have not fallen and little has been compiled. */
@@ -84,7 +100,7 @@ final class Stopwatch {
     int calmRounds = 0;
     while (calmRounds < CALM_ROUNDS && nanos.getAsLong() - begin < plan.maxWarmUp.toNanos()) {
       long compiledBefore = compilerMillis.getAsLong();
-      double median = medianMillis(step, plan.round, 1);
+      double median = measure(step, plan.round, 1).millis();
       boolean compiling =
           compilerMillis.getAsLong() - compiledBefore > CALM_COMPILER_SHARE * plan.round.toMillis();
       calmRounds = compiling || median < best * CALM_RATIO ? 0 : calmRounds + 1;

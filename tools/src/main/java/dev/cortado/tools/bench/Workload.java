@@ -38,6 +38,14 @@ record Workload(String name, Function<Setting, DoubleSupplier> setUp, List<Strin
           new Workload("transformer", Transformer::setUp),
           new Workload("shared-resnet", SharedResnet::setUp));
 
+  /** Those that run only when they are named. */
+  static final List<Workload> EXTRA =
+      List.of(
+          new Workload("speech-inference", SpeechInference::setUp),
+          new Workload("speech-serving", SpeechInference::withManyCallers),
+          new Workload("lstm-ctc-long", LstmCtc::tenTimesLonger),
+          new Workload("lstm-ctc-wide", LstmCtc::tenTimesWider));
+
   Workload(String name, Function<Setting, DoubleSupplier> setUp) {
     this(name, setUp, List.of());
   }

@@ -14,6 +14,7 @@ import statistics
 import sys
 import time
 from collections.abc import Callable, Iterator
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager, nullcontext
 from dataclasses import dataclass
 from functools import partial
@@ -28,7 +29,7 @@ BEST_ENVIRONMENT = {
 }
 
 # The C library reads its settings at start-up, so only a new process can have them.
-if __name__ == "__main__" and "CORTADO_PEER_READY" not in os.environ:
+if "CORTADO_PEER_READY" not in os.environ:
     environment = os.environ | BEST_ENVIRONMENT | {"CORTADO_PEER_READY": "1"}
     os.execve(sys.executable, [sys.executable, *sys.argv], environment)
 
@@ -121,8 +122,15 @@ def ctc(wrap: Wrap, setting: Setting) -> Step:
     return step
 
 
-def lstm_ctc(wrap: Wrap, setting: Setting, *, ragged: bool = False, amp: bool = False) -> Step:
-    frames, batch, features, hidden, length = map(setting.size, (100, 32, 40, 128, 20))
+def lstm_ctc(
+    wrap: Wrap,
+    setting: Setting,
+    *,
+    ragged: bool = False,
+    amp: bool = False,
+    frames_and_batch: tuple[int, int] = (100, 32),
+) -> Step:
+    frames, batch, features, hidden, length = map(setting.size, (*frames_and_batch, 40, 128, 20))
     device = setting.device.type
     lstm = nn.LSTM(features, hidden, num_layers=2, bidirectional=True)
     head = nn.Linear(2 * hidden, CLASSES)
@@ -236,6 +244,26 @@ def shared_resnet(wrap: Wrap, _setting: Setting) -> Step:
     return training(loss_of, torch.optim.SGD([w], lr=1e-4, fused=True))
 
 
+def speech_inference(wrap: Wrap, setting: Setting) -> Step:
+    frames, features, hidden = map(setting.size, (100, 120, 128))
+    lstm = nn.LSTM(features, hidden, num_layers=3, bidirectional=True).eval()
+    head = nn.Linear(2 * hidden, CLASSES)
+    inputs = torch.randn(frames, 1, features)
+    best_classes = wrap(lambda: head(lstm(inputs)[0]).argmax(-1))
+    return torch.inference_mode()(best_classes)
+
+
+def speech_serving(wrap: Wrap, setting: Setting) -> Step:
+    one = speech_inference(wrap, setting)
+    one()  # Callers must not race to compile it.
+
+    def step() -> list[object]:
+        with ThreadPoolExecutor(16) as callers:
+            return list(callers.map(lambda _: one(), range(64)))
+
+    return step
+
+
 WORKLOADS: dict[str, Callable[[Wrap, Setting], Step]] = {
     "gemm": gemm,
     "pointwise": pointwise,
@@ -249,6 +277,10 @@ WORKLOADS: dict[str, Callable[[Wrap, Setting], Step]] = {
     "cnn": cnn,
     "transformer": transformer,
     "shared-resnet": shared_resnet,
+    "speech-inference": speech_inference,
+    "speech-serving": speech_serving,
+    "lstm-ctc-long": partial(lstm_ctc, frames_and_batch=(1000, 32)),
+    "lstm-ctc-wide": partial(lstm_ctc, frames_and_batch=(100, 320)),
 }
 EAGER_ONLY = {"tiny-ops"}
 

@@ -8,6 +8,7 @@ import java.io.PrintWriter;
 import java.io.StringWriter;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.util.Iterator;
 import java.util.List;
 import java.util.Locale;
 import java.util.Map;
@@ -29,7 +30,10 @@ class BenchCommandTest {
   private static List<String> run(ToDoubleFunction<Runnable> timer, String... args) {
     StringWriter out = new StringWriter();
     CommandLine command =
-        new CommandLine(new BenchCommand((_, step) -> timer.applyAsDouble(step)))
+        new CommandLine(
+                new BenchCommand(
+                    (_, step) -> new Stopwatch.Reading(timer.applyAsDouble(step), 2048)))
+            .setErr(new PrintWriter(new StringWriter()))
             .setOut(new PrintWriter(out));
     assertThat(command.execute(args)).isZero();
     return out.toString().lines().toList();
@@ -62,7 +66,7 @@ class BenchCommandTest {
     Locale.setDefault(Locale.GERMANY);
     try {
       List<String> lines = run(BenchCommandTest::once, "ctc", "tiny-ops", "ctc", "--json");
-      assertThat(lines.get(1)).matches("ctc +0\\.250");
+      assertThat(lines.get(1)).matches("ctc +0\\.250 +[0-9.]+ +2\\.0");
       assertThat(lines.getLast()).isEqualTo("{\"ctc\":0.25,\"tiny-ops\":0.25}");
     } finally {
       Locale.setDefault(locale);
@@ -90,9 +94,45 @@ class BenchCommandTest {
         .hasSameSizeAs(Workload.ALL);
   }
 
+  private static String peerThatTakes(int millis, Path folder) throws IOException {
+    Path python =
+        Files.writeString(
+            folder.resolve("python"),
+            """
+            #!/bin/sh
+            shift
+            for name; do echo '{"millis": %d, "mode": "eager", "notes": []}'; done
+            """
+                .formatted(millis));
+    assertThat(python.toFile().setExecutable(true)).isTrue();
+    return python.toString();
+  }
+
+  @Test
+  @DisabledOnOs(OS.WINDOWS)
+  void besideAPeerTheMedianOfThreeRunsIsShown(@TempDir Path folder) throws IOException {
+    Iterator<Integer> times = List.of(2, 12, 3).iterator();
+    List<String> lines = run(_ -> times.next(), "tiny-ops", "--peer", peerThatTakes(12, folder));
+    assertThat(lines.get(1).split(" +"))
+        .containsExactly(
+            "tiny-ops", "3.000", "0.0", "2.0", "12.000", "4.00", "1.00", "6.00", "eager");
+    assertThat(lines.getLast()).startsWith("Medians of 3 runs.");
+  }
+
+  @Test
+  @DisabledOnOs(OS.WINDOWS)
+  void aSweepEndsWithItsLowestAndMeanRatio(@TempDir Path folder) throws IOException {
+    Iterator<Integer> times = List.of(1, 16).iterator();
+    List<String> lines =
+        run(_ -> times.next(), "--sweep", "gather", "--peer", peerThatTakes(8, folder));
+    assertThat(lines.get(1)).startsWith("gather 1024x1024 1024x1024:1024 axis=0 ");
+    assertThat(lines).contains("Ratios: lowest 0.50, geometric mean 2.00.");
+  }
+
   @ParameterizedTest
   @CsvSource({
     "--device=gpu:x, 2, unknown device 'gpu:x'",
+    "--runs=0, 2, --runs is 0; expected 1 or more",
     "--compile-limit=0, 2, expected 1 or more",
     "--device=gpu:99, 1, cannot use gpu:99"
   })
@@ -117,7 +157,7 @@ class BenchCommandTest {
             """);
     assertThat(python.toFile().setExecutable(true)).isTrue();
     List<String> lines = run(_ -> 4, "--peer", python.toString(), "--json");
-    assertThat(lines.get(1)).matches("gemm +4\\.000 +10\\.000 +2\\.50 +eager");
+    assertThat(lines.get(1)).matches("gemm +4\\.000 +8\\.0 +2\\.0 +10\\.000( +2\\.50){3} +eager");
     assertThat(lines)
         .contains("ctc: no compiler")
         .anyMatch(line -> line.startsWith("lstm-ctc-amp: ") && line.contains("no float16"));

@@ -13,8 +13,9 @@ class StopwatchTest {
 
   /** Both functions take the present time, and everything is in milliseconds. */
   private double median(LongUnaryOperator stepTime, LongUnaryOperator compilerTime) {
-    return new Stopwatch(plan, () -> now * 1_000_000, () -> compilerTime.applyAsLong(now))
-        .medianMillis(() -> now += stepTime.applyAsLong(now));
+    return new Stopwatch(plan, () -> now * 1_000_000, () -> compilerTime.applyAsLong(now), () -> 0)
+        .measure(() -> now += stepTime.applyAsLong(now))
+        .millis();
   }
 
   @Test
@@ -25,6 +26,14 @@ class StopwatchTest {
   @Test
   void waitsOutLevelTimesWhileTheCompilerIsBusy() {
     assertThat(median(time -> time < 12_000 ? 50 : 5, time -> Math.min(time, 12_000))).isEqualTo(5);
+  }
+
+  @Test
+  void onlyTheTimedStepsCountTowardsTheHeap() {
+    long[] heap = {0};
+    Runnable step = () -> heap[0] += (now += 10) < 500 ? 1_000_000 : 48;
+    assertThat(new Stopwatch(plan, () -> now * 1_000_000, () -> 0, () -> heap[0]).measure(step))
+        .isEqualTo(new Stopwatch.Reading(10, 48));
   }
 
   @Test

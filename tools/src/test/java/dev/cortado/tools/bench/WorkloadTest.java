@@ -6,7 +6,9 @@ import static org.assertj.core.api.Assertions.withinPercentage;
 import dev.cortado.Device;
 import dev.cortado.Scope;
 import dev.cortado.ops.Rng;
+import java.io.IOException;
 import java.util.List;
+import java.util.Map;
 import java.util.function.DoubleSupplier;
 import java.util.function.Function;
 import org.junit.jupiter.api.Test;
@@ -47,6 +49,27 @@ class WorkloadTest {
     assertThat(ragged[1]).isLessThan(ragged[0]);
     assertThat(ragged[0]).isLessThan(full[0]);
     assertThat(half[0]).isCloseTo(ragged[0], withinPercentage(0.1)).isNotEqualTo(ragged[0]);
+  }
+
+  @Test
+  void everyCallerGetsTheAnswerOfALoneOne() {
+    double alone = twoSteps(SpeechInference::setUp)[0];
+    assertThat(alone).isPositive();
+    assertThat(twoSteps(SpeechInference::withManyCallers)).containsOnly(64 * alone);
+  }
+
+  @Test
+  void aCaseOfTheSweepMakesWhatItsLineSays() throws IOException {
+    Map<String, Integer> sizes =
+        Map.of(
+            "matmul 256x25x40 256x25x40/021", 256 * 25 * 25,
+            "sum 64x100 axis=1", 64,
+            "take 1024x1024 512:1024 axis=1", 1024 * 512,
+            "conv 64x1x28x28 6x1x5x5", 64 * 6 * 24 * 24);
+    assertThat(SweepCase.all())
+        .filteredOn(each -> sizes.containsKey(each.name()))
+        .hasSize(sizes.size())
+        .allMatch(each -> twoSteps(each.setUp())[0] == sizes.get(each.name()));
   }
 
   @Test
