@@ -69,7 +69,7 @@ class RepeatabilityTest {
   }
 
   @ParameterizedTest
-  @ValueSource(strings = {"-Xint", "-XX:TieredStopAtLevel=1"})
+  @ValueSource(strings = {"-Xint", "-XX:TieredStopAtLevel=1", "-XX:+UseSerialGC"})
   void anotherJvmPrintsTheSameHash(String flag) throws Exception {
     assertThat(ChildJvm.run(Workload.class, ChildJvm.VECTORS, flag))
         .endsWith(Cpu.vectorBits() + " bits", expected)

@@ -9,8 +9,8 @@ import dev.cortado.internal.ir.Program;
 import dev.cortado.internal.kernel.Kernel;
 import dev.cortado.internal.kernel.Reduction;
 import dev.cortado.internal.kernel.View;
+import java.lang.ref.Reference;
 import java.util.ArrayList;
-import java.util.Arrays;
 import java.util.Comparator;
 import java.util.List;
 import java.util.stream.IntStream;
@@ -19,7 +19,7 @@ import java.util.stream.IntStream;
 public final class Launch {
   private Launch() {}
 
-  /** Runs a kernel, with its memory pinned. This is the only way to a backend's kernels. */
+  /** Runs a kernel, with its memory pinned. All but small maps take this way to a backend. */
   public static void run(Kernel kernel) {
     List<View> inputs = kernel.inputs();
     List<View> outputs = kernel.outputs();
@@ -119,9 +119,44 @@ public final class Launch {
 
   /** Returns the one output of a program over a shape to which the inputs, if any, broadcast. */
   public static NDArray map(Program program, Shape shape, Device device, NDArray... inputs) {
-    List<View> views = views(program, shape, inputs);
-    Array result = Array.allocate(shape, program.outputs().getFirst().type(), device);
-    return fill(result, new Kernel.Map(program, views, Arrays.asList(Array.viewOf(result))));
+    View[] views = checkedViews(program, shape, inputs);
+    Array result = Array.allocate(shape, program.firstOutputType(), device);
+    try {
+      if (!ranDirectly(program, views, Array.viewOf(result))) {
+        run(new Kernel.Map(program, List.of(views), List.of(Array.viewOf(result))));
+      }
+      return result;
+    } catch (RuntimeException e) {
+      result.release();
+      throw e;
+    }
+  }
+
+  /**
+   * Offers a map to its backend without a kernel. Once the JIT has seen every kind of kernel and of
+   * list in {@link #run}, those calls cost more than a small map does.
+   */
+  private static boolean ranDirectly(Program program, View[] inputs, View freshOutput) {
+    if (Tracer.current() != null) {
+      return false;
+    }
+    Device device = deviceOf(freshOutput);
+    int pinned = 0;
+    try {
+      for (; pinned < inputs.length; pinned++) {
+        if (!deviceOf(inputs[pinned]).equals(device)) {
+          return false;
+        }
+        inputs[pinned].hold().pin();
+      }
+      return Backends.of(device).ranSmallMap(program, inputs, freshOutput);
+    } finally {
+      while (pinned > 0) {
+        inputs[--pinned].hold().storage().close();
+      }
+      // No other thread knows the output yet, so only the collector could take it.
+      Reference.reachabilityFence(freshOutput);
+    }
   }
 
   /**
@@ -172,17 +207,21 @@ public final class Launch {
     return fill(result, new Kernel.Reduce(reduction, program, shape, views, output));
   }
 
-  /** Kernels do not check bounds, so a program's view of its operands is checked here. */
   private static List<View> views(Program program, Shape shape, NDArray[] inputs) {
-    View[] views = new View[program.inputs().size()];
+    return List.of(checkedViews(program, shape, inputs));
+  }
+
+  /** Kernels do not check bounds, so a program's view of its operands is checked here. */
+  private static View[] checkedViews(Program program, Shape shape, NDArray[] inputs) {
+    View[] views = new View[program.inputCount()];
     for (int i = 0; i < views.length; i++) {
       views[i] = Array.viewOf(inputs[i]);
-      if (views[i].dtype() != program.inputs().get(i)
+      if (views[i].dtype() != program.inputType(i)
           || !Shapes.broadcastsTo(views[i].shape(), shape)) {
         throw new IllegalArgumentException(
             "input " + i + " does not fit " + shape + " and " + program);
       }
     }
-    return Arrays.asList(views);
+    return views;
   }
 }

@@ -3,6 +3,7 @@ package dev.cortado.internal.cpu;
 import dev.cortado.CortadoException;
 import dev.cortado.Device;
 import dev.cortado.internal.cpu.emit.Raw;
+import dev.cortado.internal.ir.Program;
 import dev.cortado.internal.kernel.AttentionKernel;
 import dev.cortado.internal.kernel.Backend;
 import dev.cortado.internal.kernel.ConvKernel;
@@ -14,6 +15,7 @@ import dev.cortado.internal.kernel.RnnKernel;
 import dev.cortado.internal.kernel.ScanKernel;
 import dev.cortado.internal.kernel.SoftmaxKernel;
 import dev.cortado.internal.kernel.SortKernel;
+import dev.cortado.internal.kernel.View;
 import dev.cortado.internal.memory.Pool;
 import java.lang.foreign.MemorySegment;
 import java.lang.foreign.ValueLayout;
@@ -65,6 +67,11 @@ public final class CpuBackend implements Backend {
       case RnnKernel.Forward forward -> RnnForward.run(forward);
       case RnnKernel.Backward backward -> RnnBackward.run(backward);
     }
+  }
+
+  @Override
+  public boolean ranSmallMap(Program program, View[] inputs, View output) {
+    return Maps.ranAsOneRow(program, inputs, new View[] {output});
   }
 
   @Override

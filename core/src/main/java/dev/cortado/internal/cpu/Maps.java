@@ -16,7 +16,9 @@ final class Maps {
 
   static void run(Kernel.Map map) {
     Shape shape = map.outputs().getFirst().shape();
-    if (shape.size() > 0 && !ranAsOneRow(map, shape.size())) {
+    View[] inputs = map.inputs().toArray(new View[0]);
+    if (shape.size() > 0
+        && !ranAsOneRow(map.program(), inputs, map.outputs().toArray(new View[0]))) {
       Nest nest = Nest.over(shape, operandsOf(map));
       if (!Transposes.ran(map.program(), nest)) {
         walkOf(map, nest).run();
@@ -72,16 +74,16 @@ final class Maps {
   /**
    * Small arrays without gaps are the common case, and planning would cost more than their work.
    */
-  private static boolean ranAsOneRow(Kernel.Map map, long count) {
-    int inputs = map.inputs().size();
-    if (!Walk.isOneTile(count) || inputs > Long.SIZE) {
+  static boolean ranAsOneRow(Program program, View[] inputs, View[] outputs) {
+    long count = outputs[0].shape().size();
+    if (count == 0 || !Walk.isOneTile(count) || inputs.length > Long.SIZE) {
       return false;
     }
-    int operands = inputs + map.outputs().size();
+    int operands = inputs.length + outputs.length;
     long[] addresses = new long[operands + 1];
     long broadcast = 0;
     for (int i = 0; i < operands; i++) {
-      View view = i < inputs ? map.inputs().get(i) : map.outputs().get(i - inputs);
+      View view = i < inputs.length ? inputs[i] : outputs[i - inputs.length];
       long size = view.shape().size();
       if (!view.isContiguous() || (size != count && size != 1)) {
         return false;
@@ -89,7 +91,7 @@ final class Maps {
       broadcast |= size == count ? 0 : 1L << i;
       addresses[i] = view.address();
     }
-    RowKernel kernel = RowKernel.dense(map.program(), broadcast);
+    RowKernel kernel = RowKernel.dense(program, broadcast);
     if (kernel.scratchBytes() == 0) {
       kernel.run(addresses, count, 0);
     } else {

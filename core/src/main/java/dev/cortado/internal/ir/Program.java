@@ -24,12 +24,19 @@ public final class Program {
   private final List<Instruction> code;
   private final List<Output> outputs;
   private final boolean usesPosition;
+
+  // The JIT cannot see through a list here, since all lists share one profile.
+  private final DType[] inputTypes;
+  private final DType[] outputTypes;
+
   private final int hash;
 
   Program(List<DType> inputs, List<Instruction> code, List<Output> outputs) {
     this.inputs = List.copyOf(inputs);
     this.code = List.copyOf(code);
     this.outputs = List.copyOf(outputs);
+    this.inputTypes = inputs.toArray(new DType[0]);
+    this.outputTypes = outputs.stream().map(Output::type).toArray(DType[]::new);
     this.usesPosition = code.stream().anyMatch(step -> step.opcode() == Opcode.POSITION);
     this.hash = Objects.hash(inputs, code, outputs);
   }
@@ -54,6 +61,18 @@ public final class Program {
   /** Returns the stored type of each input. */
   public List<DType> inputs() {
     return inputs;
+  }
+
+  public int inputCount() {
+    return inputTypes.length;
+  }
+
+  public DType inputType(int index) {
+    return inputTypes[index];
+  }
+
+  public DType firstOutputType() {
+    return outputTypes[0];
   }
 
   /** Returns the instructions, each after its operands. */

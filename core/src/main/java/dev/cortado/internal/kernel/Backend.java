@@ -1,6 +1,7 @@
 package dev.cortado.internal.kernel;
 
 import dev.cortado.DType;
+import dev.cortado.internal.ir.Program;
 import dev.cortado.internal.memory.Pool;
 import java.lang.foreign.MemorySegment;
 import java.util.List;
@@ -38,6 +39,11 @@ public interface Backend {
 
   /** Runs a kernel, whose views are pinned during the call. */
   void launch(Kernel kernel);
+
+  /** Runs a map with one output if it is cheaper than its kernel, and tells whether it did. */
+  default boolean ranSmallMap(Program program, View[] inputs, View output) {
+    return false;
+  }
 
   /**
    * Plans a kernel once, for one thread at a time to run many times. Its views keep their layouts,

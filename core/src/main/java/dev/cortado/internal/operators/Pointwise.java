@@ -27,6 +27,7 @@ import java.util.concurrent.ConcurrentHashMap;
 import java.util.function.BiFunction;
 import java.util.function.Consumer;
 import java.util.function.UnaryOperator;
+import org.jspecify.annotations.Nullable;
 
 /** Declares an operator by a formula for one element, and one for each input's derivative. */
 public final class Pointwise {
@@ -37,6 +38,9 @@ public final class Pointwise {
 
   /** A derivative's program, and the term behind each of its inputs. */
   private record Derivative(Program program, List<Integer> terms) {}
+
+  /** The program for one combination of types. */
+  private record Choice(int key, Program program) {}
 
   private interface Deriver {
     Derivative derive(Call<None> call, int input, DType stored);
@@ -58,6 +62,10 @@ public final class Pointwise {
   private final Rule formula;
   private final Map<Integer, Program> programs = new ConcurrentHashMap<>();
   private final Map<Integer, Derivative> derivatives = new ConcurrentHashMap<>();
+
+  /** Saves the look-up while the types stay the same. Threads may race, which does no harm. */
+  private @Nullable Choice lastChoice;
+
   private Precision precision = Precision.FOLLOW;
   private BiFunction<Samples<None>, long[], NDArray> sampler = Samples::normal;
   private Consumer<NDArray[]> check = _ -> {};
@@ -169,10 +177,15 @@ public final class Pointwise {
     for (NDArray input : inputs) {
       key = 16 * key + Types.index(input.dtype());
     }
-    Program known = programs.get(key);
-    if (known != null) {
-      return known;
+    Choice last = lastChoice;
+    if (last == null || last.key != key) {
+      last = new Choice(key, programs.computeIfAbsent(key, _ -> build(inputs, common)));
+      lastChoice = last;
     }
+    return last.program;
+  }
+
+  private Program build(NDArray[] inputs, DType common) {
     DType result = typing.result(common);
     // An int64 number or 0-d array does not widen the result, but must not wrap before it is used.
     boolean hasLong = Arrays.stream(inputs).anyMatch(input -> input.dtype() == DType.INT64);
@@ -182,9 +195,7 @@ public final class Pointwise {
     for (int i = 0; i < inputs.length; i++) {
       operands.add(operand(builder, i, inputs[i].dtype(), working));
     }
-    Program program = builder.output(formula.apply(new Terms(operands::get)), result).build();
-    programs.put(key, program);
-    return program;
+    return builder.output(formula.apply(new Terms(operands::get)), result).build();
   }
 
   private DType commonType(NDArray[] inputs) {

@@ -92,6 +92,20 @@ final class Bytecode {
     return slot;
   }
 
+  /**
+   * Pops two longs that are almost never equal, and keeps C2 from mixing the code before this place
+   * with the code after it.
+   *
+   * <p>A branch that is never taken becomes a trap, where every variable must be up to date. It
+   * costs a tight loop a few per cent.
+   */
+  static void keepOrder(CodeBuilder code) {
+    Label usual = code.newLabel();
+    code.lcmp().ifne(usual);
+    code.invokestatic(ClassDesc.of(Thread.class.getName()), "onSpinWait", MTD_void);
+    code.labelBinding(usual);
+  }
+
   static void pushSegment(CodeBuilder code) {
     code.getstatic(RAW, "ALL", SEGMENT);
   }

@@ -101,6 +101,9 @@ public final class GatherTiles {
     for (int row = 0; row < ROWS; row++) {
       int start = aRows[row];
       Runnable address = () -> code.lload(start).lload(step).ladd();
+      if (row > 0 && row % 2 == 0) {
+        Bytecode.keepOrder(code.lload(step).lload(start));
+      }
       Local shared = key.lanewise ? null : group.broadcast(scalar.load(key.type, address));
       for (int v = 0; v < key.vectors; v++) {
         Local factor = shared != null ? shared : load(address, v);

@@ -127,7 +127,6 @@ public final class Tiles {
     for (int i = 0; i < panels.length; i++) {
       panels[i] = i == 0 ? b : panelAddress(code, b, i);
     }
-    // Simpler addresses make C2 hoist the broadcasts and spill the sums, which halves the speed.
     Bytecode.loop(
         code,
         code.parameterSlot(0),
@@ -149,6 +148,9 @@ public final class Tiles {
           for (int row = 0; row < rows; row++) {
             int start = aRows[row];
             Runnable address = () -> code.iload(k).i2l().lload(aColumn).lmul().lload(start).ladd();
+            if (JitHabits.HOISTS_LOADS && row > 0 && row % 2 == 0) {
+              Bytecode.keepOrder(code.iload(k).i2l().lload(aColumn).lmul().lload(start));
+            }
             Local factor = group.broadcast(scalar.load(type, address));
             for (int v = 0; v < width; v++) {
               sums[row][v].assign(code, apply(group, Opcode.FMA, factor, panel[v], sums[row][v]));
