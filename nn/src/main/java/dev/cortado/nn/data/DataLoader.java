@@ -4,6 +4,7 @@ import dev.cortado.CortadoException;
 import dev.cortado.NDArray;
 import dev.cortado.Stateful;
 import dev.cortado.nn.internal.Arguments;
+import dev.cortado.nn.internal.BatchPlan;
 import dev.cortado.ops.Generator;
 import dev.cortado.ops.Rng;
 import java.util.ArrayDeque;

@@ -2,6 +2,7 @@ package dev.cortado.nn.data;
 
 import dev.cortado.NDArray;
 import dev.cortado.nn.internal.Arguments;
+import dev.cortado.nn.internal.BatchPlan;
 import dev.cortado.nn.internal.NamedArrays;
 import dev.cortado.nn.internal.Workspace;
 import java.util.LinkedHashMap;

@@ -1,4 +1,4 @@
-package dev.cortado.nn.data;
+package dev.cortado.nn.internal;
 
 import java.nio.ByteBuffer;
 import java.nio.ByteOrder;
@@ -12,7 +12,7 @@ import java.util.zip.CRC32;
 import org.jspecify.annotations.Nullable;
 
 /** Decides which samples go into which batch, and in what order the batches come. */
-final class BatchPlan {
+public final class BatchPlan {
   /** How many batches' worth of places a sample may drift from its rank by length. */
   private static final double DRIFT_IN_BATCHES = 2;
 
@@ -21,26 +21,26 @@ final class BatchPlan {
   private final long @Nullable [] lengths;
 
   /** Buckets the samples by their lengths, if there are any. */
-  BatchPlan(int sampleCount, int batchSize, long @Nullable [] lengths) {
+  public BatchPlan(int sampleCount, int batchSize, long @Nullable [] lengths) {
     this.sampleCount = sampleCount;
     this.batchSize = batchSize;
     this.lengths = lengths;
   }
 
-  int batches() {
+  public int batches() {
     return Math.ceilDiv(sampleCount, batchSize);
   }
 
-  int sampleCount() {
+  public int sampleCount() {
     return sampleCount;
   }
 
-  int batchSize() {
+  public int batchSize() {
     return batchSize;
   }
 
   /** The CRC-32 of the lengths as little-endian int64, or -1 if the samples are not bucketed. */
-  long lengthsChecksum() {
+  public long lengthsChecksum() {
     if (lengths == null) {
       return -1;
     }
@@ -53,13 +53,13 @@ final class BatchPlan {
   }
 
   /** The samples' indices in their own order, or from shortest to longest if bucketed. */
-  List<List<Integer>> inOrder() {
+  public List<List<Integer>> inOrder() {
     List<Integer> order = indices();
     sortByLength(order);
     return cut(order);
   }
 
-  List<List<Integer>> shuffled(RandomGenerator random) {
+  public List<List<Integer>> shuffled(RandomGenerator random) {
     List<Integer> order = indices();
     Collections.shuffle(order, random);
     if (lengths == null) {
