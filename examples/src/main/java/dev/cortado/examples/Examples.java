@@ -16,6 +16,7 @@ import picocli.CommandLine.Spec;
     description = "Runs one of the training examples. Each has its own --help.",
     synopsisSubcommandLabel = "NAME ...",
     commandListHeading = "Examples:%n",
+    footer = "%nThe examples spark and spark-rounds run on Apache Spark, and first download it.",
     subcommands = {Ocr.class, Speech.class})
 public final class Examples implements Runnable {
   @Option(

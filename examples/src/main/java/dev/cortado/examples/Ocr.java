@@ -63,13 +63,14 @@ public final class Ocr implements Runnable {
   @Mixin private final Options options = new Options();
 
   /** Reads a line from left to right and back, four pixel columns at a time. */
-  private static final class Model extends Recogniser {
+  public static final class Model extends Recogniser {
     final Linear strokes = child("strokes", new Linear(STACK * HEIGHT, 128));
     final Lstm lstm = child("lstm", Lstm.builder(128, 128).bidirectional(true).build());
     final Dropout dropout = child("dropout", new Dropout(0.25));
     final Linear head;
 
-    Model(Alphabet alphabet) {
+    /** Creates an untrained model. */
+    public Model(Alphabet alphabet) {
       super(alphabet, STACK);
       head = child("head", new Linear(2 * 128, alphabet.classes()));
     }
@@ -97,7 +98,7 @@ public final class Ocr implements Runnable {
       SavedModel saved = SavedModel.open(options);
       saved.transcribeFiles(new Model(saved.alphabet()), Ocr::readLine);
     } else if (data == null) {
-      train(renderedCorpus(lines == null ? 4000 : lines), options.epochsOr(10), 16);
+      train(renderWithSample(lines == null ? 4000 : lines), options.epochsOr(10), 16);
     } else if (lines != null) {
       throw options.misuse("--lines is for rendered lines and cannot go with --data");
     } else {
@@ -112,32 +113,41 @@ public final class Ocr implements Runnable {
   private void train(Corpus corpus, int epochs, int batchSize) {
     Rng.seed(options.seed());
     Model model = new Model(corpus.alphabet());
-    Recipe recipe =
-        new Recipe(
-            epochs,
-            batchSize,
-            Ocr::shift,
-            steps ->
-                AdamW.builder(model.parameters())
-                    .learningRate(Schedule.oneCycle(3e-3, steps, 0.15))
-                    .weightDecay(0.05)
-                    .clipNorm(5)
-                    .build());
-    Experiment.run(options, corpus, model, recipe, NDArray::transpose);
+    Experiment.run(options, corpus, model, recipe(epochs, batchSize), NDArray::transpose);
   }
 
-  /** Renders the lines, and saves one of the test set for trying the saved model on. */
-  private Corpus renderedCorpus(int count) {
-    Path sampleFile = OutputFolder.reserve(options.out(), "sample.png");
-    LineRenderer renderer = new LineRenderer(options.seed());
+  /** Returns how the model is trained. */
+  public static Recipe recipe(int epochs, int batchSize) {
+    return new Recipe(
+        epochs,
+        batchSize,
+        Ocr::shift,
+        (model, steps) ->
+            AdamW.builder(model.parameters())
+                .learningRate(Schedule.oneCycle(3e-3, steps, 0.15))
+                .weightDecay(0.05)
+                .clipNorm(5)
+                .build());
+  }
+
+  /** Renders this many lines for training, and an eighth as many for testing. */
+  public static Corpus render(int count, long seed) {
+    LineRenderer renderer = new LineRenderer(seed);
     List<Sample> all = new ArrayList<>();
     for (String text : renderer.distinctTexts(count + Math.ceilDiv(count, 8))) {
       all.add(
           Sample.compute("line " + (all.size() + 1), text, () -> columns(renderer.render(text))));
     }
-    List<Sample> test = all.subList(count, all.size());
-    OutputFolder.write(sampleFile, GrayImage.of(test.getFirst().features().transpose()).toPng());
-    return Corpus.of(all.subList(0, count), test, STACK, List.of());
+    return Corpus.of(all.subList(0, count), all.subList(count, all.size()), STACK, List.of());
+  }
+
+  /** Also saves a line of the test set, for trying the saved model on. */
+  private Corpus renderWithSample(int count) {
+    Path sampleFile = OutputFolder.reserve(options.out(), "sample.png");
+    Corpus corpus = render(count, options.seed());
+    NDArray line = corpus.test().getFirst().features().transpose();
+    OutputFolder.write(sampleFile, GrayImage.of(line).toPng());
+    return corpus;
   }
 
   private static NDArray readLine(Path file) {

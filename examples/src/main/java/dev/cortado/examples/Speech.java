@@ -54,8 +54,11 @@ public final class Speech implements Runnable {
 
   @Mixin private final Options options = new Options();
 
+  /** A corpus of spectra, and the rate that its recordings were brought to. */
+  public record Recordings(Corpus corpus, int sampleRate) {}
+
   /** Listens forwards and backwards, three spectra at a time. */
-  private static final class Model extends Recogniser {
+  public static final class Model extends Recogniser {
     final Lstm lstm =
         child(
             "lstm",
@@ -63,7 +66,8 @@ public final class Speech implements Runnable {
     final Linear head;
     final int sampleRate;
 
-    Model(Alphabet alphabet, int sampleRate) {
+    /** Creates an untrained model. */
+    public Model(Alphabet alphabet, int sampleRate) {
       super(alphabet, STACK);
       this.sampleRate = sampleRate;
       head = child("head", new Linear(2 * 128, alphabet.classes()));
@@ -98,30 +102,42 @@ public final class Speech implements Runnable {
       saved.transcribeFiles(new Model(saved.alphabet(), sampleRate), spectra(sampleRate));
     } else if (data == null) {
       throw options.misuse("give --data DIR to train, or --model DIR FILE... to transcribe");
-    } else if (Files.isRegularFile(data)) {
-      train(ManifestCorpus.list(data));
     } else {
-      train(SphinxCorpus.isIn(data) ? SphinxCorpus.list(data) : FolderCorpus.list(data, "wav"));
+      train(read(data));
     }
   }
 
-  private void train(Listing files) {
-    int sampleRate = Audio.read(files.test().getFirst().file()).sampleRate();
-    Corpus corpus = Corpus.read(files, spectra(sampleRate), STACK);
+  private void train(Recordings recordings) {
+    Corpus corpus = recordings.corpus();
     Rng.seed(options.seed());
-    Model model = new Model(corpus.alphabet(), sampleRate);
-    Recipe recipe =
-        new Recipe(
-            options.epochsOr(50),
-            16,
-            Speech::mask,
-            steps ->
-                AdamW.builder(model.parameters())
-                    .learningRate(Schedule.oneCycle(3e-3, steps, 0.15))
-                    .weightDecay(0.05)
-                    .clipNorm(5)
-                    .build());
-    Experiment.run(options, corpus, model, recipe, Speech::spectrogram);
+    Model model = new Model(corpus.alphabet(), recordings.sampleRate());
+    Experiment.run(options, corpus, model, recipe(options.epochsOr(50), 16), Speech::spectrogram);
+  }
+
+  /** Reads a corpus in any of the layouts, at the rate of its first test recording. */
+  public static Recordings read(Path data) {
+    Listing files;
+    if (Files.isRegularFile(data)) {
+      files = ManifestCorpus.list(data);
+    } else {
+      files = SphinxCorpus.isIn(data) ? SphinxCorpus.list(data) : FolderCorpus.list(data, "wav");
+    }
+    int sampleRate = Audio.read(files.test().getFirst().file()).sampleRate();
+    return new Recordings(Corpus.read(files, spectra(sampleRate), STACK), sampleRate);
+  }
+
+  /** Returns how the model is trained. */
+  public static Recipe recipe(int epochs, int batchSize) {
+    return new Recipe(
+        epochs,
+        batchSize,
+        Speech::mask,
+        (model, steps) ->
+            AdamW.builder(model.parameters())
+                .learningRate(Schedule.oneCycle(3e-3, steps, 0.15))
+                .weightDecay(0.05)
+                .clipNorm(5)
+                .build());
   }
 
   /** Returns a reader of log-mel spectra, of shape (steps, BANDS), standardised in each band. */

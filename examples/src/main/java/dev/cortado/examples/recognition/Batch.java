@@ -7,8 +7,10 @@ import java.util.List;
 import java.util.function.UnaryOperator;
 
 /** Several samples' frames, of shape (T, N, size), and labels, of shape (N, L). */
-record Batch(Padded frames, Padded labels) {
-  static Batch of(List<Sample> samples, Recogniser model, UnaryOperator<NDArray> augmentation) {
+public record Batch(Padded frames, Padded labels) {
+  /** Augments, stacks and pads the samples. */
+  public static Batch of(
+      List<Sample> samples, Recogniser model, UnaryOperator<NDArray> augmentation) {
     List<NDArray> features = samples.stream().map(Sample::features).map(augmentation).toList();
     List<NDArray> labels =
         samples.stream().map(sample -> NDArray.of(model.alphabet().encode(sample.text()))).toList();
@@ -16,7 +18,7 @@ record Batch(Padded frames, Padded labels) {
   }
 
   /** Runs the model and returns the CTC loss of each sample. */
-  NDArray losses(Recogniser model) {
+  public NDArray losses(Recogniser model) {
     NDArray logits = model.logits(frames);
     return Ctc.loss(logits, labels.values(), frames.lengths(), labels.lengths());
   }

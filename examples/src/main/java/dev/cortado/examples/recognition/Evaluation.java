@@ -13,32 +13,37 @@ import java.util.stream.Gatherers;
  * What a model reads in some samples, and its error rates as fractions. It runs in float32, as a
  * saved model does.
  */
-record Evaluation(List<Prediction> predictions, double characterErrors, double wordErrors) {
+public record Evaluation(List<Prediction> predictions, double characterErrors, double wordErrors) {
   private static final int BATCH_SIZE = 16;
 
   /** A sample, and the text that the model read in it. */
-  record Prediction(Sample sample, String text) {
+  public record Prediction(Sample sample, String text) {
     boolean isRight() {
       return text.equals(sample.text());
     }
   }
 
   static Evaluation of(Recogniser model, List<Sample> samples) {
+    return of(
+        samples,
+        batches(samples).stream().flatMap(batch -> transcribe(model, batch).stream()).toList());
+  }
+
+  /** Compares each sample with the text that was read in it. */
+  public static Evaluation of(List<Sample> samples, List<String> texts) {
     List<Prediction> predictions = new ArrayList<>();
     ErrorRate characters = ErrorRate.characters();
     ErrorRate words = ErrorRate.words();
-    for (List<Sample> batch : batches(samples)) {
-      List<String> texts = transcribe(model, batch);
-      for (int i = 0; i < batch.size(); i++) {
-        predictions.add(new Prediction(batch.get(i), texts.get(i)));
-        characters.add(batch.get(i).text(), texts.get(i));
-        words.add(batch.get(i).text(), texts.get(i));
-      }
+    for (int i = 0; i < samples.size(); i++) {
+      predictions.add(new Prediction(samples.get(i), texts.get(i)));
+      characters.add(samples.get(i).text(), texts.get(i));
+      words.add(samples.get(i).text(), texts.get(i));
     }
     return new Evaluation(predictions, characters.value(), words.value());
   }
 
-  static List<String> transcribe(Recogniser model, List<Sample> batch) {
+  /** Returns the text that the model reads in each sample. */
+  public static List<String> transcribe(Recogniser model, List<Sample> batch) {
     try (var _ = Scope.open()) {
       Padded frames = model.frames(batch.stream().map(Sample::features).toList());
       return model.decode(model.logits(frames), frames.lengths());
@@ -56,7 +61,7 @@ record Evaluation(List<Prediction> predictions, double characterErrors, double w
   }
 
   /** Returns the error rates in the form "CER 5.7% WER 12.2%". */
-  String summary() {
+  public String summary() {
     return String.format(
         Locale.ROOT, "CER %.1f%% WER %.1f%%", 100 * characterErrors, 100 * wordErrors);
   }

@@ -27,7 +27,7 @@ public final class Experiment {
       UnaryOperator<NDArray> picture) {
     Path modelFile = OutputFolder.reserve(options.out(), SavedModel.FILE_NAME);
     Path reportFile = OutputFolder.reserve(options.out(), "report.html");
-    SavedRun saved = new SavedRun(options, corpus, model, recipe);
+    SavedRun saved = new SavedRun(options, options.exampleName(), corpus, model, recipe);
     warn(options, corpus.leftOut());
     List<String> setup = describe(options, corpus, model, recipe);
     setup.forEach(options.stdout()::println);

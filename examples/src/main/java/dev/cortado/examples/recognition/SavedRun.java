@@ -16,7 +16,7 @@ import java.util.TreeMap;
 import java.util.zip.CRC32;
 
 /** A run's checkpoint file, whose metadata says what must be the same for the run to go on. */
-final class SavedRun {
+public final class SavedRun {
   static final String FILE_NAME = "checkpoint.safetensors";
   private static final String PREVIOUS_NAME = "checkpoint.previous.safetensors";
 
@@ -25,9 +25,10 @@ final class SavedRun {
   private boolean holdsAnotherRun;
 
   /** Reserves the file. With {@code --resume}, it must be there and be this run's. */
-  SavedRun(Options options, Corpus corpus, Recogniser model, Recipe recipe) {
+  public SavedRun(
+      RunOptions options, String example, Corpus corpus, Recogniser model, Recipe recipe) {
     file = OutputFolder.reserve(options.out(), FILE_NAME);
-    settings = new TreeMap<>(SavedModel.metadata(options.exampleName(), model));
+    settings = new TreeMap<>(SavedModel.metadata(example, model));
     settings.put("--amp", options.precisionName());
     settings.put("--epochs", Integer.toString(recipe.epochs()));
     settings.put("--seed", Long.toString(options.seed()));
@@ -39,14 +40,21 @@ final class SavedRun {
     }
   }
 
-  void save(Checkpoint checkpoint) {
+  /** Returns where the checkpoint is. */
+  public Path file() {
+    return file;
+  }
+
+  /** Saves the parts, with the run's settings. */
+  public void save(Checkpoint checkpoint) {
     if (holdsAnotherRun) {
       setAside();
     }
     checkpoint.save(file, settings);
   }
 
-  void load(Checkpoint checkpoint) {
+  /** Loads the parts. */
+  public void load(Checkpoint checkpoint) {
     checkpoint.load(file);
   }
 

@@ -33,7 +33,8 @@ final class TrainingLoop {
   List<Epoch> run(Corpus corpus, SavedRun saved) {
     History history = new History();
     try (DataLoader<Batch> loader = loader(corpus.training())) {
-      Optimizer optimizer = recipe.optimizer().apply((long) recipe.epochs() * loader.batches());
+      Optimizer optimizer =
+          recipe.optimizer().apply(model, (long) recipe.epochs() * loader.batches());
       Graph update = compileUpdate(optimizer);
       Checkpoint checkpoint =
           Checkpoint.of("model", model)
