@@ -29,6 +29,8 @@
     <module>io</module>
     <module>tools</module>
     <module>examples</module>
+    <module>spark</module>
+    <module>spark-examples</module>
   </modules>
 
   <properties>
@@ -37,6 +39,12 @@
     <!-- The launcher builds in a folder of its own, so that it and Maven never disturb each other. -->
     <build.folder>target</build.folder>
     <slf4j.version>2.0.20</slf4j.version>
+    <jackson.version>2.23.0</jackson.version>
+    <spark.version>4.3.0</spark.version>
+    <!-- A cluster puts its own Jackson first, so the Spark modules are built and tested with that. -->
+    <spark.jackson.version>2.21.2</spark.jackson.version>
+    <!-- What Spark needs where spark-submit did not start the JVM. The launcher reads this line. -->
+    <spark.jvm.flags>--add-opens java.base/java.lang.invoke=ALL-UNNAMED --add-opens java.base/java.nio=ALL-UNNAMED --add-opens java.base/java.util=ALL-UNNAMED --add-opens java.base/sun.nio.ch=ALL-UNNAMED --add-opens java.base/sun.util.calendar=ALL-UNNAMED --sun-misc-unsafe-memory-access=allow</spark.jvm.flags>
     <!-- Lets -Dtest=SomeTest pass through the modules that -am adds. -->
     <surefire.failIfNoSpecifiedTests>false</surefire.failIfNoSpecifiedTests>
     <test.jvm.flags>--add-modules jdk.incubator.vector --enable-native-access=ALL-UNNAMED -Djava.awt.headless=true</test.jvm.flags>
@@ -89,7 +97,7 @@
       <dependency>
         <groupId>com.fasterxml.jackson</groupId>
         <artifactId>jackson-bom</artifactId>
-        <version>2.23.0</version>
+        <version>${jackson.version}</version>
         <type>pom</type>
         <scope>import</scope>
       </dependency>
@@ -97,6 +105,12 @@
         <groupId>com.google.protobuf</groupId>
         <artifactId>protobuf-javalite</artifactId>
         <version>4.36.2</version>
+      </dependency>
+      <dependency>
+        <groupId>org.apache.spark</groupId>
+        <artifactId>spark-sql_2.13</artifactId>
+        <version>${spark.version}</version>
+        <scope>provided</scope>
       </dependency>
       <dependency>
         <groupId>info.picocli</groupId>

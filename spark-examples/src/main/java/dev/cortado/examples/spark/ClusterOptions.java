@@ -1,0 +1,46 @@
+package dev.cortado.examples.spark;
+
+import dev.cortado.DType;
+import dev.cortado.examples.recognition.RunOptions;
+import java.util.function.Consumer;
+import org.apache.spark.SparkConf;
+import org.apache.spark.sql.SparkSession;
+import picocli.CommandLine.Option;
+
+/** The options that say where Spark runs and how arrays travel. */
+final class ClusterOptions {
+  private static final String LOOPBACK = "127.0.0.1";
+
+  @Option(
+      names = "--workers",
+      paramLabel = "N",
+      converter = RunOptions.Count.class,
+      description = "The partitions, and in local mode the cores (default: ${DEFAULT-VALUE}).")
+  int workers = 2;
+
+  @Option(names = "--bfloat16-transfers", description = "Send arrays at half the size.")
+  boolean narrow;
+
+  DType transferType() {
+    return narrow ? DType.BFLOAT16 : DType.FLOAT32;
+  }
+
+  /**
+   * Joins the cluster that spark-submit named, or else starts local mode, closed to the network.
+   */
+  void inSession(String name, Consumer<SparkSession> work) {
+    SparkConf conf = new SparkConf().setIfMissing("spark.app.name", name);
+    if (!conf.contains("spark.master")) {
+      conf.setMaster("local[" + workers + "]")
+          .setIfMissing("spark.driver.host", LOOPBACK)
+          .setIfMissing("spark.driver.bindAddress", LOOPBACK)
+          .setIfMissing("spark.ui.enabled", "false");
+    }
+    SparkSession spark = SparkSession.builder().config(conf).getOrCreate();
+    try {
+      work.accept(spark);
+    } finally {
+      spark.stop();
+    }
+  }
+}

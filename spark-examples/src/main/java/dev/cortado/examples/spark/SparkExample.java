@@ -1,0 +1,159 @@
+package dev.cortado.examples.spark;
+
+import dev.cortado.examples.Ocr;
+import dev.cortado.examples.Speech;
+import dev.cortado.examples.recognition.Commands;
+import dev.cortado.examples.recognition.Corpus;
+import dev.cortado.examples.recognition.Evaluation;
+import dev.cortado.examples.recognition.Recipe;
+import dev.cortado.examples.recognition.Recogniser;
+import dev.cortado.examples.recognition.RunOptions;
+import dev.cortado.examples.recognition.Sample;
+import dev.cortado.examples.recognition.SavedRun;
+import dev.cortado.spark.SparkPredictor;
+import dev.cortado.spark.SparkTrainer;
+import dev.cortado.spark.TrainingReport;
+import java.nio.file.Path;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Locale;
+import java.util.Map;
+import org.apache.spark.sql.Dataset;
+import org.apache.spark.sql.Row;
+import org.apache.spark.sql.SparkSession;
+import org.apache.spark.sql.types.DataTypes;
+import org.jspecify.annotations.Nullable;
+import picocli.CommandLine.Command;
+import picocli.CommandLine.Mixin;
+import picocli.CommandLine.Option;
+
+/** Trains the model of the ocr or the speech example on Spark, and tests it there. */
+@Command(
+    name = "spark",
+    sortOptions = false,
+    description = {
+      "Trains a recogniser on Apache Spark, in local mode unless spark-submit starts it.",
+      "Trains the ocr model for 10 epochs on lines that it renders, or the speech model for 50."
+    })
+public final class SparkExample implements Runnable {
+  @Option(
+      names = "--speech",
+      paramLabel = "PATH",
+      description = "Recordings, laid out as for the speech example.")
+  private @Nullable Path speech;
+
+  @Option(
+      names = "--lines",
+      paramLabel = "N",
+      converter = RunOptions.Count.class,
+      description = "Without --speech, the lines to render for training (default: 4000).")
+  private @Nullable Integer lines;
+
+  @Option(
+      names = "--batch-size",
+      paramLabel = "N",
+      converter = RunOptions.Count.class,
+      description = "The samples that each worker takes in a step (default: ${DEFAULT-VALUE}).")
+  private int batchSize = 8;
+
+  @Option(
+      names = "--local-steps",
+      paramLabel = "K",
+      converter = RunOptions.Count.class,
+      description = "The steps between two averagings (default: 30).")
+  private @Nullable Integer localSteps;
+
+  @Option(names = "--exact", description = "Average the gradients at every step instead.")
+  private boolean exact;
+
+  @Mixin private final ClusterOptions cluster = new ClusterOptions();
+  @Mixin private final RunOptions options = new RunOptions();
+
+  /** Runs the example. */
+  public static void main(String[] args) {
+    Commands.runAndExit(new SparkExample(), args);
+  }
+
+  @Override
+  public void run() {
+    if (exact && localSteps != null) {
+      throw options.misuse("--exact and --local-steps are two modes; give one of them");
+    }
+    if (speech == null) {
+      Corpus corpus = Ocr.render(lines == null ? 4000 : lines, options.seed());
+      run(corpus, Task.ocr(corpus, options.epochsOr(10), batchSize));
+    } else if (lines != null) {
+      throw options.misuse("--lines is for rendered lines and cannot go with --speech");
+    } else {
+      Speech.Recordings recordings = Speech.read(speech);
+      run(recordings.corpus(), Task.speech(recordings, options.epochsOr(50), batchSize));
+    }
+  }
+
+  private void run(Corpus corpus, Task task) {
+    cluster.inSession("Cortado " + task.name(), spark -> trainAndTest(spark, corpus, task));
+  }
+
+  private void trainAndTest(SparkSession spark, Corpus corpus, Task task) {
+    options
+        .stdout()
+        .printf(
+            Locale.ROOT,
+            "%,d training samples in %d partitions on %s; %,d left out%n",
+            corpus.training().size(),
+            cluster.workers,
+            spark.sparkContext().master(),
+            corpus.leftOut().size());
+    Path checkpoint = train(spark, corpus, task);
+    options.stdout().println("checkpoint: " + checkpoint);
+    options.stdout().println("test " + test(spark, corpus.test(), task, checkpoint).summary());
+  }
+
+  /** Runs the epochs that are left, saving after each, and returns the checkpoint's file. */
+  private Path train(SparkSession spark, Corpus corpus, Task task) {
+    Dataset<Row> rows = SampleRows.toTable(spark, corpus.training(), cluster.workers);
+    SparkTrainer.Builder<Recogniser, Row> builder =
+        SparkTrainer.builder(rows, task.models(), task.loss())
+            .optimizer(task.optimizers())
+            .batchSize(batchSize)
+            .bucketBy(SampleRows::steps)
+            .autocast(options.precision())
+            .transferType(cluster.transferType())
+            .seed(options.seed());
+    if (!exact) {
+      builder.localSteps(localSteps == null ? 30 : localSteps);
+    }
+    try (SparkTrainer<Recogniser> trainer = builder.build()) {
+      Recipe recipe = task.recipes().get();
+      SavedRun saved = new SavedRun(options, task.name(), corpus, trainer.model(), recipe);
+      if (options.resumes()) {
+        saved.load(trainer.checkpoint());
+      }
+      while (trainer.epoch() < recipe.epochs()) {
+        TrainingReport report = trainer.runEpoch();
+        saved.save(trainer.checkpoint());
+        options
+            .stderr()
+            .println("epoch " + trainer.epoch() + "/" + recipe.epochs() + ": " + report);
+      }
+      return saved.file();
+    }
+  }
+
+  private Evaluation test(SparkSession spark, List<Sample> samples, Task task, Path checkpoint) {
+    Dataset<Row> predicted =
+        SparkPredictor.builder(spark, checkpoint, task.models())
+            .build()
+            .withColumn(
+                SampleRows.toTable(spark, samples, cluster.workers),
+                "prediction",
+                DataTypes.StringType,
+                (model, rows, _) -> Evaluation.transcribe(model, SampleRows.toSamples(rows)));
+    Map<String, String> texts = new HashMap<>();
+    for (Row row : predicted.select("name", "prediction").collectAsList()) {
+      texts.put(SampleRows.name(row), row.getAs("prediction"));
+    }
+    return Evaluation.of(
+        samples, samples.stream().map(sample -> texts.get(sample.name())).toList());
+  }
+}

@@ -1,0 +1,83 @@
+package dev.cortado.examples.spark;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import dev.cortado.NDArray;
+import dev.cortado.Shape;
+import dev.cortado.examples.Ocr;
+import dev.cortado.examples.data.GrayImage;
+import dev.cortado.examples.recognition.Commands;
+import dev.cortado.examples.recognition.Sample;
+import dev.cortado.io.CheckpointFiles;
+import java.io.IOException;
+import java.io.PrintWriter;
+import java.io.StringWriter;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.List;
+import org.apache.spark.sql.Row;
+import org.apache.spark.sql.catalyst.expressions.GenericRowWithSchema;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.io.TempDir;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
+
+class SparkExampleTest {
+  private final StringWriter stdout = new StringWriter();
+  private final StringWriter stderr = new StringWriter();
+
+  @TempDir Path out;
+
+  @Test
+  void trainsTestsAndLeavesACheckpointThatTheOcrExampleRuns() throws IOException {
+    String[] training = {
+      "--lines",
+      "20",
+      "--epochs",
+      "2",
+      "--local-steps",
+      "2",
+      "--amp",
+      "off",
+      "--out",
+      out.toString()
+    };
+    assertThat(run(new SparkExample(), training)).as("%s", stderr).isZero();
+    assertThat(stderr.toString()).containsSubsequence("epoch 1/2: loss", "19 samples", "epoch 2/2");
+    assertThat(stdout.toString().lines().toList().getLast())
+        .matches("test CER [0-9.]+% WER [0-9.]+%");
+
+    Path checkpoint = out.resolve("checkpoint.safetensors");
+    assertThat(CheckpointFiles.read(checkpoint, "optimizer").get("step").item()).isEqualTo(4);
+    NDArray line = Ocr.render(20, 1).test().getFirst().features().transpose();
+    Path image = Files.write(out.resolve("line.png"), GrayImage.of(line).toPng());
+    assertThat(run(new Ocr(), "--model", checkpoint.toString(), image.toString())).isZero();
+    assertThat(stdout.toString()).contains(image + "\t");
+  }
+
+  @Test
+  void aSampleSurvivesItsRow() {
+    Sample sample = new Sample("one", "süß", NDArray.arange(0.0, 6.0).reshape(2, 3).transpose());
+    Row row = new GenericRowWithSchema(SampleRows.fieldsOf(sample), SampleRows.SCHEMA);
+    Sample back = SampleRows.toSamples(List.of(row)).getFirst();
+    assertThat(List.of(back.name(), back.text())).containsExactly("one", "süß");
+    assertThat(back.features().shape()).isEqualTo(Shape.of(3, 2));
+    assertThat(back.features().toFloatArray()).containsExactly(0, 3, 1, 4, 2, 5);
+  }
+
+  @ParameterizedTest
+  @CsvSource({
+    "--exact --local-steps 3, two modes",
+    "--workers 0, --workers",
+    "--speech nowhere, nowhere",
+    "--speech nowhere --lines 9, --lines"
+  })
+  void badInputGetsOneLine(String arguments, String message) {
+    assertThat(run(new SparkExample(), arguments.split(" "))).isNotZero();
+    assertThat(stderr.toString().lines()).singleElement().asString().contains(message);
+  }
+
+  private int run(Object command, String... arguments) {
+    return Commands.run(command, new PrintWriter(stdout), new PrintWriter(stderr), arguments);
+  }
+}

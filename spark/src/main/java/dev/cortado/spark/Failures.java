@@ -1,0 +1,60 @@
+package dev.cortado.spark;
+
+import dev.cortado.CortadoException;
+import java.util.concurrent.Callable;
+import org.apache.spark.SparkException;
+import org.jspecify.annotations.Nullable;
+
+/** Turns what the user's functions and Spark throw into exceptions that name the cause. */
+final class Failures {
+  private Failures() {}
+
+  /** Returns an argument that must not be null. */
+  static <T> T present(String owner, String name, @Nullable T argument) {
+    if (argument == null) {
+      throw new CortadoException(owner + ": " + name + " is null");
+    }
+    return argument;
+  }
+
+  /** Runs one of the user's functions, which must return something. */
+  static <T> T call(String what, Callable<T> function) {
+    T result;
+    try {
+      result = function.call();
+    } catch (Exception e) {
+      throw explain(what + " failed", e);
+    }
+    if (result == null) {
+      throw new CortadoException(what + " returned null");
+    }
+    return result;
+  }
+
+  /** Runs a Spark action, which throws checked exceptions without declaring them. */
+  static <T> T runJob(String what, Callable<T> action) {
+    try {
+      return action.call();
+    } catch (Exception e) {
+      throw explain(what, e);
+    }
+  }
+
+  private static CortadoException explain(String context, Exception failure) {
+    if (failure instanceof InterruptedException) {
+      Thread.currentThread().interrupt();
+    }
+    return new CortadoException(context + ": " + describe(failure), failure);
+  }
+
+  private static String describe(Throwable failure) {
+    if (failure instanceof SparkException) {
+      Throwable cause = failure.getCause();
+      // Spark's own message goes on with the executor's stack trace.
+      return cause != null ? describe(cause) : failure.toString().lines().findFirst().orElseThrow();
+    }
+    return failure instanceof CortadoException
+        ? String.valueOf(failure.getMessage())
+        : failure.toString();
+  }
+}

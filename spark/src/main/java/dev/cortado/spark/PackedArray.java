@@ -1,0 +1,76 @@
+package dev.cortado.spark;
+
+import dev.cortado.CortadoException;
+import dev.cortado.DType;
+import dev.cortado.NDArray;
+import dev.cortado.Shape;
+import java.io.Serializable;
+import java.nio.ByteBuffer;
+import java.nio.ByteOrder;
+import java.util.SplittableRandom;
+
+/** An array's values on the heap, where Spark can send them. */
+final class PackedArray implements Serializable {
+  private static final int EXPONENT = 0x7F80_0000;
+  private static final int LARGEST_BFLOAT16 = 0x7F7F_0000;
+  private static final int QUIET_NAN = 0x0040_0000;
+
+  private final String type;
+  private final long[] sizes;
+  private final byte[] bytes;
+
+  private PackedArray(DType dtype, Shape shape, ByteBuffer values) {
+    type = dtype.name();
+    sizes = shape.toArray();
+    bytes = values.array();
+  }
+
+  static PackedArray of(NDArray array) {
+    ByteBuffer values = allocate(array.shape(), array.dtype());
+    array.copyTo(values);
+    return new PackedArray(array.dtype(), array.shape(), values);
+  }
+
+  /**
+   * Packs floats as bfloat16, rounding up or down at random with no bias. Rounding to nearest would
+   * undo, in every round, the slow change of a moment such as Adam's mean square.
+   */
+  static PackedArray narrowed(NDArray array, long seed) {
+    ByteBuffer values = allocate(array.shape(), DType.BFLOAT16);
+    SplittableRandom random = new SplittableRandom(seed);
+    float[] wide = array.toFloatArray();
+    for (int i = 0; i < wide.length; i++) {
+      values.putShort(2 * i, round(Float.floatToRawIntBits(wide[i]), random.nextInt() >>> 16));
+    }
+    return new PackedArray(DType.BFLOAT16, array.shape(), values);
+  }
+
+  DType dtype() {
+    return DType.of(type);
+  }
+
+  /** Returns a new array on the CPU. */
+  NDArray unpack() {
+    ByteBuffer values = ByteBuffer.wrap(bytes).order(ByteOrder.LITTLE_ENDIAN);
+    return NDArray.of(values, Shape.of(sizes), dtype());
+  }
+
+  private static short round(int bits, int noise) {
+    int magnitude = bits & Integer.MAX_VALUE;
+    if (magnitude < LARGEST_BFLOAT16) {
+      return (short) ((bits + noise) >>> 16);
+    }
+    // Noise must not make a finite value infinite, nor truncation a NaN.
+    return (short) ((magnitude > EXPONENT ? bits | QUIET_NAN : bits) >>> 16);
+  }
+
+  private static ByteBuffer allocate(Shape shape, DType dtype) {
+    long length = shape.size() * dtype.bytes();
+    if (length > Integer.MAX_VALUE - 8) {
+      throw new CortadoException(
+          "cannot send an array of %s %s through Spark: it has %s bytes, expected under 2 GiB"
+              .formatted(dtype, shape, length));
+    }
+    return ByteBuffer.allocate((int) length).order(ByteOrder.LITTLE_ENDIAN);
+  }
+}

@@ -1,0 +1,63 @@
+package dev.cortado.spark;
+
+import dev.cortado.DType;
+import dev.cortado.NDArray;
+import dev.cortado.nn.Layer;
+import dev.cortado.nn.optim.LossScaler;
+import dev.cortado.nn.optim.Optimizer;
+import java.util.Objects;
+import org.jspecify.annotations.Nullable;
+
+/** One copy of the model, on the driver or an executor, with what trains it. */
+final class Replica<M extends Layer> {
+  private final M model;
+  private final @Nullable Optimizer optimizer;
+  private final LossScaler scaler = new LossScaler();
+  private final boolean scaled;
+
+  Replica(M model, @Nullable OptimizerFactory<M> optimizers, long stepsPerEpoch, DType autocast) {
+    this.model = model;
+    optimizer =
+        optimizers == null
+            ? null
+            : Failures.call("the optimizer factory", () -> optimizers.build(model, stepsPerEpoch));
+    scaled =
+        autocast.equals(DType.FLOAT16)
+            || model.parameters().values().stream()
+                .anyMatch(parameter -> parameter.data().dtype().equals(DType.FLOAT16));
+  }
+
+  M model() {
+    return model;
+  }
+
+  /** Returns the optimizer, which executors have only for local steps. */
+  Optimizer optimizer() {
+    return Objects.requireNonNull(optimizer);
+  }
+
+  LossScaler scaler() {
+    return scaler;
+  }
+
+  /** Returns what {@link #backward} multiplies the gradients by. */
+  double lossScale() {
+    return scaled ? scaler.scale() : 1;
+  }
+
+  void backward(NDArray loss) {
+    if (scaled) {
+      scaler.backward(loss);
+    } else {
+      loss.backward();
+    }
+  }
+
+  void step() {
+    if (scaled) {
+      scaler.step(optimizer());
+    } else {
+      optimizer().step();
+    }
+  }
+}

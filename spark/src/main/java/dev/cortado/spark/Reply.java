@@ -1,0 +1,52 @@
+package dev.cortado.spark;
+
+import java.io.Serializable;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Set;
+import org.apache.spark.SparkEnv;
+
+/** What one partition, or a group of them, did in a round. A class, since Kryo takes no records. */
+final class Reply implements Serializable {
+  /** The lowest of the partitions. */
+  final int partition;
+
+  final int tasks;
+  final Set<String> executors;
+  final long samples;
+
+  /** The most samples that one of the partitions took. */
+  final long largestShare;
+
+  final double lossSum;
+
+  /** The longest time that one of the partitions spent in its steps. */
+  final long computingNanos;
+
+  final Parcel arrays;
+
+  /** Describes the running task. */
+  Reply(int partition, long samples, double lossSum, long computingNanos, Parcel arrays) {
+    this.partition = partition;
+    tasks = 1;
+    executors = new HashSet<>(Set.of(SparkEnv.get().executorId()));
+    this.samples = samples;
+    largestShare = samples;
+    this.lossSum = lossSum;
+    this.computingNanos = computingNanos;
+    this.arrays = arrays;
+  }
+
+  /** Describes several replies, given in the order of their partitions. */
+  Reply(List<Reply> replies, Parcel arrays) {
+    partition = replies.getFirst().partition;
+    tasks = replies.stream().mapToInt(reply -> reply.tasks).sum();
+    executors = new HashSet<>();
+    replies.forEach(reply -> executors.addAll(reply.executors));
+    samples = replies.stream().mapToLong(reply -> reply.samples).sum();
+    largestShare = replies.stream().mapToLong(reply -> reply.largestShare).max().orElseThrow();
+    lossSum = replies.stream().mapToDouble(reply -> reply.lossSum).sum();
+    computingNanos = replies.stream().mapToLong(reply -> reply.computingNanos).max().orElseThrow();
+    this.arrays = arrays;
+  }
+}

@@ -1,0 +1,124 @@
+package dev.cortado.spark;
+
+import dev.cortado.CortadoException;
+import java.util.Arrays;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Set;
+import java.util.stream.LongStream;
+import org.apache.spark.SparkContext;
+import org.apache.spark.SparkExecutorInfo;
+import org.apache.spark.api.java.JavaRDD;
+import org.apache.spark.storage.StorageLevel;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/** The driver's hold on the cached partitions, and its record of what they contain. */
+final class ShardCache<S> implements AutoCloseable {
+  private static final Logger LOG = LoggerFactory.getLogger(ShardCache.class);
+
+  private final JavaRDD<S> source;
+  private final Batching<S> batching;
+  private final long[] sizes;
+  private final long[] checksums;
+  private JavaRDD<Shard<S>> shards;
+  private Set<String> executorsWhenCached;
+
+  /** Reads all samples into the cache. */
+  ShardCache(JavaRDD<S> source, Batching<S> batching) {
+    this.source = source;
+    this.batching = batching;
+    executorsWhenCached = liveExecutors();
+    shards = persist(source, batching);
+    try {
+      List<long[]> summaries = summarise(shards);
+      sizes = summaries.stream().mapToLong(summary -> summary[0]).toArray();
+      checksums = checksumsOf(summaries);
+      if (LongStream.of(sizes).sum() == 0) {
+        throw new CortadoException("SparkTrainer: there are no samples; expected at least one");
+      }
+    } catch (RuntimeException e) {
+      shards.unpersist(false);
+      throw e;
+    }
+  }
+
+  JavaRDD<Shard<S>> shards() {
+    return shards;
+  }
+
+  /** What each partition's shard must give, however often it is computed. */
+  long[] checksums() {
+    return checksums;
+  }
+
+  int stepsPerEpoch() {
+    return (int) Math.ceilDiv(LongStream.of(sizes).max().orElseThrow(), batching.batchSize());
+  }
+
+  /** Stands for all that, with the seed and the epoch, fixes the batches. */
+  long layout() {
+    long[] settings = {batching.batchSize(), batching.shuffled() ? 1 : 0};
+    return Fingerprints.of(new long[][] {settings, checksums});
+  }
+
+  /**
+   * Caches the partitions anew if an executor has joined that could take some. Spark sends a task
+   * to where its partition is, so the replacement of a lost executor would otherwise stay idle.
+   */
+  void spreadOverNewExecutors(int tasks, int executorsUsed) {
+    Set<String> live = liveExecutors();
+    if (executorsUsed >= Math.min(tasks, live.size()) || executorsWhenCached.containsAll(live)) {
+      return;
+    }
+    executorsWhenCached = live;
+    JavaRDD<Shard<S>> fresh = persist(source, batching);
+    JavaRDD<Shard<S>> spare = fresh;
+    try {
+      if (Arrays.equals(checksumsOf(summarise(fresh)), checksums)) {
+        spare = shards;
+        shards = fresh;
+      } else {
+        LOG.warn("New executors get no partitions, because the samples differ when read again");
+      }
+    } catch (CortadoException e) {
+      LOG.warn("New executors get no partitions, because the samples cannot be read again", e);
+    } finally {
+      spare.unpersist(false);
+    }
+  }
+
+  @Override
+  public void close() {
+    shards.unpersist(false);
+  }
+
+  private Set<String> liveExecutors() {
+    SparkContext context = source.context();
+    Set<String> addresses = new HashSet<>();
+    for (SparkExecutorInfo executor : context.statusTracker().getExecutorInfos()) {
+      addresses.add(executor.host() + ":" + executor.port());
+    }
+    addresses.remove(context.env().blockManager().blockManagerId().hostPort());
+    return addresses;
+  }
+
+  private static <S> JavaRDD<Shard<S>> persist(JavaRDD<S> source, Batching<S> batching) {
+    return source
+        .mapPartitionsWithIndex(
+            (partition, samples) -> List.of(new Shard<>(partition, samples, batching)).iterator(),
+            false)
+        .setName("Cortado's training samples")
+        .persist(StorageLevel.MEMORY_AND_DISK());
+  }
+
+  private static <S> List<long[]> summarise(JavaRDD<Shard<S>> shards) {
+    return Failures.runJob(
+        "SparkTrainer: cannot read the samples",
+        shards.map(shard -> new long[] {shard.size(), shard.checksum()})::collect);
+  }
+
+  private static long[] checksumsOf(List<long[]> summaries) {
+    return summaries.stream().mapToLong(summary -> summary[1]).toArray();
+  }
+}

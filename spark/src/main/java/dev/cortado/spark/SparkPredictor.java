@@ -1,0 +1,111 @@
+package dev.cortado.spark;
+
+import dev.cortado.DType;
+import dev.cortado.nn.Layer;
+import dev.cortado.nn.internal.Arguments;
+import dev.cortado.ops.Rng;
+import java.nio.file.Path;
+import java.util.List;
+import org.apache.spark.api.java.JavaSparkContext;
+import org.apache.spark.broadcast.Broadcast;
+import org.apache.spark.sql.Dataset;
+import org.apache.spark.sql.Encoders;
+import org.apache.spark.sql.Row;
+import org.apache.spark.sql.SparkSession;
+import org.apache.spark.sql.types.DataType;
+
+/**
+ * Runs a saved model over the rows of a table. The driver reads the file, and each executor builds
+ * the model once, for all of its tasks and for every table that this predictor is given.
+ *
+ * {@snippet :
+ * SparkPredictor<Net> predictor = SparkPredictor.builder(spark, path, Net::new).build();
+ * Dataset<Row> labelled =
+ *     predictor.withColumn(
+ *         rows, "label", DataTypes.LongType, (net, batch, device) -> net.labels(batch, device));
+ * }
+ *
+ * @param <M> the type of the model
+ */
+public final class SparkPredictor<M extends Layer> {
+  private static final String OWNER = "SparkPredictor";
+
+  private final Broadcast<SharedModel<M>> model;
+  private final int batchSize;
+  private final DType autocast;
+  private final long seed = Rng.generator().nextLong();
+
+  private SparkPredictor(Builder<M> builder) {
+    batchSize = builder.batchSize;
+    autocast = builder.autocast;
+    model =
+        JavaSparkContext.fromSparkContext(builder.spark.sparkContext())
+            .broadcast(new SharedModel<>(builder.file, builder.factory, seed));
+  }
+
+  /**
+   * Starts a predictor.
+   *
+   * @param file on the driver: a checkpoint with the part "model", or an array file of its state
+   */
+  public static <M extends Layer> Builder<M> builder(
+      SparkSession spark, Path file, ModelFactory<M> model) {
+    return new Builder<>(spark, file, model);
+  }
+
+  /**
+   * Returns the rows with one more column, which may hold null. As with any transformation, nothing
+   * runs before an action, and what the function throws is the cause of that action's exception.
+   */
+  public Dataset<Row> withColumn(
+      Dataset<Row> rows, String name, DataType type, BatchPrediction<M> prediction) {
+    List<String> columns = List.of(rows.columns());
+    boolean unused = columns.stream().noneMatch(name::equalsIgnoreCase);
+    Arguments.require(unused, OWNER, "the new column", name, "a name that is not among " + columns);
+    Failures.present(OWNER, "prediction", prediction);
+    var function = new Serialized<>("the prediction function", prediction);
+    return rows.mapPartitions(
+        new PredictionTask<>(model, function, batchSize, autocast.name(), seed),
+        Encoders.row(rows.schema().add(name, type)));
+  }
+
+  /**
+   * The settings of a {@link SparkPredictor}.
+   *
+   * @param <M> the type of the model
+   */
+  public static final class Builder<M extends Layer> {
+    private final SparkSession spark;
+    private final Path file;
+    private final ModelFactory<M> factory;
+    private int batchSize = 32;
+    private DType autocast = DType.FLOAT32;
+
+    private Builder(SparkSession spark, Path file, ModelFactory<M> factory) {
+      this.spark = Failures.present(OWNER, "spark", spark);
+      this.file = Failures.present(OWNER, "file", file);
+      this.factory = Failures.present(OWNER, "model", factory);
+    }
+
+    /** Sets the most rows in a batch; 32 by default. */
+    public Builder<M> batchSize(int size) {
+      Arguments.atLeast(OWNER, "batchSize", size, 1);
+      batchSize = size;
+      return this;
+    }
+
+    /** Predicts under autocast to float16 or bfloat16; float32, the default, turns it off. */
+    public Builder<M> autocast(DType dtype) {
+      autocast = Models.requireAutocastType(OWNER, dtype);
+      return this;
+    }
+
+    /**
+     * Reads the file and broadcasts the weights. Any draws in predictions derive from one draw of
+     * the thread's generator.
+     */
+    public SparkPredictor<M> build() {
+      return new SparkPredictor<>(this);
+    }
+  }
+}

@@ -1,0 +1,45 @@
+package dev.cortado.spark;
+
+import dev.cortado.Device;
+import dev.cortado.nn.Layer;
+import java.io.Serializable;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Queue;
+import java.util.concurrent.ConcurrentLinkedQueue;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Keeps an executor's workers between rounds. It is broadcast once, so Spark holds one copy on each
+ * executor for as long as the trainer is open, and no static field is needed.
+ */
+final class WorkerPool<M extends Layer, S> implements Serializable {
+  private final Serialized<Job<M, S>> job;
+  private transient @Nullable Map<Device, Queue<Worker<M, S>>> idle;
+
+  WorkerPool(Job<M, S> job) {
+    this.job = new Serialized<>("the job", job);
+  }
+
+  /** Runs the current task. A worker that fails is dropped, with whatever it left half done. */
+  Reply run(Round round, int partition, List<List<S>> batches, Parcel start) {
+    try (TaskResources resources = TaskResources.open()) {
+      Queue<Worker<M, S>> workers = idleOn(resources.device());
+      Worker<M, S> worker = workers.poll();
+      if (worker == null) {
+        worker = new Worker<>(job.read(), resources.device());
+      }
+      Reply reply = worker.run(round, partition, batches, start);
+      workers.add(worker);
+      return reply;
+    }
+  }
+
+  private synchronized Queue<Worker<M, S>> idleOn(Device device) {
+    if (idle == null) {
+      idle = new HashMap<>();
+    }
+    return idle.computeIfAbsent(device, _ -> new ConcurrentLinkedQueue<>());
+  }
+}
