@@ -19,16 +19,22 @@ final class PackedArray implements Serializable {
   private final long[] sizes;
   private final byte[] bytes;
 
-  private PackedArray(DType dtype, Shape shape, ByteBuffer values) {
+  private PackedArray(DType dtype, Shape shape) {
     type = dtype.name();
     sizes = shape.toArray();
-    bytes = values.array();
+    long length = shape.size() * dtype.bytes();
+    if (length > Integer.MAX_VALUE - 8) {
+      throw new CortadoException(
+          "cannot send an array of %s %s through Spark: it has %s bytes, expected under 2 GiB"
+              .formatted(dtype, shape, length));
+    }
+    bytes = new byte[(int) length];
   }
 
   static PackedArray of(NDArray array) {
-    ByteBuffer values = allocate(array.shape(), array.dtype());
-    array.copyTo(values);
-    return new PackedArray(array.dtype(), array.shape(), values);
+    PackedArray packed = new PackedArray(array.dtype(), array.shape());
+    array.copyTo(packed.values());
+    return packed;
   }
 
   /**
@@ -36,13 +42,14 @@ final class PackedArray implements Serializable {
    * undo, in every round, the slow change of a moment such as Adam's mean square.
    */
   static PackedArray narrowed(NDArray array, long seed) {
-    ByteBuffer values = allocate(array.shape(), DType.BFLOAT16);
+    PackedArray packed = new PackedArray(DType.BFLOAT16, array.shape());
+    ByteBuffer values = packed.values();
     SplittableRandom random = new SplittableRandom(seed);
     float[] wide = array.toFloatArray();
     for (int i = 0; i < wide.length; i++) {
       values.putShort(2 * i, round(Float.floatToRawIntBits(wide[i]), random.nextInt() >>> 16));
     }
-    return new PackedArray(DType.BFLOAT16, array.shape(), values);
+    return packed;
   }
 
   DType dtype() {
@@ -51,8 +58,7 @@ final class PackedArray implements Serializable {
 
   /** Returns a new array on the CPU. */
   NDArray unpack() {
-    ByteBuffer values = ByteBuffer.wrap(bytes).order(ByteOrder.LITTLE_ENDIAN);
-    return NDArray.of(values, Shape.of(sizes), dtype());
+    return NDArray.of(values(), Shape.of(sizes), dtype());
   }
 
   private static short round(int bits, int noise) {
@@ -64,13 +70,7 @@ final class PackedArray implements Serializable {
     return (short) ((magnitude > EXPONENT ? bits | QUIET_NAN : bits) >>> 16);
   }
 
-  private static ByteBuffer allocate(Shape shape, DType dtype) {
-    long length = shape.size() * dtype.bytes();
-    if (length > Integer.MAX_VALUE - 8) {
-      throw new CortadoException(
-          "cannot send an array of %s %s through Spark: it has %s bytes, expected under 2 GiB"
-              .formatted(dtype, shape, length));
-    }
-    return ByteBuffer.allocate((int) length).order(ByteOrder.LITTLE_ENDIAN);
+  private ByteBuffer values() {
+    return ByteBuffer.wrap(bytes).order(ByteOrder.LITTLE_ENDIAN);
   }
 }

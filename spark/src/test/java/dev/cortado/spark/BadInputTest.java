@@ -54,6 +54,7 @@ class BadInputTest {
   }
 
   private static final class HoldsAThread extends RuntimeException {
+    @SuppressWarnings("UnusedVariable") // It is here to make serialization fail.
     final Thread thread = Thread.currentThread();
 
     HoldsAThread() {

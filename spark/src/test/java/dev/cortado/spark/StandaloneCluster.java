@@ -36,7 +36,7 @@ final class StandaloneCluster implements AutoCloseable {
   /** Starts the processes, and returns the settings of an application that uses both workers. */
   SparkConf start() throws IOException, InterruptedException {
     int port;
-    try (ServerSocket free = new ServerSocket(0, 1, InetAddress.getByName(LOOPBACK))) {
+    try (ServerSocket free = new ServerSocket(0, 1, InetAddress.ofLiteral(LOOPBACK))) {
       port = free.getLocalPort();
     }
     String master = "spark://" + LOOPBACK + ":" + port;
@@ -116,7 +116,7 @@ final class StandaloneCluster implements AutoCloseable {
   }
 
   private static boolean accepts(int port) {
-    try (Socket socket = new Socket(InetAddress.getByName(LOOPBACK), port)) {
+    try (Socket socket = new Socket(InetAddress.ofLiteral(LOOPBACK), port)) {
       return socket.isConnected();
     } catch (IOException e) {
       return false;

@@ -2,6 +2,7 @@ package dev.cortado.examples.spark;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import dev.cortado.DType;
 import dev.cortado.NDArray;
 import dev.cortado.Shape;
 import dev.cortado.examples.Ocr;
@@ -57,7 +58,8 @@ class SparkExampleTest {
 
   @Test
   void aSampleSurvivesItsRow() {
-    Sample sample = new Sample("one", "süß", NDArray.arange(0.0, 6.0).reshape(2, 3).transpose());
+    Sample sample =
+        new Sample("one", "süß", NDArray.arange(6).to(DType.FLOAT32).reshape(2, 3).transpose());
     Row row = new GenericRowWithSchema(SampleRows.fieldsOf(sample), SampleRows.SCHEMA);
     Sample back = SampleRows.toSamples(List.of(row)).getFirst();
     assertThat(List.of(back.name(), back.text())).containsExactly("one", "süß");
