@@ -1,14 +1,18 @@
 package dev.cortado.spark;
 
 import dev.cortado.CortadoException;
+import java.util.ArrayList;
 import java.util.Arrays;
+import java.util.Collections;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Set;
 import java.util.stream.LongStream;
 import org.apache.spark.SparkContext;
+import org.apache.spark.SparkEnv;
 import org.apache.spark.SparkExecutorInfo;
 import org.apache.spark.api.java.JavaRDD;
+import org.apache.spark.api.java.JavaSparkContext;
 import org.apache.spark.storage.StorageLevel;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
@@ -71,7 +75,30 @@ final class ShardCache<S> implements AutoCloseable {
     if (executorsUsed >= Math.min(tasks, live.size()) || executorsWhenCached.containsAll(live)) {
       return;
     }
-    executorsWhenCached = live;
+    // Spark lists an executor a moment before it gives it tasks, so this may take a later round.
+    if (executorsReachedBy(tasks) > executorsUsed) {
+      executorsWhenCached = live;
+      cacheAgain();
+    }
+  }
+
+  @Override
+  public void close() {
+    shards.unpersist(false);
+  }
+
+  /** Runs tasks that may go anywhere, and counts where they went. */
+  private long executorsReachedBy(int tasks) {
+    JavaRDD<String> places =
+        JavaSparkContext.fromSparkContext(source.context())
+            .parallelize(new ArrayList<>(Collections.nCopies(tasks, 0)), tasks)
+            .map(_ -> SparkEnv.get().executorId());
+    return Failures.runJob("SparkTrainer: cannot reach the executors", places::collect).stream()
+        .distinct()
+        .count();
+  }
+
+  private void cacheAgain() {
     JavaRDD<Shard<S>> fresh = persist(source, batching);
     JavaRDD<Shard<S>> spare = fresh;
     try {
@@ -86,11 +113,6 @@ final class ShardCache<S> implements AutoCloseable {
     } finally {
       spare.unpersist(false);
     }
-  }
-
-  @Override
-  public void close() {
-    shards.unpersist(false);
   }
 
   private Set<String> liveExecutors() {

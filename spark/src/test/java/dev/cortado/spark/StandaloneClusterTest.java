@@ -10,14 +10,9 @@ import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;
-import java.util.Arrays;
 import java.util.List;
-import java.util.Set;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.TimeUnit;
-import java.util.stream.Collectors;
-import java.util.stream.Stream;
-import org.apache.spark.SparkExecutorInfo;
 import org.apache.spark.api.java.JavaRDD;
 import org.apache.spark.api.java.JavaSparkContext;
 import org.junit.jupiter.api.AfterAll;
@@ -62,19 +57,17 @@ class StandaloneClusterTest {
 
   @Test
   @Order(1)
-  void exactModeMatchesOneProcess() throws IOException {
+  void exactModeMatchesOneProcess() {
     String folder = notes.toString();
     ModelFactory<Sequential> model =
         () -> {
+          // This throws if a process builds a second model.
           Files.createFile(Path.of(folder, Long.toString(ProcessHandle.current().pid())));
           return Nets.plain();
         };
     var builder = Nets.trainer(Point.toRdd(context, PARTITIONS), model, Nets::loss).shuffled(false);
     assertMatchesOneProcess(Nets.after(STEPS, builder));
-    assertThat(notedProcesses())
-        .as("one model in each process")
-        .hasSize(3)
-        .containsAll(executorIds());
+    assertThat(executorIds()).hasSize(2).allMatch(this::isNoted);
   }
 
   @Test
@@ -84,7 +77,6 @@ class StandaloneClusterTest {
         Nets.trainer(Point.toRdd(context, PARTITIONS), Nets::plain, noting(notes.toString()));
     try (var trainer = builder.shuffled(false).build()) {
       Nets.run(trainer, STEPS / 2);
-      Set<Integer> earlierPorts = registeredPorts();
       Files.createFile(notes.resolve("hang"));
       CompletableFuture<TrainingReport> round = CompletableFuture.supplyAsync(trainer::runRound);
       Path hanging = notes.resolve("hanging");
@@ -96,11 +88,16 @@ class StandaloneClusterTest {
           .orElseThrow()
           .destroyForcibly();
       assertThat(round.join().samples()).isEqualTo(4);
-      cluster.await("the next executor", () -> !earlierPorts.containsAll(registeredPorts()));
       Nets.run(trainer, STEPS / 2 - 1);
       assertMatchesOneProcess(Nets.values(trainer.model()));
-      assertThat(executorIds()).hasSize(2).doesNotContain(victim);
-      assertThat(notedProcesses()).as("the new executor has work").containsAll(executorIds());
+
+      cluster.await(
+          "the next executor to get a partition",
+          () -> {
+            trainer.runRound();
+            return executorIds().size() == 2 && executorIds().stream().allMatch(this::isNoted);
+          });
+      assertThat(executorIds()).doesNotContain(victim);
     }
   }
 
@@ -142,23 +139,11 @@ class StandaloneClusterTest {
     assertThat(weights).containsExactly(Nets.values(expected.model), within(1e-5));
   }
 
-  private static Set<Integer> registeredPorts() {
-    return Arrays.stream(context.sc().statusTracker().getExecutorInfos())
-        .map(SparkExecutorInfo::port)
-        .collect(Collectors.toSet());
-  }
-
   private static List<Long> executorIds() {
     return cluster.executors().stream().map(ProcessHandle::pid).toList();
   }
 
-  private List<Long> notedProcesses() throws IOException {
-    try (Stream<Path> files = Files.list(notes)) {
-      return files
-          .map(file -> file.getFileName().toString())
-          .filter(name -> name.matches("[0-9]+"))
-          .map(Long::valueOf)
-          .toList();
-    }
+  private boolean isNoted(long process) {
+    return Files.exists(notes.resolve(Long.toString(process)));
   }
 }
