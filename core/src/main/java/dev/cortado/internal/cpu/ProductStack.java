@@ -41,6 +41,7 @@ final class ProductStack {
     a = layoutOf(matmul.a());
     b = layoutOf(matmul.b());
     c = Matrix.rowsOf(matmul.output());
+    locate();
   }
 
   private static Matrix layoutOf(View view) {

@@ -10,7 +10,6 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
-import java.util.function.DoubleSupplier;
 import java.util.stream.Stream;
 
 /** One operator on one set of shapes: a line of {@code sweep.txt}, which explains the notation. */
@@ -39,7 +38,7 @@ final class SweepCase {
       return new String(in.readAllBytes(), StandardCharsets.UTF_8)
           .lines()
           .filter(line -> !line.isBlank() && !line.startsWith("#"))
-          .map(line -> new Workload(line, setting -> new SweepCase(line, setting).step()))
+          .map(line -> new Workload(line, setting -> new SweepCase(line, setting)::step))
           .toList();
     }
   }
@@ -59,8 +58,8 @@ final class SweepCase {
   }
 
   /** The sweep runs on the CPU, where a result is complete without being read. */
-  private DoubleSupplier step() {
-    return () -> compute().shape().size();
+  private double step() {
+    return compute().shape().size();
   }
 
   private NDArray compute() {
