@@ -3,7 +3,9 @@ package dev.cortado.io;
 import dev.cortado.CortadoException;
 import dev.cortado.DType;
 import dev.cortado.NDArray;
+import dev.cortado.Scope;
 import dev.cortado.Shape;
+import java.nio.FloatBuffer;
 
 /**
  * Log-mel features, the usual input of a speech recogniser. It is immutable, so threads can share
@@ -65,47 +67,16 @@ public final class LogMel {
    * window is padded with zeros to give one frame, and an empty array gives none.
    */
   public NDArray apply(NDArray mono) {
-    if (mono.rank() != 1 || !mono.dtype().isFloat()) {
-      throw new CortadoException(
-          "LogMel: got %s of shape %s; expected floats of shape (samples), as from Audio.mono()"
-              .formatted(mono.dtype(), mono.shape()));
+    try (Scope scope = Scope.open()) {
+      Stream stream = stream();
+      NDArray features = stream.push(mono);
+      return scope.keep(features.size() > 0 ? features : stream.finish());
     }
-    long frames = mono.size() == 0 ? 0 : 1 + Math.max(0, mono.size() - window.length) / hop;
-    NDArray features = NDArray.zeros(Shape.of(frames, bands), DType.FLOAT32);
-    NDArray sound = mono.detach();
-    PowerSpectrum spectrum = new PowerSpectrum(transformSize);
-    int framesInBlock = Math.ceilDiv(BLOCK, Math.max(hop, bands));
-    for (long first = 0; first < frames; first += framesInBlock) {
-      int count = (int) Math.min(framesInBlock, frames - first);
-      long end = Math.min(sound.size(), (first + count - 1) * hop + window.length);
-      NDArray piece = sound.slice(0, first * hop, end);
-      NDArray block = NDArray.of(compute(piece.toFloatArray(), count, spectrum), count, bands);
-      NDArray rows = features.slice(0, first, first + count);
-      rows.assign(block);
-      rows.release();
-      block.release();
-      piece.release();
-    }
-    sound.release();
-    return features;
   }
 
-  private float[] compute(float[] samples, int frames, PowerSpectrum spectrum) {
-    float[] features = new float[frames * bands];
-    double[] frame = new double[transformSize];
-    double[] power = new double[transformSize / 2 + 1];
-    int length = Math.min(window.length, samples.length);
-    for (int f = 0; f < frames; f++) {
-      for (int i = 0; i < length; i++) {
-        frame[i] = window[i] * samples[f * hop + i];
-      }
-      spectrum.compute(frame, power);
-      for (int band = 0; band < bands; band++) {
-        // Math.log may differ in its last bit between the interpreter and the compilers.
-        features[f * bands + band] = (float) StrictMath.log(filters.energy(band, power) + FLOOR);
-      }
-    }
-    return features;
+  /** Starts on a sound that will come chunk by chunk. */
+  public Stream stream() {
+    return new Stream();
   }
 
   private int samples(String what, double millis, int least) {
@@ -116,6 +87,82 @@ public final class LogMel {
               .formatted(what, millis, samples, sampleRate, least, MAX_SAMPLES));
     }
     return (int) samples;
+  }
+
+  /**
+   * The features of one sound that comes chunk by chunk. However it is cut, the results of {@link
+   * #push} and then {@link #finish} are together exactly what {@link LogMel#apply} gives.
+   *
+   * <p>A stream holds one window of samples and no array, so it outlives every {@link Scope}. It is
+   * for one thread at a time.
+   */
+  public final class Stream {
+    private final Framer framer = new Framer(window.length, hop);
+    private final PowerSpectrum spectrum = new PowerSpectrum(transformSize);
+    private final double[] weighted = new double[transformSize];
+    private final double[] power = new double[transformSize / 2 + 1];
+    private boolean finished;
+
+    private Stream() {}
+
+    /**
+     * Takes the next samples, a float array of shape (samples) and of any size. Returns the frames
+     * that they complete, which may be none, as a new float32 array (frames, bands) on the CPU.
+     */
+    public NDArray push(NDArray mono) {
+      if (finished) {
+        throw new CortadoException(
+            "LogMel: this stream is finished; expected a new one from stream() for each sound");
+      }
+      if (mono.rank() != 1 || !mono.dtype().isFloat()) {
+        throw new CortadoException(
+            "LogMel: got %s of shape %s; expected floats of shape (samples), as from Audio.mono()"
+                .formatted(mono.dtype(), mono.shape()));
+      }
+      long frames = framer.framesFrom(mono.size());
+      NDArray features = NDArray.zeros(Shape.of(frames, bands), DType.FLOAT32);
+      long samplesInBlock = (long) hop * Math.ceilDiv(BLOCK, Math.max(hop, bands));
+      long row = 0;
+      for (long first = 0; first < mono.size(); first += samplesInBlock) {
+        try (var _ = Scope.open()) {
+          long end = Math.min(mono.size(), first + samplesInBlock);
+          NDArray block = compute(mono.detach().slice(0, first, end).toFloatArray());
+          features.slice(0, row, row + block.size(0)).assign(block);
+          row += block.size(0);
+        }
+      }
+      return features;
+    }
+
+    /**
+     * Ends the sound, and returns the frames that are left, as {@link #push} does: one if the whole
+     * sound was shorter than a window but not empty, and otherwise none.
+     */
+    public NDArray finish() {
+      try (Scope scope = Scope.open()) {
+        NDArray features = push(NDArray.zeros(framer.missingFromFirstFrame()));
+        finished = true;
+        return scope.keep(features);
+      }
+    }
+
+    private NDArray compute(float[] samples) {
+      int frames = (int) framer.framesFrom(samples.length);
+      FloatBuffer features = FloatBuffer.allocate(frames * bands);
+      framer.push(samples, frame -> appendBands(frame, features));
+      return NDArray.of(features.array(), frames, bands);
+    }
+
+    private void appendBands(float[] frame, FloatBuffer features) {
+      for (int i = 0; i < window.length; i++) {
+        weighted[i] = window[i] * frame[i];
+      }
+      spectrum.compute(weighted, power);
+      for (int band = 0; band < bands; band++) {
+        // Math.log may differ in its last bit between the interpreter and the compilers.
+        features.put((float) StrictMath.log(filters.energy(band, power) + FLOOR));
+      }
+    }
   }
 
   /** The settings of a {@link LogMel}. */

@@ -6,14 +6,13 @@ import dev.cortado.Scope;
 import dev.cortado.Shape;
 import dev.cortado.internal.array.Scopes;
 import dev.cortado.ops.internal.CtcBeam;
-import dev.cortado.ops.internal.CtcDecoding;
 import dev.cortado.ops.internal.CtcInputs;
 import dev.cortado.ops.internal.CtcOperator;
 import dev.cortado.ops.internal.CtcViterbi;
 import dev.cortado.ops.internal.Errors;
 import java.util.Arrays;
 import java.util.List;
-import java.util.function.IntFunction;
+import java.util.function.BiFunction;
 import java.util.function.Supplier;
 import java.util.stream.IntStream;
 
@@ -21,7 +20,8 @@ import java.util.stream.IntStream;
  * Connectionist temporal classification: training and decoding without an alignment.
  *
  * <p>Logits are unnormalised, of shape (T, N, C). Labels are (N, L), padded with anything. Both
- * kinds of lengths are int32 or int64 vectors (N), and nothing past a length is read.
+ * kinds of lengths are int32 or int64 vectors (N), and nothing past a length is read. A {@link
+ * CtcDecoder} takes logits chunk by chunk.
  */
 public final class Ctc {
   private Ctc() {}
@@ -64,16 +64,11 @@ public final class Ctc {
     Errors.checkPresent("Ctc.greedy", logits, lengths, options);
     return decode(
         "Ctc.greedy",
-        () -> {
-          int[] frames = CtcInputs.readFrames(logits, lengths, options.blank);
-          NDArray best = logits.argmax(2);
-          return eachSample(
-              frames.length,
-              sample -> {
-                int[] path = best.select(1, sample).slice(0, 0, frames[sample]).toIntArray();
-                return CtcDecoding.collapse(path, options.blank);
-              });
-        });
+        () ->
+            eachSample(
+                logits,
+                CtcInputs.readFrames(logits, lengths, options.blank),
+                (_, own) -> CtcDecoder.greedy(options).take(own).labels()));
   }
 
   /** Returns each sample's likeliest label sequences, best first, with blank 0. */
@@ -91,16 +86,14 @@ public final class Ctc {
     return decode(
         "Ctc.beamSearch",
         () -> {
-          if (width < 1) {
-            throw new CortadoException("the width is " + width + "; expected 1 or more");
-          }
-          int[] frames = CtcInputs.readFrames(logits, lengths, options.blank);
+          CtcBeam.checkWidth(width);
           return eachSample(
-              frames.length,
-              sample -> {
-                CtcBeam beam = new CtcBeam(width, (int) logits.size(2), options.blank);
-                beam.advance(CtcInputs.readLogProbabilities(logits, sample, frames[sample]));
-                return beam.hypotheses().stream().map(Hypothesis::new).toList();
+              logits,
+              CtcInputs.readFrames(logits, lengths, options.blank),
+              (_, own) -> {
+                CtcDecoder.BeamSearch decoder = CtcDecoder.beamSearch(width, options);
+                decoder.take(own);
+                return decoder.hypotheses();
               });
         });
   }
@@ -126,9 +119,10 @@ public final class Ctc {
           int[][] targets = CtcInputs.readLabels(logits, labels, labelLengths, options.blank);
           int classes = (int) logits.size(2);
           return eachSample(
-              frames.length,
-              sample -> {
-                double[] scores = CtcInputs.readLogProbabilities(logits, sample, frames[sample]);
+              logits,
+              frames,
+              (sample, own) -> {
+                double[] scores = CtcInputs.readLogProbabilities(own, 0);
                 return new Alignment(
                     sample, new CtcViterbi(scores, classes, targets[sample], options.blank));
               });
@@ -141,15 +135,24 @@ public final class Ctc {
     }
   }
 
-  private static <T> List<T> eachSample(int samples, IntFunction<T> result) {
-    return IntStream.range(0, samples).mapToObj(result).toList();
+  /** Gives a function each sample's number, and its logits (T, C) without their padding. */
+  private static <T> List<T> eachSample(
+      NDArray logits, int[] frames, BiFunction<Integer, NDArray, T> result) {
+    NDArray batch = logits.detach();
+    return IntStream.range(0, frames.length)
+        .mapToObj(
+            sample -> {
+              NDArray own = batch.select(1, sample).slice(0, 0, frames[sample]);
+              return Errors.naming("sample " + sample, () -> result.apply(sample, own));
+            })
+        .toList();
   }
 
   /** A label sequence that beam search found. */
   public static final class Hypothesis {
     private final CtcBeam.Found found;
 
-    private Hypothesis(CtcBeam.Found found) {
+    Hypothesis(CtcBeam.Found found) {
       this.found = found;
     }
 
@@ -233,7 +236,7 @@ public final class Ctc {
 
   /** Immutable settings of the loss and the decoders. */
   public static final class Options {
-    private final int blank;
+    final int blank;
     private final boolean zeroInfinity;
 
     private Options(int blank, boolean zeroInfinity) {

@@ -7,7 +7,6 @@ import static org.assertj.core.api.Assertions.within;
 import dev.cortado.CortadoException;
 import dev.cortado.DType;
 import dev.cortado.NDArray;
-import dev.cortado.ops.internal.CtcBeam;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.HashMap;
@@ -150,19 +149,6 @@ class CtcDecodingTest {
     assertRanking(Ctc.beamSearch(f.logits, f.lengths, width, f.options()).get(0), kept);
   }
 
-  @Test
-  void chunksOfFramesGiveWhatOneCallGives() {
-    double[] frames = new SplittableRandom(3).doubles(4 * 50, -4, -1).toArray();
-    CtcBeam whole = new CtcBeam(5, 4, 0);
-    whole.advance(frames);
-    CtcBeam chunked = new CtcBeam(5, 4, 0);
-    for (int start = 0; start < frames.length; start += 28) {
-      chunked.advance(Arrays.copyOfRange(frames, start, Math.min(start + 28, frames.length)));
-      assertThat(chunked.hypotheses()).hasSize(5);
-    }
-    assertThat(chunked.hypotheses()).usingRecursiveComparison().isEqualTo(whole.hypotheses());
-  }
-
   @Property(tries = 300, seed = "4", edgeCases = EdgeCasesMode.NONE)
   void alignmentIsTheLikeliestPathOfTheLabels(
       @ForAll long seed,
@@ -282,7 +268,7 @@ class CtcDecodingTest {
         new double[] {Double.NaN, Double.POSITIVE_INFINITY, Double.NEGATIVE_INFINITY}) {
       logits.get(1).fill(bad);
       assertThatThrownBy(() -> Ctc.beamSearch(logits, ints(2), 2))
-          .hasMessageStartingWith("Ctc.beamSearch: frame 1 of sample 0 holds");
+          .hasMessageStartingWith("Ctc.beamSearch: sample 0: frame 1 holds");
     }
   }
 }

@@ -1,5 +1,6 @@
 package dev.cortado.ops.internal;
 
+import dev.cortado.CortadoException;
 import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.List;
@@ -22,7 +23,6 @@ public final class CtcBeam {
       (a, b) -> a.total != b.total ? Double.compare(a.total, b.total) : b.order - a.order;
 
   private final int width;
-  private final int classes;
   private final int blank;
   private final PriorityQueue<Candidate> candidates = new PriorityQueue<>(WORST_FIRST);
   private int offered;
@@ -30,23 +30,34 @@ public final class CtcBeam {
   /** The likeliest prefixes so far, best first. */
   private List<Prefix> beam;
 
-  public CtcBeam(int width, int classes, int blank) {
+  public CtcBeam(int width, int blank) {
     this.width = width;
-    this.classes = classes;
     this.blank = blank;
     Prefix empty = new Prefix(null, blank);
     empty.enter(0, NEVER, 0);
     beam = List.of(empty);
   }
 
+  /** Throws unless a beam can have this width. */
+  public static void checkWidth(int width) {
+    if (width < 1) {
+      throw new CortadoException("the width is " + width + "; expected 1 or more");
+    }
+  }
+
   /** Takes any number of frames, each with one log-probability for every class. */
-  public void advance(double[] logProbabilities) {
+  public void advance(double[] logProbabilities, int classes) {
     for (int frame = 0; frame < logProbabilities.length; frame += classes) {
       offered = 0;
       offerUnchanged(logProbabilities, frame);
-      offerExtended(logProbabilities, frame);
+      offerExtended(logProbabilities, frame, classes);
       replaceBeam();
     }
+  }
+
+  /** Returns the labels of the first hypothesis, without working out the others'. */
+  public int[] bestLabels() {
+    return beam.getFirst().labels();
   }
 
   /** Returns the hypotheses for the frames so far, best first. None is impossible. */
@@ -71,7 +82,7 @@ public final class CtcBeam {
     }
   }
 
-  private void offerExtended(double[] frames, int frame) {
+  private void offerExtended(double[] frames, int frame, int classes) {
     for (int label = 0; label < classes; label++) {
       double emission = label == blank ? NEVER : frames[frame + label];
       for (Prefix prefix : beam) {

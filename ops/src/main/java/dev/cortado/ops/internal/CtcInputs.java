@@ -15,11 +15,16 @@ public final class CtcInputs {
   public static void checkFrames(NDArray logits, NDArray lengths, int blank) {
     Checks.isFloat("the array of logits", logits);
     Checks.hasRank("the logits", logits, 3, "(time, batch, classes)");
-    if (blank < 0 || blank >= logits.size(2) || logits.size(2) > Integer.MAX_VALUE) {
+    checkBlank(logits, blank);
+    SequenceLengths.checkLengths("the lengths", lengths, logits);
+  }
+
+  /** Checks that the blank is one of the classes, which lie along the last axis. */
+  public static void checkBlank(NDArray logits, int blank) {
+    if (blank < 0 || blank >= logits.size(-1) || logits.size(-1) > Integer.MAX_VALUE) {
       throw new CortadoException(
           "the blank is " + blank + "; expected a class of the logits " + logits.shape());
     }
-    SequenceLengths.checkLengths("the lengths", lengths, logits);
   }
 
   /**
@@ -66,20 +71,23 @@ public final class CtcInputs {
     return SequenceLengths.read("length", lengths, logits.size(0), "the number of frames");
   }
 
-  /** Reads a sample's first frames on the host, as row-major log-probabilities. */
-  public static double[] readLogProbabilities(NDArray logits, int sample, int frames) {
+  /**
+   * Reads logits (T, C) on the host, as row-major log-probabilities. An error counts their frames
+   * from the given one.
+   */
+  public static double[] readLogProbabilities(NDArray logits, long firstFrame) {
     double[] values;
     try (var _ = Scope.open()) {
-      NDArray own = logits.detach().select(1, sample).slice(0, 0, frames).to(DType.FLOAT64);
+      // The order of a sum depends on the layout, and a frame's values must not depend on its
+      // chunk.
+      NDArray own = logits.to(DType.FLOAT64).contiguous();
       values = SoftmaxOperators.LOG_SOFTMAX.apply(1, own).toDoubleArray();
     }
     for (int i = 0; i < values.length; i++) {
       if (Double.isNaN(values[i])) {
         throw new CortadoException(
             "frame "
-                + i / logits.size(2)
-                + " of sample "
-                + sample
+                + (firstFrame + i / logits.size(1))
                 + " holds NaN, +inf or nothing but -inf; expected logits that give probabilities");
       }
     }

@@ -1,0 +1,144 @@
+package dev.cortado.ops;
+
+import dev.cortado.CortadoException;
+import dev.cortado.NDArray;
+import dev.cortado.Scope;
+import dev.cortado.internal.op.Checks;
+import dev.cortado.ops.internal.CtcBeam;
+import dev.cortado.ops.internal.CtcBestPath;
+import dev.cortado.ops.internal.CtcInputs;
+import dev.cortado.ops.internal.Errors;
+import java.util.List;
+
+/**
+ * Decodes one sequence whose logits come chunk by chunk. After any chunk it has what {@link
+ * Ctc#greedy} or {@link Ctc#beamSearch} would give for all frames so far.
+ *
+ * <p>A decoder holds no array, so it outlives every {@link Scope}. It is for one thread at a time.
+ *
+ * {@snippet :
+ * CtcDecoder decoder = CtcDecoder.beamSearch(16);
+ * for (NDArray logits : chunks) {
+ *   decoder.push(logits);
+ *   show(decoder.labels());
+ * }
+ * }
+ */
+public abstract sealed class CtcDecoder {
+  private final int blank;
+
+  /** The size of the first chunk's frames, or 0 before it. */
+  private long classes;
+
+  private long frames;
+
+  private CtcDecoder(int blank) {
+    this.blank = blank;
+  }
+
+  /** Returns a decoder that follows the likeliest path, with blank 0. */
+  public static CtcDecoder greedy() {
+    return greedy(Ctc.Options.defaults());
+  }
+
+  /** Returns a decoder that follows the likeliest path. Later chunks only add to its labels. */
+  public static CtcDecoder greedy(Ctc.Options options) {
+    Errors.checkPresent("CtcDecoder.greedy", options);
+    return new Greedy(options.blank);
+  }
+
+  /** Returns a decoder that keeps the {@code width} likeliest label sequences, with blank 0. */
+  public static BeamSearch beamSearch(int width) {
+    return beamSearch(width, Ctc.Options.defaults());
+  }
+
+  /**
+   * Returns a decoder that keeps the {@code width} likeliest label sequences. A later chunk may
+   * make another of them the best, and so change earlier labels.
+   */
+  public static BeamSearch beamSearch(int width, Ctc.Options options) {
+    Errors.checkPresent("CtcDecoder.beamSearch", width, options);
+    return Errors.naming("CtcDecoder.beamSearch", () -> new BeamSearch(width, options.blank));
+  }
+
+  /**
+   * Takes the next frames, as unnormalised logits (T, C) of any float type, on any device, and
+   * returns this decoder. T may be 0, and C must be that of the first chunk. A chunk that is
+   * refused leaves the decoder as it was.
+   */
+  public final CtcDecoder push(NDArray logits) {
+    Errors.checkPresent("CtcDecoder.push", logits);
+    return Errors.naming("CtcDecoder.push", () -> take(logits));
+  }
+
+  /** Returns a copy of the likeliest labels for the frames so far. They hold no blank. */
+  public abstract int[] labels();
+
+  /** Does {@link #push}, and leaves it to the caller to put a name before an error. */
+  final CtcDecoder take(NDArray logits) {
+    Checks.isFloat("the array of logits", logits);
+    Checks.hasRank("the logits", logits, 2, "(time, classes)");
+    CtcInputs.checkBlank(logits, blank);
+    if (classes != 0 && logits.size(1) != classes) {
+      throw new CortadoException(
+          "the logits are %s; expected %d classes, as in the first chunk"
+              .formatted(logits.shape(), classes));
+    }
+    try (var _ = Scope.open()) {
+      advance(logits.detach(), frames);
+    }
+    classes = logits.size(1);
+    frames += logits.size(0);
+    return this;
+  }
+
+  abstract void advance(NDArray logits, long firstFrame);
+
+  private static final class Greedy extends CtcDecoder {
+    private final CtcBestPath path;
+
+    Greedy(int blank) {
+      super(blank);
+      path = new CtcBestPath(blank);
+    }
+
+    @Override
+    public int[] labels() {
+      return path.labels();
+    }
+
+    @Override
+    void advance(NDArray logits, long firstFrame) {
+      path.advance(logits.argmax(1).toIntArray());
+    }
+  }
+
+  /** A decoder that also gives the runners-up, and the probabilities. */
+  public static final class BeamSearch extends CtcDecoder {
+    private final CtcBeam beam;
+
+    private BeamSearch(int width, int blank) {
+      super(blank);
+      CtcBeam.checkWidth(width);
+      beam = new CtcBeam(width, blank);
+    }
+
+    @Override
+    public int[] labels() {
+      return beam.bestLabels();
+    }
+
+    /**
+     * Returns from 1 to {@code width} label sequences for the frames so far, best first. Later
+     * chunks do not change the list.
+     */
+    public List<Ctc.Hypothesis> hypotheses() {
+      return beam.hypotheses().stream().map(Ctc.Hypothesis::new).toList();
+    }
+
+    @Override
+    void advance(NDArray logits, long firstFrame) {
+      beam.advance(CtcInputs.readLogProbabilities(logits, firstFrame), (int) logits.size(1));
+    }
+  }
+}
