@@ -16,7 +16,7 @@ import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
-import java.util.function.UnaryOperator;
+import java.util.function.Function;
 
 /**
  * Writes a function of arrays as an ONNX model of opset 18.
@@ -35,7 +35,7 @@ import java.util.function.UnaryOperator;
  * follow the sizes. The arrays that it closes over become the model's weights.
  */
 public final class OnnxExport {
-  private final UnaryOperator<List<NDArray>> function;
+  private final Function<List<NDArray>, List<NDArray>> function;
   private final List<Request.Input> inputs = new ArrayList<>();
   private final List<Request.Output> outputs = new ArrayList<>();
   private final Set<String> portNames = new HashSet<>();
@@ -43,12 +43,12 @@ public final class OnnxExport {
   private final List<Layer> layers = new ArrayList<>();
   private final Map<String, String> metadata = new LinkedHashMap<>();
 
-  private OnnxExport(UnaryOperator<List<NDArray>> function) {
+  private OnnxExport(Function<List<NDArray>, List<NDArray>> function) {
     this.function = function;
   }
 
   /** Starts the export of a function, which gets the inputs in the order they are added. */
-  public static OnnxExport of(UnaryOperator<List<NDArray>> function) {
+  public static OnnxExport of(Function<List<NDArray>, List<NDArray>> function) {
     return new OnnxExport(present("the function", function));
   }
 

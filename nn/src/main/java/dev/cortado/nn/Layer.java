@@ -9,6 +9,7 @@ import dev.cortado.autograd.Autograd;
 import dev.cortado.internal.array.Tracer;
 import dev.cortado.nn.internal.Arguments;
 import dev.cortado.nn.internal.NamedArrays;
+import dev.cortado.nn.internal.Revisions;
 import dev.cortado.nn.internal.Workspace;
 import java.util.ArrayList;
 import java.util.Collection;
@@ -134,7 +135,7 @@ public abstract class Layer implements Stateful {
         .entrySet()
         .removeIf(t -> !state.containsKey(t.getKey()) && mayBeAbsent.contains(t.getValue()));
     NamedArrays.load(label(), dataOf(targets), state);
-    targets.values().forEach(Parameter::markLoaded);
+    targets.values().forEach(Revisions::advance);
   }
 
   @Override

@@ -10,6 +10,7 @@ import dev.cortado.internal.array.Leaf;
 import dev.cortado.internal.array.Tracer;
 import dev.cortado.internal.ir.Types;
 import dev.cortado.nn.internal.Arguments;
+import dev.cortado.nn.internal.Revisions;
 import dev.cortado.nn.internal.Workspace;
 
 /**
@@ -19,7 +20,6 @@ import dev.cortado.nn.internal.Workspace;
 public final class Parameter {
   private final boolean buffer;
   private volatile NDArray data;
-  private long revision;
 
   private Parameter(NDArray array, boolean buffer) {
     this.buffer = buffer;
@@ -76,14 +76,6 @@ public final class Parameter {
     return data().grad();
   }
 
-  /**
-   * Returns a number that changes whenever this parameter is loaded, converted or initialised. It
-   * tells an optimizer to refresh its own copy of the values.
-   */
-  public long revision() {
-    return revision;
-  }
-
   /** Writes new values into the data, frozen or not. */
   public void initialize(Initializer initializer) {
     try (var _ = Workspace.open()) {
@@ -118,10 +110,6 @@ public final class Parameter {
     return buffer;
   }
 
-  void markLoaded() {
-    revision++;
-  }
-
   void setFrozen(boolean frozen) {
     Tracer.refuse(
         "freeze() or unfreeze()",
@@ -147,7 +135,7 @@ public final class Parameter {
     NDArray staged = values.to(data.device()).to(data.dtype());
     return () -> {
       data.assign(staged);
-      markLoaded();
+      Revisions.advance(this);
     };
   }
 
@@ -180,7 +168,7 @@ public final class Parameter {
     return () -> {
       data.clearGrad();
       data = moved.leaveScopes();
-      revision++;
+      Revisions.advance(this);
     };
   }
 }

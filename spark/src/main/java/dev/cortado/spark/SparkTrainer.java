@@ -224,8 +224,8 @@ public final class SparkTrainer<M extends Layer> implements AutoCloseable {
     }
 
     /** Sets whether each partition is shuffled anew in each epoch; true by default. */
-    public Builder<M, S> shuffled(boolean shuffled) {
-      this.shuffled = shuffled;
+    public Builder<M, S> shuffle(boolean shuffle) {
+      shuffled = shuffle;
       return this;
     }
 

@@ -38,7 +38,7 @@ class ExactModeTest {
   void clipsTheJoinedGradientAndFollowsTheSchedule() {
     OneProcess expected =
         OneProcess.onJoinedBatches(Point.partitions(13, 6), 4, 10, Nets::adam, DType.FLOAT32);
-    assertThat(Nets.after(10, Nets.trainer(LocalSpark.points(13, 6)).shuffled(false)))
+    assertThat(Nets.after(10, Nets.trainer(LocalSpark.points(13, 6)).shuffle(false)))
         .containsExactly(Nets.values(expected.model), within(1e-5));
   }
 
@@ -62,7 +62,7 @@ class ExactModeTest {
     OneProcess expected =
         OneProcess.onJoinedBatches(Point.partitions(16), 4, 12, Nets::sgd, DType.FLOAT16);
     assertThat(expected.scaler.skippedSteps()).isBetween(1L, 8L);
-    var builder = Nets.trainer(LocalSpark.points(16, 0)).optimizer(Nets::sgd).shuffled(false);
+    var builder = Nets.trainer(LocalSpark.points(16, 0)).optimizer(Nets::sgd).shuffle(false);
     try (var trainer = builder.autocast(DType.FLOAT16).build()) {
       Nets.run(trainer, 12);
       assertThat(trainer.optimizer().stepCount()).isEqualTo(expected.optimizer.stepCount());
@@ -125,7 +125,7 @@ class ExactModeTest {
     OneProcess expected =
         OneProcess.onJoinedBatches(
             Point.partitions(sizes), batchSize, steps, Nets::sgd, DType.FLOAT32);
-    var builder = Nets.trainer(LocalSpark.points(sizes)).optimizer(Nets::sgd).shuffled(false);
+    var builder = Nets.trainer(LocalSpark.points(sizes)).optimizer(Nets::sgd).shuffle(false);
     assertThat(Nets.after(steps, builder.batchSize(batchSize)))
         .containsExactly(Nets.values(expected.model), within(1e-5));
   }

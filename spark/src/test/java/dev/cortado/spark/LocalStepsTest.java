@@ -33,7 +33,7 @@ class LocalStepsTest {
       @ForAll @Size(min = 1, max = 10) List<@IntRange(max = 14) Integer> someSizes,
       @ForAll @IntRange(min = 1, max = 5) int localSteps) {
     int[] sizes = IntStream.concat(someSizes.stream().mapToInt(n -> n), IntStream.of(17)).toArray();
-    var builder = Nets.trainer(LocalSpark.points(sizes)).shuffled(false).localSteps(localSteps);
+    var builder = Nets.trainer(LocalSpark.points(sizes)).shuffle(false).localSteps(localSteps);
     try (var trainer = builder.build()) {
       long samples = trainer.runRound().samples();
       double[] weights = new double[Nets.values(trainer.model()).length];
@@ -59,7 +59,7 @@ class LocalStepsTest {
     DType dtype = DType.of(autocast);
     OneProcess expected =
         OneProcess.onJoinedBatches(Point.partitions(19), 4, 10, Nets::adam, dtype);
-    var builder = Nets.trainer(LocalSpark.points(0, 19)).shuffled(false).autocast(dtype);
+    var builder = Nets.trainer(LocalSpark.points(0, 19)).shuffle(false).autocast(dtype);
     try (var trainer = builder.localSteps(2).build()) {
       assertThat(trainer.runEpoch().steps() + trainer.runEpoch().steps()).isEqualTo(10);
       assertThat(trainer.optimizer().stepCount()).isEqualTo(expected.optimizer.stepCount());

@@ -60,7 +60,7 @@ class RepeatabilityTest {
   @Test
   void bucketsPutLikeLengthsTogether() {
     var builder = Nets.trainer(LocalSpark.points(6), Nets::plain, RepeatabilityTest::noting);
-    Nets.after(1, builder.bucketBy(point -> -point.id()).shuffled(false).localSteps(2));
+    Nets.after(1, builder.bucketBy(point -> -point.id()).shuffle(false).localSteps(2));
     assertThat(BATCHES).containsExactly(List.of(5, 4, 3, 2), List.of(1, 0));
   }
 
@@ -130,7 +130,7 @@ class RepeatabilityTest {
 
   @Test
   void oneProcessCanGoOnFromTheCheckpoint() {
-    Path file = saveAfter(1, Nets.trainer(LocalSpark.points(8)).shuffled(false));
+    Path file = saveAfter(1, Nets.trainer(LocalSpark.points(8)).shuffle(false));
     OneProcess process = new OneProcess(Nets::plain, Nets::adam, 2, DType.FLOAT32);
     Checkpoint.of("model", process.model).with("optimizer", process.optimizer).load(file);
     process.step(OneProcess.batch(Point.partitions(8).getFirst(), 4, 1));

@@ -65,7 +65,7 @@ class StandaloneClusterTest {
           Files.createFile(Path.of(folder, Long.toString(ProcessHandle.current().pid())));
           return Nets.plain();
         };
-    var builder = Nets.trainer(Point.toRdd(context, PARTITIONS), model, Nets::loss).shuffled(false);
+    var builder = Nets.trainer(Point.toRdd(context, PARTITIONS), model, Nets::loss).shuffle(false);
     assertMatchesOneProcess(Nets.after(STEPS, builder));
     assertThat(executorIds()).hasSize(2).allMatch(this::isNoted);
   }
@@ -75,7 +75,7 @@ class StandaloneClusterTest {
   void itStillDoesWhenAnExecutorIsKilledMidway() throws IOException, InterruptedException {
     var builder =
         Nets.trainer(Point.toRdd(context, PARTITIONS), Nets::plain, noting(notes.toString()));
-    try (var trainer = builder.shuffled(false).build()) {
+    try (var trainer = builder.shuffle(false).build()) {
       Nets.run(trainer, STEPS / 2);
       Files.createFile(notes.resolve("hang"));
       CompletableFuture<TrainingReport> round = CompletableFuture.supplyAsync(trainer::runRound);

@@ -45,7 +45,7 @@ class TableTest {
             (model, rows, device) -> Nets.loss(model, points(rows), device));
     OneProcess expected =
         OneProcess.onJoinedBatches(Point.partitions(7, 0, 4), 4, 3, Nets::sgd, DType.FLOAT32);
-    builder.optimizer(Nets::sgd).batchSize(4).shuffled(false).seed(Nets.SEED);
+    builder.optimizer(Nets::sgd).batchSize(4).shuffle(false).seed(Nets.SEED);
     assertThat(Nets.after(3, builder)).containsExactly(Nets.values(expected.model), within(1e-5));
   }
 

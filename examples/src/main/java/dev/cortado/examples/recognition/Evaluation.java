@@ -36,8 +36,8 @@ public record Evaluation(List<Prediction> predictions, double characterErrors, d
     ErrorRate words = ErrorRate.words();
     for (int i = 0; i < samples.size(); i++) {
       predictions.add(new Prediction(samples.get(i), texts.get(i)));
-      characters.add(samples.get(i).text(), texts.get(i));
-      words.add(samples.get(i).text(), texts.get(i));
+      characters.add(texts.get(i), samples.get(i).text());
+      words.add(texts.get(i), samples.get(i).text());
     }
     return new Evaluation(predictions, characters.value(), words.value());
   }

@@ -34,7 +34,7 @@ final class TrainingLoop {
     History history = new History();
     try (DataLoader<Batch> loader = loader(corpus.training())) {
       Optimizer optimizer =
-          recipe.optimizer().apply(model, (long) recipe.epochs() * loader.batches());
+          recipe.optimizer().apply(model, (long) recipe.epochs() * loader.batchCount());
       Graph update = compileUpdate(optimizer);
       Checkpoint checkpoint =
           Checkpoint.of("model", model)
@@ -53,7 +53,7 @@ final class TrainingLoop {
               Progress.isTerminal(),
               loader.epoch(),
               recipe.epochs(),
-              loader.batches())) {
+              loader.batchCount())) {
         while (loader.epoch() < recipe.epochs()) {
           Epoch epoch = runEpoch(corpus, loader, update, progress);
           history.add(epoch);

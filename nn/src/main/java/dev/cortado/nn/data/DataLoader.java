@@ -98,8 +98,8 @@ public final class DataLoader<B> implements Iterable<B>, Stateful, AutoCloseable
   }
 
   /** Returns the number of batches in an epoch, of which one may be smaller than the rest. */
-  public int batches() {
-    return plan.batches();
+  public int batchCount() {
+    return plan.batchCount();
   }
 
   /**

@@ -45,8 +45,8 @@ record Position(long seed, long epoch, int batch) {
           Arguments.require(saved == own, OWNER, "the saved " + name, saved, expected);
         });
     long batch = number(state, "batch");
-    boolean inEpoch = batch >= 0 && batch <= plan.batches();
-    Arguments.require(inEpoch, OWNER, "batch", batch, "0 to " + plan.batches());
+    boolean inEpoch = batch >= 0 && batch <= plan.batchCount();
+    Arguments.require(inEpoch, OWNER, "batch", batch, "0 to " + plan.batchCount());
     long epoch = Arguments.atLeast(OWNER, "epoch", number(state, "epoch"), 0);
     return new Position(number(state, "seed"), epoch, (int) batch);
   }

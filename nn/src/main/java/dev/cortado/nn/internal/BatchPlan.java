@@ -27,7 +27,7 @@ public final class BatchPlan {
     this.lengths = lengths;
   }
 
-  public int batches() {
+  public int batchCount() {
     return Math.ceilDiv(sampleCount, batchSize);
   }
 
@@ -96,7 +96,7 @@ public final class BatchPlan {
 
   private List<List<Integer>> cut(List<Integer> order) {
     List<List<Integer>> batches = new ArrayList<>();
-    for (int batch = 0; batch < batches(); batch++) {
+    for (int batch = 0; batch < batchCount(); batch++) {
       int start = batch * batchSize;
       batches.add(order.subList(start, start + Math.min(batchSize, sampleCount - start)));
     }

@@ -31,8 +31,11 @@ public final class ErrorRate {
     return new ErrorRate(text -> WORD.matcher(text).results().map(MatchResult::group).toList());
   }
 
-  /** Counts one pair of a true text and a predicted one, and returns this. */
-  public ErrorRate add(String reference, String hypothesis) {
+  /**
+   * Counts one pair of a predicted text and the true one, in the order of a {@link Metric}, and
+   * returns this.
+   */
+  public ErrorRate add(String hypothesis, String reference) {
     List<?> expected = tokenizer.apply(reference);
     errors += editDistance(expected, tokenizer.apply(hypothesis));
     referenceLength += expected.size();
@@ -55,6 +58,12 @@ public final class ErrorRate {
   /** Returns the number of characters or words in the references so far. */
   public long referenceLength() {
     return referenceLength;
+  }
+
+  /** Forgets all texts. */
+  public void reset() {
+    errors = 0;
+    referenceLength = 0;
   }
 
   private static int editDistance(List<?> from, List<?> to) {

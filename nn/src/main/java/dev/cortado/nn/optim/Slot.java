@@ -9,6 +9,7 @@ import dev.cortado.internal.array.Tracer;
 import dev.cortado.internal.ir.Expr;
 import dev.cortado.internal.ir.Types;
 import dev.cortado.nn.Parameter;
+import dev.cortado.nn.internal.Revisions;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
@@ -169,16 +170,16 @@ final class Slot {
       master = null;
       return state;
     }
-    if (master == null || masterRevision != parameter.revision()) {
+    if (master == null || masterRevision != Revisions.of(parameter)) {
       master = Tracer.outside(() -> refreshedMaster().leaveScopes());
-      masterRevision = parameter.revision();
+      masterRevision = Revisions.of(parameter);
     }
     Tracer tracer = Tracer.current();
     if (tracer != null) {
       tracer.dependsOn(
           this,
           "a half parameter or its optimizer was loaded",
-          () -> masterRevision == parameter.revision() && !masterRestored);
+          () -> masterRevision == Revisions.of(parameter) && !masterRestored);
     }
 
     state.put(MASTER, master);

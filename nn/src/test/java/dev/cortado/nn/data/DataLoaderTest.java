@@ -32,7 +32,7 @@ class DataLoaderTest {
   void keepsTheSamplesOrderUnlessAsked() {
     try (var loader = numbers(5).batchSize(2).build();
         var bucketed = numbers(5).batchSize(2).bucketBy(n -> -n).build()) {
-      assertThat(loader.batches()).isEqualTo(3);
+      assertThat(loader.batchCount()).isEqualTo(3);
       assertThat(epoch(loader)).containsExactly(List.of(0, 1), List.of(2, 3), List.of(4));
       assertThat(epoch(bucketed)).containsExactly(List.of(4, 3), List.of(2, 1), List.of(0));
     }
@@ -49,7 +49,7 @@ class DataLoaderTest {
     try (var loader = (bucketed ? builder.bucketBy(n -> n % 7) : builder).build()) {
       List<List<Integer>> batches = epoch(loader);
 
-      assertThat(batches).hasSize(loader.batches()).allMatch(b -> b.size() <= batchSize);
+      assertThat(batches).hasSize(loader.batchCount()).allMatch(b -> b.size() <= batchSize);
       assertThat(batches.stream().flatMap(List::stream).sorted().toList()).isEqualTo(range(count));
     }
   }

@@ -11,7 +11,7 @@ import org.junit.jupiter.api.Test;
 class ErrorRateTest {
   @Test
   void poolsErrorsOverAllReferences() {
-    ErrorRate rate = ErrorRate.characters().add("kitten", "sitting").add("a b", "ab").add("x", "x");
+    ErrorRate rate = ErrorRate.characters().add("sitting", "kitten").add("ab", "a b").add("x", "x");
 
     assertThat(rate.errors()).isEqualTo(4);
     assertThat(rate.referenceLength()).isEqualTo(10);
@@ -20,12 +20,12 @@ class ErrorRateTest {
 
   @Test
   void countsASurrogatePairAsOneCharacter() {
-    assertThat(ErrorRate.characters().add("a😀𝔉b", "a𝔉b").value()).isEqualTo(0.25);
+    assertThat(ErrorRate.characters().add("a𝔉b", "a😀𝔉b").value()).isEqualTo(0.25);
   }
 
   @Test
   void splitsWordsAtAnyWhiteSpace() {
-    ErrorRate rate = ErrorRate.words().add("  the\tcat\u00a0sat\u3000down\n", "the hat sat");
+    ErrorRate rate = ErrorRate.words().add("the hat sat", "  the\tcat\u00a0sat\u3000down\n");
 
     assertThat(rate.value()).isEqualTo(0.5);
   }
@@ -33,9 +33,16 @@ class ErrorRateTest {
   @Test
   void emptyTextsGiveFiniteRates() {
     assertThat(ErrorRate.words().value()).isZero();
-    assertThat(ErrorRate.words().add(" ", "").value()).isZero();
-    assertThat(ErrorRate.words().add("", "one two").value()).isEqualTo(2);
-    assertThat(ErrorRate.characters().add("abc", "").value()).isOne();
+    assertThat(ErrorRate.words().add("", " ").value()).isZero();
+    assertThat(ErrorRate.words().add("one two", "").value()).isEqualTo(2);
+    assertThat(ErrorRate.characters().add("", "abc").value()).isOne();
+  }
+
+  @Test
+  void forgetsItsTextsOnReset() {
+    ErrorRate rate = ErrorRate.characters().add("abcdef", "x");
+    rate.reset();
+    assertThat(rate.add("abc", "abcd").value()).isEqualTo(0.25);
   }
 
   @Property(tries = 200, seed = "1")

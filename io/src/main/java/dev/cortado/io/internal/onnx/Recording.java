@@ -15,6 +15,7 @@ import dev.cortado.internal.op.Operator;
 import java.lang.foreign.MemorySegment;
 import java.util.List;
 import java.util.function.BooleanSupplier;
+import java.util.function.Function;
 import java.util.function.LongSupplier;
 import java.util.function.Supplier;
 import java.util.function.UnaryOperator;
@@ -36,7 +37,7 @@ final class Recording implements CallTracer {
   }
 
   /** Runs a function on arrays that nothing else can see. */
-  Trace run(UnaryOperator<List<NDArray>> function, List<NDArray> inputs) {
+  Trace run(Function<List<NDArray>, List<NDArray>> function, List<NDArray> inputs) {
     for (int i = 0; i < inputs.size(); i++) {
       NDArray input = inputs.get(i);
       bindings.addBase(viewOf(input), nodes.leaf(input.dtype(), new Leaf.Input(i)));

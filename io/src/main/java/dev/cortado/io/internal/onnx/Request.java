@@ -7,7 +7,7 @@ import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.TreeMap;
-import java.util.function.UnaryOperator;
+import java.util.function.Function;
 
 /**
  * What to export. The caller has checked that the names are distinct and the axes exist.
@@ -17,7 +17,7 @@ import java.util.function.UnaryOperator;
  * @param names what to call arrays that the function closes over
  */
 public record Request(
-    UnaryOperator<List<NDArray>> function,
+    Function<List<NDArray>, List<NDArray>> function,
     List<Input> inputs,
     List<Output> outputs,
     Map<String, Range> ranges,
