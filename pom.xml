@@ -27,6 +27,7 @@
     <module>gpu</module>
     <module>nn</module>
     <module>io</module>
+    <module>train</module>
     <module>tools</module>
     <module>examples</module>
     <module>spark</module>
@@ -85,6 +86,11 @@
         <version>${project.version}</version>
       </dependency>
       <dependency>
+        <groupId>dev.cortado</groupId>
+        <artifactId>cortado-train</artifactId>
+        <version>${project.version}</version>
+      </dependency>
+      <dependency>
         <groupId>org.slf4j</groupId>
         <artifactId>slf4j-api</artifactId>
         <version>${slf4j.version}</version>
@@ -116,6 +122,11 @@
         <groupId>info.picocli</groupId>
         <artifactId>picocli</artifactId>
         <version>4.7.7</version>
+      </dependency>
+      <dependency>
+        <groupId>org.jsoup</groupId>
+        <artifactId>jsoup</artifactId>
+        <version>1.24.1</version>
       </dependency>
       <dependency>
         <groupId>org.junit</groupId>

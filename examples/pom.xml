@@ -17,7 +17,7 @@
   <dependencies>
     <dependency>
       <groupId>dev.cortado</groupId>
-      <artifactId>cortado-io</artifactId>
+      <artifactId>cortado-train</artifactId>
     </dependency>
     <dependency>
       <groupId>dev.cortado</groupId>
@@ -30,11 +30,6 @@
       <artifactId>picocli</artifactId>
     </dependency>
     <dependency>
-      <groupId>me.tongfei</groupId>
-      <artifactId>progressbar</artifactId>
-      <version>0.10.2</version>
-    </dependency>
-    <dependency>
       <!-- On the launcher's class path, so that a copy of an example compiles as it is. -->
       <groupId>org.jspecify</groupId>
       <artifactId>jspecify</artifactId>
@@ -43,7 +38,6 @@
     <dependency>
       <groupId>org.jsoup</groupId>
       <artifactId>jsoup</artifactId>
-      <version>1.24.1</version>
       <scope>test</scope>
     </dependency>
     <dependency>

@@ -1,5 +1,6 @@
 /** Array files, audio, images and log-mel features. */
-@SuppressWarnings("requires-automatic") // Protobuf has a module name, but no descriptor.
+// The module that the internals are exported to is built later, and Protobuf has no descriptor.
+@SuppressWarnings({"module", "requires-automatic"})
 module dev.cortado.io {
   requires transitive dev.cortado.core;
   requires transitive dev.cortado.nn;
@@ -10,4 +11,6 @@ module dev.cortado.io {
   requires static org.jspecify;
 
   exports dev.cortado.io;
+  exports dev.cortado.io.internal to
+      dev.cortado.train;
 }

@@ -1,4 +1,5 @@
 /** Layers, optimizers, loss scaling, data loading and metrics. */
+@SuppressWarnings("module") // The module that the internals are exported to is built later.
 module dev.cortado.nn {
   requires transitive dev.cortado.autograd;
   requires transitive dev.cortado.core;
@@ -8,6 +9,8 @@ module dev.cortado.nn {
 
   exports dev.cortado.nn;
   exports dev.cortado.nn.data;
+  exports dev.cortado.nn.internal to
+      dev.cortado.train;
   exports dev.cortado.nn.metrics;
   exports dev.cortado.nn.optim;
 }

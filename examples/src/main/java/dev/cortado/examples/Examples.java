@@ -1,6 +1,6 @@
 package dev.cortado.examples;
 
-import dev.cortado.examples.recognition.Commands;
+import dev.cortado.examples.run.Commands;
 import java.util.Objects;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine;

@@ -7,22 +7,20 @@ import dev.cortado.examples.data.LineRenderer;
 import dev.cortado.examples.data.Listing;
 import dev.cortado.examples.data.ManifestCorpus;
 import dev.cortado.examples.recognition.Alphabet;
-import dev.cortado.examples.recognition.Commands;
 import dev.cortado.examples.recognition.Corpus;
-import dev.cortado.examples.recognition.Experiment;
 import dev.cortado.examples.recognition.Features;
-import dev.cortado.examples.recognition.Options;
-import dev.cortado.examples.recognition.OutputFolder;
 import dev.cortado.examples.recognition.Recipe;
 import dev.cortado.examples.recognition.Recogniser;
+import dev.cortado.examples.recognition.Recognition;
 import dev.cortado.examples.recognition.Sample;
-import dev.cortado.examples.recognition.SavedModel;
+import dev.cortado.examples.recognition.Transcription;
+import dev.cortado.examples.run.Commands;
+import dev.cortado.examples.run.Options;
+import dev.cortado.examples.run.OutputFolder;
 import dev.cortado.io.Images;
 import dev.cortado.nn.Dropout;
 import dev.cortado.nn.Linear;
 import dev.cortado.nn.Lstm;
-import dev.cortado.nn.optim.AdamW;
-import dev.cortado.nn.optim.Schedule;
 import dev.cortado.ops.Rng;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -40,18 +38,14 @@ import picocli.CommandLine.Option;
     sortOptions = false,
     description = {
       "Learns to read lines of text.",
-      "Trains for 10 epochs on lines that it renders, or for 30 on those in --data."
+      "Trains for 10 epochs on lines that it renders, or for 30 on those in --data:",
+      "line images with NAME.txt or NAME.gt.txt beside them, or a manifest.",
+      "With --model, each INPUT is an image of a line."
     })
 public final class Ocr implements Runnable {
   private static final int HEIGHT = 32;
   private static final int STACK = 4;
   private static final int SHIFT = 2;
-
-  @Option(
-      names = "--data",
-      paramLabel = "PATH",
-      description = "Line images with NAME.txt or NAME.gt.txt beside them, or a manifest.")
-  private @Nullable Path data;
 
   @Option(
       names = "--lines",
@@ -94,9 +88,9 @@ public final class Ocr implements Runnable {
 
   @Override
   public void run() {
+    Path data = options.data().orElse(null);
     if (!options.trains()) {
-      SavedModel saved = SavedModel.open(options);
-      saved.transcribeFiles(new Model(saved.alphabet()), Ocr::readLine);
+      Transcription.ofFiles(options, saved -> new Model(Alphabet.of(saved)), _ -> Ocr::readLine);
     } else if (data == null) {
       train(renderWithSample(lines == null ? 4000 : lines), options.epochsOr(10), 16);
     } else if (lines != null) {
@@ -113,21 +107,12 @@ public final class Ocr implements Runnable {
   private void train(Corpus corpus, int epochs, int batchSize) {
     Rng.seed(options.seed());
     Model model = new Model(corpus.alphabet());
-    Experiment.run(options, corpus, model, recipe(epochs, batchSize), NDArray::transpose);
+    Recognition.train(options, corpus, model, recipe(epochs, batchSize), NDArray::transpose);
   }
 
   /** Returns how the model is trained. */
   public static Recipe recipe(int epochs, int batchSize) {
-    return new Recipe(
-        epochs,
-        batchSize,
-        Ocr::shift,
-        (model, steps) ->
-            AdamW.builder(model.parameters())
-                .learningRate(Schedule.oneCycle(3e-3, steps, 0.15))
-                .weightDecay(0.05)
-                .clipNorm(5)
-                .build());
+    return new Recipe(epochs, batchSize, Ocr::shift);
   }
 
   /** Renders this many lines for training, and an eighth as many for testing. */

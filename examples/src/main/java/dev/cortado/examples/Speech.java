@@ -7,29 +7,25 @@ import dev.cortado.examples.data.Listing;
 import dev.cortado.examples.data.ManifestCorpus;
 import dev.cortado.examples.data.SphinxCorpus;
 import dev.cortado.examples.recognition.Alphabet;
-import dev.cortado.examples.recognition.Commands;
 import dev.cortado.examples.recognition.Corpus;
-import dev.cortado.examples.recognition.Experiment;
 import dev.cortado.examples.recognition.Features;
-import dev.cortado.examples.recognition.Options;
 import dev.cortado.examples.recognition.Recipe;
 import dev.cortado.examples.recognition.Recogniser;
-import dev.cortado.examples.recognition.SavedModel;
+import dev.cortado.examples.recognition.Recognition;
+import dev.cortado.examples.recognition.Transcription;
+import dev.cortado.examples.run.Commands;
+import dev.cortado.examples.run.Options;
 import dev.cortado.io.Audio;
 import dev.cortado.io.LogMel;
 import dev.cortado.nn.Linear;
 import dev.cortado.nn.Lstm;
-import dev.cortado.nn.optim.AdamW;
-import dev.cortado.nn.optim.Schedule;
 import dev.cortado.ops.Rng;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.Map;
 import java.util.function.Function;
-import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Mixin;
-import picocli.CommandLine.Option;
 
 /** Learns to write down speech with a bidirectional LSTM and the CTC loss. */
 @Command(
@@ -37,20 +33,15 @@ import picocli.CommandLine.Option;
     sortOptions = false,
     description = {
       "Learns to write down speech.",
-      "Trains for 50 epochs on the recordings in --data."
+      "Trains for 50 epochs on the recordings in --data:",
+      "a corpus laid out like AN4, WAV files with NAME.txt beside them, or a manifest.",
+      "With --model, each INPUT is a WAV file."
     })
 public final class Speech implements Runnable {
   private static final int BANDS = 40;
   private static final int WINDOW_MILLIS = 25;
   private static final int HOP_MILLIS = 10;
   private static final int STACK = 3;
-
-  @Option(
-      names = "--data",
-      paramLabel = "PATH",
-      description =
-          "A corpus laid out like AN4, WAV files with NAME.txt beside them, or a manifest.")
-  private @Nullable Path data;
 
   @Mixin private final Options options = new Options();
 
@@ -96,10 +87,12 @@ public final class Speech implements Runnable {
 
   @Override
   public void run() {
+    Path data = options.data().orElse(null);
     if (!options.trains()) {
-      SavedModel saved = SavedModel.open(options);
-      int sampleRate = saved.setting("sample_rate");
-      saved.transcribeFiles(new Model(saved.alphabet(), sampleRate), spectra(sampleRate));
+      Transcription.ofFiles(
+          options,
+          saved -> new Model(Alphabet.of(saved), saved.number("sample_rate")),
+          model -> spectra(model.sampleRate));
     } else if (data == null) {
       throw options.misuse("give --data DIR to train, or --model DIR FILE... to transcribe");
     } else {
@@ -111,7 +104,8 @@ public final class Speech implements Runnable {
     Corpus corpus = recordings.corpus();
     Rng.seed(options.seed());
     Model model = new Model(corpus.alphabet(), recordings.sampleRate());
-    Experiment.run(options, corpus, model, recipe(options.epochsOr(50), 16), Speech::spectrogram);
+    Recognition.train(
+        options, corpus, model, recipe(options.epochsOr(50), 16), Speech::spectrogram);
   }
 
   /** Reads a corpus in any of the layouts, at the rate of its first test recording. */
@@ -128,16 +122,7 @@ public final class Speech implements Runnable {
 
   /** Returns how the model is trained. */
   public static Recipe recipe(int epochs, int batchSize) {
-    return new Recipe(
-        epochs,
-        batchSize,
-        Speech::mask,
-        (model, steps) ->
-            AdamW.builder(model.parameters())
-                .learningRate(Schedule.oneCycle(3e-3, steps, 0.15))
-                .weightDecay(0.05)
-                .clipNorm(5)
-                .build());
+    return new Recipe(epochs, batchSize, Speech::mask);
   }
 
   /** Returns a reader of log-mel spectra, of shape (steps, BANDS), standardised in each band. */

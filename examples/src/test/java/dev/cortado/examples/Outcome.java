@@ -2,7 +2,7 @@ package dev.cortado.examples;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import dev.cortado.examples.recognition.Commands;
+import dev.cortado.examples.run.Commands;
 import java.io.PrintWriter;
 import java.io.StringWriter;
 import java.util.Arrays;

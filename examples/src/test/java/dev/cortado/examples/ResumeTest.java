@@ -80,9 +80,9 @@ class ResumeTest {
     byte[] checkpoint = Files.readAllBytes(folder.resolve(CHECKPOINT));
 
     Outcome.of(plus(run, "--lines", 4, "--epochs", 2, "--amp", "off"))
-        .assertRefused("--epochs was \"1\" and is now \"2\"", "--amp was \"float16\"");
+        .assertRefused("--epochs was '1' and is now '2'", "--amp was 'float16'");
     Outcome.of(plus(run, "--lines", 4, "--epochs", 1, "--seed", 2)).assertRefused("--seed was");
-    Outcome.of(plus(run, "--lines", 5, "--epochs", 1)).assertRefused("data was \"3 training");
+    Outcome.of(plus(run, "--lines", 5, "--epochs", 1)).assertRefused("data was '3 training");
     Outcome finished = Outcome.of(plus(run, "--lines", 4, "--epochs", 1));
 
     finished.assertTrained();

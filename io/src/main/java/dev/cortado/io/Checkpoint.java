@@ -3,6 +3,7 @@ package dev.cortado.io;
 import dev.cortado.CortadoException;
 import dev.cortado.Stateful;
 import dev.cortado.io.internal.AtomicFile;
+import dev.cortado.io.internal.Messages;
 import java.io.IOException;
 import java.io.InputStream;
 import java.io.OutputStream;

@@ -2,6 +2,7 @@ package dev.cortado.io;
 
 import dev.cortado.NDArray;
 import dev.cortado.io.StoredArray.Layout;
+import dev.cortado.io.internal.Messages;
 import java.io.IOException;
 import java.io.OutputStream;
 import java.util.HashMap;

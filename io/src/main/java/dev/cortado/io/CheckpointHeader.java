@@ -3,6 +3,7 @@ package dev.cortado.io;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import dev.cortado.io.StoredArray.Layout;
+import dev.cortado.io.internal.Messages;
 import java.io.IOException;
 import java.nio.ByteBuffer;
 import java.nio.ByteOrder;

@@ -1,5 +1,6 @@
 package dev.cortado.io;
 
+import dev.cortado.io.internal.Messages;
 import java.nio.file.InvalidPathException;
 import java.nio.file.Path;
 import java.util.Arrays;

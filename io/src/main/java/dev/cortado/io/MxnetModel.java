@@ -4,6 +4,7 @@ import dev.cortado.CortadoException;
 import dev.cortado.NDArray;
 import dev.cortado.Scope;
 import dev.cortado.autograd.Autograd;
+import dev.cortado.io.internal.Messages;
 import dev.cortado.io.internal.mxnet.Network;
 import dev.cortado.io.internal.mxnet.Run;
 import dev.cortado.io.internal.mxnet.SavedArrays;

@@ -2,6 +2,7 @@ package dev.cortado.io;
 
 import dev.cortado.Shape;
 import dev.cortado.io.StoredArray.Layout;
+import dev.cortado.io.internal.Messages;
 import java.io.IOException;
 import java.io.InputStream;
 import java.nio.ByteBuffer;

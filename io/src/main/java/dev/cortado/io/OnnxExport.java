@@ -3,6 +3,7 @@ package dev.cortado.io;
 import dev.cortado.CortadoException;
 import dev.cortado.NDArray;
 import dev.cortado.Shape;
+import dev.cortado.io.internal.Messages;
 import dev.cortado.io.internal.onnx.Exporter;
 import dev.cortado.io.internal.onnx.Request;
 import dev.cortado.nn.Layer;

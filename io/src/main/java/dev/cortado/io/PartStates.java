@@ -5,6 +5,7 @@ import dev.cortado.Device;
 import dev.cortado.NDArray;
 import dev.cortado.Scope;
 import dev.cortado.Stateful;
+import dev.cortado.io.internal.Messages;
 import dev.cortado.nn.Layer;
 import dev.cortado.nn.optim.Optimizer;
 import java.io.IOException;

@@ -11,6 +11,7 @@ import com.fasterxml.jackson.core.StreamReadConstraints;
 import com.fasterxml.jackson.core.StreamReadFeature;
 import dev.cortado.Shape;
 import dev.cortado.io.StoredArray.Layout;
+import dev.cortado.io.internal.Messages;
 import java.io.IOException;
 import java.io.StringWriter;
 import java.nio.ByteBuffer;

@@ -2,6 +2,7 @@ package dev.cortado.io;
 
 import dev.cortado.NDArray;
 import dev.cortado.Shape;
+import dev.cortado.io.internal.Messages;
 import java.io.IOException;
 import java.io.InputStream;
 import java.nio.ByteOrder;

@@ -1,5 +1,6 @@
 package dev.cortado.io;
 
+import dev.cortado.io.internal.Messages;
 import java.io.IOException;
 import java.nio.ByteBuffer;
 import java.util.ArrayList;

@@ -7,6 +7,7 @@ import dev.cortado.CortadoException;
 import dev.cortado.Device;
 import dev.cortado.Memory;
 import dev.cortado.Scope;
+import dev.cortado.io.internal.Messages;
 import java.io.IOException;
 import java.nio.file.Path;
 import java.util.ArrayList;

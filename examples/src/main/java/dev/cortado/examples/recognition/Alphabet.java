@@ -1,6 +1,7 @@
 package dev.cortado.examples.recognition;
 
 import dev.cortado.CortadoException;
+import dev.cortado.examples.run.SavedModel;
 import java.util.Arrays;
 import java.util.List;
 
@@ -16,6 +17,11 @@ public final class Alphabet {
   public static Alphabet of(List<String> texts) {
     return new Alphabet(
         texts.stream().flatMapToInt(String::codePoints).distinct().sorted().toArray());
+  }
+
+  /** Returns the characters that a saved model was trained on. */
+  public static Alphabet of(SavedModel saved) {
+    return of(List.of(saved.text("alphabet")));
   }
 
   /** Returns the number of scores that a model gives each frame: the characters and the blank. */

@@ -3,6 +3,7 @@ package dev.cortado.examples.recognition;
 import dev.cortado.CortadoException;
 import dev.cortado.NDArray;
 import dev.cortado.examples.data.Listing;
+import dev.cortado.examples.run.Checksum;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
@@ -59,6 +60,15 @@ public record Corpus(
                   leftOut.isEmpty() ? "" : "; " + leftOut.getLast()));
     }
     return new Corpus(training, validation, test, leftOut);
+  }
+
+  /** Covers the texts and the features but not the names, so the corpus may move. */
+  public String fingerprint() {
+    Checksum checksum = new Checksum();
+    for (List<Sample> samples : List.of(training, validation, test)) {
+      samples.forEach(sample -> checksum.add(sample.text()).add(sample.features()));
+    }
+    return training.size() + " training samples, " + checksum;
   }
 
   /** Returns the characters of all samples but the test set's. */

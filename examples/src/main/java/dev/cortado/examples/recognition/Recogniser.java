@@ -7,6 +7,7 @@ import dev.cortado.nn.data.Padded;
 import dev.cortado.ops.Ctc;
 import java.util.List;
 import java.util.Map;
+import java.util.TreeMap;
 
 /** A model that scores every character, and the blank, in each frame of a sequence. */
 public abstract class Recogniser extends Layer {
@@ -24,6 +25,14 @@ public abstract class Recogniser extends Layer {
 
   /** Returns the settings of the features that the model reads, which are saved with it. */
   protected abstract Map<String, Integer> featureSettings();
+
+  /** Returns what is needed, besides the weights, to run the model. */
+  public final Map<String, String> settings() {
+    Map<String, String> settings = new TreeMap<>();
+    settings.put("alphabet", alphabet.characters());
+    featureSettings().forEach((name, value) -> settings.put(name, value.toString()));
+    return settings;
+  }
 
   final Alphabet alphabet() {
     return alphabet;

@@ -1,4 +1,4 @@
-/** Code shared with the command line. Outside the compatibility promise. */
+/** Code shared with the trainer and the command line. Outside the compatibility promise. */
 @NullMarked
 package dev.cortado.io.internal;
 

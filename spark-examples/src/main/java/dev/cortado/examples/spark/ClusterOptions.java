@@ -1,7 +1,7 @@
 package dev.cortado.examples.spark;
 
 import dev.cortado.DType;
-import dev.cortado.examples.recognition.RunOptions;
+import dev.cortado.examples.run.RunOptions;
 import java.util.function.Consumer;
 import org.apache.spark.SparkConf;
 import org.apache.spark.sql.SparkSession;

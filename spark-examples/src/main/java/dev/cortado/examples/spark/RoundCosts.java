@@ -1,7 +1,7 @@
 package dev.cortado.examples.spark;
 
-import dev.cortado.examples.recognition.Commands;
-import dev.cortado.examples.recognition.RunOptions;
+import dev.cortado.examples.run.Commands;
+import dev.cortado.examples.run.RunOptions;
 import dev.cortado.nn.Linear;
 import dev.cortado.ops.Rng;
 import dev.cortado.spark.SparkTrainer;

@@ -2,17 +2,17 @@ package dev.cortado.examples.spark;
 
 import dev.cortado.examples.Ocr;
 import dev.cortado.examples.Speech;
-import dev.cortado.examples.recognition.Commands;
 import dev.cortado.examples.recognition.Corpus;
 import dev.cortado.examples.recognition.Evaluation;
-import dev.cortado.examples.recognition.Recipe;
 import dev.cortado.examples.recognition.Recogniser;
-import dev.cortado.examples.recognition.RunOptions;
 import dev.cortado.examples.recognition.Sample;
-import dev.cortado.examples.recognition.SavedRun;
+import dev.cortado.examples.run.Commands;
+import dev.cortado.examples.run.RunOptions;
+import dev.cortado.examples.run.SavedModel;
 import dev.cortado.spark.SparkPredictor;
 import dev.cortado.spark.SparkTrainer;
 import dev.cortado.spark.TrainingReport;
+import dev.cortado.train.TrainingRun;
 import java.nio.file.Path;
 import java.util.HashMap;
 import java.util.List;
@@ -124,19 +124,28 @@ public final class SparkExample implements Runnable {
       builder.localSteps(localSteps == null ? 30 : localSteps);
     }
     try (SparkTrainer<Recogniser> trainer = builder.build()) {
-      Recipe recipe = task.recipes().get();
-      SavedRun saved = new SavedRun(options, task.name(), corpus, trainer.model(), recipe);
-      if (options.resumes()) {
-        saved.load(trainer.checkpoint());
+      Map<String, String> settings = new HashMap<>(trainer.model().settings());
+      settings.put("--batch-size", Integer.toString(batchSize));
+      // An epoch is one step of the run, since Spark's own shutdown ends the round under way.
+      TrainingRun.Builder run = TrainingRun.builder(trainer.checkpoint(), 1);
+      int epochs = task.recipes().get().epochs();
+      options.configure(
+          run, epochs, SavedModel.metadata(task.name(), settings), corpus.fingerprint());
+      runEpochs(trainer, run);
+      return options.checkpoint();
+    }
+  }
+
+  private static void runEpochs(SparkTrainer<Recogniser> trainer, TrainingRun.Builder builder) {
+    try (TrainingRun run = builder.start()) {
+      while (!run.isFinished()) {
+        // A run that was stopped between these two calls has trained its epoch already.
+        if (run.stepInEpoch() == 0) {
+          TrainingReport report = trainer.runEpoch();
+          run.stepDone(report.loss(), report.samples());
+        }
+        run.epochDone(Map.of());
       }
-      while (trainer.epoch() < recipe.epochs()) {
-        TrainingReport report = trainer.runEpoch();
-        saved.save(trainer.checkpoint());
-        options
-            .stderr()
-            .println("epoch " + trainer.epoch() + "/" + recipe.epochs() + ": " + report);
-      }
-      return saved.file();
     }
   }
 

@@ -47,9 +47,6 @@ record Task(String name, ModelFactory<Recogniser> models, Recipes recipes) imple
   }
 
   OptimizerFactory<Recogniser> optimizers() {
-    return (model, stepsPerEpoch) -> {
-      Recipe recipe = recipes.get();
-      return recipe.optimizer().apply(model, recipe.epochs() * stepsPerEpoch);
-    };
+    return (model, stepsPerEpoch) -> recipes.get().optimizer(model, stepsPerEpoch);
   }
 }

@@ -7,8 +7,8 @@ import dev.cortado.NDArray;
 import dev.cortado.Shape;
 import dev.cortado.examples.Ocr;
 import dev.cortado.examples.data.GrayImage;
-import dev.cortado.examples.recognition.Commands;
 import dev.cortado.examples.recognition.Sample;
+import dev.cortado.examples.run.Commands;
 import dev.cortado.io.CheckpointFiles;
 import java.io.IOException;
 import java.io.PrintWriter;
@@ -44,7 +44,8 @@ class SparkExampleTest {
       out.toString()
     };
     assertThat(run(new SparkExample(), training)).as("%s", stderr).isZero();
-    assertThat(stderr.toString()).containsSubsequence("epoch 1/2: loss", "19 samples", "epoch 2/2");
+    assertThat(stderr.toString()).containsSubsequence("epoch 1/2  loss", "epoch 2/2  loss");
+    assertThat(stdout.toString()).startsWith("19 training samples");
     assertThat(stdout.toString().lines().toList().getLast())
         .matches("test CER [0-9.]+% WER [0-9.]+%");
 

@@ -1,4 +1,4 @@
-package dev.cortado.examples.recognition;
+package dev.cortado.train;
 
 /** Keeps text from being read as markup. */
 final class Html {

@@ -1,4 +1,4 @@
-package dev.cortado.examples.recognition;
+package dev.cortado.examples.run;
 
 import dev.cortado.CortadoException;
 import dev.cortado.examples.data.FileErrors;

@@ -1,4 +1,4 @@
-package dev.cortado.examples.recognition;
+package dev.cortado.examples.run;
 
 import dev.cortado.CortadoException;
 import java.io.PrintWriter;
@@ -42,7 +42,7 @@ public final class Commands {
   }
 
   /** Keeps line breaks and terminal escapes in a file's name from acting when it is printed. */
-  static String printable(String text) {
+  public static String printable(String text) {
     return text.replaceAll("\\p{Cc}", " ");
   }
 

@@ -1,9 +1,12 @@
-package dev.cortado.examples.recognition;
+package dev.cortado.examples.run;
 
 import dev.cortado.DType;
+import dev.cortado.train.RunBuilder;
 import java.io.PrintWriter;
 import java.nio.file.Path;
+import java.util.Map;
 import java.util.Objects;
+import java.util.TreeMap;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.ITypeConverter;
 import picocli.CommandLine.Model.CommandSpec;
@@ -14,12 +17,15 @@ import picocli.CommandLine.TypeConversionException;
 
 /** The options of any training run. */
 public class RunOptions {
+  private static final Map<String, DType> PRECISIONS =
+      Map.of("off", DType.FLOAT32, "float16", DType.FLOAT16, "bfloat16", DType.BFLOAT16);
+
   @Option(
       names = "--amp",
       paramLabel = "off|float16|bfloat16",
       converter = Precision.class,
-      description = "The mixed precision to train in (default: float16).")
-  private DType precision = DType.FLOAT16;
+      description = "The mixed precision to train in (default: ${DEFAULT-VALUE}).")
+  private String precision;
 
   @Option(
       names = "--epochs",
@@ -46,6 +52,11 @@ public class RunOptions {
   private boolean resume;
 
   @Option(
+      names = "--tensorboard",
+      description = "Log for TensorBoard, in tensorboard/ under --out.")
+  private boolean tensorBoard;
+
+  @Option(
       names = {"-h", "--help"},
       usageHelp = true,
       description = "Show this help.")
@@ -53,6 +64,49 @@ public class RunOptions {
 
   @Spec(Spec.Target.MIXEE)
   private @Nullable CommandSpec command;
+
+  /** Creates options in which {@code --amp} is float16 by default. */
+  public RunOptions() {
+    this("float16");
+  }
+
+  RunOptions(String precision) {
+    this.precision = precision;
+  }
+
+  /**
+   * Gives a run its epochs, checkpoint, progress and log, and what must stay the same for it to
+   * resume.
+   *
+   * @param settings saved in the checkpoint, with the options
+   * @param data words for the data that include its {@link Checksum}
+   */
+  public <T extends RunBuilder<T>> T configure(
+      T builder, int epochs, Map<String, String> settings, String data) {
+    Map<String, String> metadata = new TreeMap<>(settings);
+    metadata.putAll(fixedOptions());
+    metadata.put("--epochs", Integer.toString(epochs));
+    metadata.put("data", data);
+    if (tensorBoard) {
+      builder.tensorBoard(out().resolve("tensorboard"));
+    }
+    return builder
+        .epochs(epochs)
+        .checkpoint(checkpoint())
+        .resume(resume)
+        .metadata(metadata)
+        .log(stderr()::println);
+  }
+
+  /** Returns the options that change the result. */
+  Map<String, String> fixedOptions() {
+    return Map.of("--amp", precision, "--seed", Long.toString(seed));
+  }
+
+  /** Returns the checkpoint's file. */
+  public Path checkpoint() {
+    return out().resolve("checkpoint.safetensors");
+  }
 
   /** Returns the number of epochs asked for, or else the one given. */
   public int epochsOr(int fallback) {
@@ -76,17 +130,12 @@ public class RunOptions {
 
   /** Returns the type to autocast to; float32 stands for off. */
   public DType precision() {
-    return precision;
+    return Objects.requireNonNull(PRECISIONS.get(precision));
   }
 
   /** Returns the precision as {@code --amp} names it. */
   String precisionName() {
-    return precision.equals(DType.FLOAT32) ? "off" : precision.name();
-  }
-
-  /** Tells whether to go on from the checkpoint. */
-  public boolean resumes() {
-    return resume;
+    return precision;
   }
 
   String exampleName() {
@@ -119,17 +168,14 @@ public class RunOptions {
     }
   }
 
-  static final class Precision implements ITypeConverter<DType> {
+  static final class Precision implements ITypeConverter<String> {
     @Override
-    public DType convert(String value) {
-      return switch (value) {
-        case "off" -> DType.FLOAT32;
-        case "float16" -> DType.FLOAT16;
-        case "bfloat16" -> DType.BFLOAT16;
-        default ->
-            throw new TypeConversionException(
-                "expected off, float16 or bfloat16 but found '" + value + "'");
-      };
+    public String convert(String value) {
+      if (!PRECISIONS.containsKey(value)) {
+        throw new TypeConversionException(
+            "expected off, float16 or bfloat16 but found '" + value + "'");
+      }
+      return value;
     }
   }
 }

@@ -1,29 +1,31 @@
-package dev.cortado.io;
+package dev.cortado.io.internal;
 
 import java.io.IOException;
 import java.nio.file.AccessDeniedException;
+import java.nio.file.FileAlreadyExistsException;
 import java.nio.file.FileSystemException;
 import java.nio.file.NoSuchFileException;
 
 /** Words for the failures of files, each of which fits on one line. */
-final class Messages {
+public final class Messages {
   private static final int MAX_QUOTED = 200;
 
   private Messages() {}
 
   /** Quotes text that came from a file, and so may be of any length. */
-  static String quote(String text) {
+  public static String quote(String text) {
     return "'" + shorten(text) + "'";
   }
 
-  static String shorten(String text) {
+  /** Cuts a long text short. */
+  public static String shorten(String text) {
     return text.length() > MAX_QUOTED ? text.substring(0, MAX_QUOTED) + "..." : text;
   }
 
   /**
    * Spells out control characters, which could break or reorder the line, or command a terminal.
    */
-  static String printable(String text) {
+  public static String printable(String text) {
     StringBuilder result = new StringBuilder();
     for (int i = 0; i < text.length(); i++) {
       char c = text.charAt(i);
@@ -38,7 +40,7 @@ final class Messages {
   }
 
   /** Fails if a number, which is unsigned, is over a limit. */
-  static void checkLimit(String what, long number, long limit) throws IOException {
+  public static void checkLimit(String what, long number, long limit) throws IOException {
     if (Long.compareUnsigned(number, limit) > 0) {
       throw new IOException(
           what + " is " + Long.toUnsignedString(number) + "; expected " + limit + " at most");
@@ -46,11 +48,12 @@ final class Messages {
   }
 
   /** Returns the cause of a failure without the path, which is all that some messages hold. */
-  static String reason(IOException failure) {
+  public static String reason(IOException failure) {
     String reason =
         switch (failure) {
           case NoSuchFileException _ -> "no such file or folder";
           case AccessDeniedException _ -> "permission denied";
+          case FileAlreadyExistsException _ -> "a file is in the way";
           case FileSystemException refusal -> refusal.getReason();
           default -> failure.getMessage();
         };

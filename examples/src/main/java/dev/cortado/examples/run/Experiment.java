@@ -1,0 +1,161 @@
+package dev.cortado.examples.run;
+
+import dev.cortado.nn.Layer;
+import dev.cortado.train.EarlyStopping;
+import dev.cortado.train.History;
+import dev.cortado.train.Report;
+import dev.cortado.train.RunBuilder;
+import dev.cortado.train.Trainer;
+import dev.cortado.train.TrainingRun;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Locale;
+import java.util.Map;
+import java.util.function.Consumer;
+import org.jspecify.annotations.Nullable;
+
+/** One run as the command line asks for it, from its settings to the saved model and the report. */
+public final class Experiment {
+  /** The figure that {@code --patience} watches, unless the example names another. */
+  public static final String VALIDATION_LOSS = "validation loss";
+
+  private static final int MOST_WARNINGS = 5;
+
+  private final Options options;
+  private final Layer model;
+  private final int epochs;
+  private final Map<String, String> metadata;
+  private final String data;
+  private final Path modelFile;
+  private final Path reportFile;
+  private final List<String> setup = new ArrayList<>();
+  private final List<String> leftOut = new ArrayList<>();
+  private @Nullable EarlyStopping earlyStopping;
+
+  /**
+   * Tries out the output folder, and moves the model to {@code --device}.
+   *
+   * @param settings what {@code --model} needs besides the weights, to build and feed the model
+   * @param data words for the data that include its {@link Checksum}, but not its place
+   */
+  public Experiment(
+      Options options, Layer model, int epochs, Map<String, String> settings, String data) {
+    this.options = options;
+    this.model = model;
+    this.epochs = epochs;
+    this.data = data;
+    metadata = SavedModel.metadata(options.exampleName(), settings);
+    modelFile = OutputFolder.reserve(options.out(), SavedModel.FILE_NAME);
+    reportFile = OutputFolder.reserve(options.out(), "report.html");
+    model.to(options.device());
+    minimize(VALIDATION_LOSS);
+  }
+
+  /** Adds a line to those that are printed before training and shown in the report. */
+  @SuppressWarnings("AnnotateFormatMethod") // The annotation would be one more dependency.
+  public Experiment describe(String format, Object... values) {
+    setup.add(String.format(Locale.ROOT, format, values));
+    return this;
+  }
+
+  /** Notes a sentence for each piece of the data that cannot be used. */
+  public Experiment leftOut(List<String> reasons) {
+    leftOut.addAll(reasons);
+    return this;
+  }
+
+  /** Has {@code --patience} watch a figure for which less is better. */
+  public Experiment minimize(String figure) {
+    earlyStopping =
+        options.patience().map(n -> EarlyStopping.minimize(model, figure, n)).orElse(null);
+    return this;
+  }
+
+  /** Has {@code --patience} watch a figure for which more is better. */
+  public Experiment maximize(String figure) {
+    earlyStopping =
+        options.patience().map(n -> EarlyStopping.maximize(model, figure, n)).orElse(null);
+    return this;
+  }
+
+  /** Trains under the options, which settle all but the evaluation and any carried state. */
+  public History fit(Trainer.Builder<?> builder) {
+    Trainer trainer = configure(builder.autocast(options.precision()));
+    announce();
+    return trainer.fit();
+  }
+
+  /** Starts the bookkeeping for a loop that is written out, and applies {@code --amp} itself. */
+  public TrainingRun start(TrainingRun.Builder builder) {
+    TrainingRun run = withOptions(builder).start();
+    announce();
+    return run;
+  }
+
+  /**
+   * Saves the model and the report, and prints the result as the last line.
+   *
+   * @param result such as "test CER 5.7% WER 12.2%"
+   * @param sections adds the example's own parts, which follow the curves
+   */
+  public void finish(History history, String result, Consumer<Report> sections) {
+    SavedModel.write(modelFile, model, metadata);
+    options.stdout().println("model: " + modelFile);
+    Report report = new Report("Cortado: " + options.exampleName()).result(result).list(setup);
+    addCurves(report, history);
+    sections.accept(report);
+    if (!leftOut.isEmpty()) {
+      report.heading("Left out").list(leftOut);
+    }
+    report.write(reportFile);
+    options.stdout().println("report: " + reportFile);
+    options.stdout().println(result);
+  }
+
+  private <B> Trainer configure(Trainer.Builder<B> builder) {
+    return withOptions(builder).build();
+  }
+
+  private <T extends RunBuilder<T>> T withOptions(T builder) {
+    if (earlyStopping != null) {
+      builder.earlyStopping(earlyStopping);
+    }
+    return options.configure(builder, epochs, metadata, data);
+  }
+
+  private void announce() {
+    for (String reason : leftOut.stream().limit(MOST_WARNINGS).toList()) {
+      options.stderr().println("left out: " + Commands.printable(reason));
+    }
+    if (leftOut.size() > MOST_WARNINGS) {
+      int more = leftOut.size() - MOST_WARNINGS;
+      options.stderr().println("left out: " + more + " more, which the report lists");
+    }
+    describe(
+        "%,d weights; epochs %,d; AMP %s; seed %d; device %s",
+        model.parameters().values().stream().mapToLong(weight -> weight.data().size()).sum(),
+        epochs,
+        options.precisionName(),
+        options.seed(),
+        options.device());
+    setup.forEach(line -> options.stdout().println(Commands.printable(line)));
+  }
+
+  /** The losses share a chart, and every other figure has its own. */
+  private void addCurves(Report report, History history) {
+    long best = earlyStopping == null ? 0 : earlyStopping.bestEpoch(history);
+    List<String> losses = history.names().stream().filter(name -> name.endsWith("loss")).toList();
+    report
+        .heading("Training")
+        .paragraph(
+            "The result is that of the model after epoch %s. Only the training loss is measured in training mode."
+                .formatted(best == 0 ? history.epochs() : best))
+        .chart("Losses", history, losses.toArray(String[]::new));
+    for (String name : history.names()) {
+      if (!losses.contains(name)) {
+        report.chart("", history, name);
+      }
+    }
+  }
+}

@@ -1,0 +1,91 @@
+package dev.cortado.examples.run;
+
+import dev.cortado.CortadoException;
+import dev.cortado.NDArray;
+import dev.cortado.io.ArrayFiles;
+import dev.cortado.io.CheckpointFiles;
+import dev.cortado.nn.Layer;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.Map;
+import java.util.TreeMap;
+
+/** A model's weights as safetensors, with the settings that go with them as metadata. */
+public final class SavedModel {
+  static final String FILE_NAME = "model.safetensors";
+
+  private final Options options;
+  private final Path file;
+  private final Map<String, String> metadata;
+
+  private SavedModel(Options options, Path file) {
+    this.options = options;
+    this.file = file;
+    metadata = ArrayFiles.metadata(file);
+  }
+
+  static void write(Path file, Layer model, Map<String, String> metadata) {
+    ArrayFiles.write(file, model.state(), metadata);
+  }
+
+  /** Returns the metadata with which an example accepts a file as its model. */
+  public static Map<String, String> metadata(String exampleName, Map<String, String> settings) {
+    Map<String, String> metadata = new TreeMap<>(settings);
+    metadata.put("example", exampleName);
+    return metadata;
+  }
+
+  /** Opens the model that {@code --model} names, by its folder, its file or a checkpoint. */
+  public static SavedModel open(Options options) {
+    Path path = options.model();
+    SavedModel saved =
+        new SavedModel(options, Files.isDirectory(path) ? path.resolve(FILE_NAME) : path);
+    saved.require("example", options.exampleName());
+    return saved;
+  }
+
+  /** Returns one of the saved settings. */
+  public String text(String name) {
+    String value = metadata.get(name);
+    if (value == null) {
+      throw new CortadoException(
+          "%s is no model of the %s example: its metadata lacks \"%s\""
+              .formatted(file, options.exampleName(), name));
+    }
+    return value;
+  }
+
+  /** Returns one of the saved settings, which is a whole number. */
+  public int number(String name) {
+    try {
+      return Integer.parseInt(text(name));
+    } catch (NumberFormatException e) {
+      throw new CortadoException(
+          "%s has %s \"%s\", but expected a whole number".formatted(file, name, text(name)), e);
+    }
+  }
+
+  /** Throws unless a setting was saved with this value. */
+  public void require(String name, String expected) {
+    if (!text(name).equals(expected)) {
+      throw new CortadoException(
+          "%s was saved with %s \"%s\", but expected \"%s\""
+              .formatted(file, name, text(name), expected));
+    }
+  }
+
+  /** Loads the weights into a model, moves it to {@code --device}, and returns it. */
+  public <M extends Layer> M load(M model) {
+    Map<String, NDArray> weights =
+        metadata.containsKey("cortado.checkpoint_version")
+            ? CheckpointFiles.read(file, "model")
+            : ArrayFiles.read(file);
+    try {
+      model.load(weights);
+    } catch (CortadoException e) {
+      throw new CortadoException(file + " does not fit the model: " + e.getMessage(), e);
+    }
+    model.to(options.device());
+    return model;
+  }
+}

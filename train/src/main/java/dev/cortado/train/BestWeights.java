@@ -1,0 +1,71 @@
+package dev.cortado.train;
+
+import dev.cortado.NDArray;
+import dev.cortado.Stateful;
+import dev.cortado.nn.internal.Arguments;
+import java.util.Map;
+import java.util.Set;
+import java.util.TreeMap;
+import java.util.TreeSet;
+
+/** The model's state after its best epoch so far, as a part of the checkpoint. */
+final class BestWeights implements Stateful {
+  private final EarlyStopping rule;
+
+  /** Sorted, so that a resumed run saves the same bytes as an unbroken one. */
+  private final Map<String, NDArray> weights = new TreeMap<>();
+
+  BestWeights(EarlyStopping rule) {
+    this.rule = rule;
+  }
+
+  boolean hasRunOut(History history) {
+    return rule.hasRunOut(history);
+  }
+
+  /** Notes an epoch, which had figures of these names. */
+  void observe(History history, Set<String> names) {
+    Arguments.require(
+        names.contains(rule.figure),
+        "EarlyStopping",
+        "the figure",
+        '"' + rule.figure + '"',
+        "one of the epoch's " + new TreeSet<>(names));
+    if (rule.bestEpoch(history) == history.epochs()) {
+      load(rule.model.state());
+    }
+  }
+
+  /** Gives the model the best weights, and returns a line that says so. */
+  String restore(History history) {
+    if (weights.isEmpty()) {
+      return "no epoch had a finite " + rule.figure + "; keeping the last weights";
+    }
+    rule.model.load(weights);
+    return "keeping the weights of epoch %s, which had the best %s"
+        .formatted(rule.bestEpoch(history), rule.figure);
+  }
+
+  @Override
+  public Map<String, NDArray> state() {
+    return weights;
+  }
+
+  @Override
+  public void load(Map<String, NDArray> state) {
+    release();
+    weights.putAll(state);
+  }
+
+  @Override
+  public void checkLoad(Map<String, NDArray> state) {
+    if (!state.isEmpty()) {
+      rule.model.checkLoad(state);
+    }
+  }
+
+  void release() {
+    weights.values().forEach(NDArray::release);
+    weights.clear();
+  }
+}

@@ -1,0 +1,54 @@
+package dev.cortado.train;
+
+import dev.cortado.nn.Layer;
+import dev.cortado.nn.internal.Arguments;
+
+/**
+ * A rule that ends a run after {@code patience} epochs in a row that do not improve on a figure's
+ * best value. However the run ends, the model then gets the weights of the best epoch back. A tie
+ * or a NaN is no improvement. The rule is immutable; the run holds one copy of the model's state.
+ */
+public final class EarlyStopping {
+  final Layer model;
+  final String figure;
+  private final long patience;
+  private final double sign;
+
+  private EarlyStopping(Layer model, String figure, long patience, double sign) {
+    this.model = model;
+    this.figure = figure;
+    this.patience = Arguments.atLeast("EarlyStopping", "patience", patience, 1);
+    this.sign = sign;
+  }
+
+  /** Watches a figure for which less is better, such as a loss. Every epoch must have it. */
+  public static EarlyStopping minimize(Layer model, String figure, long patience) {
+    return new EarlyStopping(model, figure, patience, 1);
+  }
+
+  /** Watches a figure for which more is better, such as an accuracy. Every epoch must have it. */
+  public static EarlyStopping maximize(Layer model, String figure, long patience) {
+    return new EarlyStopping(model, figure, patience, -1);
+  }
+
+  /** Returns the number, from 1, of the epoch whose weights are kept, or 0 if there is none. */
+  public long bestEpoch(History history) {
+    if (history.epochs() == 0) {
+      return 0;
+    }
+    double[] values = history.values(figure);
+    int best = 0;
+    double lowest = Double.POSITIVE_INFINITY;
+    for (int epoch = 1; epoch <= values.length; epoch++) {
+      if (sign * values[epoch - 1] < lowest) {
+        lowest = sign * values[epoch - 1];
+        best = epoch;
+      }
+    }
+    return best;
+  }
+
+  boolean hasRunOut(History history) {
+    return history.epochs() - bestEpoch(history) >= patience;
+  }
+}

@@ -1,0 +1,93 @@
+package dev.cortado.train;
+
+import dev.cortado.NDArray;
+import dev.cortado.Stateful;
+import dev.cortado.nn.internal.Arguments;
+import java.util.HashMap;
+import java.util.LinkedHashMap;
+import java.util.Map;
+
+/** How far a run has come and what it has measured, as a part of its checkpoint. */
+final class Journal implements Stateful {
+  private static final String FIGURE = "figures/";
+
+  private History history = History.empty();
+  private long steps;
+  private long stepsInEpoch;
+  private double lossSum;
+  private long lossCount;
+
+  History history() {
+    return history;
+  }
+
+  long steps() {
+    return steps;
+  }
+
+  long stepsInEpoch() {
+    return stepsInEpoch;
+  }
+
+  void addStep(double meanLoss, long count) {
+    steps++;
+    stepsInEpoch++;
+    // The mean of no losses is NaN, which must not spoil the sum.
+    lossSum += count == 0 ? 0 : meanLoss * count;
+    lossCount += count;
+  }
+
+  /** Ends the epoch, and returns its figures with the training loss among them. */
+  Map<String, Double> addEpoch(Map<String, Double> evaluation) {
+    Map<String, Double> epoch = new HashMap<>(evaluation);
+    epoch.put(History.LOSS, lossSum / lossCount);
+    history = history.plus(epoch);
+    stepsInEpoch = 0;
+    lossSum = 0;
+    lossCount = 0;
+    Map<String, Double> ordered = new LinkedHashMap<>();
+    history.names().stream()
+        .filter(epoch::containsKey)
+        .forEach(name -> ordered.put(name, epoch.get(name)));
+    return ordered;
+  }
+
+  @Override
+  public Map<String, NDArray> state() {
+    Map<String, NDArray> state = new LinkedHashMap<>();
+    state.put("steps", NDArray.scalar(steps));
+    state.put("steps_in_epoch", NDArray.scalar(stepsInEpoch));
+    state.put("loss_sum", NDArray.of(new double[] {lossSum}).reshape());
+    state.put("loss_count", NDArray.scalar(lossCount));
+    history.names().forEach(name -> state.put(FIGURE + name, NDArray.of(history.values(name))));
+    return state;
+  }
+
+  @Override
+  public void load(Map<String, NDArray> state) {
+    long epochs = entry(state, FIGURE + History.LOSS).size();
+    Map<String, double[]> figures = new HashMap<>();
+    state.forEach(
+        (name, values) -> {
+          if (name.startsWith(FIGURE)) {
+            boolean fits = values.size() == epochs;
+            Arguments.require(
+                fits, "TrainingRun", "the size of " + name, values.size(), "" + epochs);
+            figures.put(name.substring(FIGURE.length()), values.toDoubleArray());
+          }
+        });
+    history = new History(figures);
+    steps = (long) entry(state, "steps").item();
+    stepsInEpoch = (long) entry(state, "steps_in_epoch").item();
+    lossSum = entry(state, "loss_sum").item();
+    lossCount = (long) entry(state, "loss_count").item();
+  }
+
+  private static NDArray entry(Map<String, NDArray> state, String name) {
+    NDArray entry = state.get(name);
+    if (entry == null) {
+      throw Arguments.invalid("TrainingRun", "the saved " + name, "missing", "an array");
+    }
+    return entry;
+  }
+}

@@ -1,0 +1,102 @@
+package dev.cortado.train;
+
+import dev.cortado.io.internal.Messages;
+import java.io.Console;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.time.Duration;
+import java.util.Locale;
+import java.util.Map;
+import java.util.function.Consumer;
+
+/** Gives a line for each epoch and, on a terminal, keeps a progress bar below them. */
+final class Progress {
+  private static final int WIDTH = 78;
+  private static final int BAR = 30;
+  private static final Duration REDRAW = Duration.ofMillis(200);
+
+  private final Consumer<String> lines;
+  private final Consumer<String> terminal;
+  private final long epochs;
+  private final long stepsPerEpoch;
+  private long startNanos;
+  private long drawnNanos;
+  private long stepsTimed;
+  private boolean barShows;
+
+  Progress(Consumer<String> lines, Consumer<String> terminal, long epochs, long stepsPerEpoch) {
+    this.lines = lines;
+    this.terminal = terminal;
+    this.epochs = epochs;
+    this.stepsPerEpoch = stepsPerEpoch;
+  }
+
+  /** Returns what writes to standard error if that is a terminal, and otherwise to nowhere. */
+  @SuppressWarnings("SystemConsoleNull") // It is null again without a terminal, since JDK 25.
+  static Consumer<String> terminal(boolean wanted) {
+    Console console = wanted ? System.console() : null;
+    // The console stands for standard input and output, so "2> log" needs a check of its own.
+    boolean present =
+        console != null && console.isTerminal() && !Files.isRegularFile(Path.of("/dev/stderr"));
+    return present ? text -> System.err.print(text) : _ -> {};
+  }
+
+  void startClock() {
+    startNanos = System.nanoTime();
+  }
+
+  void stepDone(long epochsDone, long stepsInEpoch) {
+    stepsTimed++;
+    long now = System.nanoTime();
+    if (barShows && now - drawnNanos < REDRAW.toNanos()) {
+      return;
+    }
+    double all = (double) epochs * stepsPerEpoch;
+    double done = Math.min(all, (double) epochsDone * stepsPerEpoch + stepsInEpoch);
+    int filled = (int) (BAR * done / all);
+    draw(
+        String.format(
+            Locale.ROOT,
+            "training %3d%% [%s%s] %.0f s left",
+            (int) (100 * done / all),
+            "=".repeat(filled),
+            " ".repeat(BAR - filled),
+            seconds() / stepsTimed * (all - done)));
+    drawnNanos = now;
+    barShows = true;
+  }
+
+  void epochDone(long number, Map<String, Double> figures) {
+    StringBuilder line = new StringBuilder("epoch " + number + "/" + epochs);
+    figures.forEach(
+        (name, value) -> line.append(String.format(Locale.ROOT, "  %s %.4g", name, value)));
+    say(line + String.format(Locale.ROOT, "  %.0f s", seconds()));
+  }
+
+  /** Returns words such as "after step 7 of epoch 2/10". */
+  String position(long epochsDone, long stepsInEpoch) {
+    return stepsInEpoch == 0
+        ? "after epoch " + epochsDone + "/" + epochs
+        : "after step " + stepsInEpoch + " of epoch " + (epochsDone + 1) + "/" + epochs;
+  }
+
+  void say(String line) {
+    wipeBar();
+    lines.accept(Messages.printable(line));
+  }
+
+  void wipeBar() {
+    if (barShows) {
+      draw("");
+      barShows = false;
+    }
+  }
+
+  private double seconds() {
+    return (System.nanoTime() - startNanos) / 1e9;
+  }
+
+  private void draw(String line) {
+    terminal.accept("\r" + line + " ".repeat(Math.max(0, WIDTH - line.length())) + "\r");
+  }
+}

@@ -1,0 +1,116 @@
+package dev.cortado.train;
+
+import dev.cortado.CortadoException;
+import dev.cortado.Stateful;
+import dev.cortado.io.Checkpoint;
+import dev.cortado.nn.internal.Arguments;
+import java.nio.file.Path;
+import java.util.Map;
+import java.util.function.Consumer;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * The settings that a {@link Trainer} and a {@link TrainingRun} share.
+ *
+ * @param <T> the concrete builder
+ */
+public abstract sealed class RunBuilder<T extends RunBuilder<T>>
+    permits Trainer.Builder, TrainingRun.Builder {
+  final String owner;
+  final long stepsPerEpoch;
+  Checkpoint parts;
+  long epochs = 1;
+  @Nullable Path tensorBoard;
+  @Nullable EarlyStopping earlyStopping;
+  Consumer<String> log = line -> System.err.println(line);
+  boolean progressBar = true;
+  private @Nullable Path checkpoint;
+  private Map<String, String> metadata = Map.of();
+  private boolean resume;
+
+  RunBuilder(String owner, Checkpoint parts, long stepsPerEpoch) {
+    this.owner = owner;
+    this.parts = parts;
+    this.stepsPerEpoch =
+        Arguments.atLeast(owner, "the number of steps in an epoch", stepsPerEpoch, 1);
+  }
+
+  abstract T self();
+
+  /** Sets the number of epochs, those before a resumption included; 1 by default. */
+  public T epochs(long epochs) {
+    this.epochs = Arguments.atLeast(owner, "epochs", epochs, 1);
+    return self();
+  }
+
+  /**
+   * Saves the run to a file after each epoch, and after the step under way when the JVM is told to
+   * end or the thread is interrupted. Missing folders are made. A run that does not {@link #resume}
+   * keeps the file that it finds there, with {@code .previous} before its extension.
+   */
+  public T checkpoint(Path file) {
+    checkpoint = file;
+    return self();
+  }
+
+  /**
+   * Saves one more part in the checkpoint, such as a {@code Plateau}. The names {@code run} and
+   * {@code early_stopping} are taken.
+   */
+  public T with(String name, Stateful part) {
+    parts = parts.with(name, part);
+    return self();
+  }
+
+  /**
+   * Sets the checkpoint's metadata, of which it takes a copy. A run resumes only if the file has
+   * the same, so this is the place for whatever must not change on the way.
+   */
+  public T metadata(Map<String, String> metadata) {
+    this.metadata = Map.copyOf(metadata);
+    return self();
+  }
+
+  /**
+   * Sets whether to go on from the {@link #checkpoint}, which must then exist; false by default.
+   */
+  public T resume(boolean resume) {
+    this.resume = resume;
+    return self();
+  }
+
+  /** Ends the run once a figure stops improving, and leaves the model with its best weights. */
+  public T earlyStopping(EarlyStopping rule) {
+    earlyStopping = rule;
+    return self();
+  }
+
+  /**
+   * Writes a {@link TensorBoardLog} into a folder: {@code step loss} at each step, and the figures
+   * of an epoch at its last step.
+   */
+  public T tensorBoard(Path folder) {
+    tensorBoard = folder;
+    return self();
+  }
+
+  /** Sets what takes the lines of progress, one for each epoch; standard error by default. */
+  public T log(Consumer<String> lines) {
+    log = lines;
+    return self();
+  }
+
+  /** Sets whether a bar is drawn when standard error is a terminal; true by default. */
+  public T progressBar(boolean drawn) {
+    progressBar = drawn;
+    return self();
+  }
+
+  /** Returns the checkpoint's file, once it is known to suit this run. */
+  @Nullable RunFile reserveFile() {
+    if (checkpoint == null && resume) {
+      throw new CortadoException(owner + ": resume is set, expected a checkpoint to resume from");
+    }
+    return checkpoint == null ? null : new RunFile(checkpoint, metadata, resume);
+  }
+}

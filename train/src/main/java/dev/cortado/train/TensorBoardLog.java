@@ -1,0 +1,95 @@
+package dev.cortado.train;
+
+import dev.cortado.CortadoException;
+import dev.cortado.nn.internal.Arguments;
+import java.io.IOException;
+import java.io.OutputStream;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.nio.file.StandardOpenOption;
+import java.time.Instant;
+import java.time.InstantSource;
+import java.util.Locale;
+
+/**
+ * An event file of scalars, which {@code tensorboard --logdir FOLDER} draws. Each value is handed
+ * to the operating system at once, so it shows while the program runs and survives its crash. Any
+ * thread may add one.
+ *
+ * {@snippet :
+ * try (TensorBoardLog log = TensorBoardLog.open(Path.of("runs/first"))) {
+ *   log.scalar("loss", 0.25, step);
+ * }
+ * }
+ */
+public final class TensorBoardLog implements AutoCloseable {
+  private static final String OWNER = "TensorBoardLog";
+
+  private final Path file;
+  private final InstantSource clock;
+  private final OutputStream out;
+  private boolean closed;
+
+  TensorBoardLog(Path folder, long firstStep, InstantSource clock) {
+    Arguments.atLeast(OWNER, "firstStep", firstStep, 0);
+    this.clock = clock;
+    Instant now = clock.instant();
+    // TensorBoard reads a folder's files in the order of their names.
+    String name = "events.out.tfevents.%010d.%09d.%d";
+    long process = ProcessHandle.current().pid();
+    file =
+        folder.resolve(
+            String.format(Locale.ROOT, name, now.getEpochSecond(), now.getNano(), process));
+    try {
+      OutputFiles.createFolderOf(file);
+      Files.write(file, EventRecords.start(now, firstStep), StandardOpenOption.CREATE_NEW);
+      out = Files.newOutputStream(file, StandardOpenOption.APPEND);
+    } catch (IOException e) {
+      throw unwritable(e);
+    }
+  }
+
+  /** Like {@link #open(Path, long)} from step 0, so that it hides all the earlier values. */
+  public static TensorBoardLog open(Path folder) {
+    return open(folder, 0);
+  }
+
+  /**
+   * Starts a new file in a folder, which is made if need be. Earlier files there stay as they are,
+   * but TensorBoard hides what they hold from {@code firstStep} on, as a resumed run needs.
+   */
+  public static TensorBoardLog open(Path folder, long firstStep) {
+    return new TensorBoardLog(folder, firstStep, InstantSource.system());
+  }
+
+  /**
+   * Adds a value, rounded to float32, at a step of 0 or more. TensorBoard groups tags by what comes
+   * before a slash.
+   */
+  public synchronized void scalar(String tag, double value, long step) {
+    if (closed) {
+      throw new CortadoException(OWNER + ": this log was closed; open another to go on");
+    }
+    Arguments.atLeast(OWNER, "step", step, 0);
+    try {
+      out.write(EventRecords.scalar(clock.instant(), tag, (float) value, step));
+    } catch (IOException e) {
+      throw unwritable(e);
+    }
+  }
+
+  /** Closes the file; a second call does nothing. */
+  @Override
+  public synchronized void close() {
+    closed = true;
+    try {
+      out.close();
+    } catch (IOException e) {
+      throw unwritable(e);
+    }
+  }
+
+  private CortadoException unwritable(IOException cause) {
+    return OutputFiles.unwritable("a TensorBoard log", file, cause);
+  }
+}

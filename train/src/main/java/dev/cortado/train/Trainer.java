@@ -1,0 +1,202 @@
+package dev.cortado.train;
+
+import dev.cortado.CortadoException;
+import dev.cortado.DType;
+import dev.cortado.NDArray;
+import dev.cortado.Scope;
+import dev.cortado.io.Checkpoint;
+import dev.cortado.nn.Layer;
+import dev.cortado.nn.data.DataLoader;
+import dev.cortado.nn.optim.LossScaler;
+import dev.cortado.nn.optim.Optimizer;
+import dev.cortado.ops.Autocast;
+import dev.cortado.ops.Rng;
+import java.util.List;
+import java.util.Map;
+import java.util.function.BiFunction;
+import java.util.function.Function;
+import java.util.function.Supplier;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * The usual training loop: one model, one optimizer and a step for each batch, inside a {@link
+ * TrainingRun}.
+ *
+ * {@snippet :
+ * History history =
+ *     Trainer.builder(model, optimizer, loader, b -> Losses.crossEntropy(model.forward(b.x()), b.y()))
+ *         .epochs(10)
+ *         .autocast(DType.FLOAT16)
+ *         .evaluation(() -> Map.of("accuracy", accuracy(model)))
+ *         .checkpoint(Path.of("run.safetensors"))
+ *         .build()
+ *         .fit();
+ * }
+ *
+ * <p>Its checkpoint has the parts {@code model}, {@code optimizer}, {@code scaler}, {@code loader}
+ * and {@code random}, and perhaps {@code carried}, besides those of the run.
+ */
+public final class Trainer {
+  private final TrainingRun run;
+  private final Runnable steps;
+  private final Supplier<Map<String, Double>> evaluation;
+  private final @Nullable CarriedState carried;
+
+  private <B> Trainer(Builder<B> builder) {
+    run = new TrainingRun(builder);
+    Function<B, NDArray> step = builder.stepMaker.apply(builder.scaler, builder.precision);
+    DataLoader<B> loader = builder.loader;
+    steps = () -> runSteps(loader, step);
+    evaluation = builder.evaluation;
+    carried = builder.carried;
+  }
+
+  /**
+   * Starts a trainer that runs the loss eagerly, so batches may have any shapes, and compiles the
+   * optimizer's step.
+   *
+   * @param loader gives the batches; the trainer does not close it
+   * @param losses returns a batch's losses, as floats of any shape whose mean is minimised. It runs
+   *     inside a scope, recording and under autocast.
+   */
+  public static <B> Builder<B> builder(
+      Layer model, Optimizer optimizer, DataLoader<B> loader, Function<B, NDArray> losses) {
+    return new Builder<>(
+        model,
+        optimizer,
+        loader,
+        (scaler, precision) -> new Descent(optimizer, scaler, precision).eager(losses));
+  }
+
+  /**
+   * Starts a trainer that compiles the whole step, which is faster for batches of a few fixed
+   * shapes.
+   *
+   * @param loader gives the batches; the trainer does not close it
+   * @param inputs returns a batch's arrays; it runs at every step, inside a scope
+   * @param losses returns their losses, as floats of any shape whose mean is minimised. It is
+   *     captured as by {@code Graph.compile}, recording and under autocast, so it must read no
+   *     values, and keep nothing but through a {@link CarriedState}.
+   */
+  public static <B> Builder<B> compiledBuilder(
+      Layer model,
+      Optimizer optimizer,
+      DataLoader<B> loader,
+      Function<B, List<NDArray>> inputs,
+      Function<List<NDArray>, NDArray> losses) {
+    return new Builder<>(
+        model,
+        optimizer,
+        loader,
+        (scaler, precision) ->
+            inputs.andThen(new Descent(optimizer, scaler, precision).compiled(losses)));
+  }
+
+  /**
+   * Runs the epochs that are left, on this thread, and returns the figures of them all. It may be
+   * called once.
+   *
+   * @throws CortadoException if the thread is interrupted, once the checkpoint is saved
+   */
+  public History fit() {
+    try (var _ = run.start()) {
+      while (!run.isFinished()) {
+        steps.run();
+        if (carried != null) {
+          carried.reset();
+        }
+        run.epochDone(evaluate());
+      }
+      return run.history();
+    }
+  }
+
+  private <B> void runSteps(DataLoader<B> loader, Function<B, NDArray> step) {
+    for (B batch : loader) {
+      try (var _ = Scope.open()) {
+        NDArray losses = step.apply(batch);
+        run.stepDone(losses.to(DType.FLOAT32).mean().item(), losses.size());
+      }
+    }
+  }
+
+  private Map<String, Double> evaluate() {
+    try (var _ = Scope.open()) {
+      return evaluation.get();
+    }
+  }
+
+  /**
+   * The settings of a {@link Trainer}.
+   *
+   * @param <B> the type of a batch
+   */
+  public static final class Builder<B> extends RunBuilder<Builder<B>> {
+    private final DataLoader<B> loader;
+    private final BiFunction<LossScaler, DType, Function<B, NDArray>> stepMaker;
+    private final LossScaler scaler = new LossScaler();
+    private DType precision = DType.FLOAT32;
+    private Supplier<Map<String, Double>> evaluation = Map::of;
+    private @Nullable CarriedState carried;
+
+    private Builder(
+        Layer model,
+        Optimizer optimizer,
+        DataLoader<B> loader,
+        BiFunction<LossScaler, DType, Function<B, NDArray>> stepMaker) {
+      super("Trainer", Checkpoint.of("model", model), loader.batchCount());
+      this.loader = loader;
+      this.stepMaker = stepMaker;
+      parts =
+          parts
+              .with("optimizer", optimizer)
+              .with("scaler", scaler)
+              .with("loader", loader)
+              .with("random", Rng.stateful());
+    }
+
+    /**
+     * Trains in mixed precision: float16, which brings a loss scaler, or bfloat16. The default,
+     * float32, is off.
+     */
+    public Builder<B> autocast(DType dtype) {
+      // This refuses a wrong type now, and not at the first step.
+      Autocast.to(dtype).close();
+      precision = dtype;
+      return this;
+    }
+
+    /**
+     * Sets what measures the model after each epoch. It runs inside a scope, with neither recording
+     * nor autocast, and returns figures under any names but {@link History#LOSS}.
+     */
+    public Builder<B> evaluation(Supplier<Map<String, Double>> figures) {
+      evaluation = figures;
+      return this;
+    }
+
+    /**
+     * Names the one state that the loss carries from batch to batch. It is saved in the checkpoint,
+     * and reset after each epoch's last step.
+     */
+    public Builder<B> carry(CarriedState state) {
+      parts = parts.with("carried", state);
+      carried = state;
+      return this;
+    }
+
+    /**
+     * Creates the trainer.
+     *
+     * @throws CortadoException if the checkpoint cannot be written, or is another run's
+     */
+    public Trainer build() {
+      return new Trainer(this);
+    }
+
+    @Override
+    Builder<B> self() {
+      return this;
+    }
+  }
+}
