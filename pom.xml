@@ -20,6 +20,7 @@
   </licenses>
 
   <modules>
+    <module>bom</module>
     <module>core</module>
     <module>autograd</module>
     <module>ops</module>
@@ -28,8 +29,10 @@
     <module>nn</module>
     <module>io</module>
     <module>train</module>
+    <module>framework</module>
     <module>tools</module>
     <module>examples</module>
+    <module>distribution</module>
     <module>spark</module>
     <module>spark-examples</module>
   </modules>
@@ -37,6 +40,17 @@
   <properties>
     <project.build.sourceEncoding>UTF-8</project.build.sourceEncoding>
     <maven.compiler.release>25</maven.compiler.release>
+    <!-- The date of every entry of every archive, so that a build can be repeated bit for bit. -->
+    <project.build.outputTimestamp>2026-12-29T00:00:00Z</project.build.outputTimestamp>
+    <!-- Later versions pass a modular jar through the jar tool of Maven's own JDK, and JDK 17's
+         cannot read a Java 25 module descriptor. See the profile reproducible. -->
+    <jar.plugin.version>3.1.1</jar.plugin.version>
+    <!-- A module that is no part of the library sets this, and reaches no Maven repository. -->
+    <unpublished>false</unpublished>
+    <maven.install.skip>${unpublished}</maven.install.skip>
+    <maven.deploy.skip>${unpublished}</maven.deploy.skip>
+    <maven.source.skip>${unpublished}</maven.source.skip>
+    <maven.javadoc.skip>${unpublished}</maven.javadoc.skip>
     <!-- The launcher builds in a folder of its own, so that it and Maven never disturb each other. -->
     <build.folder>target</build.folder>
     <slf4j.version>2.0.20</slf4j.version>
@@ -183,13 +197,15 @@
           <version>3.3.1</version>
         </plugin>
         <plugin>
-          <!-- Later versions pass a modular jar through the jar tool of Maven's own JDK, and
-               JDK 17's cannot read a Java 25 module descriptor. -->
           <artifactId>maven-jar-plugin</artifactId>
-          <version>3.1.1</version>
+          <version>${jar.plugin.version}</version>
         </plugin>
         <plugin>
           <artifactId>maven-install-plugin</artifactId>
+          <version>3.1.4</version>
+        </plugin>
+        <plugin>
+          <artifactId>maven-deploy-plugin</artifactId>
           <version>3.1.4</version>
         </plugin>
         <plugin>
@@ -268,6 +284,78 @@
   </build>
 
   <profiles>
+    <profile>
+      <!-- The older plugin ignores project.build.outputTimestamp. -->
+      <id>reproducible</id>
+      <activation>
+        <jdk>[25,)</jdk>
+      </activation>
+      <properties>
+        <jar.plugin.version>3.5.1</jar.plugin.version>
+      </properties>
+    </profile>
+    <profile>
+      <!-- Adds source and Javadoc jars. See docs/installation.md. -->
+      <id>release</id>
+      <properties>
+        <!-- A jar that Maven left on an older JDK looks up to date, but has the wrong dates. -->
+        <maven.jar.forceCreation>true</maven.jar.forceCreation>
+      </properties>
+      <build>
+        <plugins>
+          <plugin>
+            <artifactId>maven-enforcer-plugin</artifactId>
+            <version>3.6.2</version>
+            <executions>
+              <execution>
+                <goals>
+                  <goal>enforce</goal>
+                </goals>
+                <configuration>
+                  <rules>
+                    <requireJavaVersion>
+                      <version>25</version>
+                      <message>A release is reproducible only if Maven runs on JDK 25: set JAVA_HOME=$(./cortado --java-home)</message>
+                    </requireJavaVersion>
+                  </rules>
+                </configuration>
+              </execution>
+            </executions>
+          </plugin>
+          <plugin>
+            <artifactId>maven-source-plugin</artifactId>
+            <version>3.3.1</version>
+            <executions>
+              <execution>
+                <goals>
+                  <goal>jar-no-fork</goal>
+                </goals>
+              </execution>
+            </executions>
+          </plugin>
+          <plugin>
+            <artifactId>maven-javadoc-plugin</artifactId>
+            <version>3.12.0</version>
+            <executions>
+              <execution>
+                <goals>
+                  <goal>jar</goal>
+                </goals>
+              </execution>
+            </executions>
+            <configuration>
+              <!-- "missing" demands a tag for each parameter. PublicApiTest demands the comments. -->
+              <doclint>all,-missing</doclint>
+              <failOnWarnings>true</failOnWarnings>
+              <excludePackageNames>*.internal,*.internal.*</excludePackageNames>
+              <quiet>true</quiet>
+              <bottom>Cortado ${project.version}, under the Apache License 2.0</bottom>
+              <additionalJOption>-J-XX:TieredStopAtLevel=1</additionalJOption>
+            </configuration>
+          </plugin>
+        </plugins>
+      </build>
+    </profile>
     <profile>
       <!-- Format check, Error Prone and NullAway. Maven itself must run on JDK 25. -->
       <id>lint</id>

@@ -14,6 +14,10 @@
   <name>Cortado examples</name>
   <description>Training programs on the public API.</description>
 
+  <properties>
+    <unpublished>true</unpublished>
+  </properties>
+
   <dependencies>
     <dependency>
       <groupId>dev.cortado</groupId>

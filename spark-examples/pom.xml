@@ -16,6 +16,7 @@
   <description>The example models, trained on Apache Spark.</description>
 
   <properties>
+    <unpublished>true</unpublished>
     <jackson.version>${spark.jackson.version}</jackson.version>
     <test.jvm.extra>${spark.jvm.flags} -Dlog4j2.configurationFile=dev/cortado/examples/spark/log4j2.properties</test.jvm.extra>
     <!-- Spark brings its own provider for SLF4J. -->

@@ -14,6 +14,10 @@
   <name>Cortado tools</name>
   <description>The command line.</description>
 
+  <properties>
+    <unpublished>true</unpublished>
+  </properties>
+
   <dependencies>
     <dependency>
       <groupId>dev.cortado</groupId>

@@ -19,9 +19,11 @@ import picocli.CommandLine.Spec;
     customSynopsis = {
       "cortado example NAME [OPTION...]   run an example; without NAME, list them",
       "       cortado File.java [ARG...]         run a program that uses Cortado",
+      "       cortado shell [FILE...]            open JShell, with Cortado imported",
       "       cortado COMMAND [OPTION...]        see cortado COMMAND --help",
       "       cortado --java-home                print the JDK that is used",
       "       cortado --class-path               print the class path, to compile against",
+      "       cortado --spark-jars               print the folder of jars for spark-submit",
       ""
     },
     footer =

@@ -1,0 +1,10 @@
+/** All of Cortado that runs on the CPU. A module that requires this one reads each of the others. */
+module dev.cortado {
+  requires transitive dev.cortado.autograd;
+  requires transitive dev.cortado.core;
+  requires transitive dev.cortado.graph;
+  requires transitive dev.cortado.io;
+  requires transitive dev.cortado.nn;
+  requires transitive dev.cortado.ops;
+  requires transitive dev.cortado.train;
+}

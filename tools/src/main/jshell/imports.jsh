@@ -1,0 +1,10 @@
+import dev.cortado.*;
+import dev.cortado.autograd.*;
+import dev.cortado.graph.*;
+import dev.cortado.io.*;
+import dev.cortado.nn.*;
+import dev.cortado.nn.data.*;
+import dev.cortado.nn.metrics.*;
+import dev.cortado.nn.optim.*;
+import dev.cortado.ops.*;
+import dev.cortado.train.*;
