@@ -35,6 +35,7 @@
     <module>distribution</module>
     <module>spark</module>
     <module>spark-examples</module>
+    <module>compatibility</module>
   </modules>
 
   <properties>
