@@ -36,6 +36,7 @@
     <module>spark</module>
     <module>spark-examples</module>
     <module>compatibility</module>
+    <module>checks</module>
   </modules>
 
   <properties>

@@ -1,0 +1,42 @@
+<?xml version="1.0" encoding="UTF-8"?>
+<project xmlns="http://maven.apache.org/POM/4.0.0"
+         xmlns:xsi="http://www.w3.org/2001/XMLSchema-instance"
+         xsi:schemaLocation="http://maven.apache.org/POM/4.0.0 https://maven.apache.org/xsd/maven-4.0.0.xsd">
+  <modelVersion>4.0.0</modelVersion>
+
+  <parent>
+    <groupId>dev.cortado</groupId>
+    <artifactId>cortado-parent</artifactId>
+    <version>0.1.0-SNAPSHOT</version>
+  </parent>
+
+  <artifactId>cortado-checks</artifactId>
+  <name>Cortado checks</name>
+  <description>Tests of the whole: the Java in the documentation, the tutorial and the soak.</description>
+
+  <properties>
+    <unpublished>true</unpublished>
+    <!-- Spark is only compiled against, so its provider for SLF4J is not wanted. -->
+    <maven.test.dependency.excludes>org.apache.logging.log4j:log4j-slf4j2-impl</maven.test.dependency.excludes>
+  </properties>
+
+  <!-- Whatever a page of the documentation may use. -->
+  <dependencies>
+    <dependency>
+      <groupId>dev.cortado</groupId>
+      <artifactId>cortado-tools</artifactId>
+      <version>${project.version}</version>
+      <scope>test</scope>
+    </dependency>
+    <dependency>
+      <groupId>dev.cortado</groupId>
+      <artifactId>cortado-spark-examples</artifactId>
+      <version>${project.version}</version>
+      <scope>test</scope>
+    </dependency>
+    <dependency>
+      <groupId>org.apache.spark</groupId>
+      <artifactId>spark-sql_2.13</artifactId>
+    </dependency>
+  </dependencies>
+</project>

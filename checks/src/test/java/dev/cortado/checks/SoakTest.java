@@ -1,0 +1,25 @@
+package dev.cortado.checks;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import java.nio.file.Path;
+import org.junit.jupiter.api.Test;
+
+class SoakTest {
+  /** -Dcortado.soakSeconds=600 makes it ten minutes. */
+  @Test
+  void servingBesideTrainingGivesRightResultsAndFlatMemory() throws Exception {
+    String seconds = System.getProperty("cortado.soakSeconds", "3");
+    // With a heap that is resident from the start, any growth of the process lies outside it.
+    String report =
+        Jvm.run(
+            Path.of("."),
+            "-Xms256m",
+            "-Xmx256m",
+            "-XX:+AlwaysPreTouch",
+            Soak.class.getName(),
+            seconds);
+    System.out.print(report);
+    assertThat(report).contains("The loss fell");
+  }
+}
