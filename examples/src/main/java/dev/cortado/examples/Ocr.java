@@ -12,21 +12,28 @@ import dev.cortado.examples.recognition.Features;
 import dev.cortado.examples.recognition.Recipe;
 import dev.cortado.examples.recognition.Recogniser;
 import dev.cortado.examples.recognition.Recognition;
-import dev.cortado.examples.recognition.Sample;
 import dev.cortado.examples.recognition.Transcription;
 import dev.cortado.examples.run.Commands;
 import dev.cortado.examples.run.Options;
 import dev.cortado.examples.run.OutputFolder;
+import dev.cortado.examples.run.SavedModel;
 import dev.cortado.io.Images;
+import dev.cortado.nn.Activation;
+import dev.cortado.nn.BatchNorm;
+import dev.cortado.nn.Conv;
 import dev.cortado.nn.Dropout;
+import dev.cortado.nn.Layer;
 import dev.cortado.nn.Linear;
 import dev.cortado.nn.Lstm;
+import dev.cortado.nn.Pool;
+import dev.cortado.nn.Sequential;
 import dev.cortado.ops.Rng;
 import java.nio.file.Files;
 import java.nio.file.Path;
-import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
+import java.util.Objects;
+import java.util.function.BinaryOperator;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Mixin;
@@ -54,30 +61,74 @@ public final class Ocr implements Runnable {
       description = "Without --data, the lines to render for training (default: 4000).")
   private @Nullable Integer lines;
 
+  @Option(
+      names = "--convolutions",
+      negatable = true,
+      description = "Put convolutions before the LSTM (default: only with --data).")
+  private @Nullable Boolean convolutions;
+
   @Mixin private final Options options = new Options();
 
   /** Reads a line from left to right and back, four pixel columns at a time. */
   public static final class Model extends Recogniser {
-    final Linear strokes = child("strokes", new Linear(STACK * HEIGHT, 128));
-    final Lstm lstm = child("lstm", Lstm.builder(128, 128).bidirectional(true).build());
-    final Dropout dropout = child("dropout", new Dropout(0.25));
+    final boolean convolutional;
+    final BinaryOperator<NDArray> frontEnd;
+    final Lstm lstm;
+    final Dropout dropout;
     final Linear head;
 
-    /** Creates an untrained model. */
-    public Model(Alphabet alphabet) {
+    /** Creates an untrained model, which starts with convolutions or with one dense layer. */
+    public Model(Alphabet alphabet, boolean convolutional) {
       super(alphabet, STACK);
+      this.convolutional = convolutional;
+      if (convolutional) {
+        frontEnd = child("strokes", new Convolutions())::forward;
+      } else {
+        Linear dense = child("strokes", new Linear(STACK * HEIGHT, 128));
+        frontEnd = (frames, _) -> dense.forward(frames).relu();
+      }
+      int inputs = convolutional ? Convolutions.OUTPUTS : 128;
+      lstm = child("lstm", Lstm.builder(inputs, 128).bidirectional(true).build());
+      dropout = child("dropout", new Dropout(convolutional ? 0.3 : 0.25));
       head = child("head", new Linear(2 * 128, alphabet.classes()));
     }
 
     @Override
     protected NDArray forward(NDArray frames, NDArray lengths) {
-      NDArray x = dropout.forward(strokes.forward(frames).relu());
+      NDArray x = dropout.forward(frontEnd.apply(frames, lengths));
       return head.forward(dropout.forward(lstm.forward(x, lengths).output()));
     }
 
     @Override
     protected Map<String, Integer> featureSettings() {
-      return Map.of("height", HEIGHT, "stack", STACK);
+      return Map.of("height", HEIGHT, "stack", STACK, "convolutions", convolutional ? 1 : 0);
+    }
+  }
+
+  /** Two blocks that each halve the width and the height, so that a frame ends as one column. */
+  static final class Convolutions extends Layer {
+    static final int OUTPUTS = 32 * HEIGHT / 4;
+
+    final Sequential first = child("first", block(1, 16));
+    final Sequential second = child("second", block(16, 32));
+
+    /** Maps frames (T, N, STACK * HEIGHT) to (T, N, OUTPUTS). */
+    NDArray forward(NDArray frames, NDArray lengths) {
+      long count = frames.size(1);
+      NDArray x = first.forward(frames.permute(1, 0, 2).reshape(count, 1, -1, HEIGHT));
+      // Blanking what lies past a line's end keeps its text from depending on its batch's width.
+      NDArray inLine =
+          NDArray.arange(x.size(2)).reshape(-1, 1).lt(lengths.mul(2).reshape(count, 1, 1, 1));
+      x = second.forward(x.mul(inLine.to(x.device()).to(x.dtype())));
+      return x.permute(2, 0, 3, 1).reshape(-1, count, OUTPUTS);
+    }
+
+    private static Sequential block(int inputs, int outputs) {
+      return new Sequential(
+          Conv.builder(inputs, outputs, 3, 3).padding(1).bias(false).build(),
+          new BatchNorm(outputs),
+          Activation.relu(),
+          Pool.max(2));
     }
   }
 
@@ -90,7 +141,7 @@ public final class Ocr implements Runnable {
   public void run() {
     Path data = options.data().orElse(null);
     if (!options.trains()) {
-      Transcription.ofFiles(options, saved -> new Model(Alphabet.of(saved)), _ -> Ocr::readLine);
+      transcribe(options.files(), SavedModel.open(options));
     } else if (data == null) {
       train(renderWithSample(lines == null ? 4000 : lines), options.epochsOr(10), 16);
     } else if (lines != null) {
@@ -106,8 +157,15 @@ public final class Ocr implements Runnable {
 
   private void train(Corpus corpus, int epochs, int batchSize) {
     Rng.seed(options.seed());
-    Model model = new Model(corpus.alphabet());
+    boolean convolutional = Objects.requireNonNullElse(convolutions, options.data().isPresent());
+    Model model = new Model(corpus.alphabet(), convolutional);
     Recognition.train(options, corpus, model, recipe(epochs, batchSize), NDArray::transpose);
+  }
+
+  private void transcribe(List<Path> files, SavedModel saved) {
+    Model model = new Model(Alphabet.of(saved), saved.number("convolutions") == 1);
+    Transcription.load(saved, model);
+    Transcription.print(options, files, file -> model.transcribe(readLine(file)));
   }
 
   /** Returns how the model is trained. */
@@ -118,12 +176,8 @@ public final class Ocr implements Runnable {
   /** Renders this many lines for training, and an eighth as many for testing. */
   public static Corpus render(int count, long seed) {
     LineRenderer renderer = new LineRenderer(seed);
-    List<Sample> all = new ArrayList<>();
-    for (String text : renderer.distinctTexts(count + Math.ceilDiv(count, 8))) {
-      all.add(
-          Sample.compute("line " + (all.size() + 1), text, () -> columns(renderer.render(text))));
-    }
-    return Corpus.of(all.subList(0, count), all.subList(count, all.size()), STACK, List.of());
+    return Corpus.madeUp(
+        count, renderer::randomText, text -> columns(renderer.render(text)), STACK);
   }
 
   /** Also saves a line of the test set, for trying the saved model on. */

@@ -1,11 +1,10 @@
 package dev.cortado.examples;
 
-import dev.cortado.CortadoException;
+import static dev.cortado.examples.sound.Spectra.BANDS;
+import static dev.cortado.examples.sound.Spectra.STACK;
+
 import dev.cortado.NDArray;
-import dev.cortado.examples.data.FolderCorpus;
-import dev.cortado.examples.data.Listing;
-import dev.cortado.examples.data.ManifestCorpus;
-import dev.cortado.examples.data.SphinxCorpus;
+import dev.cortado.Scope;
 import dev.cortado.examples.recognition.Alphabet;
 import dev.cortado.examples.recognition.Corpus;
 import dev.cortado.examples.recognition.Features;
@@ -15,38 +14,57 @@ import dev.cortado.examples.recognition.Recognition;
 import dev.cortado.examples.recognition.Transcription;
 import dev.cortado.examples.run.Commands;
 import dev.cortado.examples.run.Options;
-import dev.cortado.io.Audio;
-import dev.cortado.io.LogMel;
+import dev.cortado.examples.run.OutputFolder;
+import dev.cortado.examples.run.SavedModel;
+import dev.cortado.examples.sound.Dictation;
+import dev.cortado.examples.sound.Recordings;
+import dev.cortado.examples.sound.Spectra;
+import dev.cortado.examples.sound.StreamingModel;
+import dev.cortado.examples.sound.Synthesiser;
+import dev.cortado.examples.sound.WavBytes;
 import dev.cortado.nn.Linear;
 import dev.cortado.nn.Lstm;
 import dev.cortado.ops.Rng;
-import java.nio.file.Files;
 import java.nio.file.Path;
+import java.util.List;
+import java.util.Locale;
 import java.util.Map;
-import java.util.function.Function;
+import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Mixin;
+import picocli.CommandLine.Option;
 
-/** Learns to write down speech with a bidirectional LSTM and the CTC loss. */
+/** Learns to write down speech with an LSTM and the CTC loss. */
 @Command(
     name = "speech",
     sortOptions = false,
     description = {
       "Learns to write down speech.",
-      "Trains for 50 epochs on the recordings in --data:",
-      "a corpus laid out like AN4, WAV files with NAME.txt beside them, or a manifest.",
+      "Trains for 10 epochs on speech that it makes up, or for 50 on that in --data:",
+      "a corpus like AN4, WAV files with NAME.txt beside them, or a manifest.",
       "With --model, each INPUT is a WAV file."
     })
 public final class Speech implements Runnable {
-  private static final int BANDS = 40;
-  private static final int WINDOW_MILLIS = 25;
-  private static final int HOP_MILLIS = 10;
-  private static final int STACK = 3;
+  @Option(
+      names = "--utterances",
+      paramLabel = "N",
+      converter = Options.Count.class,
+      description = "Without --data, the utterances to make for training (default: 1000).")
+  private @Nullable Integer utterances;
+
+  @Option(
+      names = "--streaming",
+      description = "Train a one-directional model, which --model runs chunk by chunk.")
+  private boolean streaming;
+
+  @Option(
+      names = "--chunk",
+      paramLabel = "MS",
+      converter = Options.Count.class,
+      description = "With a streaming --model, the milliseconds in a chunk (default: 100).")
+  private @Nullable Integer chunkMillis;
 
   @Mixin private final Options options = new Options();
-
-  /** A corpus of spectra, and the rate that its recordings were brought to. */
-  public record Recordings(Corpus corpus, int sampleRate) {}
 
   /** Listens forwards and backwards, three spectra at a time. */
   public static final class Model extends Recogniser {
@@ -55,13 +73,18 @@ public final class Speech implements Runnable {
             "lstm",
             Lstm.builder(STACK * BANDS, 128).layers(3).bidirectional(true).dropout(0.25).build());
     final Linear head;
-    final int sampleRate;
+    final Spectra spectra;
 
     /** Creates an untrained model. */
-    public Model(Alphabet alphabet, int sampleRate) {
+    public Model(Alphabet alphabet, Spectra spectra) {
       super(alphabet, STACK);
-      this.sampleRate = sampleRate;
+      this.spectra = spectra;
       head = child("head", new Linear(2 * 128, alphabet.classes()));
+    }
+
+    /** Standardises each band of (steps, BANDS) over the whole utterance. */
+    public static NDArray standardise(NDArray spectra) {
+      return Features.standardise(spectra, 0);
     }
 
     @Override
@@ -71,12 +94,7 @@ public final class Speech implements Runnable {
 
     @Override
     protected Map<String, Integer> featureSettings() {
-      return Map.of(
-          "sample_rate", sampleRate,
-          "bands", BANDS,
-          "window_ms", WINDOW_MILLIS,
-          "hop_ms", HOP_MILLIS,
-          "stack", STACK);
+      return spectra.settings(false);
     }
   }
 
@@ -88,36 +106,33 @@ public final class Speech implements Runnable {
   @Override
   public void run() {
     Path data = options.data().orElse(null);
-    if (!options.trains()) {
-      Transcription.ofFiles(
-          options,
-          saved -> new Model(Alphabet.of(saved), saved.number("sample_rate")),
-          model -> spectra(model.sampleRate));
+    if (!options.trains("--chunk")) {
+      transcribe(options.files(), SavedModel.open(options));
+    } else if (chunkMillis != null) {
+      throw options.misuse("--chunk is for a saved model, and needs --model DIR");
     } else if (data == null) {
-      throw options.misuse("give --data DIR to train, or --model DIR FILE... to transcribe");
+      train(synthesiseWithSample(utterances == null ? 1000 : utterances), options.epochsOr(10));
+    } else if (utterances != null) {
+      throw options.misuse("--utterances is for made-up speech and cannot go with --data");
     } else {
-      train(read(data));
+      train(Recordings.read(data), options.epochsOr(50));
     }
   }
 
-  private void train(Recordings recordings) {
+  private void train(Recordings recordings, int epochs) {
     Corpus corpus = recordings.corpus();
     Rng.seed(options.seed());
-    Model model = new Model(corpus.alphabet(), recordings.sampleRate());
-    Recognition.train(
-        options, corpus, model, recipe(options.epochsOr(50), 16), Speech::spectrogram);
-  }
-
-  /** Reads a corpus in any of the layouts, at the rate of its first test recording. */
-  public static Recordings read(Path data) {
-    Listing files;
-    if (Files.isRegularFile(data)) {
-      files = ManifestCorpus.list(data);
+    Recogniser model;
+    if (streaming) {
+      StreamingModel forwards = new StreamingModel(corpus.alphabet(), recordings.spectra());
+      forwards.measure(corpus.training());
+      corpus.changeFeatures(forwards::standardise);
+      model = forwards;
     } else {
-      files = SphinxCorpus.isIn(data) ? SphinxCorpus.list(data) : FolderCorpus.list(data, "wav");
+      corpus.changeFeatures(Model::standardise);
+      model = new Model(corpus.alphabet(), recordings.spectra());
     }
-    int sampleRate = Audio.read(files.test().getFirst().file()).sampleRate();
-    return new Recordings(Corpus.read(files, spectra(sampleRate), STACK), sampleRate);
+    Recognition.train(options, corpus, model, recipe(epochs, 16), Spectra::picture);
   }
 
   /** Returns how the model is trained. */
@@ -125,21 +140,51 @@ public final class Speech implements Runnable {
     return new Recipe(epochs, batchSize, Speech::mask);
   }
 
-  /** Returns a reader of log-mel spectra, of shape (steps, BANDS), standardised in each band. */
-  private static Function<Path, NDArray> spectra(int sampleRate) {
-    LogMel logMel =
-        LogMel.builder(sampleRate)
-            .bands(BANDS)
-            .windowMillis(WINDOW_MILLIS)
-            .hopMillis(HOP_MILLIS)
-            .build();
-    return file -> {
-      Audio audio = Audio.read(file);
-      if (audio.samples().size() == 0) {
-        throw new CortadoException(file + " holds no sound");
+  /** Also saves a test text in a new voice, for trying the saved model on. */
+  private Recordings synthesiseWithSample(int count) {
+    Path sampleFile = OutputFolder.reserve(options.out(), "sample.wav");
+    Synthesiser synthesiser = new Synthesiser(options.seed());
+    Recordings recordings = Recordings.synthesise(synthesiser, count);
+    float[] sound = synthesiser.speak(recordings.corpus().test().getFirst().text());
+    OutputFolder.write(sampleFile, WavBytes.of(sound, Synthesiser.SAMPLE_RATE));
+    return recordings;
+  }
+
+  private void transcribe(List<Path> files, SavedModel saved) {
+    Spectra spectra = new Spectra(saved.number("sample_rate"));
+    if (saved.number("streaming") == 1) {
+      StreamingModel model =
+          Transcription.load(saved, new StreamingModel(Alphabet.of(saved), spectra));
+      Transcription.print(
+          options, files, file -> dictate(model, spectra.sound(file), spectra.sampleRate()));
+    } else if (chunkMillis != null) {
+      throw options.misuse("--chunk needs a model that was trained with --streaming");
+    } else {
+      Model model = Transcription.load(saved, new Model(Alphabet.of(saved), spectra));
+      Transcription.print(
+          options,
+          files,
+          file -> model.transcribe(Model.standardise(spectra.of(spectra.sound(file)))));
+    }
+  }
+
+  /** Feeds a sound as a microphone would, and shows the text whenever it grows. */
+  private String dictate(StreamingModel model, NDArray sound, int sampleRate) {
+    long chunk = Math.ceilDiv((long) sampleRate * (chunkMillis == null ? 100 : chunkMillis), 1000);
+    Dictation dictation = new Dictation(model);
+    String shown = "";
+    for (long start = 0; start < sound.size(); start += chunk) {
+      long end = Math.min(start + chunk, sound.size());
+      try (var _ = Scope.open()) {
+        String text = dictation.push(sound.slice(0, start, end));
+        if (text.length() > shown.length()) {
+          String added = Commands.printable(text.substring(shown.length()));
+          options.stderr().printf(Locale.ROOT, "%.2f s\t%s%n", (double) end / sampleRate, added);
+          shown = text;
+        }
       }
-      return Features.standardise(logMel.apply(audio.resample(sampleRate).mono()), 0);
-    };
+    }
+    return dictation.finish();
   }
 
   /** Hides two runs of up to 7 bands and two of up to 15 steps. */
@@ -156,10 +201,5 @@ public final class Speech implements Runnable {
     long length = Rng.generator().nextLong(Math.min(longest, spectra.size(axis)) + 1);
     long start = Rng.generator().nextLong(spectra.size(axis) - length + 1);
     spectra.slice(axis, start, start + length).fill(0);
-  }
-
-  /** Draws loud as dark, with the lowest band at the bottom. */
-  private static NDArray spectrogram(NDArray spectra) {
-    return spectra.transpose().take(0, NDArray.arange(BANDS).neg().add(BANDS - 1)).neg();
   }
 }

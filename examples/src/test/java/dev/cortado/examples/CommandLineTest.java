@@ -44,7 +44,10 @@ class CommandLineTest {
           ocr --model nowhere              | the files to read
           ocr --model nowhere a.png        | nowhere
           ocr --model m --epochs 1 a.png   | --epochs is for training
-          speech                           | --data DIR
+          ocr --model m --tensorboard a    | --tensorboard is for training
+          ocr --patience 0                 | --patience
+          speech --chunk 9                 | needs --model
+          speech --data src --utterances 9 | --utterances
           speech --data src                | src holds no .wav
           """)
   void badInputGetsOneLine(String arguments, String message) {

@@ -2,8 +2,11 @@ package dev.cortado.examples;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import dev.cortado.NDArray;
 import dev.cortado.examples.data.LineRenderer;
 import dev.cortado.io.ArrayFiles;
+import dev.cortado.io.CheckpointFiles;
+import dev.cortado.ops.Rng;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -43,11 +46,43 @@ class OcrTest {
     assertThat(training.stderr()).hasSize(1 + 30);
     assertThat(out.resolve("report.html")).content().contains("cut.png", "&lt;𝔛");
     assertThat(ArrayFiles.metadata(out.resolve("model.safetensors")))
-        .containsAllEntriesOf(Map.of("alphabet", "<𝔛", "height", "32", "stack", "4"));
+        .containsAllEntriesOf(Map.of("alphabet", "<𝔛", "height", "32", "convolutions", "1"));
 
     Path line =
         Files.write(folder.resolve("new.png"), renderer.render("XO").scaledToHeight(70).toPng());
     assertThat(Outcome.of("ocr", "--model", out, line).stdout()).containsExactly(line + "\t𝔛<");
+  }
+
+  @Test
+  void paddingDoesNotReachALineThroughTheConvolutions() {
+    Ocr.Convolutions convolutions = new Ocr.Convolutions();
+    NDArray frames = Rng.normal(5, 2, 4 * 32);
+    frames.slice(0, 3, 5).select(1, 1).fill(0);
+    NDArray inBatch = convolutions.forward(frames, NDArray.of(new long[] {5, 3}));
+    NDArray alone =
+        convolutions.forward(frames.slice(0, 0, 3).slice(1, 1, 2), NDArray.of(new long[] {3}));
+    assertThat(inBatch.slice(0, 0, 3).slice(1, 1, 2).sub(alone).abs().max().item())
+        .isLessThan(1e-5);
+    assertThat(alone.max().item()).isGreaterThan(0.1);
+  }
+
+  @Test
+  void stopsEarlyKeepsTheBestWeightsAndLogs() {
+    Outcome outcome =
+        Outcome.of("ocr", "--lines", 4, "--patience", 1, "--tensorboard", "--out", folder);
+    outcome.assertTrained();
+    assertThat(outcome.stderr())
+        .hasSizeLessThan(10)
+        .last()
+        .asString()
+        .startsWith("keeping the weights");
+    Path checkpoint = folder.resolve("checkpoint.safetensors");
+    assertThat(ArrayFiles.read(folder.resolve("model.safetensors")).get("head.bias").toFloatArray())
+        .isEqualTo(
+            CheckpointFiles.read(checkpoint, "early_stopping").get("head.bias").toFloatArray());
+    assertThat(folder.resolve("tensorboard")).isDirectoryContaining("glob:**tfevents*");
+    Outcome.of("ocr", "--lines", 4, "--resume", "--out", folder)
+        .assertRefused("--patience was '1'");
   }
 
   @Test

@@ -2,18 +2,14 @@ package dev.cortado.examples;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import dev.cortado.examples.sound.WavBytes;
 import dev.cortado.io.ArrayFiles;
-import java.io.ByteArrayInputStream;
 import java.io.IOException;
-import java.nio.ByteBuffer;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.util.List;
 import java.util.Map;
 import java.util.SplittableRandom;
-import javax.sound.sampled.AudioFileFormat;
-import javax.sound.sampled.AudioFormat;
-import javax.sound.sampled.AudioInputStream;
-import javax.sound.sampled.AudioSystem;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
@@ -44,6 +40,32 @@ class SpeechTest {
         .containsExactly(rising + "\tLH", falling + "\tHL");
     Path fast = writeTones(out.resolve("fast.wav"), "LH", 44100);
     assertThat(Outcome.of("speech", "--model", out, fast).stdout()).containsExactly(fast + "\tLH");
+  }
+
+  @Test
+  void aStreamingModelGivesOneTextForAnyChunk() throws IOException {
+    Outcome.of("speech", "--data", data, "--out", out, "--epochs", 80, "--streaming")
+        .assertTrained();
+    Path rising = writeTones(out.resolve("rising.wav"), "LH", 8000);
+    Path falling = writeTones(out.resolve("falling.wav"), "HL", 8000);
+    for (int millis : List.of(1, 37, 100, 999_999_999)) {
+      assertThat(Outcome.of("speech", "--model", out, "--chunk", millis, rising, falling).stdout())
+          .containsExactly(rising + "\tLH", falling + "\tHL");
+    }
+    assertThat(Outcome.of("speech", "--model", out, rising).stderr().getFirst())
+        .as("the first letter, before the sound's end at 0.40 s")
+        .matches("0\\.[123]0 s\tLH?");
+  }
+
+  @Test
+  void needsNoData() {
+    Outcome.of("speech", "--utterances", 3, "--epochs", 1, "--out", out).assertTrained();
+    Path sample = out.resolve("sample.wav");
+    assertThat(Outcome.of("speech", "--model", out, sample).stdout())
+        .singleElement()
+        .asString()
+        .startsWith(sample + "\t");
+    Outcome.of("speech", "--model", out, "--chunk", 50, sample).assertRefused("--streaming");
   }
 
   @Test
@@ -88,18 +110,12 @@ class SpeechTest {
   /** Writes a noisy low tone for each L and a high one for each H, a fifth of a second each. */
   private Path writeTones(Path file, String text, int rate) throws IOException {
     int toneLength = rate / 5;
-    int length = text.length() * toneLength;
-    ByteBuffer bytes = ByteBuffer.allocate(Short.BYTES * length);
-    for (int i = 0; i < length; i++) {
+    float[] sound = new float[text.length() * toneLength];
+    for (int i = 0; i < sound.length; i++) {
       double hertz = text.charAt(i / toneLength) == 'L' ? 300 : 2000;
       double tone = Math.sin(2 * Math.PI * hertz * i / rate);
-      bytes.putShort((short) (9000 * tone + 30 * random.nextGaussian()));
+      sound[i] = (float) (0.275 * tone + 0.0009 * random.nextGaussian());
     }
-    AudioFormat format = new AudioFormat(rate, Short.SIZE, 1, true, true);
-    try (AudioInputStream sound =
-        new AudioInputStream(new ByteArrayInputStream(bytes.array()), format, length)) {
-      AudioSystem.write(sound, AudioFileFormat.Type.WAVE, file.toFile());
-    }
-    return file;
+    return Files.write(file, WavBytes.of(sound, rate));
   }
 }

@@ -3,9 +3,7 @@ package dev.cortado.examples.data;
 import dev.cortado.examples.data.StrokeFont.Glyph;
 import dev.cortado.examples.data.StrokeFont.Point;
 import java.util.ArrayList;
-import java.util.LinkedHashSet;
 import java.util.List;
-import java.util.SequencedSet;
 import java.util.SplittableRandom;
 import java.util.random.RandomGenerator;
 
@@ -27,16 +25,8 @@ public final class LineRenderer {
     random = new SplittableRandom(seed);
   }
 
-  /** Returns texts of 8 to 24 capitals, digits and single inner spaces, no two the same. */
-  public List<String> distinctTexts(int count) {
-    SequencedSet<String> texts = new LinkedHashSet<>();
-    while (texts.size() < count) {
-      texts.add(randomText());
-    }
-    return List.copyOf(texts);
-  }
-
-  private String randomText() {
+  /** Returns a text of 8 to 24 capitals, digits and single inner spaces. */
+  public String randomText() {
     int length = random.nextInt(SHORTEST, LONGEST + 1);
     StringBuilder text = new StringBuilder();
     for (int i = 0; i < length; i++) {

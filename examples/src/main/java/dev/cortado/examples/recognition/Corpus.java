@@ -2,12 +2,17 @@ package dev.cortado.examples.recognition;
 
 import dev.cortado.CortadoException;
 import dev.cortado.NDArray;
+import dev.cortado.Scope;
 import dev.cortado.examples.data.Listing;
 import dev.cortado.examples.run.Checksum;
 import java.nio.file.Path;
 import java.util.ArrayList;
+import java.util.LinkedHashSet;
 import java.util.List;
+import java.util.Set;
 import java.util.function.Function;
+import java.util.function.Supplier;
+import java.util.function.UnaryOperator;
 import java.util.stream.Stream;
 
 /**
@@ -30,6 +35,20 @@ public record Corpus(
         listing.test().stream().map(read).toList(),
         stack,
         listing.leftOut());
+  }
+
+  /** Makes this many samples for training and an eighth as many for testing, with no text twice. */
+  public static Corpus madeUp(
+      int count, Supplier<String> randomText, Function<String, NDArray> features, int stack) {
+    Set<String> texts = new LinkedHashSet<>();
+    while (texts.size() < count + Math.ceilDiv(count, 8)) {
+      texts.add(randomText.get());
+    }
+    List<Sample> all = new ArrayList<>();
+    for (String text : texts) {
+      all.add(Sample.compute("sample " + (all.size() + 1), text, () -> features.apply(text)));
+    }
+    return of(all.subList(0, count), all.subList(count, all.size()), stack, List.of());
   }
 
   /**
@@ -62,12 +81,19 @@ public record Corpus(
     return new Corpus(training, validation, test, leftOut);
   }
 
+  /** Overwrites every sample's features with others of the same shape. */
+  public void changeFeatures(UnaryOperator<NDArray> change) {
+    for (Sample sample : all()) {
+      try (var _ = Scope.open()) {
+        sample.features().assign(change.apply(sample.features()));
+      }
+    }
+  }
+
   /** Covers the texts and the features but not the names, so the corpus may move. */
   public String fingerprint() {
     Checksum checksum = new Checksum();
-    for (List<Sample> samples : List.of(training, validation, test)) {
-      samples.forEach(sample -> checksum.add(sample.text()).add(sample.features()));
-    }
+    all().forEach(sample -> checksum.add(sample.text()).add(sample.features()));
     return training.size() + " training samples, " + checksum;
   }
 
@@ -75,5 +101,9 @@ public record Corpus(
   public Alphabet alphabet() {
     return Alphabet.of(
         Stream.concat(training.stream(), validation.stream()).map(Sample::text).toList());
+  }
+
+  private List<Sample> all() {
+    return Stream.of(training, validation, test).flatMap(List::stream).toList();
   }
 }

@@ -1,7 +1,6 @@
 package dev.cortado.examples.recognition;
 
 import dev.cortado.Scope;
-import dev.cortado.nn.data.Padded;
 import dev.cortado.nn.metrics.ErrorRate;
 import java.util.ArrayList;
 import java.util.List;
@@ -44,10 +43,7 @@ public record Evaluation(List<Prediction> predictions, double characterErrors, d
 
   /** Returns the text that the model reads in each sample. */
   public static List<String> transcribe(Recogniser model, List<Sample> batch) {
-    try (var _ = Scope.open()) {
-      Padded frames = model.frames(batch.stream().map(Sample::features).toList());
-      return model.decode(model.logits(frames), frames.lengths());
-    }
+    return model.transcribe(batch.stream().map(Sample::features).toList());
   }
 
   static double meanLoss(Recogniser model, List<Sample> samples) {

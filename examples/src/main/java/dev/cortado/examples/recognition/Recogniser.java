@@ -2,6 +2,7 @@ package dev.cortado.examples.recognition;
 
 import dev.cortado.Device;
 import dev.cortado.NDArray;
+import dev.cortado.Scope;
 import dev.cortado.nn.Layer;
 import dev.cortado.nn.data.Padded;
 import dev.cortado.ops.Ctc;
@@ -34,7 +35,8 @@ public abstract class Recogniser extends Layer {
     return settings;
   }
 
-  final Alphabet alphabet() {
+  /** Returns the characters that the model scores. */
+  public final Alphabet alphabet() {
     return alphabet;
   }
 
@@ -48,12 +50,21 @@ public abstract class Recogniser extends Layer {
     return forward(frames.values().to(device()), frames.lengths());
   }
 
-  private Device device() {
+  /** Returns where the weights are. */
+  public final Device device() {
     return parameters().values().iterator().next().data().device();
   }
 
+  /** Returns the text in one sample's features. */
+  public final String transcribe(NDArray features) {
+    return transcribe(List.of(features)).getFirst();
+  }
+
   /** Reads each sample's text off its best class in each frame. */
-  final List<String> decode(NDArray logits, NDArray lengths) {
-    return Ctc.greedy(logits, lengths).stream().map(alphabet::decode).toList();
+  final List<String> transcribe(List<NDArray> features) {
+    try (var _ = Scope.open()) {
+      Padded frames = frames(features);
+      return Ctc.greedy(logits(frames), frames.lengths()).stream().map(alphabet::decode).toList();
+    }
   }
 }

@@ -1,6 +1,5 @@
 package dev.cortado.examples.recognition;
 
-import dev.cortado.CortadoException;
 import dev.cortado.NDArray;
 import dev.cortado.Scope;
 import java.util.function.Supplier;
@@ -14,10 +13,7 @@ public record Sample(String name, String text, NDArray features) {
   /** Computes a sample's features, and frees the arrays that were needed on the way. */
   public static Sample compute(String name, String text, Supplier<NDArray> computation) {
     try (Scope scope = Scope.open()) {
-      NDArray features = computation.get().contiguous();
-      if (features.isFinite().all().item() == 0) {
-        throw new CortadoException(name + " holds values that are not finite numbers");
-      }
+      NDArray features = Features.requireFinite(name, computation.get().contiguous());
       return new Sample(name, text, scope.keep(features));
     }
   }

@@ -1,6 +1,6 @@
 package dev.cortado.examples.recognition;
 
-import dev.cortado.NDArray;
+import dev.cortado.Scope;
 import dev.cortado.examples.run.Commands;
 import dev.cortado.examples.run.Options;
 import dev.cortado.examples.run.SavedModel;
@@ -12,27 +12,21 @@ import java.util.function.Function;
 public final class Transcription {
   private Transcription() {}
 
-  /**
-   * Prints each file's name, a tab and its text.
-   *
-   * @param untrained builds the model that the saved settings describe
-   * @param reader returns what reads a file's features for that model
-   */
-  public static <M extends Recogniser> void ofFiles(
-      Options options,
-      Function<SavedModel, M> untrained,
-      Function<M, Function<Path, NDArray>> reader) {
-    List<Path> files = options.files();
-    SavedModel saved = SavedModel.open(options);
-    M model = untrained.apply(saved);
+  /** Loads the weights into a model, which must read the features that they were trained on. */
+  public static <M extends Recogniser> M load(SavedModel saved, M model) {
     model.featureSettings().forEach((name, value) -> saved.require(name, value.toString()));
-    saved.load(model);
-    Function<Path, NDArray> features = reader.apply(model);
+    return saved.load(model);
+  }
+
+  /** Prints each file's name, a tab and its text. */
+  public static void print(Options options, List<Path> files, Function<Path, String> reader) {
     for (Path file : files) {
-      Sample sample = Sample.compute(file.toString(), "", () -> features.apply(file));
-      String text = Evaluation.transcribe(model, List.of(sample)).getFirst();
-      options.stdout().println(Commands.printable(sample.name()) + "\t" + text);
-      sample.features().release();
+      try (var _ = Scope.open()) {
+        String text = reader.apply(file);
+        options
+            .stdout()
+            .println(Commands.printable(file.toString()) + "\t" + Commands.printable(text));
+      }
     }
   }
 }

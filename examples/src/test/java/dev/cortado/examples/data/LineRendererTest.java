@@ -5,17 +5,16 @@ import static org.assertj.core.api.Assertions.assertThat;
 import dev.cortado.NDArray;
 import dev.cortado.io.Texts;
 import java.util.List;
+import java.util.stream.Stream;
 import net.jqwik.api.ForAll;
 import net.jqwik.api.Property;
 import org.junit.jupiter.api.Test;
 
 class LineRendererTest {
   @Property(tries = 10, seed = "1")
-  void textsAreDistinctAndUseAllClasses(@ForAll long seed) {
-    List<String> texts = new LineRenderer(seed).distinctTexts(300);
+  void textsUseAllClasses(@ForAll long seed) {
+    List<String> texts = Stream.generate(new LineRenderer(seed)::randomText).limit(300).toList();
     assertThat(texts)
-        .hasSize(300)
-        .doesNotHaveDuplicates()
         .allMatch(text -> text.matches("[A-Z0-9 ]{8,24}"))
         .allMatch(text -> text.equals(Texts.normalize(text)));
     assertThat(String.join("", texts).chars().distinct().count()).isEqualTo(26 + 10 + 1);
@@ -24,7 +23,7 @@ class LineRendererTest {
   @Property(tries = 30, seed = "2")
   void linesHoldInkOnPaperAndLeaveRoomForBlanks(@ForAll long seed) {
     LineRenderer renderer = new LineRenderer(seed);
-    String text = renderer.distinctTexts(1).getFirst();
+    String text = renderer.randomText();
     NDArray line = renderer.render(text).toArray();
     assertThat(line.size(0)).isEqualTo(LineRenderer.HEIGHT);
     assertThat(line.size(1)).isGreaterThan(6L * text.length());

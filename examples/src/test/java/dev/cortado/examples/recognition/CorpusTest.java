@@ -7,6 +7,7 @@ import static org.assertj.core.api.Assertions.within;
 import dev.cortado.NDArray;
 import dev.cortado.Shape;
 import dev.cortado.ops.Ctc;
+import java.util.Iterator;
 import java.util.List;
 import java.util.stream.IntStream;
 import net.jqwik.api.ForAll;
@@ -24,6 +25,13 @@ class CorpusTest {
     assertThat(corpus.validation()).hasSize(4);
     assertThat(corpus.training()).hasSize(96).doesNotContainAnyElementsOf(corpus.validation());
     assertThat(corpus.alphabet().characters()).isEqualTo("0123456789t");
+  }
+
+  @Test
+  void noMadeUpTextIsBothTrainedAndTestedOn() {
+    Iterator<String> texts = List.of("a", "b", "a", "b", "c").iterator();
+    Corpus corpus = Corpus.madeUp(2, texts::next, _ -> NDArray.zeros(1, 1), 1);
+    assertThat(corpus.test()).extracting(Sample::text).containsExactly("c");
   }
 
   @Test

@@ -9,6 +9,7 @@ import dev.cortado.examples.recognition.Sample;
 import dev.cortado.examples.run.Commands;
 import dev.cortado.examples.run.RunOptions;
 import dev.cortado.examples.run.SavedModel;
+import dev.cortado.examples.sound.Recordings;
 import dev.cortado.spark.SparkPredictor;
 import dev.cortado.spark.SparkTrainer;
 import dev.cortado.spark.TrainingReport;
@@ -85,7 +86,8 @@ public final class SparkExample implements Runnable {
     } else if (lines != null) {
       throw options.misuse("--lines is for rendered lines and cannot go with --speech");
     } else {
-      Speech.Recordings recordings = Speech.read(speech);
+      Recordings recordings = Recordings.read(speech);
+      recordings.corpus().changeFeatures(Speech.Model::standardise);
       run(recordings.corpus(), Task.speech(recordings, options.epochsOr(50), batchSize));
     }
   }

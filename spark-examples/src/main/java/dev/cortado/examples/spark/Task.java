@@ -7,6 +7,8 @@ import dev.cortado.examples.recognition.Batch;
 import dev.cortado.examples.recognition.Corpus;
 import dev.cortado.examples.recognition.Recipe;
 import dev.cortado.examples.recognition.Recogniser;
+import dev.cortado.examples.sound.Recordings;
+import dev.cortado.examples.sound.Spectra;
 import dev.cortado.spark.BatchLoss;
 import dev.cortado.spark.ModelFactory;
 import dev.cortado.spark.OptimizerFactory;
@@ -28,15 +30,17 @@ record Task(String name, ModelFactory<Recogniser> models, Recipes recipes) imple
   static Task ocr(Corpus corpus, int epochs, int batchSize) {
     List<String> characters = List.of(corpus.alphabet().characters());
     return new Task(
-        "ocr", () -> new Ocr.Model(Alphabet.of(characters)), () -> Ocr.recipe(epochs, batchSize));
+        "ocr",
+        () -> new Ocr.Model(Alphabet.of(characters), false),
+        () -> Ocr.recipe(epochs, batchSize));
   }
 
-  static Task speech(Speech.Recordings recordings, int epochs, int batchSize) {
+  static Task speech(Recordings recordings, int epochs, int batchSize) {
     List<String> characters = List.of(recordings.corpus().alphabet().characters());
-    int sampleRate = recordings.sampleRate();
+    int sampleRate = recordings.spectra().sampleRate();
     return new Task(
         "speech",
-        () -> new Speech.Model(Alphabet.of(characters), sampleRate),
+        () -> new Speech.Model(Alphabet.of(characters), new Spectra(sampleRate)),
         () -> Speech.recipe(epochs, batchSize));
   }
 
