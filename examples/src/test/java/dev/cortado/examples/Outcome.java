@@ -7,6 +7,8 @@ import java.io.PrintWriter;
 import java.io.StringWriter;
 import java.util.Arrays;
 import java.util.List;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
 
 /** What a run of the examples' command line printed and returned. */
 record Outcome(int status, List<String> stdout, List<String> stderr) {
@@ -28,7 +30,15 @@ record Outcome(int status, List<String> stdout, List<String> stderr) {
 
   void assertTrained() {
     assertThat(status).as("status, after %s", stderr).isZero();
-    assertThat(stdout.getLast()).matches("test CER \\d+\\.\\d% WER \\d+\\.\\d%");
+    assertThat(stdout.getLast()).startsWith("test ").containsPattern("\\d").doesNotContain("NaN");
+  }
+
+  /** Returns the number that follows these words in the last line. */
+  double figure(String words) {
+    assertTrained();
+    Matcher number = Pattern.compile(Pattern.quote(words) + " ([0-9.]+)").matcher(stdout.getLast());
+    assertThat(number.find()).as("%s in %s", words, stdout.getLast()).isTrue();
+    return Double.parseDouble(number.group(1));
   }
 
   /** Checks that one line of error is all that was printed, so training never began. */

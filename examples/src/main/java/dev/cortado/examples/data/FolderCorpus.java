@@ -3,19 +3,11 @@ package dev.cortado.examples.data;
 import dev.cortado.CortadoException;
 import dev.cortado.examples.data.Listing.Entry;
 import dev.cortado.io.Texts;
-import java.io.IOException;
-import java.nio.file.FileSystemLoopException;
-import java.nio.file.FileVisitOption;
-import java.nio.file.FileVisitResult;
-import java.nio.file.Files;
 import java.nio.file.Path;
-import java.nio.file.SimpleFileVisitor;
-import java.nio.file.attribute.BasicFileAttributes;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
-import java.util.Set;
 import java.util.regex.Pattern;
 
 /** A folder tree of images or recordings, each with a transcript of the same name beside it. */
@@ -33,7 +25,7 @@ public final class FolderCorpus {
     // OCR tools name their binarised and normalised images NAME.bin.png and NAME.nrm.png.
     Pattern media =
         Pattern.compile("(?i)(\\.bin|\\.nrm)?\\.(" + String.join("|", extensions) + ")$");
-    List<Path> files = visibleFiles(folder);
+    List<Path> files = Folders.visibleFiles(folder);
     Map<String, Path> transcripts = byStem(files, TEXT);
     // Where both exist, NAME.txt tends to be a program's guess and NAME.gt.txt the truth.
     transcripts.putAll(byStem(files, GROUND_TRUTH));
@@ -80,48 +72,5 @@ public final class FolderCorpus {
   // A URI keeps apart the names that toString() merges when the locale cannot decode them.
   private static String stem(Path file, Pattern ending) {
     return ending.matcher(file.toUri().toString()).replaceFirst("");
-  }
-
-  // Hidden files and folders hold thumbnails, editors' backups and macOS's "._" companions.
-  private static List<Path> visibleFiles(Path folder) {
-    if (!Files.isDirectory(folder)) {
-      throw new CortadoException(
-          folder + (Files.exists(folder) ? " is not a folder" : ": no such folder"));
-    }
-    List<Path> files = new ArrayList<>();
-    SimpleFileVisitor<Path> collector =
-        new SimpleFileVisitor<>() {
-          @Override
-          public FileVisitResult preVisitDirectory(Path path, BasicFileAttributes attributes) {
-            return isHidden(path) ? FileVisitResult.SKIP_SUBTREE : FileVisitResult.CONTINUE;
-          }
-
-          @Override
-          public FileVisitResult visitFile(Path path, BasicFileAttributes attributes) {
-            if (!isHidden(path)) {
-              files.add(path);
-            }
-            return FileVisitResult.CONTINUE;
-          }
-
-          @Override
-          public FileVisitResult visitFileFailed(Path path, IOException cause) {
-            if (isHidden(path) || cause instanceof FileSystemLoopException) {
-              return FileVisitResult.CONTINUE;
-            }
-            throw FileErrors.cannot("read", path, cause);
-          }
-
-          private boolean isHidden(Path path) {
-            return !path.equals(folder) && String.valueOf(path.getFileName()).startsWith(".");
-          }
-        };
-    try {
-      Files.walkFileTree(
-          folder, Set.of(FileVisitOption.FOLLOW_LINKS), Integer.MAX_VALUE, collector);
-    } catch (IOException e) {
-      throw FileErrors.cannot("read", folder, e);
-    }
-    return files.stream().sorted().toList();
   }
 }

@@ -1,0 +1,97 @@
+package dev.cortado.examples.data;
+
+import dev.cortado.CortadoException;
+import java.io.IOException;
+import java.nio.file.FileSystemLoopException;
+import java.nio.file.FileVisitOption;
+import java.nio.file.FileVisitResult;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.nio.file.SimpleFileVisitor;
+import java.nio.file.attribute.BasicFileAttributes;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Set;
+import java.util.regex.Pattern;
+
+/** Finds the files in a folder of data. */
+public final class Folders {
+  private Folders() {}
+
+  /** Returns the files of a folder tree whose whole names match a pattern, in any case. */
+  public static List<Path> filesNamed(Path folder, String pattern) {
+    Pattern name = Pattern.compile(pattern, Pattern.CASE_INSENSITIVE | Pattern.DOTALL);
+    return visibleFiles(folder).stream()
+        .filter(file -> name.matcher(String.valueOf(file.getFileName())).matches())
+        .toList();
+  }
+
+  /**
+   * Returns the one file whose name matches. Where both NAME and NAME.gz do, that is NAME.
+   *
+   * @param example such a name, for the error
+   */
+  public static Path onlyFileNamed(Path folder, String pattern, String example) {
+    List<Path> found = new ArrayList<>();
+    for (Path file : filesNamed(folder, pattern)) {
+      if (found.stream().noneMatch(plain -> file.toString().equals(plain + ".gz"))) {
+        found.add(file);
+      }
+    }
+    if (found.size() != 1) {
+      throw new CortadoException(
+          "%s must hold one file with a name like %s, but has %s"
+              .formatted(
+                  folder,
+                  example,
+                  found.isEmpty() ? "none" : "both " + found.get(0) + " and " + found.get(1)));
+    }
+    return found.getFirst();
+  }
+
+  /**
+   * Returns the files of a folder tree, in path order. It passes over hidden ones, which are
+   * thumbnails, editors' backups and macOS's "._" companions.
+   */
+  static List<Path> visibleFiles(Path folder) {
+    if (!Files.isDirectory(folder)) {
+      throw new CortadoException(
+          folder + (Files.exists(folder) ? " is not a folder" : ": no such folder"));
+    }
+    List<Path> files = new ArrayList<>();
+    SimpleFileVisitor<Path> collector =
+        new SimpleFileVisitor<>() {
+          @Override
+          public FileVisitResult preVisitDirectory(Path path, BasicFileAttributes attributes) {
+            return isHidden(path) ? FileVisitResult.SKIP_SUBTREE : FileVisitResult.CONTINUE;
+          }
+
+          @Override
+          public FileVisitResult visitFile(Path path, BasicFileAttributes attributes) {
+            if (!isHidden(path)) {
+              files.add(path);
+            }
+            return FileVisitResult.CONTINUE;
+          }
+
+          @Override
+          public FileVisitResult visitFileFailed(Path path, IOException cause) {
+            if (isHidden(path) || cause instanceof FileSystemLoopException) {
+              return FileVisitResult.CONTINUE;
+            }
+            throw FileErrors.cannot("read", path, cause);
+          }
+
+          private boolean isHidden(Path path) {
+            return !path.equals(folder) && String.valueOf(path.getFileName()).startsWith(".");
+          }
+        };
+    try {
+      Files.walkFileTree(
+          folder, Set.of(FileVisitOption.FOLLOW_LINKS), Integer.MAX_VALUE, collector);
+    } catch (IOException e) {
+      throw FileErrors.cannot("read", folder, e);
+    }
+    return files.stream().sorted().toList();
+  }
+}
