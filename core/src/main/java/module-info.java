@@ -12,6 +12,13 @@ module dev.cortado.core {
       dev.cortado.io,
       dev.cortado.nn,
       dev.cortado.ops;
+  exports dev.cortado.internal.check to
+      dev.cortado.autograd,
+      dev.cortado.graph,
+      dev.cortado.io,
+      dev.cortado.nn,
+      dev.cortado.ops,
+      dev.cortado.train;
   exports dev.cortado.internal.ir to
       dev.cortado.autograd,
       dev.cortado.graph,

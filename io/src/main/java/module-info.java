@@ -1,4 +1,4 @@
-/** Array files, audio, images and log-mel features. */
+/** Array files, checkpoints, model formats, audio, images, tables and text. */
 // The module that the internals are exported to is built later, and Protobuf has no descriptor.
 @SuppressWarnings({"module", "requires-automatic"})
 module dev.cortado.io {

@@ -14,11 +14,14 @@ module dev.cortado.ops {
       dev.cortado.nn;
   exports dev.cortado.ops.internal.norm to
       dev.cortado.io;
-  exports dev.cortado.ops.internal.spatial to
+  exports dev.cortado.ops.internal.softmax to
       dev.cortado.io;
+  exports dev.cortado.ops.internal.spatial to
+      dev.cortado.io,
+      dev.cortado.nn;
 
   provides dev.cortado.internal.array.RandomReplay with
-      dev.cortado.ops.internal.GeneratorReplay;
+      dev.cortado.ops.internal.replay.GeneratorReplay;
   provides dev.cortado.internal.kernel.HostBlas with
       dev.cortado.ops.internal.linalg.JblasProducts;
 }

@@ -3,7 +3,8 @@ package dev.cortado;
 /** The side of {@link NDArray} that faces the tape, which {@code Autograd.record()} turns on. */
 public sealed interface ArrayGradients permits NDArray {
   /**
-   * Asks for the gradient of this float array, and returns it. A recorded result stays as it is.
+   * Asks for the gradient of this float array, and returns the array itself. A recorded result
+   * stays as it is.
    */
   NDArray requireGrad();
 
@@ -15,7 +16,7 @@ public sealed interface ArrayGradients permits NDArray {
 
   /**
    * Returns the sum of the gradients since they were last cleared, in this array's shape and type,
-   * or throws if there is none. Later backward passes add to it in place.
+   * or throws if there is none. It is not a copy: later backward passes add to it in place.
    */
   NDArray grad();
 

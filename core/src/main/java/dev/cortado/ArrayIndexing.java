@@ -3,6 +3,7 @@ package dev.cortado;
 import static dev.cortado.internal.op.None.NONE;
 
 import dev.cortado.internal.array.Factories;
+import dev.cortado.internal.check.Arguments;
 import dev.cortado.internal.operators.CoordinateOperators;
 import dev.cortado.internal.operators.IndexOperators;
 import dev.cortado.internal.operators.MaskOperators;
@@ -14,11 +15,13 @@ import java.util.List;
 
 /**
  * The methods that pick parts of an {@link NDArray}, or return a copy with parts replaced. A view
- * shares its storage, so a write to one shows in the other.
+ * shares its storage, so a write to one shows in the other. All results that are not called views
+ * are new arrays.
  */
 public sealed interface ArrayIndexing permits NDArray {
   /** Returns the view at these indices of the leading axes; negative ones count from the end. */
   default NDArray get(long... indices) {
+    Arguments.notNull("get", "indices", indices);
     return SliceOperators.SELECT.apply(SliceOperators.Selection.of(0, indices), (NDArray) this);
   }
 
@@ -66,6 +69,7 @@ public sealed interface ArrayIndexing permits NDArray {
    * true. The indices broadcast together, and their shape replaces those axes.
    */
   default NDArray index(NDArray... indices) {
+    Arguments.notNull("index", "indices", indices);
     return CoordinateOperators.INDEX.apply(
         NONE, CoordinateOperators.inputs(Arrays.asList(indices), (NDArray) this));
   }
@@ -95,6 +99,7 @@ public sealed interface ArrayIndexing permits NDArray {
    * would return, and the last one stays where indices repeat.
    */
   default NDArray indexPut(List<NDArray> indices, NDArray values) {
+    Arguments.notNull("indexPut", "indices", indices);
     return CoordinateOperators.INDEX_PUT.apply(
         NONE, CoordinateOperators.inputs(indices, (NDArray) this, values));
   }
@@ -150,6 +155,7 @@ public sealed interface ArrayIndexing permits NDArray {
 
   /** Returns {@link #oneHot(long)} in any type. */
   default NDArray oneHot(long classes, DType dtype) {
+    Arguments.notNull("oneHot", "dtype", dtype);
     return OneHotOperator.ONE_HOT.apply(new OneHotOperator.Classes(classes, dtype), (NDArray) this);
   }
 }

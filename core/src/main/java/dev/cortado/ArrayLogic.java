@@ -5,7 +5,10 @@ import static dev.cortado.internal.op.None.NONE;
 import dev.cortado.internal.operators.Literals;
 import dev.cortado.internal.operators.LogicOperators;
 
-/** The comparisons and logic of {@link NDArray}. Comparisons broadcast, and give bool arrays. */
+/**
+ * The comparisons and logic of {@link NDArray}. Operands broadcast, and each result is a new array.
+ * Those that "tell" something are bool, and the others keep their type.
+ */
 public sealed interface ArrayLogic permits NDArray {
   /** Tells where this is equal to another array. */
   default NDArray eq(NDArray other) {

@@ -8,7 +8,8 @@ import dev.cortado.internal.operators.MatmulOperator;
 
 /**
  * The arithmetic of {@link NDArray}. Operands broadcast and are promoted to a common type, in which
- * a Java number has the least say. Each result is a new array.
+ * a Java number has the least say. Each result is a new array of the broadcast shape. Functions
+ * whose results are not whole numbers, such as {@code sqrt}, give float32 for integers.
  */
 public sealed interface ArrayMath permits NDArray {
   /** Returns this plus another array. */

@@ -2,6 +2,7 @@ package dev.cortado;
 
 import static dev.cortado.internal.op.None.NONE;
 
+import dev.cortado.internal.check.Arguments;
 import dev.cortado.internal.operators.DiagonalOperators;
 import dev.cortado.internal.operators.DiagonalOperators.Diagonal;
 import dev.cortado.internal.operators.ProductOperators;
@@ -9,7 +10,8 @@ import dev.cortado.internal.operators.ProductOperators.Pairs;
 
 /**
  * The diagonals, triangles and products of {@link NDArray}. An array (..., M, N) is a stack of
- * matrices. An offset counts diagonals above the main one, or below it if it is negative.
+ * matrices. An offset counts diagonals above the main one, or below it if it is negative. Only
+ * {@code diagonal} gives a view; the other results are new arrays.
  */
 public sealed interface ArrayMatrices permits NDArray {
   /** Returns a view of the main diagonals: (..., M, N) gives (..., min(M, N)). */
@@ -93,6 +95,8 @@ public sealed interface ArrayMatrices permits NDArray {
    * then the other's.
    */
   default NDArray tensordot(NDArray other, int[] axes, int[] otherAxes) {
+    Arguments.notNull("tensordot", "axes", axes);
+    Arguments.notNull("tensordot", "otherAxes", otherAxes);
     return ProductOperators.TENSORDOT.apply(Pairs.of(axes, otherAxes), (NDArray) this, other);
   }
 }

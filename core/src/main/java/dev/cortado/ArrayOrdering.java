@@ -7,7 +7,8 @@ import dev.cortado.internal.operators.SortOperators.Top;
 
 /**
  * The sorting and the running sums, products and extremes of {@link NDArray}. Sorts are stable:
- * equal values keep their order in either direction. NaN is greater than all else.
+ * equal values keep their order in either direction. NaN is greater than all else. Each result is a
+ * new array, of the same shape and type unless stated.
  */
 public sealed interface ArrayOrdering permits NDArray {
   /** Returns the values in rising order along an axis. */

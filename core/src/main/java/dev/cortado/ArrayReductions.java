@@ -1,6 +1,7 @@
 package dev.cortado;
 
 import dev.cortado.internal.array.Axes;
+import dev.cortado.internal.check.Arguments;
 import dev.cortado.internal.operators.ReductionOperators;
 import dev.cortado.internal.operators.SortOperators;
 import dev.cortado.internal.operators.StatisticOperators;
@@ -10,6 +11,7 @@ import dev.cortado.internal.operators.StatisticOperators.Spread;
 /**
  * The reductions of {@link NDArray}. Each takes any axes, and naming none means all of them. A
  * reduced axis disappears, or stays with size 1 if {@code keepAxis} or {@code keepAxes} is set.
+ * Each result is a new array, of the same type unless stated.
  */
 public sealed interface ArrayReductions permits NDArray {
   /** Returns the sum (int64 for integers and bools) over these axes. */
@@ -24,7 +26,7 @@ public sealed interface ArrayReductions permits NDArray {
 
   /** Returns the sum (int64 for integers and bools) over several axes. */
   default NDArray sum(int[] axes, boolean keepAxes) {
-    return ReductionOperators.SUM.apply(Axes.of(axes, keepAxes), (NDArray) this);
+    return ReductionOperators.SUM.apply(axesOf("sum", axes, keepAxes), (NDArray) this);
   }
 
   /** Returns the product (int64 for integers and bools) over these axes. */
@@ -39,7 +41,7 @@ public sealed interface ArrayReductions permits NDArray {
 
   /** Returns the product (int64 for integers and bools) over several axes. */
   default NDArray prod(int[] axes, boolean keepAxes) {
-    return ReductionOperators.PROD.apply(Axes.of(axes, keepAxes), (NDArray) this);
+    return ReductionOperators.PROD.apply(axesOf("prod", axes, keepAxes), (NDArray) this);
   }
 
   /** Returns the mean of floats over these axes. */
@@ -54,7 +56,7 @@ public sealed interface ArrayReductions permits NDArray {
 
   /** Returns the mean of floats over several axes. */
   default NDArray mean(int[] axes, boolean keepAxes) {
-    return ReductionOperators.MEAN.apply(Axes.of(axes, keepAxes), (NDArray) this);
+    return ReductionOperators.MEAN.apply(axesOf("mean", axes, keepAxes), (NDArray) this);
   }
 
   /** Returns the greatest value, or NaN if there is one, over these axes. */
@@ -69,7 +71,7 @@ public sealed interface ArrayReductions permits NDArray {
 
   /** Returns the greatest value, or NaN if there is one, over several axes. */
   default NDArray max(int[] axes, boolean keepAxes) {
-    return ReductionOperators.MAX.apply(Axes.of(axes, keepAxes), (NDArray) this);
+    return ReductionOperators.MAX.apply(axesOf("max", axes, keepAxes), (NDArray) this);
   }
 
   /** Returns the least value, or NaN if there is one, over these axes. */
@@ -84,7 +86,7 @@ public sealed interface ArrayReductions permits NDArray {
 
   /** Returns the least value, or NaN if there is one, over several axes. */
   default NDArray min(int[] axes, boolean keepAxes) {
-    return ReductionOperators.MIN.apply(Axes.of(axes, keepAxes), (NDArray) this);
+    return ReductionOperators.MIN.apply(axesOf("min", axes, keepAxes), (NDArray) this);
   }
 
   /** Returns the row-major int64 index of the first greatest value or NaN over these axes. */
@@ -99,7 +101,7 @@ public sealed interface ArrayReductions permits NDArray {
 
   /** Returns the row-major int64 index of the first greatest value or NaN over several axes. */
   default NDArray argmax(int[] axes, boolean keepAxes) {
-    return ReductionOperators.ARGMAX.apply(Axes.of(axes, keepAxes), (NDArray) this);
+    return ReductionOperators.ARGMAX.apply(axesOf("argmax", axes, keepAxes), (NDArray) this);
   }
 
   /** Returns the row-major int64 index of the first least value or NaN over these axes. */
@@ -114,7 +116,7 @@ public sealed interface ArrayReductions permits NDArray {
 
   /** Returns the row-major int64 index of the first least value or NaN over several axes. */
   default NDArray argmin(int[] axes, boolean keepAxes) {
-    return ReductionOperators.ARGMIN.apply(Axes.of(axes, keepAxes), (NDArray) this);
+    return ReductionOperators.ARGMIN.apply(axesOf("argmin", axes, keepAxes), (NDArray) this);
   }
 
   /** Returns the lower middle value, or NaN if there is one, over these axes. */
@@ -129,7 +131,7 @@ public sealed interface ArrayReductions permits NDArray {
 
   /** Returns the lower middle value, or NaN if there is one, over several axes. */
   default NDArray median(int[] axes, boolean keepAxes) {
-    return SortOperators.MEDIAN.apply(Axes.of(axes, keepAxes), (NDArray) this);
+    return SortOperators.MEDIAN.apply(axesOf("median", axes, keepAxes), (NDArray) this);
   }
 
   /** Returns the unbiased variance of floats over these axes. */
@@ -153,7 +155,7 @@ public sealed interface ArrayReductions permits NDArray {
    */
   default NDArray variance(int[] axes, boolean keepAxes, double correction) {
     return StatisticOperators.VARIANCE.apply(
-        new Spread(Axes.of(axes, keepAxes), correction), (NDArray) this);
+        new Spread(axesOf("variance", axes, keepAxes), correction), (NDArray) this);
   }
 
   /** Returns the square root of the unbiased variance over these axes. */
@@ -174,7 +176,7 @@ public sealed interface ArrayReductions permits NDArray {
   /** Returns the square root of {@link #variance(int[], boolean, double)}. */
   default NDArray std(int[] axes, boolean keepAxes, double correction) {
     return StatisticOperators.STD.apply(
-        new Spread(Axes.of(axes, keepAxes), correction), (NDArray) this);
+        new Spread(axesOf("std", axes, keepAxes), correction), (NDArray) this);
   }
 
   /** Returns the Euclidean norm of floats over these axes. */
@@ -189,7 +191,7 @@ public sealed interface ArrayReductions permits NDArray {
 
   /** Returns the Euclidean norm of floats over several axes. */
   default NDArray norm(int[] axes, boolean keepAxes) {
-    return StatisticOperators.NORM.apply(Axes.of(axes, keepAxes), (NDArray) this);
+    return StatisticOperators.NORM.apply(axesOf("norm", axes, keepAxes), (NDArray) this);
   }
 
   /**
@@ -207,7 +209,8 @@ public sealed interface ArrayReductions permits NDArray {
 
   /** Returns the p-norm of floats over several axes. */
   default NDArray pNorm(double p, int[] axes, boolean keepAxes) {
-    return StatisticOperators.P_NORM.apply(new Power(Axes.of(axes, keepAxes), p), (NDArray) this);
+    return StatisticOperators.P_NORM.apply(
+        new Power(axesOf("pNorm", axes, keepAxes), p), (NDArray) this);
   }
 
   /** Returns log(sum(exp(x))) of floats, without overflow, over these axes. */
@@ -222,37 +225,38 @@ public sealed interface ArrayReductions permits NDArray {
 
   /** Returns log(sum(exp(x))) of floats, without overflow, over several axes. */
   default NDArray logSumExp(int[] axes, boolean keepAxes) {
-    return StatisticOperators.LOG_SUM_EXP.apply(Axes.of(axes, keepAxes), (NDArray) this);
+    return StatisticOperators.LOG_SUM_EXP.apply(
+        axesOf("logSumExp", axes, keepAxes), (NDArray) this);
   }
 
-  /** Returns whether some value is not zero over these axes. */
+  /** Returns, as bool, whether some value is not zero over these axes. */
   default NDArray any(int... axes) {
     return any(axes, false);
   }
 
-  /** Returns whether some value is not zero over one axis. */
+  /** Returns, as bool, whether some value is not zero over one axis. */
   default NDArray any(int axis, boolean keepAxis) {
     return any(new int[] {axis}, keepAxis);
   }
 
-  /** Returns whether some value is not zero over several axes. */
+  /** Returns, as bool, whether some value is not zero over several axes. */
   default NDArray any(int[] axes, boolean keepAxes) {
-    return ReductionOperators.ANY.apply(Axes.of(axes, keepAxes), (NDArray) this);
+    return ReductionOperators.ANY.apply(axesOf("any", axes, keepAxes), (NDArray) this);
   }
 
-  /** Returns whether no value is zero over these axes. */
+  /** Returns, as bool, whether no value is zero over these axes. */
   default NDArray all(int... axes) {
     return all(axes, false);
   }
 
-  /** Returns whether no value is zero over one axis. */
+  /** Returns, as bool, whether no value is zero over one axis. */
   default NDArray all(int axis, boolean keepAxis) {
     return all(new int[] {axis}, keepAxis);
   }
 
-  /** Returns whether no value is zero over several axes. */
+  /** Returns, as bool, whether no value is zero over several axes. */
   default NDArray all(int[] axes, boolean keepAxes) {
-    return ReductionOperators.ALL.apply(Axes.of(axes, keepAxes), (NDArray) this);
+    return ReductionOperators.ALL.apply(axesOf("all", axes, keepAxes), (NDArray) this);
   }
 
   /** Returns how many values are not zero, as int64, over these axes. */
@@ -267,6 +271,11 @@ public sealed interface ArrayReductions permits NDArray {
 
   /** Returns how many values are not zero, as int64, over several axes. */
   default NDArray countNonzero(int[] axes, boolean keepAxes) {
-    return ReductionOperators.COUNT_NONZERO.apply(Axes.of(axes, keepAxes), (NDArray) this);
+    return ReductionOperators.COUNT_NONZERO.apply(
+        axesOf("countNonzero", axes, keepAxes), (NDArray) this);
+  }
+
+  private static Axes axesOf(String call, int[] axes, boolean keep) {
+    return Axes.of(Arguments.notNull(call, "axes", axes), keep);
   }
 }

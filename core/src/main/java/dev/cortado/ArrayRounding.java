@@ -6,8 +6,8 @@ import dev.cortado.internal.operators.Literals;
 import dev.cortado.internal.operators.RoundingOperators;
 
 /**
- * The rounding and the remainders of {@link NDArray}. Results keep their type, and an integer
- * divisor of 0 is an error.
+ * The rounding and the remainders of {@link NDArray}. Operands broadcast, and each result is a new
+ * array of their common type. An integer divisor of 0 is an error.
  */
 public sealed interface ArrayRounding permits NDArray {
   /** Returns the values rounded down. */

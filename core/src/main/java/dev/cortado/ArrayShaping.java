@@ -1,6 +1,7 @@
 package dev.cortado;
 
 import dev.cortado.internal.array.Axes;
+import dev.cortado.internal.check.Arguments;
 import dev.cortado.internal.operators.AxisOperators;
 import dev.cortado.internal.operators.AxisOperators.FromTo;
 import dev.cortado.internal.operators.AxisOperators.Windows;
@@ -16,7 +17,7 @@ import java.util.List;
 
 /**
  * The methods that rearrange an {@link NDArray}. A view shares its storage, so a write to one shows
- * in the other.
+ * in the other. Every result keeps the type.
  */
 public sealed interface ArrayShaping permits NDArray {
   /**
@@ -24,11 +25,13 @@ public sealed interface ArrayShaping permits NDArray {
    * allows, and a copy otherwise.
    */
   default NDArray reshape(long... sizes) {
+    Arguments.notNull("reshape", "sizes", sizes);
     return ViewOperators.RESHAPE.apply(sizes.clone(), (NDArray) this);
   }
 
   /** Returns the same values in another shape; see {@link #reshape(long...)}. */
   default NDArray reshape(Shape shape) {
+    Arguments.notNull("reshape", "shape", shape);
     return reshape(shape.toArray());
   }
 
@@ -37,18 +40,22 @@ public sealed interface ArrayShaping permits NDArray {
     return flatten(0);
   }
 
-  /** Merges the axes from one to the last: on axis 1, (N, C, H, W) gives (N, C H W). */
+  /**
+   * Merges the axes from one to the last: on axis 1, (N, C, H, W) gives (N, C H W). It is a view if
+   * the layout allows.
+   */
   default NDArray flatten(int first) {
     return flatten(first, -1);
   }
 
-  /** Merges the axes from one to another, both included. */
+  /** Merges the axes from one to another, both included. It is a view if the layout allows. */
   default NDArray flatten(int first, int last) {
     return AxisOperators.FLATTEN.apply(new FromTo(first, last), (NDArray) this);
   }
 
   /** Returns a view with one axis divided into several, of which one may have size -1. */
   default NDArray unflatten(int axis, long... sizes) {
+    Arguments.notNull("unflatten", "sizes", sizes);
     return AxisOperators.UNFLATTEN.apply(Sizes.of(axis, sizes), (NDArray) this);
   }
 
@@ -64,6 +71,7 @@ public sealed interface ArrayShaping permits NDArray {
 
   /** Returns a view whose axis i is this array's {@code axes[i]}. */
   default NDArray permute(int... axes) {
+    Arguments.notNull("permute", "axes", axes);
     return ViewOperators.PERMUTE.apply(Arrays.stream(axes).boxed().toList(), (NDArray) this);
   }
 
@@ -89,6 +97,7 @@ public sealed interface ArrayShaping permits NDArray {
 
   /** Returns a view that repeats the values to fill a shape, using no memory. */
   default NDArray broadcastTo(Shape shape) {
+    Arguments.notNull("broadcastTo", "shape", shape);
     return ViewOperators.BROADCAST.apply(shape, (NDArray) this);
   }
 
@@ -107,6 +116,7 @@ public sealed interface ArrayShaping permits NDArray {
 
   /** Cuts an axis into views of these sizes, which add up to its own. */
   default List<NDArray> split(int axis, long... sizes) {
+    Arguments.notNull("split", "sizes", sizes);
     return SplitOperators.SPLIT.applyAll(Sizes.of(axis, sizes), (NDArray) this);
   }
 
@@ -125,6 +135,7 @@ public sealed interface ArrayShaping permits NDArray {
 
   /** Returns a copy with the entries of some axes in reverse order; no axes mean all. */
   default NDArray flip(int... axes) {
+    Arguments.notNull("flip", "axes", axes);
     return RepeatOperators.FLIP.apply(Axes.of(axes), (NDArray) this);
   }
 
@@ -138,6 +149,7 @@ public sealed interface ArrayShaping permits NDArray {
    * last axes, and spare counts add leading ones. PyTorch calls this {@code repeat} too.
    */
   default NDArray tile(long... counts) {
+    Arguments.notNull("tile", "counts", counts);
     return RepeatOperators.TILE.apply(Arrays.stream(counts).boxed().toList(), (NDArray) this);
   }
 
@@ -163,6 +175,7 @@ public sealed interface ArrayShaping permits NDArray {
 
   /** Returns a copy with margins on any axes, in any mode. */
   default NDArray pad(Padding padding) {
+    Arguments.notNull("pad", "padding", padding);
     return padding.applyTo((NDArray) this);
   }
 }

@@ -1,10 +1,14 @@
 package dev.cortado;
 
 import dev.cortado.internal.array.Transfers;
+import dev.cortado.internal.check.Arguments;
 import java.lang.foreign.MemorySegment;
 import java.nio.ByteBuffer;
 
-/** The methods that copy the values of an {@link NDArray} out, in row-major order. */
+/**
+ * The methods that copy the values of an {@link NDArray} out, in row-major order. What they return
+ * shares nothing with it. They convert as {@link NDArray#to(DType)} does, and wait for the device.
+ */
 public sealed interface ArrayValues permits NDArray {
   /** Returns the value of an array that has exactly one. */
   default double item() {
@@ -55,6 +59,7 @@ public sealed interface ArrayValues permits NDArray {
    * Writes the bytes of the values at a buffer's position, in its byte order, and moves past them.
    */
   default void copyTo(ByteBuffer buffer) {
+    Arguments.notNull("copyTo", "buffer", buffer);
     Transfers.copyTo((NDArray) this, buffer);
   }
 }

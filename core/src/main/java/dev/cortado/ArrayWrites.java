@@ -1,11 +1,13 @@
 package dev.cortado;
 
+import dev.cortado.internal.check.Arguments;
 import dev.cortado.internal.operators.Writes;
 import java.nio.ByteBuffer;
 
 /**
- * The methods that change an {@link NDArray} in place, and return it. A source broadcasts to the
- * array, and may overlap it. A write that the tape would have to record throws.
+ * The methods that change an {@link NDArray} in place, and return it. It keeps its shape and type,
+ * and its views see the change. A source broadcasts to the array, and may overlap it. A write that
+ * the tape would have to record throws.
  */
 public sealed interface ArrayWrites permits NDArray {
   /** Overwrites the values with those of a source, converted to this type. */
@@ -25,6 +27,7 @@ public sealed interface ArrayWrites permits NDArray {
 
   /** Overwrites the values with a buffer's next bytes, in its byte order, and moves past them. */
   default NDArray copyFrom(ByteBuffer buffer) {
+    Arguments.notNull("copyFrom", "buffer", buffer);
     return Writes.copyFrom((NDArray) this, buffer);
   }
 

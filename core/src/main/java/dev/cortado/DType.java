@@ -57,6 +57,9 @@ public final class DType {
 
   /** Returns the type with this {@link #name()}. */
   public static DType of(String name) {
+    if (name == null) {
+      throw new CortadoException("DType.of: name is null; expected one of " + ALL);
+    }
     for (DType type : ALL) {
       if (type.name.equals(name)) {
         return type;

@@ -26,6 +26,9 @@ public final class Device {
 
   /** Returns a device of any type that an installed backend serves, counted from 0. */
   public static Device of(String type, int index) {
+    if (type == null) {
+      throw new CortadoException("Device.of: type is null; expected a value");
+    }
     if (index < 0) {
       throw new CortadoException("device index is " + index + "; expected 0 or more");
     }

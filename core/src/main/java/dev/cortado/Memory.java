@@ -1,6 +1,7 @@
 package dev.cortado;
 
 import dev.cortado.internal.array.Backends;
+import dev.cortado.internal.check.Arguments;
 import dev.cortado.internal.memory.Pool;
 
 /** The pool that one device's arrays are allocated from. */
@@ -13,6 +14,7 @@ public final class Memory {
 
   /** Returns a device's pool. */
   public static Memory of(Device device) {
+    Arguments.notNull("Memory.of", "device", device);
     return new Memory(Backends.of(device).pool());
   }
 

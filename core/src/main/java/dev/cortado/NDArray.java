@@ -6,6 +6,7 @@ import dev.cortado.internal.array.Array;
 import dev.cortado.internal.array.Factories;
 import dev.cortado.internal.array.Ranges;
 import dev.cortado.internal.array.Transfers;
+import dev.cortado.internal.check.Arguments;
 import dev.cortado.internal.operators.CoordinateOperators;
 import dev.cortado.internal.operators.CopyOperators;
 import dev.cortado.internal.operators.DiagonalOperators;
@@ -18,9 +19,10 @@ import java.util.List;
 /**
  * An n-dimensional array of one {@link DType} on one {@link Device}.
  *
- * <p>Its methods are grouped by topic in the interfaces that it extends. Negative axes count from
- * the end. Bad arguments throw a {@link CortadoException} at the call. Threads may share an array
- * as long as none of them writes to it.
+ * <p>Its methods are grouped by topic in the interfaces that it extends. They follow the package's
+ * {@linkplain dev.cortado conventions}: a result is a new array unless it is called a view, and
+ * negative axes count from the end. Threads may share an array as long as none of them writes to
+ * it.
  */
 public sealed interface NDArray
     extends ArrayMath,
@@ -38,41 +40,51 @@ public sealed interface NDArray
     permits Array {
   /** Returns a float32 copy of values in row-major order; no sizes make a vector. */
   static NDArray of(float[] values, long... sizes) {
+    Arguments.notNull("of", "values", values);
     return Transfers.fromJava(MemorySegment.ofArray(values), DType.FLOAT32, sizes);
   }
 
   /** Returns a float64 copy of values in row-major order; no sizes make a vector. */
   static NDArray of(double[] values, long... sizes) {
+    Arguments.notNull("of", "values", values);
     return Transfers.fromJava(MemorySegment.ofArray(values), DType.FLOAT64, sizes);
   }
 
   /** Returns an int32 copy of values in row-major order; no sizes make a vector. */
   static NDArray of(int[] values, long... sizes) {
+    Arguments.notNull("of", "values", values);
     return Transfers.fromJava(MemorySegment.ofArray(values), DType.INT32, sizes);
   }
 
   /** Returns an int64 copy of values in row-major order; no sizes make a vector. */
   static NDArray of(long[] values, long... sizes) {
+    Arguments.notNull("of", "values", values);
     return Transfers.fromJava(MemorySegment.ofArray(values), DType.INT64, sizes);
   }
 
   /** Returns an int8 copy of values in row-major order; no sizes make a vector. */
   static NDArray of(byte[] values, long... sizes) {
+    Arguments.notNull("of", "values", values);
     return Transfers.fromJava(MemorySegment.ofArray(values), DType.INT8, sizes);
   }
 
   /** Returns an int32 copy of values in row-major order; no sizes make a vector. */
   static NDArray of(short[] values, long... sizes) {
+    Arguments.notNull("of", "values", values);
     return Transfers.fromShorts(values, sizes);
   }
 
   /** Returns a bool copy of values in row-major order; no sizes make a vector. */
   static NDArray of(boolean[] values, long... sizes) {
+    Arguments.notNull("of", "values", values);
     return Transfers.fromBooleans(values, sizes);
   }
 
   /** Returns a copy of the values at a buffer's position, in its byte order, without moving it. */
   static NDArray of(ByteBuffer buffer, Shape shape, DType dtype) {
+    Arguments.notNull("of", "buffer", buffer);
+    Arguments.notNull("of", "shape", shape);
+    Arguments.notNull("of", "dtype", dtype);
     return Transfers.fromBuffer("of", buffer, shape, dtype, Device.cpu());
   }
 
@@ -96,8 +108,11 @@ public sealed interface NDArray
     return zeros(shape, dtype, Device.cpu());
   }
 
-  /** Returns zeros. */
+  /** Returns zeros on a device. */
   static NDArray zeros(Shape shape, DType dtype, Device device) {
+    Arguments.notNull("zeros", "shape", shape);
+    Arguments.notNull("zeros", "dtype", dtype);
+    Arguments.notNull("zeros", "device", device);
     return Factories.zeros(shape, dtype, device);
   }
 
@@ -111,7 +126,7 @@ public sealed interface NDArray
     return ones(shape, dtype, Device.cpu());
   }
 
-  /** Returns ones. */
+  /** Returns ones on a device. */
   static NDArray ones(Shape shape, DType dtype, Device device) {
     return full(shape, 1, dtype, device);
   }
@@ -121,8 +136,11 @@ public sealed interface NDArray
     return full(shape, value, dtype, Device.cpu());
   }
 
-  /** Returns an array that has one value everywhere. */
+  /** Returns an array that has one value everywhere, which must fit an integer type. */
   static NDArray full(Shape shape, double value, DType dtype, Device device) {
+    Arguments.notNull("full", "shape", shape);
+    Arguments.notNull("full", "dtype", dtype);
+    Arguments.notNull("full", "device", device);
     return Factories.full(shape, value, dtype, device);
   }
 
@@ -131,13 +149,17 @@ public sealed interface NDArray
     return full(shape, value, dtype, Device.cpu());
   }
 
-  /** Returns an array that has one value everywhere. */
+  /** Returns an array that has one value everywhere, which must fit an integer type. */
   static NDArray full(Shape shape, long value, DType dtype, Device device) {
+    Arguments.notNull("full", "shape", shape);
+    Arguments.notNull("full", "dtype", dtype);
+    Arguments.notNull("full", "device", device);
     return Factories.full(shape, value, dtype, device);
   }
 
   /** Returns zeros with the shape, the type and the device of another array. */
   static NDArray zerosLike(NDArray other) {
+    Arguments.notNull("zerosLike", "other", other);
     return zeros(other.shape(), other.dtype(), other.device());
   }
 
@@ -148,11 +170,13 @@ public sealed interface NDArray
 
   /** Returns one value everywhere, with the shape, the type and the device of another array. */
   static NDArray fullLike(NDArray other, double value) {
+    Arguments.notNull("fullLike", "other", other);
     return full(other.shape(), value, other.dtype(), other.device());
   }
 
   /** Returns one value everywhere, with the shape, the type and the device of another array. */
   static NDArray fullLike(NDArray other, long value) {
+    Arguments.notNull("fullLike", "other", other);
     return full(other.shape(), value, other.dtype(), other.device());
   }
 
@@ -178,6 +202,7 @@ public sealed interface NDArray
 
   /** Returns the vector from start to before end in steps, worked out in float64, on the CPU. */
   static NDArray arange(double start, double end, double step, DType dtype) {
+    Arguments.notNull("arange", "dtype", dtype);
     return Ranges.arange(start, end, step, dtype, Device.cpu());
   }
 
@@ -188,6 +213,7 @@ public sealed interface NDArray
 
   /** Returns evenly spaced numbers from start to end, worked out in float64, on the CPU. */
   static NDArray linspace(double start, double end, long count, DType dtype) {
+    Arguments.notNull("linspace", "dtype", dtype);
     return Ranges.linspace(start, end, count, dtype, Device.cpu());
   }
 
@@ -203,21 +229,29 @@ public sealed interface NDArray
 
   /** Returns a matrix with ones on its main diagonal, and zeros elsewhere. */
   static NDArray eye(long rows, long columns, DType dtype, Device device) {
+    Arguments.notNull("eye", "dtype", dtype);
+    Arguments.notNull("eye", "device", device);
     return DiagonalOperators.eye(rows, columns, dtype, device);
   }
 
-  /** Joins arrays along an axis that they have, in a type that holds them all. */
+  /**
+   * Copies arrays into one along an axis, in a type that holds them all. Their other axes must
+   * agree.
+   */
   static NDArray concat(List<NDArray> arrays, int axis) {
+    Arguments.notNull("concat", "arrays", arrays);
     return CopyOperators.CONCAT.apply(axis, arrays.toArray(new NDArray[0]));
   }
 
-  /** Joins arrays of one shape along a new axis, in a type that holds them all. */
+  /** Copies arrays of one shape into one along a new axis, in a type that holds them all. */
   static NDArray stack(List<NDArray> arrays, int axis) {
+    Arguments.notNull("stack", "arrays", arrays);
     return CopyOperators.STACK.apply(axis, arrays.toArray(new NDArray[0]));
   }
 
   /** Returns a view for each vector, along its own axis of a grid: (M) and (N) give two (M, N). */
   static List<NDArray> meshgrid(NDArray... vectors) {
+    Arguments.notNull("meshgrid", "vectors", vectors);
     return CoordinateOperators.MESHGRID.applyAll(NONE, vectors);
   }
 
@@ -230,10 +264,15 @@ public sealed interface NDArray
    * that only rearranges one array gives a view of it.
    */
   static NDArray einsum(String equation, NDArray... arrays) {
+    Arguments.notNull("einsum", "equation", equation);
+    Arguments.notNull("einsum", "arrays", arrays);
     return ProductOperators.EINSUM.apply(equation, arrays);
   }
 
-  /** Picks from one array where a bool condition holds, and from the other elsewhere. */
+  /**
+   * Picks from one array where a bool condition holds, and from the other elsewhere. All three
+   * broadcast.
+   */
   static NDArray where(NDArray condition, NDArray ifTrue, NDArray ifFalse) {
     return LogicOperators.WHERE.apply(NONE, condition, ifTrue, ifFalse);
   }
@@ -262,13 +301,19 @@ public sealed interface NDArray
     return shape().size(axis);
   }
 
-  /** Returns the values in another type, or this array itself if it has that type. */
+  /**
+   * Returns a copy in another type, converted as by a Java cast, or this array itself if it has
+   * that type.
+   */
   default NDArray to(DType dtype) {
-    return dtype == dtype() && !isReleased() ? this : CopyOperators.CAST.apply(dtype, this);
+    return dtype == dtype() && !isReleased()
+        ? this
+        : CopyOperators.CAST.apply(Arguments.notNull("to", "dtype", dtype), this);
   }
 
   /** Returns a copy on another device, or this array itself if it is there. */
   default NDArray to(Device device) {
+    Arguments.notNull("to", "device", device);
     return device.equals(device()) && !isReleased()
         ? this
         : CopyOperators.TRANSFER.apply(device, this);

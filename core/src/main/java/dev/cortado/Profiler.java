@@ -3,6 +3,7 @@ package dev.cortado;
 import dev.cortado.internal.array.Observation;
 import dev.cortado.internal.array.Observer;
 import dev.cortado.internal.array.ThreadState;
+import dev.cortado.internal.check.Arguments;
 import dev.cortado.internal.memory.Pool;
 import dev.cortado.internal.profile.Recording;
 import dev.cortado.internal.profile.Tally;
@@ -58,9 +59,7 @@ public final class Profiler implements AutoCloseable {
 
   /** Names a part of the program until the range is closed. With no profiler it does nothing. */
   public static Range range(String name) {
-    if (name == null) {
-      throw new CortadoException("Profiler.range: the name is null; expected a value");
-    }
+    Arguments.notNull("Profiler.range", "name", name);
     ThreadState state = ThreadState.current();
     Observer observer = state.observer;
     return new Range(state, observer == null ? null : observer.range(name));
@@ -103,6 +102,7 @@ public final class Profiler implements AutoCloseable {
 
   /** Writes the first 500,000 calls as a Chrome trace, which Perfetto also opens. */
   public void writeTrace(Path path) {
+    Arguments.notNull("Profiler.writeTrace", "path", path);
     checkReadable("writeTrace");
     try (Writer out = Files.newBufferedWriter(path)) {
       trace.writeTo(out);

@@ -2,6 +2,7 @@ package dev.cortado;
 
 import dev.cortado.internal.array.Array;
 import dev.cortado.internal.array.ThreadState;
+import dev.cortado.internal.check.Arguments;
 import dev.cortado.internal.memory.ScopeFrame;
 
 /**
@@ -34,6 +35,7 @@ public final class Scope implements AutoCloseable {
    * returns it. An array that already outlives this scope is left as it is.
    */
   public NDArray keep(NDArray array) {
+    Arguments.notNull("Scope.keep", "array", array);
     checkThread("keep");
     Array.of(array).hold().checkLive();
     frame.keep(Array.of(array).hold());

@@ -33,7 +33,15 @@ public final class Shape {
 
   /** Returns the shape with these sizes, each 0 or more. */
   public static Shape of(long... sizes) {
+    if (sizes == null) {
+      throw nullSizes();
+    }
     return new Shape(sizes.clone());
+  }
+
+  /** Stands apart so that {@link #of} stays short enough to inline. */
+  private static CortadoException nullSizes() {
+    return new CortadoException("Shape.of: sizes is null; expected a value");
   }
 
   /** Returns the number of axes. */

@@ -64,7 +64,7 @@ class ErrorTest {
         fails(() -> whole.divInPlace(2), "divInPlace: the result is float32", "int32"),
         fails(whole::requireGrad, "requireGrad: the array is int32"),
         fails(() -> DType.of("float8"), "unknown type 'float8'", "bfloat16"),
-        fails(() -> x.add(null), "add: an argument is null"),
+        fails(() -> x.add(null), "add: b is null"),
         fails(() -> x.assign(null), "assign: the source is null"));
   }
 

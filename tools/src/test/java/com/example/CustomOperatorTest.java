@@ -167,7 +167,7 @@ class CustomOperatorTest {
     refusesForward(call -> call.input(1), "asked for input 1; expected 0 to 0");
     refusesForward(call -> call.output(0), "gradient rule alone");
     refusesForward(call -> call.input(0).add(NDArray.ones(3)), "add: ");
-    refusesForward(call -> call.input(0).add((NDArray) null), "add: an argument is null");
+    refusesForward(call -> call.input(0).add((NDArray) null), "add: b is null");
     refusesForward(call -> call.input(0).detach().mulInPlace(1), "changed input 0 in place");
     refusesForward(_ -> List.<NDArray>of().getFirst(), "threw java.util.NoSuchElementException");
     refuses(() -> mine("x -> y, z").build().apply(x), "mine: ", "returned 1 arrays");

@@ -6,6 +6,7 @@ import dev.cortado.internal.array.Observation;
 import dev.cortado.internal.array.Tape;
 import dev.cortado.internal.array.ThreadState;
 import dev.cortado.internal.array.Tracer;
+import dev.cortado.internal.check.Arguments;
 import java.util.Collections;
 import java.util.List;
 import java.util.function.Function;
@@ -57,9 +58,10 @@ public final class Autograd {
   }
 
   /**
-   * Returns the gradients of a one-value result by some arrays, and adds to no array's own. While
-   * the thread records, the tape is retained and the gradients can be differentiated again;
-   * otherwise it is spent, as by {@code backward()}. {@link Backward} has more options.
+   * Returns the gradients of a one-value result by some arrays, as new arrays of their shapes and
+   * types, and adds to no array's own. While the thread records, the tape is retained and the
+   * gradients can be differentiated again; otherwise it is spent, as by {@code backward()}. {@link
+   * Backward} has more options.
    */
   public static List<NDArray> gradients(NDArray result, List<NDArray> arrays) {
     Backward pass = Backward.of(result);
@@ -68,7 +70,7 @@ public final class Autograd {
 
   /** Checkpoints a function of one array; see {@link #checkpoint(Function, List)}. */
   public static NDArray checkpoint(UnaryOperator<NDArray> function, NDArray input) {
-    Arguments.checkPresent("checkpoint", "the function", function);
+    Arguments.notNull("checkpoint", "the function", function);
     return checkpoint(
             inputs -> Collections.singletonList(function.apply(inputs.getFirst())),
             Collections.singletonList(input))
@@ -84,8 +86,8 @@ public final class Autograd {
    */
   public static List<NDArray> checkpoint(
       Function<List<NDArray>, List<NDArray>> function, List<NDArray> inputs) {
-    Arguments.checkPresent("checkpoint", "the function", function);
-    Arguments.checkArrays("checkpoint", inputs);
+    Arguments.notNull("checkpoint", "the function", function);
+    Arguments.noNulls("checkpoint", "inputs", inputs);
     return Checkpoint.call(function, inputs);
   }
 

@@ -7,6 +7,7 @@ import dev.cortado.internal.array.Array;
 import dev.cortado.internal.array.Leaf;
 import dev.cortado.internal.array.Tape;
 import dev.cortado.internal.array.ThreadState;
+import dev.cortado.internal.check.Arguments;
 import java.util.ArrayList;
 import java.util.Collection;
 import java.util.List;
@@ -35,12 +36,13 @@ public final class Backward {
 
   /** Describes the pass from a recorded array. */
   public static Backward of(NDArray result) {
-    Arguments.checkPresent("backward", "the result", result);
+    Arguments.notNull("backward", "the result", result);
     return new Backward(result);
   }
 
   /** Sets the gradient of the result, in its shape. A result with one value needs none. */
   public Backward seed(NDArray gradient) {
+    Arguments.notNull("backward", "gradient", gradient);
     if (!gradient.shape().equals(root.shape())) {
       throw new CortadoException(
           "backward: the seed has shape "
@@ -69,6 +71,7 @@ public final class Backward {
 
   /** Adds gradients to these arrays alone, and leaves the rest of the tape unspent. */
   public Backward only(Collection<NDArray> arrays) {
+    Arguments.noNulls("backward", "arrays", arrays);
     for (NDArray array : arrays) {
       if (Leaf.of(array) == null) {
         throw new CortadoException(
@@ -86,6 +89,7 @@ public final class Backward {
    * divide it out. This is what a loss scaler calls.
    */
   public Backward scaledBy(NDArray lossScale) {
+    Arguments.notNull("backward", "lossScale", lossScale);
     if (lossScale.rank() != 0 || !lossScale.dtype().isFloat()) {
       throw new CortadoException(
           "backward: the scale is "
@@ -120,7 +124,7 @@ public final class Backward {
    *     does not depend on gets zeros.
    */
   public List<NDArray> gradients(List<NDArray> arrays) {
-    Arguments.checkArrays("backward", arrays);
+    Arguments.noNulls("backward", "arrays", arrays);
     if (!root.requiresGrad()) {
       throw Leaf.unrecorded();
     }
@@ -156,10 +160,7 @@ public final class Backward {
 
   private NDArray valueOf(@Nullable NDArray gradient, NDArray array) {
     // A copy, since the gradient may be the seed, or a broadcast view.
-    NDArray value =
-        gradient == null
-            ? NDArray.zeros(array.shape(), array.dtype(), array.device())
-            : gradient.copy();
+    NDArray value = gradient == null ? NDArray.zerosLike(array) : gradient.copy();
     if (recorded && !value.requiresGrad()) {
       Node.recordConstant(value);
     }

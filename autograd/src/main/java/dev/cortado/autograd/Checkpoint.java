@@ -7,6 +7,7 @@ import dev.cortado.internal.array.Array;
 import dev.cortado.internal.array.Leaf;
 import dev.cortado.internal.array.Tape;
 import dev.cortado.internal.array.ThreadState;
+import dev.cortado.internal.check.Arguments;
 import dev.cortado.internal.memory.ScopeFrame;
 import java.util.ArrayList;
 import java.util.List;
@@ -54,7 +55,7 @@ final class Checkpoint implements Tape.Entry {
   private static List<NDArray> apply(
       Function<List<NDArray>, List<NDArray>> function, List<NDArray> inputs) {
     List<NDArray> outputs = function.apply(aliases(inputs));
-    Arguments.checkArrays("checkpoint: in the function's result", outputs);
+    Arguments.noNulls("checkpoint: in the function's result", "outputs", outputs);
     return aliases(outputs);
   }
 

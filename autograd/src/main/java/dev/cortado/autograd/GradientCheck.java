@@ -7,8 +7,8 @@ import dev.cortado.Scope;
 import dev.cortado.internal.array.Array;
 import dev.cortado.internal.array.Leaf;
 import dev.cortado.internal.array.Scopes;
+import dev.cortado.internal.check.Arguments;
 import java.util.ArrayList;
-import java.util.Arrays;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Locale;
@@ -44,8 +44,8 @@ public final class GradientCheck {
 
   /** Describes a check by each float input, of which the function gets a float64 copy. */
   public static GradientCheck of(Function<List<NDArray>, NDArray> function, NDArray... inputs) {
-    Arguments.checkPresent(CALL, "the function", function);
-    Arguments.checkArrays(CALL, Arrays.asList(inputs));
+    Arguments.notNull(CALL, "the function", function);
+    Arguments.noNulls(CALL, "inputs", inputs);
     return new GradientCheck(function, List.of(inputs));
   }
 
@@ -54,7 +54,7 @@ public final class GradientCheck {
    * requireGrad()} was called. Its values are moved in place and put back.
    */
   public GradientCheck parameter(String name, NDArray array) {
-    Arguments.checkPresent(CALL, name, array);
+    Arguments.notNull(CALL, name, array);
     if (array.dtype() != DType.FLOAT64 || Leaf.of(array) == null) {
       throw new CortadoException(
           CALL
@@ -69,13 +69,13 @@ public final class GradientCheck {
 
   /** Sets how far an element moves each way, times its magnitude if above 1; 1e-6 by default. */
   public GradientCheck step(double size) {
-    step = positive("step", size);
+    step = Arguments.positive(CALL, "the step", size);
     return this;
   }
 
   /** Sets the error allowed, times the derivative's magnitude if above 1; 1e-5 by default. */
   public GradientCheck tolerance(double error) {
-    tolerance = positive("tolerance", error);
+    tolerance = Arguments.positive(CALL, "the tolerance", error);
     return this;
   }
 
@@ -83,14 +83,6 @@ public final class GradientCheck {
   public GradientCheck secondOrder() {
     secondOrder = true;
     return this;
-  }
-
-  private static double positive(String name, double value) {
-    if (!(value > 0 && Double.isFinite(value))) {
-      throw new CortadoException(
-          CALL + ": the " + name + " is " + value + "; expected a finite number above 0");
-    }
-    return value;
   }
 
   /** Runs the check. No array's own gradient changes. */
@@ -132,7 +124,7 @@ public final class GradientCheck {
 
   private NDArray resultOf(List<NDArray> arguments) {
     NDArray result = function.apply(arguments.stream().<NDArray>map(Array::alias).toList());
-    Arguments.checkPresent(CALL, "the function's result", result);
+    Arguments.notNull(CALL, "the function's result", result);
     if (result.dtype() != DType.FLOAT64) {
       throw new CortadoException(
           CALL
@@ -161,7 +153,7 @@ public final class GradientCheck {
   private static List<NDArray> gradients(NDArray value, List<NDArray> arrays) {
     return value.requiresGrad()
         ? Autograd.gradients(value, arrays)
-        : arrays.stream().map(x -> NDArray.zeros(x.shape(), x.dtype(), x.device())).toList();
+        : arrays.stream().map(NDArray::zerosLike).toList();
   }
 
   private List<Finding> compare(String what, Map<String, NDArray> leaves, Supplier<NDArray> value) {

@@ -206,7 +206,7 @@ class CheckpointTest {
   void aFunctionThatFailsLeavesNothingBehind() {
     try (var _ = Autograd.record()) {
       refuses(() -> checkpoint(_ -> null, x), "checkpoint", "null");
-      refuses(() -> checkpoint(in -> in, (NDArray) null), "checkpoint", "array 0 is null");
+      refuses(() -> checkpoint(in -> in, (NDArray) null), "checkpoint", "inputs[0] is null");
       refuses(() -> checkpoint(in -> in.addInPlace(1), NDArray.ones(2)), "changed its input");
     }
     var once = List.of(w).iterator();

@@ -130,7 +130,7 @@ class HigherDerivativesTest {
     refuses(() -> gradient(x.sum(), x), "not recorded");
     refuses(() -> gradient(recorded(y::sum), NDArray.ones(3)), "not on the tape");
     refuses(() -> gradient(null, x), "the result is null");
-    refuses(() -> gradient(y, null), "array 0 is null");
+    refuses(() -> gradient(y, null), "arrays[0] is null");
     refuses(() -> Backward.of(y).createGraph().run(), "expected gradients()");
   }
 }

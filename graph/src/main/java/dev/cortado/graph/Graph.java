@@ -6,6 +6,7 @@ import dev.cortado.Scope;
 import dev.cortado.internal.array.Array;
 import dev.cortado.internal.array.Observer;
 import dev.cortado.internal.array.ThreadState;
+import dev.cortado.internal.check.Arguments;
 import java.util.Arrays;
 import java.util.List;
 import java.util.concurrent.locks.ReentrantLock;
@@ -43,9 +44,7 @@ public final class Graph {
 
   /** Wraps a function, which is not called yet. It always runs inside a {@link Scope}. */
   public static Graph compile(Function<List<NDArray>, List<NDArray>> function) {
-    if (function == null) {
-      throw new CortadoException("Graph.compile: the function is null; expected one of arrays");
-    }
+    Arguments.notNull("Graph.compile", "function", function);
     return new Graph(function, true);
   }
 
@@ -54,13 +53,14 @@ public final class Graph {
     return new Graph(function, false);
   }
 
-  /** Returns the function's results, in the current scope. */
+  /** Like {@link #call(List)}. */
   public List<NDArray> call(NDArray... inputs) {
     return call(checked("input", inputs == null ? null : Arrays.asList(inputs)));
   }
 
   /**
-   * Returns the function's results, in the current scope.
+   * Returns the function's results, in the current scope. Inputs of another shape, type, layout or
+   * device are captured anew.
    *
    * @throws CortadoException if the function does what cannot be captured, such as reading a value
    */

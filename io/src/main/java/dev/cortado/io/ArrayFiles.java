@@ -2,6 +2,7 @@ package dev.cortado.io;
 
 import dev.cortado.CortadoException;
 import dev.cortado.NDArray;
+import dev.cortado.internal.check.Arguments;
 import dev.cortado.io.internal.AtomicFile;
 import dev.cortado.io.internal.Messages;
 import java.io.IOException;
@@ -77,6 +78,9 @@ public final class ArrayFiles {
    * failed write leaves the old one whole.
    */
   public static void write(Path path, Map<String, NDArray> arrays, Map<String, String> metadata) {
+    Arguments.notNull("ArrayFiles.write", "path", path);
+    Arguments.notNull("ArrayFiles.write", "arrays", arrays);
+    Arguments.notNull("ArrayFiles.write", "metadata", metadata);
     try {
       ArrayFormat format = formatNamedBy(path);
       requireComplete(arrays, "array");

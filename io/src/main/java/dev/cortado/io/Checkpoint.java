@@ -2,6 +2,7 @@ package dev.cortado.io;
 
 import dev.cortado.CortadoException;
 import dev.cortado.Stateful;
+import dev.cortado.internal.check.Arguments;
 import dev.cortado.io.internal.AtomicFile;
 import dev.cortado.io.internal.Messages;
 import java.io.IOException;
@@ -43,9 +44,8 @@ public final class Checkpoint {
 
   /** Returns a new checkpoint of these parts and one more, under a name that is not taken. */
   public Checkpoint with(String name, Stateful part) {
-    if (name == null || part == null) {
-      throw new CortadoException("Checkpoint: a part or its name is null; expected both");
-    }
+    Arguments.notNull("Checkpoint", "name", name);
+    Arguments.notNull("Checkpoint", "part", part);
     if (!CheckpointHeader.isPartName(name) || parts.containsKey(name)) {
       throw new CortadoException(
           "Checkpoint: a part is named %s; expected a new name that is not empty and has no slash"
@@ -67,6 +67,8 @@ public final class Checkpoint {
    * a crash leaves the old one whole.
    */
   public void save(Path path, Map<String, String> metadata) {
+    Arguments.notNull("Checkpoint.save", "path", path);
+    Arguments.notNull("Checkpoint.save", "metadata", metadata);
     try (PartStates states = PartStates.copyOf(parts)) {
       AtomicFile.write(path, out -> CheckpointContent.write(out, states.byPart(), metadata));
     } catch (IOException e) {
@@ -76,6 +78,8 @@ public final class Checkpoint {
 
   /** Like {@link #save(Path, Map)}, to a stream that is flushed and left open. It is not atomic. */
   public void save(OutputStream stream, Map<String, String> metadata) {
+    Arguments.notNull("Checkpoint.save", "stream", stream);
+    Arguments.notNull("Checkpoint.save", "metadata", metadata);
     try (PartStates states = PartStates.copyOf(parts)) {
       CheckpointContent.write(stream, states.byPart(), metadata);
       stream.flush();

@@ -3,6 +3,7 @@ package dev.cortado.io;
 import static dev.cortado.io.CheckpointContent.WHAT;
 
 import dev.cortado.NDArray;
+import dev.cortado.internal.check.Arguments;
 import java.io.IOException;
 import java.io.InputStream;
 import java.nio.file.Path;
@@ -53,16 +54,19 @@ public final class CheckpointFiles {
 
   /** Returns the state of one part, on the CPU, in a new map. The other parts are not read. */
   public static Map<String, NDArray> read(Path path, String part) {
+    Arguments.notNull("CheckpointFiles.read", "part", part);
     return Source.read(WHAT, path, source -> CheckpointContent.open(source).read(part));
   }
 
   /** Like {@link #read(Path, String)}, from a stream that is read to its end and left open. */
   public static Map<String, NDArray> read(InputStream stream, String part) {
+    Arguments.notNull("CheckpointFiles.read", "part", part);
     return Source.read(WHAT, stream, source -> CheckpointContent.open(source).read(part));
   }
 
   /** Like {@link #read(Path, String)}, from a file's bytes. */
   public static Map<String, NDArray> read(byte[] bytes, String part) {
+    Arguments.notNull("CheckpointFiles.read", "part", part);
     return Source.read(WHAT, bytes, source -> CheckpointContent.open(source).read(part));
   }
 

@@ -60,7 +60,7 @@ final class HeaderSearch {
   }
 
   /** Tells whether a row is all words, and one of them stands over a column of numbers. */
-  private static boolean headsNumbers(List<Row> rows, int index) {
+  static boolean headsNumbers(List<Row> rows, int index) {
     if (index + 2 >= rows.size() || hasNumber(rows.get(index))) {
       return false;
     }

@@ -5,6 +5,7 @@ import dev.cortado.DType;
 import dev.cortado.NDArray;
 import dev.cortado.Scope;
 import dev.cortado.Shape;
+import dev.cortado.internal.check.Arguments;
 import java.nio.FloatBuffer;
 
 /**
@@ -67,6 +68,7 @@ public final class LogMel {
    * window is padded with zeros to give one frame, and an empty array gives none.
    */
   public NDArray apply(NDArray mono) {
+    Arguments.notNull("LogMel", "mono", mono);
     try (Scope scope = Scope.open()) {
       Stream stream = stream();
       NDArray features = stream.push(mono);
@@ -110,6 +112,7 @@ public final class LogMel {
      * that they complete, which may be none, as a new float32 array (frames, bands) on the CPU.
      */
     public NDArray push(NDArray mono) {
+      Arguments.notNull("LogMel", "mono", mono);
       if (finished) {
         throw new CortadoException(
             "LogMel: this stream is finished; expected a new one from stream() for each sound");

@@ -1,5 +1,6 @@
 package dev.cortado.io;
 
+import dev.cortado.internal.check.Arguments;
 import dev.cortado.io.internal.Messages;
 import java.nio.file.InvalidPathException;
 import java.nio.file.Path;
@@ -55,6 +56,10 @@ public final class Manifest {
 
   /** Takes the given columns of a table. Relative paths start from {@code folder}. */
   public static Manifest of(Table table, String fileColumn, String textColumn, Path folder) {
+    Arguments.notNull("Manifest.of", "table", table);
+    Arguments.notNull("Manifest.of", "fileColumn", fileColumn);
+    Arguments.notNull("Manifest.of", "textColumn", textColumn);
+    Arguments.notNull("Manifest.of", "folder", folder);
     int file = table.indexOf(fileColumn);
     int text = table.indexOf(textColumn);
     return new Manifest(

@@ -4,6 +4,7 @@ import dev.cortado.CortadoException;
 import dev.cortado.NDArray;
 import dev.cortado.Scope;
 import dev.cortado.autograd.Autograd;
+import dev.cortado.internal.check.Arguments;
 import dev.cortado.io.internal.Messages;
 import dev.cortado.io.internal.mxnet.Network;
 import dev.cortado.io.internal.mxnet.Run;
@@ -73,16 +74,22 @@ public final class MxnetModel extends UnaryLayer {
    *     that are missing or wrongly shaped
    */
   public static MxnetModel load(Path symbol, Path params) {
+    Arguments.notNull("MxnetModel.load", "symbol", symbol);
+    Arguments.notNull("MxnetModel.load", "params", params);
     return load(symbol).adopt(ArrayFiles.read(params), params.toString());
   }
 
   /** Like {@link #load(Path, Path)}, from streams that are read to their ends and left open. */
   public static MxnetModel load(InputStream symbol, InputStream params) {
+    Arguments.notNull("MxnetModel.load", "symbol", symbol);
+    Arguments.notNull("MxnetModel.load", "params", params);
     return load(symbol).adopt(ArrayFiles.read(params), "a stream");
   }
 
   /** Like {@link #load(Path, Path)}, from the files' bytes. */
   public static MxnetModel load(byte[] symbol, byte[] params) {
+    Arguments.notNull("MxnetModel.load", "symbol", symbol);
+    Arguments.notNull("MxnetModel.load", "params", params);
     return load(symbol).adopt(ArrayFiles.read(params), params.length + " bytes");
   }
 
@@ -110,6 +117,7 @@ public final class MxnetModel extends UnaryLayer {
    * the sum of that output.
    */
   public List<NDArray> forward(Map<String, NDArray> inputs) {
+    Arguments.notNull("MxnetModel.forward", "inputs", inputs);
     try (var _ = Autograd.training(isTraining())) {
       return naming("forward", () -> Run.forward(network, variables(inputs, inputs())));
     }
@@ -118,6 +126,7 @@ public final class MxnetModel extends UnaryLayer {
   /** Runs a model that has one input and one output. */
   @Override
   public NDArray forward(NDArray x) {
+    Arguments.notNull("MxnetModel.forward", "x", x);
     List<String> names = inputs();
     if (names.size() != 1 || network.symbol().heads().size() != 1) {
       throw new CortadoException(
@@ -154,6 +163,7 @@ public final class MxnetModel extends UnaryLayer {
    * output, and "name:1" for its second; MXNet's "name_output" and "name_output1" do too.
    */
   public MxnetModel withOutputs(String... names) {
+    Arguments.noNulls("MxnetModel.withOutputs", "names", names);
     return naming("withOutputs", () -> derive(network.endingAt(List.of(names)), Map.of()));
   }
 
@@ -162,6 +172,7 @@ public final class MxnetModel extends UnaryLayer {
    * "arg:" or "aux:". No weight may be left without values. Arrays of other names are passed over.
    */
   public MxnetModel withParameters(Map<String, NDArray> arrays) {
+    Arguments.notNull("MxnetModel.withParameters", "arrays", arrays);
     try (var _ = Scope.open()) {
       Map<String, NDArray> matched =
           naming("withParameters", () -> SavedArrays.match(network, bound.keySet(), arrays));
@@ -176,6 +187,7 @@ public final class MxnetModel extends UnaryLayer {
    * those in gamma or var at 1, and the rest at random.
    */
   public MxnetModel withRandomParameters(Map<String, NDArray> examples) {
+    Arguments.notNull("MxnetModel.withRandomParameters", "examples", examples);
     Map<String, NDArray> drawn =
         naming(
             "withRandomParameters", () -> Run.drawMissing(network, variables(examples, List.of())));

@@ -3,6 +3,7 @@ package dev.cortado.io;
 import dev.cortado.CortadoException;
 import dev.cortado.NDArray;
 import dev.cortado.Shape;
+import dev.cortado.internal.check.Arguments;
 import dev.cortado.io.internal.Messages;
 import dev.cortado.io.internal.onnx.Exporter;
 import dev.cortado.io.internal.onnx.Request;
@@ -50,7 +51,7 @@ public final class OnnxExport {
 
   /** Starts the export of a function, which gets the inputs in the order they are added. */
   public static OnnxExport of(Function<List<NDArray>, List<NDArray>> function) {
-    return new OnnxExport(present("the function", function));
+    return new OnnxExport(Arguments.notNull("OnnxExport", "the function", function));
   }
 
   /** Starts the export of a layer's forward pass, with weights named after its parameters. */
@@ -67,7 +68,7 @@ public final class OnnxExport {
    * Adds an input whose named axes may have any size. Axes with the same name have the same size.
    */
   public OnnxExport input(String name, NDArray example, Map<Integer, String> dynamicAxes) {
-    Shape shape = present("the example", example).shape();
+    Shape shape = Arguments.notNull("OnnxExport", "the example", example).shape();
     Map<Integer, String> axes = Request.fromFront(name, named(dynamicAxes), shape);
     inputs.add(new Request.Input(newPort(name), example, axes));
     return this;
@@ -93,24 +94,27 @@ public final class OnnxExport {
    * at the largest, and at none outside the range.
    */
   public OnnxExport range(String axis, long least, long most) {
+    named("an axis", axis);
     if (least < 0 || most < Math.max(2, least)) {
       throw new CortadoException(
           "OnnxExport: got the range %d to %d; expected a rising one, from 0 or more to 2 or more"
               .formatted(least, most));
     }
-    ranges.put(named("an axis", axis), new Request.Range(least, most));
+    ranges.put(axis, new Request.Range(least, most));
     return this;
   }
 
   /** Names the weights that are a layer's parameters and buffers as its state does. */
   public OnnxExport namesFrom(Layer layer) {
-    layers.add(present("the layer", layer));
+    layers.add(Arguments.notNull("OnnxExport", "the layer", layer));
     return this;
   }
 
   /** Adds text of your own to the model's metadata, such as an alphabet. */
   public OnnxExport metadata(String key, String value) {
-    metadata.put(named("a metadata entry", key), present("the metadata's value", value));
+    metadata.put(
+        named("a metadata entry", key),
+        Arguments.notNull("OnnxExport", "the metadata's value", value));
     return this;
   }
 
@@ -128,7 +132,7 @@ public final class OnnxExport {
     }
     Request request = new Request(function, inputs, outputs, ranges, names, metadata);
     try {
-      Exporter.export(request, present("the path", path), Chunks::write);
+      Exporter.export(request, Arguments.notNull("OnnxExport", "the path", path), Chunks::write);
     } catch (IOException e) {
       throw unwritten(path, Messages.reason(e), e);
     } catch (CortadoException e) {
@@ -158,23 +162,18 @@ public final class OnnxExport {
   }
 
   private static Map<Integer, String> named(Map<Integer, String> axes) {
-    present("the map of axes", axes)
-        .forEach((axis, name) -> named("axis " + present("an axis", axis), name));
+    Arguments.notNull("OnnxExport", "the map of axes", axes)
+        .forEach(
+            (axis, name) ->
+                named("axis " + Arguments.notNull("OnnxExport", "an axis", axis), name));
     return Map.copyOf(axes);
   }
 
   private static String named(String what, String name) {
-    if (name == null || name.isEmpty()) {
+    if (Arguments.notNull("OnnxExport", "the name of " + what, name).isEmpty()) {
       throw new CortadoException(
           "OnnxExport: " + what + " has no name; expected one character or more");
     }
     return name;
-  }
-
-  private static <T> T present(String what, T value) {
-    if (value == null) {
-      throw new CortadoException("OnnxExport: " + what + " is null");
-    }
-    return value;
   }
 }

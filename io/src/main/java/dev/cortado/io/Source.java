@@ -1,6 +1,7 @@
 package dev.cortado.io;
 
 import dev.cortado.CortadoException;
+import dev.cortado.internal.check.Arguments;
 import dev.cortado.io.internal.Messages;
 import java.io.IOException;
 import java.io.InputStream;
@@ -46,6 +47,7 @@ final class Source {
 
   /** Decodes a file; {@code what} names the kind of content for messages. */
   static <T> T read(String what, Path path, Decoder<T> decoder) {
+    Arguments.notNull("cannot read " + what, "path", path);
     try {
       BasicFileAttributes attributes = Files.readAttributes(path, BasicFileAttributes.class);
       if (attributes.isDirectory()) {
@@ -63,6 +65,7 @@ final class Source {
   }
 
   static <T> T read(String what, InputStream stream, Decoder<T> decoder) {
+    Arguments.notNull("cannot read " + what, "stream", stream);
     try {
       return decodeStream(stream, decoder);
     } catch (IOException e) {
@@ -71,6 +74,7 @@ final class Source {
   }
 
   static <T> T read(String what, byte[] bytes, Decoder<T> decoder) {
+    Arguments.notNull("cannot read " + what, "bytes", bytes);
     try {
       return decodeBytes(bytes, decoder);
     } catch (IOException e) {

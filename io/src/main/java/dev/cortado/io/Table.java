@@ -2,6 +2,7 @@ package dev.cortado.io;
 
 import dev.cortado.CortadoException;
 import dev.cortado.NDArray;
+import dev.cortado.internal.check.Arguments;
 import dev.cortado.io.internal.Messages;
 import java.io.IOException;
 import java.io.InputStream;
@@ -126,6 +127,7 @@ public final class Table {
   }
 
   private int[] matches(String column) {
+    Arguments.notNull("Table", "column", column);
     String name = Texts.normalize(column);
     return IntStream.range(0, columns().size())
         .filter(i -> columns().get(i).equalsIgnoreCase(name))
@@ -154,6 +156,7 @@ public final class Table {
 
     /** Sets the encoding of a file that has no byte-order mark. The default is UTF-8. */
     public Reader charset(Charset charset) {
+      Arguments.notNull("charset", "charset", charset);
       this.charset = charset;
       return this;
     }
@@ -196,6 +199,7 @@ public final class Table {
 
     /** Names the columns of a file that has no header, so that every line is data. */
     public Reader columns(String... names) {
+      Arguments.noNulls("columns", "names", names);
       if (names.length == 0) {
         throw new CortadoException("columns: got no names; expected one for each column");
       }

@@ -56,6 +56,12 @@ record TableLayout(
     if (names.isEmpty()) {
       int header = headerLine > 0 ? 0 : HeaderSearch.find(rows, isHeader);
       Row row = rows.get(header);
+      if (separator == null && !isHeader.test(row) && mayBeProse(body, rows, header)) {
+        throw new IOException(
+            ("line %d could name one column of text with commas, or be a title above line %d; say"
+                    + " which is the header with Table.reader().headerLine")
+                .formatted(rows.getFirst().line(), row.line()));
+      }
       columns = row.cells().subList(0, row.extent()).stream().map(Texts::normalize).toList();
       // Joining files repeats their header. In a single column, the name could well be a value.
       rows =
@@ -68,6 +74,22 @@ record TableLayout(
       checkWidth(row, columns.size(), cut.separator);
     }
     return new Grid(columns, rows, cut.separator != ';');
+  }
+
+  /** Tells whether the header could be a sentence in one column, which the first row names. */
+  private static boolean mayBeProse(String text, List<Row> rows, int header) {
+    Row first = rows.getFirst();
+    long line = rows.get(header).line();
+    return header > 0
+        && first.cells().size() == 1
+        && line - first.line() == header
+        && isProse(text.lines().skip(line - 1).findFirst().orElseThrow())
+        && !HeaderSearch.headsNumbers(rows, header);
+  }
+
+  private static boolean isProse(String line) {
+    return line.contains(", ")
+        && SEPARATORS.stream().allMatch(c -> c == ',' || line.indexOf(c) < 0);
   }
 
   /** Blanks the lines instead of cutting them, so that the others keep their numbers. */
@@ -95,6 +117,7 @@ record TableLayout(
       }
     }
     cuts.removeIf(cut -> cut.width < 2 || (!names.isEmpty() && cut.width < names.size()));
+    cuts.removeIf(cut -> headerLine > 0 && cut.rows.getFirst().cells().size() == 1);
     if (cuts.stream().anyMatch(Cut::isEven)) {
       cuts.removeIf(cut -> !cut.isEven());
     }

@@ -1,5 +1,6 @@
 package dev.cortado.io;
 
+import dev.cortado.internal.check.Arguments;
 import java.io.IOException;
 import java.io.InputStream;
 import java.nio.charset.CharacterCodingException;
@@ -53,6 +54,7 @@ public final class Texts {
    * words. Case, punctuation, joiners and historic letters are kept.
    */
   public static String normalize(String text) {
+    Arguments.notNull("Texts.normalize", "text", text);
     return Normalizer.normalize(SPACES.matcher(text).replaceAll(" ").strip(), Normalizer.Form.NFC);
   }
 

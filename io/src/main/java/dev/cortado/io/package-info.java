@@ -1,9 +1,9 @@
 /**
- * Reads and writes arrays, and reads audio and images.
+ * Array files, checkpoints, MXNet's and ONNX's models, audio, images, tables and text.
  *
- * <p>Every reader takes a path, a stream or bytes, and goes by content, never by name. A stream is
- * read to its end and left open. What cannot be read or written gives a {@link
- * dev.cortado.CortadoException} that names the file and the cause.
+ * <p>A reader goes by a file's content, not by its name, and its arrays are new ones on the CPU, in
+ * the current scope. A failure is a {@link dev.cortado.CortadoException} that names the file and
+ * the cause. See also the {@linkplain dev.cortado conventions} of the core.
  */
 @NullMarked
 package dev.cortado.io;

@@ -96,7 +96,7 @@ class BadCheckpointTest {
           "part 'model'",
           "bias is (2), expected (3)",
           "part 'loader'",
-          "sample_count is 4, expected 3");
+          "sample_count is 4; expected 3");
     }
   }
 

@@ -119,6 +119,24 @@ class TableTest {
   }
 
   @Test
+  void asksWhetherTextWithCommasIsOneColumn() {
+    for (String rows : List.of("yes, no\nstop, go", "go\nyes, no\nwell, well\nup, down")) {
+      String text = "text\n" + rows;
+      assertRefused(text, "line 1 could name one column of text with commas");
+      assertThat(Table.reader().headerLine(1).read(text.getBytes(UTF_8)).texts("text"))
+          .isEqualTo(rows.lines().toList());
+    }
+    byte[] titled = "Pets\nname, kind\nTom, cat\n".getBytes(UTF_8);
+    assertThat(Table.reader().headerLine(2).read(titled).texts("kind")).containsExactly("cat");
+    assertThat(read("Pets\n\nname, kind\nTom, cat\n").texts("kind")).containsExactly("cat");
+    assertThat(read("Pets\nname,kind\nTom,cat\n").texts("kind")).containsExactly("cat");
+    assertThat(read("Pets\nname, age\nTom, 3\nRex, 5\n").texts("age")).containsExactly("3", "5");
+    byte[] decimals = "a\n1,5\n2,25\n".getBytes(UTF_8);
+    assertThat(Table.reader().headerLine(1).read(decimals).numbers("a").toDoubleArray())
+        .containsExactly(1.5, 2.25);
+  }
+
+  @Test
   void readsMissingAndExtremeNumbers() {
     Table table = read("a,b\n,9007199254740993\nn/a,-1\n-inf,0\n\u22122,1e3\n");
     assertThat(table.numbers("a").toDoubleArray())

@@ -1,7 +1,7 @@
 package dev.cortado.nn;
 
 import dev.cortado.NDArray;
-import dev.cortado.nn.internal.Arguments;
+import dev.cortado.internal.check.Arguments;
 import dev.cortado.ops.Activations;
 import java.util.function.UnaryOperator;
 
@@ -17,8 +17,8 @@ public final class Activation extends UnaryLayer {
 
   /** Returns a layer of any function, such as {@code of("mish", Activations::mish)}. */
   public static Activation of(String name, UnaryOperator<NDArray> function) {
-    Arguments.require(name != null, "Activation", "name", "null", "a string");
-    Arguments.require(function != null, "Activation", "function", "null", "a function");
+    Arguments.notNull("Activation.of", "name", name);
+    Arguments.notNull("Activation.of", "function", function);
     return new Activation(name, function);
   }
 
@@ -47,13 +47,13 @@ public final class Activation extends UnaryLayer {
     return of("silu", Activations::silu);
   }
 
-  /** Returns a leaky ReLU layer with a slope below 0. */
+  /** Returns a leaky ReLU layer with this slope for negative inputs. */
   public static Activation leakyRelu(double slope) {
-    Arguments.require(Double.isFinite(slope), "Activation", "slope", slope, "a finite number");
+    Arguments.finite("Activation", "slope", slope);
     return of("leakyRelu", x -> Activations.leakyRelu(x, slope));
   }
 
-  /** Applies the function. */
+  /** Returns what the function does: for the named ones, a new array of the shape of {@code x}. */
   @Override
   public NDArray forward(NDArray x) {
     return function.apply(x);

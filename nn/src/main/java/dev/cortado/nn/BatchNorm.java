@@ -6,7 +6,7 @@ import dev.cortado.Scope;
 import dev.cortado.Shape;
 import dev.cortado.autograd.Autograd;
 import dev.cortado.internal.array.ThreadState;
-import dev.cortado.nn.internal.Arguments;
+import dev.cortado.internal.check.Arguments;
 import dev.cortado.ops.Norms;
 import java.util.List;
 import org.jspecify.annotations.Nullable;

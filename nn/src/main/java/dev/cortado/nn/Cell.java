@@ -2,7 +2,7 @@ package dev.cortado.nn;
 
 import dev.cortado.NDArray;
 import dev.cortado.Shape;
-import dev.cortado.nn.internal.Arguments;
+import dev.cortado.internal.check.Arguments;
 import dev.cortado.ops.Functional;
 import java.util.Arrays;
 import java.util.List;
@@ -31,6 +31,7 @@ public abstract class Cell extends Layer {
 
   /** Creates a cell whose state has an array (N, size) for each of the state sizes. */
   protected Cell(long inputSize, long outputSize, long... stateSizes) {
+    Arguments.notNull(label(), "stateSizes", stateSizes);
     this.inputSize = Arguments.atLeast(label(), "inputSize", inputSize, 1);
     this.outputSize = Arguments.atLeast(label(), "outputSize", outputSize, 1);
     this.stateSizes = stateSizes.clone();
@@ -50,7 +51,7 @@ public abstract class Cell extends Layer {
     return new CheckedStep(newSequence());
   }
 
-  /** Takes one step from a state of zeros. */
+  /** Takes one step on an input (N, inputSize), from a state of zeros. */
   public final Result forward(NDArray x) {
     return forward(x, zeroState(x));
   }
@@ -78,7 +79,7 @@ public abstract class Cell extends Layer {
     return outputSize;
   }
 
-  /** Returns the number of features in each array of a state. */
+  /** Returns a copy of the number of features in each array of a state. */
   public final long[] stateSizes() {
     return stateSizes.clone();
   }
@@ -95,6 +96,7 @@ public abstract class Cell extends Layer {
   }
 
   static void checkState(String owner, State state, long batch, long[] sizes) {
+    Arguments.notNull(owner, "state", state);
     List<Shape> actual = state.arrays.stream().map(NDArray::shape).toList();
     List<Shape> expected = Arrays.stream(sizes).mapToObj(size -> Shape.of(batch, size)).toList();
     if (!actual.equals(expected)) {
@@ -104,7 +106,7 @@ public abstract class Cell extends Layer {
 
   /** What dropout would multiply an array by, in training mode. */
   static NDArray dropoutMask(NDArray like, double probability) {
-    return Functional.dropout(NDArray.ones(like.shape(), like.dtype(), like.device()), probability);
+    return Functional.dropout(NDArray.onesLike(like), probability);
   }
 
   /**
@@ -115,6 +117,7 @@ public abstract class Cell extends Layer {
   }
 
   private void checkInput(NDArray x) {
+    Arguments.notNull(label(), "x", x);
     if (x.rank() != 2 || x.size(1) != inputSize) {
       throw Arguments.invalid(
           label(), "the input's shape", x.shape(), "(batch, " + inputSize + ")");
@@ -158,11 +161,12 @@ public abstract class Cell extends Layer {
 
     /** Returns a state of the given arrays, such as an LSTM's hidden state and cell state. */
     public static State of(NDArray... arrays) {
-      return of(List.of(arrays));
+      return of(Arrays.asList(Arguments.notNull("Cell.State.of", "arrays", arrays)));
     }
 
     /** Returns a state of the given arrays. */
     public static State of(List<NDArray> arrays) {
+      Arguments.noNulls("Cell.State.of", "arrays", arrays);
       return new State(List.copyOf(arrays));
     }
 
@@ -176,7 +180,7 @@ public abstract class Cell extends Layer {
       return arrays;
     }
 
-    /** Returns the same values cut off the tape, to start the next stretch of a sequence. */
+    /** Returns views that are off the tape, to start the next stretch of a sequence. */
     public State detach() {
       return new State(arrays.stream().map(NDArray::detach).toList());
     }
@@ -199,10 +203,15 @@ public abstract class Cell extends Layer {
 
     /** Pairs an output with the next state. */
     public static Result of(NDArray output, State state) {
+      Arguments.notNull("Cell.Result.of", "output", output);
+      Arguments.notNull("Cell.Result.of", "state", state);
       return new Result(output, state);
     }
 
-    /** Returns the output of one step, or from an {@link Unroller} those of all steps. */
+    /**
+     * Returns the output (N, outputSize), or from an {@link Unroller} that of all steps (T, N,
+     * features).
+     */
     public NDArray output() {
       return output;
     }

@@ -1,7 +1,7 @@
 package dev.cortado.nn;
 
 import dev.cortado.NDArray;
-import dev.cortado.nn.internal.Arguments;
+import dev.cortado.internal.check.Arguments;
 import java.util.ArrayList;
 import java.util.List;
 
@@ -14,11 +14,12 @@ public final class CellStack extends Cell {
 
   /** Stacks one or more cells, from the input to the output. */
   public CellStack(Cell... cells) {
-    this(List.of(cells));
+    this(List.of(Arguments.noNulls("CellStack", "cells", cells)));
   }
 
   /** Stacks one or more cells, from the input to the output. */
   public CellStack(List<? extends Cell> cells) {
+    Arguments.noNulls("CellStack", "cells", cells);
     Arguments.atLeast("CellStack", "the number of cells", cells.size(), 1);
     for (int index = 1; index < cells.size(); index++) {
       long given = cells.get(index - 1).outputSize();

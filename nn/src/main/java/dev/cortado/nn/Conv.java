@@ -3,10 +3,10 @@ package dev.cortado.nn;
 import dev.cortado.NDArray;
 import dev.cortado.Shape;
 import dev.cortado.internal.array.Shapes;
-import dev.cortado.nn.internal.Arguments;
+import dev.cortado.internal.check.Arguments;
+import dev.cortado.internal.check.Errors;
 import dev.cortado.ops.Convolutions;
-import dev.cortado.ops.internal.ConvSettings;
-import dev.cortado.ops.internal.Errors;
+import dev.cortado.ops.internal.spatial.ConvSettings;
 import java.util.Arrays;
 import org.jspecify.annotations.Nullable;
 
@@ -84,6 +84,7 @@ public final class Conv extends UnaryLayer {
     private boolean bias = true;
 
     private Builder(long inputChannels, long outputChannels, long[] kernel) {
+      Arguments.notNull(NAME, "kernel", kernel);
       this.inputChannels = Arguments.atLeast(NAME, "inputChannels", inputChannels, 1);
       this.outputChannels = Arguments.atLeast(NAME, "outputChannels", outputChannels, 1);
       this.kernel = kernel.clone();

@@ -2,7 +2,7 @@ package dev.cortado.nn;
 
 import dev.cortado.NDArray;
 import dev.cortado.autograd.Autograd;
-import dev.cortado.nn.internal.Arguments;
+import dev.cortado.internal.check.Arguments;
 import dev.cortado.ops.Functional;
 
 /**
@@ -17,7 +17,9 @@ public final class Dropout extends UnaryLayer {
     this.probability = Arguments.probability("Dropout", "probability", probability);
   }
 
-  /** Returns an array of the shape and type of {@code x}. */
+  /**
+   * Returns an array of the shape and type of {@code x}, or {@code x} itself if nothing is dropped.
+   */
   @Override
   public NDArray forward(NDArray x) {
     try (var _ = Autograd.training(isTraining())) {

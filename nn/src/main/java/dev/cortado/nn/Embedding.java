@@ -2,7 +2,7 @@ package dev.cortado.nn;
 
 import dev.cortado.NDArray;
 import dev.cortado.Shape;
-import dev.cortado.nn.internal.Arguments;
+import dev.cortado.internal.check.Arguments;
 import dev.cortado.ops.Functional;
 
 /** Looks up rows of "weight", a table of shape (count, size) that starts standard normal. */
@@ -18,6 +18,7 @@ public final class Embedding extends UnaryLayer {
 
   /** Creates a layer on a given table of shape (count, size), such as another layer's weight. */
   public Embedding(Parameter weight) {
+    Arguments.notNull("Embedding", "weight", weight);
     Shape shape = weight.data().shape();
     Arguments.require(shape.rank() == 2, "Embedding", "weight's shape", shape, "(count, size)");
     this.weight = parameter("weight", weight);

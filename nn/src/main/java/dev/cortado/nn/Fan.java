@@ -1,7 +1,7 @@
 package dev.cortado.nn;
 
 import dev.cortado.Shape;
-import dev.cortado.nn.internal.Arguments;
+import dev.cortado.internal.check.Arguments;
 
 /** Which connections of a weight (outputs, inputs, kernel...) an {@link Initializer} counts. */
 public final class Fan {

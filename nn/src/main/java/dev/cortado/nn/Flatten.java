@@ -1,6 +1,7 @@
 package dev.cortado.nn;
 
 import dev.cortado.NDArray;
+import dev.cortado.internal.check.Arguments;
 
 /** Merges a run of axes into one. */
 public final class Flatten extends UnaryLayer {
@@ -21,6 +22,7 @@ public final class Flatten extends UnaryLayer {
   /** Returns the values of {@code x} in the merged shape, as a view where its layout allows. */
   @Override
   public NDArray forward(NDArray x) {
+    Arguments.notNull(label(), "x", x);
     return x.flatten(firstAxis, lastAxis);
   }
 }

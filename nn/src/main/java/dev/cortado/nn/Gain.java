@@ -1,6 +1,6 @@
 package dev.cortado.nn;
 
-import dev.cortado.nn.internal.Arguments;
+import dev.cortado.internal.check.Arguments;
 
 /**
  * The factors by which an {@link Initializer} makes up for the activation that follows a layer.
@@ -18,9 +18,9 @@ public final class Gain {
 
   private Gain() {}
 
-  /** Returns the gain for a leaky ReLU with a slope below 0. */
+  /** Returns the gain for a leaky ReLU with this slope for negative inputs. */
   public static double leakyRelu(double slope) {
-    Arguments.require(Double.isFinite(slope), "Gain.leakyRelu", "slope", slope, "a finite number");
+    Arguments.finite("Gain.leakyRelu", "slope", slope);
     return Math.sqrt(2 / (1 + slope * slope));
   }
 }

@@ -1,7 +1,7 @@
 package dev.cortado.nn;
 
 import dev.cortado.NDArray;
-import dev.cortado.nn.internal.Arguments;
+import dev.cortado.internal.check.Arguments;
 import dev.cortado.ops.Norms;
 
 /** Normalises each group of neighbouring channels in each sample of an input (N, C, ...). */

@@ -4,7 +4,7 @@ import dev.cortado.DType;
 import dev.cortado.NDArray;
 import dev.cortado.Scope;
 import dev.cortado.Shape;
-import dev.cortado.nn.internal.Arguments;
+import dev.cortado.internal.check.Arguments;
 import dev.cortado.ops.Linalg;
 import dev.cortado.ops.Rng;
 
@@ -38,7 +38,7 @@ public interface Initializer {
   /** Returns normal values with a mean and a standard deviation. */
   static Initializer normal(double mean, double deviation) {
     String owner = "Initializer.normal";
-    Arguments.require(Double.isFinite(mean), owner, "mean", mean, "a finite number");
+    Arguments.finite(owner, "mean", mean);
     Arguments.nonNegative(owner, "deviation", deviation);
     return (shape, dtype) -> Rng.normal(shape, mean, deviation, dtype);
   }
@@ -110,6 +110,7 @@ public interface Initializer {
   }
 
   private static Initializer scaledUniform(String owner, double gain, Fan fan) {
+    Arguments.notNull(owner, "fan", fan);
     Arguments.positive(owner, "gain", gain);
     return (shape, dtype) -> {
       double bound = gain * Math.sqrt(3 / fan.of(owner, shape));
@@ -118,6 +119,7 @@ public interface Initializer {
   }
 
   private static Initializer scaledNormal(String owner, double gain, Fan fan) {
+    Arguments.notNull(owner, "fan", fan);
     Arguments.positive(owner, "gain", gain);
     return (shape, dtype) -> Rng.normal(shape, 0, gain / Math.sqrt(fan.of(owner, shape)), dtype);
   }

@@ -7,7 +7,7 @@ import dev.cortado.NDArray;
 import dev.cortado.Stateful;
 import dev.cortado.autograd.Autograd;
 import dev.cortado.internal.array.Tracer;
-import dev.cortado.nn.internal.Arguments;
+import dev.cortado.internal.check.Arguments;
 import dev.cortado.nn.internal.NamedArrays;
 import dev.cortado.nn.internal.Revisions;
 import dev.cortado.nn.internal.Workspace;
@@ -51,6 +51,7 @@ public abstract class Layer implements Stateful {
 
   /** Registers a child, whose names get the prefix {@code name + "."}, and returns it. */
   protected final <L extends Layer> L child(String name, L layer) {
+    Arguments.notNull(label(), "layer", layer);
     checkNewName(name);
     if (((Layer) layer).tree().containsValue(this)) {
       throw new CortadoException(label() + ": child \"" + name + "\" contains this layer itself");
@@ -62,13 +63,18 @@ public abstract class Layer implements Stateful {
     return layer;
   }
 
-  /** Registers a trainable parameter that shares the storage of a float array. */
+  /**
+   * Registers a trainable parameter that shares the storage of a float array, as {@link
+   * Parameter#of} does.
+   */
   protected final Parameter parameter(String name, NDArray initial) {
+    Arguments.notNull(label(), "initial", initial);
     return parameter(name, Parameter.of(initial));
   }
 
   /** Registers a parameter that may also belong to other layers, which ties them together. */
   protected final Parameter parameter(String name, Parameter parameter) {
+    Arguments.notNull(label(), "parameter", parameter);
     checkNewName(name);
     if (frozen) {
       parameter.setFrozen(true);
@@ -77,20 +83,25 @@ public abstract class Layer implements Stateful {
     return parameter;
   }
 
-  /** Registers state that is saved and loaded but never trained, such as a running mean. */
+  /**
+   * Registers state that is saved and loaded but never trained, such as a running mean. It has any
+   * type, and shares the storage of a contiguous array.
+   */
   protected final Parameter buffer(String name, NDArray initial) {
+    Arguments.notNull(label(), "initial", initial);
     return parameter(name, Parameter.buffer(initial));
   }
 
   /**
    * Returns the parameters of the whole tree by dotted name, frozen ones included and buffers left
-   * out. A tied parameter appears once, under its first name.
+   * out. A tied parameter appears once, under its first name. The map cannot be changed, and holds
+   * the layer's own parameters, not copies.
    */
   public final Map<String, Parameter> parameters() {
     return distinctParts(false);
   }
 
-  /** Returns the buffers of the whole tree by dotted name, each once. */
+  /** Returns the buffers of the whole tree by dotted name, each once and not copied. */
   public final Map<String, Parameter> buffers() {
     return distinctParts(true);
   }
@@ -124,6 +135,7 @@ public abstract class Layer implements Stateful {
    */
   @Override
   public final void load(Map<String, NDArray> state) {
+    Arguments.noNulls(label() + ".load", "state", state);
     Map<String, Parameter> targets = checkedParts();
     Set<Parameter> mayBeAbsent = new HashSet<>();
     tree().values().forEach(layer -> mayBeAbsent.addAll(layer.optionalState()));
@@ -140,6 +152,7 @@ public abstract class Layer implements Stateful {
 
   @Override
   public final void checkLoad(Map<String, NDArray> state) {
+    Arguments.noNulls(label() + ".load", "state", state);
     NamedArrays.checkFit(label(), dataOf(checkedParts()), state);
   }
 
@@ -148,6 +161,7 @@ public abstract class Layer implements Stateful {
    * theirs.
    */
   public final void initialize(Initializer initializer) {
+    Arguments.notNull(label() + ".initialize", "initializer", initializer);
     List<Parameter> weights = new ArrayList<>(parameters().values());
     weights.removeIf(parameter -> parameter.data().rank() < 2);
     change(weights, weight -> weight.prepareInitialization(initializer));
@@ -155,6 +169,8 @@ public abstract class Layer implements Stateful {
 
   /** Gives new values to the {@link #parameters} whose names pass a test. At least one must. */
   public final void initialize(Predicate<String> names, Initializer initializer) {
+    Arguments.notNull(label() + ".initialize", "names", names);
+    Arguments.notNull(label() + ".initialize", "initializer", initializer);
     Map<String, Parameter> chosen = new LinkedHashMap<>(parameters());
     chosen.keySet().removeIf(names.negate());
     Arguments.atLeast(label() + ".initialize", "the number of names that pass", chosen.size(), 1);
@@ -166,12 +182,14 @@ public abstract class Layer implements Stateful {
    * narrower than float32, because statistics that accumulate in a half type stall.
    */
   public final void to(DType dtype) {
+    Arguments.notNull(label() + ".to", "dtype", dtype);
     Arguments.require(dtype.isFloat(), label() + ".to", "the type", dtype, "a float type");
     convert(parameter -> parameter.prepareMove(dtype));
   }
 
   /** Moves the parameters, their gradients and the buffers to a device. */
   public final void to(Device device) {
+    Arguments.notNull(label() + ".to", "device", device);
     convert(parameter -> parameter.prepareMove(device));
   }
 
@@ -233,6 +251,7 @@ public abstract class Layer implements Stateful {
 
   /** Registers children under the names "0", "1" and so on. */
   final <L extends Layer> List<L> numberedChildren(List<? extends L> layers) {
+    Arguments.noNulls(label(), "layers", layers);
     List<L> copy = List.copyOf(layers);
     for (int index = 0; index < copy.size(); index++) {
       child(Integer.toString(index), copy.get(index));
@@ -304,6 +323,7 @@ public abstract class Layer implements Stateful {
   }
 
   private void checkNewName(String name) {
+    Arguments.notNull(label(), "name", name);
     String quoted = "\"" + name + "\"";
     boolean wellFormed = !name.isEmpty() && !name.contains(".");
     Arguments.require(wellFormed, label(), "the name", quoted, "one or more characters and no dot");

@@ -1,6 +1,6 @@
 package dev.cortado.nn;
 
-import dev.cortado.nn.internal.Arguments;
+import dev.cortado.internal.check.Arguments;
 import java.util.Iterator;
 import java.util.List;
 import java.util.function.IntFunction;
@@ -25,6 +25,7 @@ public final class LayerList<L extends Layer> extends Layer implements Iterable<
 
   /** Returns a list of the layers that a function makes for the positions from 0 to count - 1. */
   public static <L extends Layer> LayerList<L> of(int count, IntFunction<? extends L> factory) {
+    Arguments.notNull("LayerList.of", "factory", factory);
     Arguments.atLeast("LayerList.of", "count", count, 0);
     return new LayerList<>(IntStream.range(0, count).<L>mapToObj(factory).toList());
   }

@@ -2,7 +2,7 @@ package dev.cortado.nn;
 
 import dev.cortado.NDArray;
 import dev.cortado.Shape;
-import dev.cortado.nn.internal.Arguments;
+import dev.cortado.internal.check.Arguments;
 import dev.cortado.ops.Functional;
 import org.jspecify.annotations.Nullable;
 
@@ -30,6 +30,7 @@ public final class Linear extends UnaryLayer {
 
   /** Creates a layer on given parameters, such as the weight of an {@link Embedding}. */
   public Linear(Parameter weight, @Nullable Parameter bias) {
+    Arguments.notNull("Linear", "weight", weight);
     Shape shape = weight.data().shape();
     Arguments.require(shape.rank() == 2, "Linear", "weight's shape", shape, "(outputs, inputs)");
     if (bias != null) {

@@ -1,9 +1,8 @@
 package dev.cortado.nn;
 
-import dev.cortado.CortadoException;
 import dev.cortado.NDArray;
+import dev.cortado.internal.check.Arguments;
 import dev.cortado.internal.kernel.RnnCell;
-import dev.cortado.nn.internal.Arguments;
 import java.util.Objects;
 import org.jspecify.annotations.Nullable;
 
@@ -46,11 +45,10 @@ public final class Lstm extends Recurrent<Lstm.State, Lstm.Result> {
       this.cell = cell;
     }
 
-    /** Pairs a hidden state with a cell state. */
+    /** Pairs a hidden state with a cell state, in the shapes that their accessors give. */
     public static State of(NDArray hidden, NDArray cell) {
-      if (hidden == null || cell == null) {
-        throw new CortadoException("Lstm.State.of: a state is null; expected two arrays");
-      }
+      Arguments.notNull("Lstm.State.of", "hidden", hidden);
+      Arguments.notNull("Lstm.State.of", "cell", cell);
       return new State(hidden, cell);
     }
 
@@ -64,7 +62,7 @@ public final class Lstm extends Recurrent<Lstm.State, Lstm.Result> {
       return cell;
     }
 
-    /** Returns the same values cut off the tape, to start the next stretch of a sequence. */
+    /** Returns views that are off the tape, to start the next stretch of a sequence. */
     public State detach() {
       return new State(hidden.detach(), cell.detach());
     }
@@ -80,7 +78,10 @@ public final class Lstm extends Recurrent<Lstm.State, Lstm.Result> {
       this.state = state;
     }
 
-    /** Returns the last layer's output at each step: forward direction first, then reverse. */
+    /**
+     * Returns the last layer's output at each step, (T, N, features) or batch-major (N, T,
+     * features). The forward direction's features come first.
+     */
     public NDArray output() {
       return output;
     }

@@ -5,7 +5,7 @@ import dev.cortado.NDArray;
 import dev.cortado.Scope;
 import dev.cortado.Shape;
 import dev.cortado.internal.array.Scopes;
-import dev.cortado.nn.internal.Arguments;
+import dev.cortado.internal.check.Arguments;
 import dev.cortado.ops.Attention;
 import dev.cortado.ops.AttentionMask;
 import dev.cortado.ops.Functional;
@@ -66,13 +66,15 @@ public final class MultiHeadAttention extends Layer {
     return new Builder("MultiHeadAttention", width, heads);
   }
 
-  /** Lets a sequence attend to itself. */
+  /** Lets a sequence attend to itself, and returns an array of its shape. */
   public NDArray forward(NDArray x) {
     return forward(x, AttentionMask.none());
   }
 
   /** Lets a sequence attend to itself, as far as a mask allows. */
   public NDArray forward(NDArray x, AttentionMask mask) {
+    Arguments.notNull(label(), "x", x);
+    Arguments.notNull(label(), "mask", mask);
     if (weights.size() > 1) {
       return forward(x, x, x, mask);
     }
@@ -93,6 +95,10 @@ public final class MultiHeadAttention extends Layer {
 
   /** Lets L queries attend to S keys and values, as far as a mask allows. */
   public NDArray forward(NDArray query, NDArray key, NDArray value, AttentionMask mask) {
+    Arguments.notNull(label(), "query", query);
+    Arguments.notNull(label(), "key", key);
+    Arguments.notNull(label(), "value", value);
+    Arguments.notNull(label(), "mask", mask);
     check(query, key, value);
     return Scopes.keeping(
         () -> {

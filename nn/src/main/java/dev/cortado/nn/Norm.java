@@ -4,7 +4,7 @@ import dev.cortado.DType;
 import dev.cortado.NDArray;
 import dev.cortado.Scope;
 import dev.cortado.Shape;
-import dev.cortado.nn.internal.Arguments;
+import dev.cortado.internal.check.Arguments;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -50,6 +50,7 @@ public abstract sealed class Norm extends UnaryLayer
 
   /** Checks the channels, which no parameter may be there to do. */
   final void checkChannels(NDArray x) {
+    Arguments.notNull(label(), "x", x);
     if (x.rank() < 2 || x.size(1) != shape.size(0)) {
       String expected = "(N, " + shape.size(0) + ", ...)";
       throw Arguments.invalid(label(), "the input's shape", x.shape(), expected);
@@ -74,6 +75,7 @@ public abstract sealed class Norm extends UnaryLayer
     private final Shape shape;
 
     Builder(String owner, long... sizes) {
+      Arguments.notNull(owner, "sizes", sizes);
       this.owner = owner;
       Arguments.atLeast(owner, "the number of sizes", sizes.length, 1);
       for (long size : sizes) {

@@ -8,8 +8,8 @@ import dev.cortado.internal.array.Array;
 import dev.cortado.internal.array.Launch;
 import dev.cortado.internal.array.Leaf;
 import dev.cortado.internal.array.Tracer;
+import dev.cortado.internal.check.Arguments;
 import dev.cortado.internal.ir.Types;
-import dev.cortado.nn.internal.Arguments;
 import dev.cortado.nn.internal.Revisions;
 import dev.cortado.nn.internal.Workspace;
 
@@ -33,6 +33,7 @@ public final class Parameter {
    * parameter, and its gradient too if it requires one; any other is copied.
    */
   public static Parameter of(NDArray array) {
+    Arguments.notNull("Parameter.of", "array", array);
     DType dtype = array.dtype();
     Arguments.require(dtype.isFloat(), "Parameter.of", "the array", dtype, "a float type");
     Parameter parameter = new Parameter(array, false);
@@ -68,7 +69,8 @@ public final class Parameter {
   }
 
   /**
-   * Returns the gradient, in the shape and type of the data, still multiplied by any loss scale.
+   * Returns the gradient, not a copy, in the shape and type of the data, still multiplied by any
+   * loss scale.
    *
    * @throws dev.cortado.CortadoException if it is absent
    */
@@ -76,8 +78,9 @@ public final class Parameter {
     return data().grad();
   }
 
-  /** Writes new values into the data, frozen or not. */
+  /** Writes new values into the data in place, frozen or not. */
   public void initialize(Initializer initializer) {
+    Arguments.notNull("Parameter.initialize", "initializer", initializer);
     try (var _ = Workspace.open()) {
       prepareInitialization(initializer).run();
     }

@@ -1,6 +1,7 @@
 package dev.cortado.nn;
 
 import dev.cortado.NDArray;
+import dev.cortado.internal.check.Arguments;
 import dev.cortado.ops.Pooling;
 import java.util.function.UnaryOperator;
 
@@ -22,6 +23,7 @@ public final class Pool extends UnaryLayer {
 
   /** Takes the maximum of each window. */
   public static Pool max(Pooling.Window window) {
+    Arguments.notNull("Pool.max", "window", window);
     return new Pool(x -> Pooling.max(x, window));
   }
 
@@ -32,17 +34,20 @@ public final class Pool extends UnaryLayer {
 
   /** Takes the average of each window. */
   public static Pool average(Pooling.Window window) {
+    Arguments.notNull("Pool.average", "window", window);
     return new Pool(x -> Pooling.average(x, window));
   }
 
   /** Takes the maxima of windows that give an output size, whatever the input's. */
   public static Pool adaptiveMax(long... outputSize) {
+    Arguments.notNull("Pool.adaptiveMax", "outputSize", outputSize);
     long[] sizes = outputSize.clone();
     return new Pool(x -> Pooling.adaptiveMax(x, sizes));
   }
 
   /** Takes the averages of windows that give an output size; 1 averages each channel. */
   public static Pool adaptiveAverage(long... outputSize) {
+    Arguments.notNull("Pool.adaptiveAverage", "outputSize", outputSize);
     long[] sizes = outputSize.clone();
     return new Pool(x -> Pooling.adaptiveAverage(x, sizes));
   }

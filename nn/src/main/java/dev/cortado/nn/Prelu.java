@@ -3,7 +3,7 @@ package dev.cortado.nn;
 import dev.cortado.DType;
 import dev.cortado.NDArray;
 import dev.cortado.Shape;
-import dev.cortado.nn.internal.Arguments;
+import dev.cortado.internal.check.Arguments;
 import dev.cortado.ops.Activations;
 
 /** A leaky ReLU that learns its slopes, "weight" of shape (channels), which start at 0.25. */

@@ -2,8 +2,8 @@ package dev.cortado.nn;
 
 import dev.cortado.NDArray;
 import dev.cortado.autograd.Autograd;
+import dev.cortado.internal.check.Arguments;
 import dev.cortado.internal.kernel.RnnCell;
-import dev.cortado.nn.internal.Arguments;
 import dev.cortado.ops.internal.Recurrence;
 import java.util.ArrayList;
 import java.util.List;
@@ -52,16 +52,19 @@ public abstract sealed class Recurrent<S, R> extends Layer permits Lstm, Gru, Rn
 
   /** Runs each sequence for its own length, from a state of zeros. */
   public final R forward(NDArray x, NDArray lengths) {
-    return run(x, lengths, null);
+    return run(x, Arguments.notNull(label(), "lengths", lengths), null);
   }
 
-  /** Runs all T steps of every sequence, from a given state. */
-  public final R forward(NDArray x, S state) {
+  /** Runs all T steps of every sequence, from a given state, or from zeros if it is null. */
+  public final R forward(NDArray x, @Nullable S state) {
     return run(x, null, state);
   }
 
-  /** Runs each sequence for its own length, from a given state. */
-  public final R forward(NDArray x, NDArray lengths, S state) {
+  /**
+   * Runs each sequence for its own length, from a given state. Null lengths are all T, and a null
+   * state is zeros.
+   */
+  public final R forward(NDArray x, @Nullable NDArray lengths, @Nullable S state) {
     return run(x, lengths, state);
   }
 
@@ -74,6 +77,7 @@ public abstract sealed class Recurrent<S, R> extends Layer permits Lstm, Gru, Rn
   abstract R result(NDArray output, NDArray hidden, @Nullable NDArray cell);
 
   private R run(NDArray x, @Nullable NDArray lengths, @Nullable S state) {
+    Arguments.notNull(label(), "x", x);
     // Checked here so that the message shows the shape as the caller laid it out.
     if (x.rank() != 3 || x.size(2) != inputSize) {
       String expected = (batchMajor ? "(batch, time, " : "(time, batch, ") + inputSize + ")";
@@ -131,6 +135,7 @@ public abstract sealed class Recurrent<S, R> extends Layer permits Lstm, Gru, Rn
 
     /** Wraps a hidden state of shape (layers * directions, N, hiddenSize). */
     public static State of(NDArray hidden) {
+      Arguments.notNull("Recurrent.State.of", "hidden", hidden);
       return new State(hidden);
     }
 
@@ -139,7 +144,7 @@ public abstract sealed class Recurrent<S, R> extends Layer permits Lstm, Gru, Rn
       return hidden;
     }
 
-    /** Returns the same values cut off the tape, to start the next stretch of a sequence. */
+    /** Returns a view that is off the tape, to start the next stretch of a sequence. */
     public State detach() {
       return new State(hidden.detach());
     }
@@ -155,7 +160,10 @@ public abstract sealed class Recurrent<S, R> extends Layer permits Lstm, Gru, Rn
       this.state = State.of(hidden);
     }
 
-    /** Returns the last layer's output at each step: forward direction first, then reverse. */
+    /**
+     * Returns the last layer's output at each step, (T, N, features) or batch-major (N, T,
+     * features). The forward direction's features come first.
+     */
     public NDArray output() {
       return output;
     }

@@ -1,6 +1,6 @@
 package dev.cortado.nn;
 
-import dev.cortado.nn.internal.Arguments;
+import dev.cortado.internal.check.Arguments;
 
 /** Adds a cell's input to its output, and leaves its state alone. The child is named "cell". */
 public final class ResidualCell extends Cell {
@@ -8,6 +8,7 @@ public final class ResidualCell extends Cell {
 
   /** Wraps a cell whose input and output have one size. */
   public ResidualCell(Cell cell) {
+    Arguments.notNull("ResidualCell", "cell", cell);
     long size = cell.inputSize();
     long actual = cell.outputSize();
     Arguments.require(

@@ -2,6 +2,7 @@ package dev.cortado.nn;
 
 import dev.cortado.DType;
 import dev.cortado.NDArray;
+import dev.cortado.internal.check.Arguments;
 import dev.cortado.ops.Norms;
 
 /**
@@ -26,6 +27,7 @@ public final class RmsNorm extends Norm {
   /** Returns an array of the shape of {@code x}. */
   @Override
   public NDArray forward(NDArray x) {
+    Arguments.notNull(label(), "x", x);
     double gap = x.dtype() == DType.FLOAT64 ? Math.ulp(1.0) : Math.ulp(1f);
     return Norms.rmsNorm(x, shape, weightData(), Double.isNaN(epsilon) ? gap : epsilon);
   }

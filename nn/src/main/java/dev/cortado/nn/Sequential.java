@@ -1,13 +1,13 @@
 package dev.cortado.nn;
 
 import dev.cortado.NDArray;
-import dev.cortado.nn.internal.Arguments;
+import dev.cortado.internal.check.Arguments;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.SequencedMap;
 
 /**
- * Layers that run one after another. With none, it gives back its input.
+ * Layers that run one after another. With none, it gives back its input itself.
  *
  * {@snippet :
  * Sequential model =
@@ -19,7 +19,7 @@ public final class Sequential extends UnaryLayer {
 
   /** Names the layers by position, so that parameters are "0.weight" and so on. */
   public Sequential(UnaryLayer... layers) {
-    this(List.of(layers));
+    this(List.of(Arguments.noNulls("Sequential", "layers", layers)));
   }
 
   /** Names the layers by position, so that parameters are "0.weight" and so on. */
@@ -29,6 +29,7 @@ public final class Sequential extends UnaryLayer {
 
   /** Names the layers by their keys, and runs them in the map's order. */
   public Sequential(SequencedMap<String, ? extends UnaryLayer> layers) {
+    Arguments.noNulls("Sequential", "layers", layers);
     layers.forEach((name, layer) -> this.layers.add(child(name, layer)));
   }
 

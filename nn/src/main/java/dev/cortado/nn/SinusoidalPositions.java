@@ -4,7 +4,7 @@ import dev.cortado.DType;
 import dev.cortado.NDArray;
 import dev.cortado.internal.array.Factories;
 import dev.cortado.internal.array.Scopes;
-import dev.cortado.nn.internal.Arguments;
+import dev.cortado.internal.check.Arguments;
 import java.util.List;
 
 /**
@@ -27,7 +27,7 @@ public final class SinusoidalPositions extends UnaryLayer {
     this.batchMajor = batchMajor;
   }
 
-  /** Counts positions from 0. */
+  /** Returns {@code x} plus the codes, in its shape and type, counting positions from 0. */
   @Override
   public NDArray forward(NDArray x) {
     return forward(x, 0);
@@ -35,6 +35,7 @@ public final class SinusoidalPositions extends UnaryLayer {
 
   /** Counts positions from a given one, as when a sequence is generated step by step. */
   public NDArray forward(NDArray x, long first) {
+    Arguments.notNull(label(), "x", x);
     if (x.rank() != 3 || !x.dtype().isFloat()) {
       String expected = batchMajor ? "floats (N, length, width)" : "floats (length, N, width)";
       throw Arguments.invalid(label(), "the input", x.dtype() + " " + x.shape(), expected);

@@ -1,7 +1,7 @@
 package dev.cortado.nn;
 
 import dev.cortado.NDArray;
-import dev.cortado.nn.internal.Arguments;
+import dev.cortado.internal.check.Arguments;
 import dev.cortado.ops.AttentionMask;
 import org.jspecify.annotations.Nullable;
 
@@ -18,6 +18,7 @@ public final class TransformerDecoder extends Layer {
   /** Also takes a norm for the output, which layers that normalise first leave unnormalised. */
   public TransformerDecoder(
       TransformerDecoderLayer.Builder layer, int count, @Nullable UnaryLayer norm) {
+    Arguments.notNull("TransformerDecoder", "layer", layer);
     Arguments.atLeast("TransformerDecoder", "count", count, 1);
     this.layers = child("layers", LayerList.of(count, _ -> layer.build()));
     this.norm = norm == null ? null : child("norm", norm);
@@ -28,7 +29,10 @@ public final class TransformerDecoder extends Layer {
     return layers;
   }
 
-  /** Returns a sequence of the shape of {@code x}; the mask is usually a causal one. */
+  /**
+   * Attends to a memory of any length, with the batch size and width of {@code x}, and returns a
+   * sequence of the shape of {@code x}; the mask is usually a causal one.
+   */
   public NDArray forward(NDArray x, NDArray memory, AttentionMask mask) {
     return forward(x, memory, mask, AttentionMask.none());
   }

@@ -2,6 +2,7 @@ package dev.cortado.nn;
 
 import dev.cortado.NDArray;
 import dev.cortado.internal.array.Scopes;
+import dev.cortado.internal.check.Arguments;
 import dev.cortado.ops.AttentionMask;
 
 /** Self-attention, then attention to an encoder's output, the memory, then a feed-forward block. */
@@ -31,7 +32,8 @@ public final class TransformerDecoderLayer extends TransformerLayer {
   }
 
   /**
-   * Returns a sequence of the shape of {@code x}.
+   * Attends to a memory of any length, with the batch size and width of {@code x}, and returns a
+   * sequence of the shape of {@code x}.
    *
    * @param mask for x attending to itself; usually {@link AttentionMask#causal()}
    */
@@ -41,6 +43,10 @@ public final class TransformerDecoderLayer extends TransformerLayer {
 
   /** Also takes the mask for x attending to the memory. */
   public NDArray forward(NDArray x, NDArray memory, AttentionMask mask, AttentionMask memoryMask) {
+    Arguments.notNull(label(), "x", x);
+    Arguments.notNull(label(), "memory", memory);
+    Arguments.notNull(label(), "mask", mask);
+    Arguments.notNull(label(), "memoryMask", memoryMask);
     return Scopes.keeping(
         () -> {
           NDArray mixed = residual(x, selfNorm, h -> selfAttention.forward(h, mask));

@@ -1,7 +1,7 @@
 package dev.cortado.nn;
 
 import dev.cortado.NDArray;
-import dev.cortado.nn.internal.Arguments;
+import dev.cortado.internal.check.Arguments;
 import dev.cortado.ops.AttentionMask;
 import org.jspecify.annotations.Nullable;
 
@@ -18,6 +18,7 @@ public final class TransformerEncoder extends Layer {
   /** Also takes a norm for the output, which layers that normalise first leave unnormalised. */
   public TransformerEncoder(
       TransformerEncoderLayer.Builder layer, int count, @Nullable UnaryLayer norm) {
+    Arguments.notNull("TransformerEncoder", "layer", layer);
     Arguments.atLeast("TransformerEncoder", "count", count, 1);
     this.layers = child("layers", LayerList.of(count, _ -> layer.build()));
     this.norm = norm == null ? null : child("norm", norm);

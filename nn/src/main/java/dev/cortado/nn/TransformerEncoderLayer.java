@@ -2,6 +2,7 @@ package dev.cortado.nn;
 
 import dev.cortado.NDArray;
 import dev.cortado.internal.array.Scopes;
+import dev.cortado.internal.check.Arguments;
 import dev.cortado.ops.AttentionMask;
 
 /**
@@ -35,6 +36,8 @@ public final class TransformerEncoderLayer extends TransformerLayer {
 
   /** Returns a sequence of the shape of {@code x}, which attends to itself as a mask allows. */
   public NDArray forward(NDArray x, AttentionMask mask) {
+    Arguments.notNull(label(), "x", x);
+    Arguments.notNull(label(), "mask", mask);
     return Scopes.keeping(
         () -> {
           NDArray mixed = residual(x, attentionNorm, h -> attention.forward(h, mask));

@@ -2,7 +2,7 @@ package dev.cortado.nn;
 
 import dev.cortado.NDArray;
 import dev.cortado.internal.array.Scopes;
-import dev.cortado.nn.internal.Arguments;
+import dev.cortado.internal.check.Arguments;
 import dev.cortado.ops.Functional;
 import java.util.function.UnaryOperator;
 
@@ -79,6 +79,7 @@ public abstract sealed class TransformerLayer extends Layer
 
     /** Sets the feed-forward block's activation, such as {@code Activations::gelu}; else ReLU. */
     public B activation(UnaryOperator<NDArray> activation) {
+      Arguments.notNull(owner, "activation", activation);
       this.activation = activation;
       return self();
     }

@@ -1,6 +1,7 @@
 package dev.cortado.nn;
 
 import dev.cortado.NDArray;
+import dev.cortado.internal.check.Arguments;
 import java.util.function.UnaryOperator;
 
 /** A layer that maps one array to one array. */
@@ -10,6 +11,7 @@ public abstract class UnaryLayer extends Layer {
 
   /** Returns a layer with no parts that applies a function, for a {@link Sequential}. */
   public static UnaryLayer of(UnaryOperator<NDArray> function) {
+    Arguments.notNull("UnaryLayer.of", "function", function);
     return new Lambda(function);
   }
 
@@ -21,6 +23,7 @@ public abstract class UnaryLayer extends Layer {
    * any {@link Sequential}. It runs the example once, unrecorded and in prediction mode.
    */
   public final String summary(NDArray example) {
+    Arguments.notNull(label() + ".summary", "example", example);
     return Summary.of(this, example);
   }
 

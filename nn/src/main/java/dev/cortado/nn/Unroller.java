@@ -2,7 +2,7 @@ package dev.cortado.nn;
 
 import dev.cortado.NDArray;
 import dev.cortado.Shape;
-import dev.cortado.nn.internal.Arguments;
+import dev.cortado.internal.check.Arguments;
 import dev.cortado.ops.Sequences;
 import java.util.ArrayList;
 import java.util.List;
@@ -22,11 +22,14 @@ public final class Unroller extends Layer {
 
   /** Runs a cell from the first step to the last. */
   public Unroller(Cell cell) {
+    Arguments.notNull("Unroller", "cell", cell);
     cells = List.of(child("cell", cell));
   }
 
   /** Also runs a second cell, from each sequence's own last step to the first. */
   public Unroller(Cell cell, Cell reverse) {
+    Arguments.notNull("Unroller", "cell", cell);
+    Arguments.notNull("Unroller", "reverse", reverse);
     long size = cell.inputSize();
     long actual = reverse.inputSize();
     Arguments.require(
@@ -41,20 +44,24 @@ public final class Unroller extends Layer {
 
   /** Runs each sequence for its own length, from a state of zeros. */
   public Cell.Result forward(NDArray x, NDArray lengths) {
-    return run(x, lengths, null);
+    return run(x, Arguments.notNull(label(), "lengths", lengths), null);
   }
 
-  /** Runs all T steps of every sequence, from a given state. */
-  public Cell.Result forward(NDArray x, Cell.State state) {
+  /** Runs all T steps of every sequence, from a given state, or from zeros if it is null. */
+  public Cell.Result forward(NDArray x, Cell.@Nullable State state) {
     return run(x, null, state);
   }
 
-  /** Runs each sequence for its own length, from a given state. */
-  public Cell.Result forward(NDArray x, NDArray lengths, Cell.State state) {
+  /**
+   * Runs each sequence for its own length, from a given state. Null lengths are all T, and a null
+   * state is zeros.
+   */
+  public Cell.Result forward(NDArray x, @Nullable NDArray lengths, Cell.@Nullable State state) {
     return run(x, lengths, state);
   }
 
   private Cell.Result run(NDArray x, @Nullable NDArray lengths, Cell.@Nullable State given) {
+    Arguments.notNull(label(), "x", x);
     long inputSize = cells.getFirst().inputSize();
     if (x.rank() != 3 || x.size(2) != inputSize) {
       String expected = "(time, batch, " + inputSize + ")";

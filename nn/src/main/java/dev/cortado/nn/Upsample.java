@@ -1,6 +1,7 @@
 package dev.cortado.nn;
 
 import dev.cortado.NDArray;
+import dev.cortado.internal.check.Arguments;
 import dev.cortado.ops.Upsampling;
 import java.util.function.UnaryOperator;
 
@@ -14,6 +15,7 @@ public final class Upsample extends UnaryLayer {
 
   /** Repeats or drops values. */
   public static Upsample nearest(Upsampling.Target target) {
+    Arguments.notNull("Upsample.nearest", "target", target);
     return new Upsample(x -> Upsampling.nearest(x, target));
   }
 
@@ -24,6 +26,7 @@ public final class Upsample extends UnaryLayer {
 
   /** Interpolates, with the centres of the corner elements aligned or else their outer edges. */
   public static Upsample linear(Upsampling.Target target, boolean alignCorners) {
+    Arguments.notNull("Upsample.linear", "target", target);
     return new Upsample(x -> Upsampling.linear(x, target, alignCorners));
   }
 

@@ -1,7 +1,7 @@
 package dev.cortado.nn;
 
 import dev.cortado.NDArray;
-import dev.cortado.nn.internal.Arguments;
+import dev.cortado.internal.check.Arguments;
 import java.util.ArrayList;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
@@ -23,6 +23,7 @@ public final class VariationalDropoutCell extends Cell {
    *     state at each level of a {@link CellStack}, wrap each of its cells.
    */
   public VariationalDropoutCell(Cell cell, double inputs, double hidden, double outputs) {
+    Arguments.notNull("VariationalDropoutCell", "cell", cell);
     super(cell.inputSize(), cell.outputSize(), cell.stateSizes());
     this.inputs = Arguments.probability(label(), "inputs", inputs);
     this.hidden = Arguments.probability(label(), "hidden", hidden);

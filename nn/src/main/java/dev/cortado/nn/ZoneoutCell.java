@@ -2,7 +2,7 @@ package dev.cortado.nn;
 
 import dev.cortado.NDArray;
 import dev.cortado.Shape;
-import dev.cortado.nn.internal.Arguments;
+import dev.cortado.internal.check.Arguments;
 import java.util.ArrayList;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
@@ -24,6 +24,7 @@ public final class ZoneoutCell extends Cell {
    * @param states the probability that a value of the state is not updated
    */
   public ZoneoutCell(Cell cell, double outputs, double states) {
+    Arguments.notNull("ZoneoutCell", "cell", cell);
     super(cell.inputSize(), cell.outputSize(), cell.stateSizes());
     this.outputs = Arguments.probability("ZoneoutCell", "outputs", outputs);
     this.states = Arguments.probability("ZoneoutCell", "states", states);

@@ -20,12 +20,12 @@ import static dev.cortado.ops.internal.pointwise.ActivationOperators.SOFTPLUS;
 import static dev.cortado.ops.internal.pointwise.ActivationOperators.SOFTSIGN;
 
 import dev.cortado.NDArray;
+import dev.cortado.internal.check.Arguments;
 import dev.cortado.internal.operators.Literals;
-import dev.cortado.ops.internal.pointwise.Ranges;
 
 /**
- * Activation functions. All but {@link #glu} keep the shape, and all pass NaN on. ReLU, the sigmoid
- * and tanh are methods of {@link NDArray}.
+ * Activation functions. Each returns a new array, and passes NaN on. All but {@link #glu} keep the
+ * shape, and floats keep their type. ReLU, the sigmoid and tanh are methods of {@link NDArray}.
  */
 public final class Activations {
   private Activations() {}
@@ -37,7 +37,7 @@ public final class Activations {
 
   /** Returns x above 0, and {@code slope * x} elsewhere. */
   public static NDArray leakyRelu(NDArray x, double slope) {
-    return Literals.apply(LEAKY_RELU, x, Ranges.finite(LEAKY_RELU, "the slope", slope));
+    return Literals.apply(LEAKY_RELU, x, Arguments.finite(LEAKY_RELU.name(), "the slope", slope));
   }
 
   /**
@@ -59,12 +59,12 @@ public final class Activations {
 
   /** Returns x above 0, and {@code alpha * (exp(x) - 1)} elsewhere. */
   public static NDArray elu(NDArray x, double alpha) {
-    return Literals.apply(ELU, x, Ranges.finite(ELU, "alpha", alpha));
+    return Literals.apply(ELU, x, Arguments.finite(ELU.name(), "alpha", alpha));
   }
 
   /** Returns x above 0, and {@code alpha * (exp(x / alpha) - 1)} elsewhere; alpha is above 0. */
   public static NDArray celu(NDArray x, double alpha) {
-    return Literals.apply(CELU, x, Ranges.positive(CELU, "alpha", alpha));
+    return Literals.apply(CELU, x, Arguments.positive(CELU.name(), "alpha", alpha));
   }
 
   /** Returns the scaled ELU of self-normalising networks. */
@@ -99,7 +99,7 @@ public final class Activations {
 
   /** Returns {@code log(1 + exp(beta * x)) / beta}; beta is above 0. */
   public static NDArray softplus(NDArray x, double beta) {
-    return Literals.apply(SOFTPLUS, x, Ranges.positive(SOFTPLUS, "beta", beta));
+    return Literals.apply(SOFTPLUS, x, Arguments.positive(SOFTPLUS.name(), "beta", beta));
   }
 
   /** Returns {@code x / (1 + |x|)}. */
@@ -124,7 +124,7 @@ public final class Activations {
 
   /** Returns x limited to a range. Unlike {@code clip}, it has no gradient at the bounds. */
   public static NDArray hardTanh(NDArray x, double low, double high) {
-    Ranges.require(low <= high, HARD_TANH, "low", low, "at most high, which is " + high);
+    Arguments.require(low <= high, HARD_TANH.name(), "low", low, "at most high, which is " + high);
     return Literals.apply(HARD_TANH, x, low, high);
   }
 

@@ -6,14 +6,15 @@ import static dev.cortado.ops.internal.attention.AttentionOperator.PACKED;
 import dev.cortado.Device;
 import dev.cortado.NDArray;
 import dev.cortado.Shape;
-import dev.cortado.internal.array.Factories;
 import dev.cortado.internal.array.Scopes;
 import dev.cortado.internal.array.Shapes;
 import dev.cortado.internal.array.ThreadState;
+import dev.cortado.internal.check.Arguments;
+import dev.cortado.internal.check.Errors;
 import dev.cortado.internal.op.Operator;
-import dev.cortado.ops.internal.Errors;
-import dev.cortado.ops.internal.RandomOperators;
 import dev.cortado.ops.internal.attention.AttentionOperator.Settings;
+import dev.cortado.ops.internal.random.RandomOperators;
+import dev.cortado.ops.internal.random.ThreadGenerator;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
@@ -59,7 +60,8 @@ public final class Attention {
    */
   public static NDArray packedScaledDotProduct(
       NDArray queryKeyValue, AttentionMask mask, double dropout) {
-    Errors.checkPresent(PACKED.name(), queryKeyValue, mask);
+    Arguments.notNull(PACKED.name(), "queryKeyValue", queryKeyValue);
+    Arguments.notNull(PACKED.name(), "mask", mask);
     Shape all = queryKeyValue.shape();
     Shape key = Shapes.part(all, Math.min(1, all.rank()), all.rank());
     return attend(PACKED, List.of(queryKeyValue), key, mask, dropout, null);
@@ -72,7 +74,10 @@ public final class Attention {
       AttentionMask mask,
       double dropout,
       @Nullable Double scale) {
-    Errors.checkPresent(ATTENTION.name(), query, key, value, mask);
+    Arguments.notNull(ATTENTION.name(), "query", query);
+    Arguments.notNull(ATTENTION.name(), "key", key);
+    Arguments.notNull(ATTENTION.name(), "value", value);
+    Arguments.notNull(ATTENTION.name(), "mask", mask);
     return attend(ATTENTION, List.of(query, key, value), key.shape(), mask, dropout, scale);
   }
 
@@ -92,7 +97,7 @@ public final class Attention {
           Optional<NDArray> array = Errors.naming(operator.name(), () -> mask.toArray(key, device));
           array.ifPresent(inputs::add);
           if (rate > 0) {
-            inputs.add(Factories.key(() -> Rng.generator().nextLong(), device));
+            inputs.add(ThreadGenerator.nextKey(device));
           }
           return operator.apply(
               new Settings(array.isPresent(), mask.causal, rate, scale),

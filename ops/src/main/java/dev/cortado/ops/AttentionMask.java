@@ -5,7 +5,7 @@ import dev.cortado.DType;
 import dev.cortado.Device;
 import dev.cortado.NDArray;
 import dev.cortado.Shape;
-import dev.cortado.ops.internal.Errors;
+import dev.cortado.internal.check.Arguments;
 import dev.cortado.ops.internal.attention.Masks;
 import java.util.List;
 import java.util.Optional;
@@ -47,7 +47,7 @@ public final class AttentionMask {
    * attend, or floats that are added to the scores and may require a gradient.
    */
   public static AttentionMask of(NDArray mask) {
-    Errors.checkPresent("AttentionMask.of", mask);
+    Arguments.notNull("AttentionMask.of", "mask", mask);
     if (mask.dtype() != DType.BOOL && !mask.dtype().isFloat()) {
       throw new CortadoException(
           "AttentionMask.of: the mask is " + mask.dtype() + "; expected bool or a float type");
@@ -57,13 +57,13 @@ public final class AttentionMask {
 
   /** Hides the padding of keys (N, ..., S, E), given int32 or int64 lengths (N) from 0 to S. */
   public static AttentionMask ofLengths(NDArray lengths) {
-    Errors.checkPresent("AttentionMask.ofLengths", lengths);
+    Arguments.notNull("AttentionMask.ofLengths", "lengths", lengths);
     return new AttentionMask(false, List.of(), List.of(lengths));
   }
 
   /** Returns the mask that hides what either hides, and adds what either adds. */
   public AttentionMask and(AttentionMask other) {
-    Errors.checkPresent("AttentionMask.and", other);
+    Arguments.notNull("AttentionMask.and", "other", other);
     return new AttentionMask(
         causal || other.causal, join(arrays, other.arrays), join(lengths, other.lengths));
   }

@@ -3,6 +3,7 @@ package dev.cortado.ops;
 import dev.cortado.CortadoException;
 import dev.cortado.DType;
 import dev.cortado.internal.array.ThreadState;
+import dev.cortado.internal.check.Arguments;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -27,6 +28,7 @@ public final class Autocast implements AutoCloseable {
 
   /** Casts to float16 or bfloat16; float32 turns autocast off. */
   public static Autocast to(DType dtype) {
+    Arguments.notNull("Autocast", "dtype", dtype);
     if (!dtype.isFloat() || dtype == DType.FLOAT64) {
       throw new CortadoException(
           "Autocast: got " + dtype + "; expected float16, bfloat16, or float32 for none");

@@ -1,13 +1,14 @@
 package dev.cortado.ops;
 
-import dev.cortado.CortadoException;
 import dev.cortado.NDArray;
-import dev.cortado.ops.internal.ConvSettings;
+import dev.cortado.internal.check.Arguments;
+import dev.cortado.ops.internal.spatial.ConvSettings;
 import org.jspecify.annotations.Nullable;
 
 /**
  * Convolutions of a batch (N, C, spatial...), which has one, two or three spatial axes. As in other
- * frameworks, the kernel is not flipped.
+ * frameworks, the kernel is not flipped. All arrays have one float type, which is also the
+ * result's.
  *
  * {@snippet :
  * var options = Convolutions.Options.defaults().stride(2).padding(1);
@@ -34,7 +35,7 @@ public final class Convolutions {
    *     (kernel - 1) - 1) / stride + 1}
    */
   public static NDArray conv(NDArray x, NDArray weight, @Nullable NDArray bias, Options options) {
-    return settings("conv", options).apply(false, x, weight, bias);
+    return Arguments.notNull("conv", "options", options).settings.apply(false, x, weight, bias);
   }
 
   /** Applies a transposed convolution with no bias and the default options. */
@@ -51,15 +52,9 @@ public final class Convolutions {
    */
   public static NDArray convTranspose(
       NDArray x, NDArray weight, @Nullable NDArray bias, Options options) {
-    return settings("conv_transpose", options).apply(true, x, weight, bias);
-  }
-
-  private static ConvSettings settings(String operator, @Nullable Options options) {
-    if (options == null) {
-      throw new CortadoException(
-          operator + ": the options are null; expected Convolutions.Options.defaults()");
-    }
-    return options.settings;
+    return Arguments.notNull("conv_transpose", "options", options)
+        .settings
+        .apply(true, x, weight, bias);
   }
 
   /**

@@ -5,11 +5,12 @@ import dev.cortado.NDArray;
 import dev.cortado.Scope;
 import dev.cortado.Shape;
 import dev.cortado.internal.array.Scopes;
+import dev.cortado.internal.check.Arguments;
+import dev.cortado.internal.check.Errors;
 import dev.cortado.ops.internal.CtcBeam;
 import dev.cortado.ops.internal.CtcInputs;
 import dev.cortado.ops.internal.CtcOperator;
 import dev.cortado.ops.internal.CtcViterbi;
-import dev.cortado.ops.internal.Errors;
 import java.util.Arrays;
 import java.util.List;
 import java.util.function.BiFunction;
@@ -41,7 +42,11 @@ public final class Ctc {
    */
   public static NDArray loss(
       NDArray logits, NDArray labels, NDArray lengths, NDArray labelLengths, Options options) {
-    Errors.checkPresent("ctc_loss", logits, labels, lengths, labelLengths, options);
+    Arguments.notNull("ctc_loss", "logits", logits);
+    Arguments.notNull("ctc_loss", "labels", labels);
+    Arguments.notNull("ctc_loss", "lengths", lengths);
+    Arguments.notNull("ctc_loss", "labelLengths", labelLengths);
+    Arguments.notNull("ctc_loss", "options", options);
     return Scopes.keeping(
         () -> {
           NDArray losses =
@@ -61,7 +66,9 @@ public final class Ctc {
 
   /** Returns each sample's labels along its likeliest path. */
   public static List<int[]> greedy(NDArray logits, NDArray lengths, Options options) {
-    Errors.checkPresent("Ctc.greedy", logits, lengths, options);
+    Arguments.notNull("Ctc.greedy", "logits", logits);
+    Arguments.notNull("Ctc.greedy", "lengths", lengths);
+    Arguments.notNull("Ctc.greedy", "options", options);
     return decode(
         "Ctc.greedy",
         () ->
@@ -82,7 +89,9 @@ public final class Ctc {
    */
   public static List<List<Hypothesis>> beamSearch(
       NDArray logits, NDArray lengths, int width, Options options) {
-    Errors.checkPresent("Ctc.beamSearch", logits, lengths, width, options);
+    Arguments.notNull("Ctc.beamSearch", "logits", logits);
+    Arguments.notNull("Ctc.beamSearch", "lengths", lengths);
+    Arguments.notNull("Ctc.beamSearch", "options", options);
     return decode(
         "Ctc.beamSearch",
         () -> {
@@ -110,7 +119,11 @@ public final class Ctc {
    */
   public static List<Alignment> align(
       NDArray logits, NDArray labels, NDArray lengths, NDArray labelLengths, Options options) {
-    Errors.checkPresent("Ctc.align", logits, labels, lengths, labelLengths, options);
+    Arguments.notNull("Ctc.align", "logits", logits);
+    Arguments.notNull("Ctc.align", "labels", labels);
+    Arguments.notNull("Ctc.align", "lengths", lengths);
+    Arguments.notNull("Ctc.align", "labelLengths", labelLengths);
+    Arguments.notNull("Ctc.align", "options", options);
     return decode(
         "Ctc.align",
         () -> {

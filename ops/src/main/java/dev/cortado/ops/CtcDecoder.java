@@ -3,11 +3,12 @@ package dev.cortado.ops;
 import dev.cortado.CortadoException;
 import dev.cortado.NDArray;
 import dev.cortado.Scope;
+import dev.cortado.internal.check.Arguments;
+import dev.cortado.internal.check.Errors;
 import dev.cortado.internal.op.Checks;
 import dev.cortado.ops.internal.CtcBeam;
 import dev.cortado.ops.internal.CtcBestPath;
 import dev.cortado.ops.internal.CtcInputs;
-import dev.cortado.ops.internal.Errors;
 import java.util.List;
 
 /**
@@ -43,7 +44,7 @@ public abstract sealed class CtcDecoder {
 
   /** Returns a decoder that follows the likeliest path. Later chunks only add to its labels. */
   public static CtcDecoder greedy(Ctc.Options options) {
-    Errors.checkPresent("CtcDecoder.greedy", options);
+    Arguments.notNull("CtcDecoder.greedy", "options", options);
     return new Greedy(options.blank);
   }
 
@@ -57,7 +58,7 @@ public abstract sealed class CtcDecoder {
    * make another of them the best, and so change earlier labels.
    */
   public static BeamSearch beamSearch(int width, Ctc.Options options) {
-    Errors.checkPresent("CtcDecoder.beamSearch", width, options);
+    Arguments.notNull("CtcDecoder.beamSearch", "options", options);
     return Errors.naming("CtcDecoder.beamSearch", () -> new BeamSearch(width, options.blank));
   }
 
@@ -67,7 +68,7 @@ public abstract sealed class CtcDecoder {
    * refused leaves the decoder as it was.
    */
   public final CtcDecoder push(NDArray logits) {
-    Errors.checkPresent("CtcDecoder.push", logits);
+    Arguments.notNull("CtcDecoder.push", "logits", logits);
     return Errors.naming("CtcDecoder.push", () -> take(logits));
   }
 

@@ -1,14 +1,14 @@
 package dev.cortado.ops;
 
 import static dev.cortado.internal.op.None.NONE;
-import static dev.cortado.ops.internal.Errors.checkPresent;
 
 import dev.cortado.CortadoException;
 import dev.cortado.NDArray;
+import dev.cortado.internal.check.Arguments;
 import dev.cortado.internal.op.Operator;
 import dev.cortado.internal.op.Precision;
 import dev.cortado.internal.op.Samples;
-import dev.cortado.ops.internal.GeneratorReplay;
+import dev.cortado.ops.internal.random.ThreadGenerator;
 import java.util.ArrayList;
 import java.util.Collections;
 import java.util.List;
@@ -65,7 +65,7 @@ public final class CustomOperator<A> {
 
   /** Returns the same operator with other attributes. */
   public CustomOperator<A> with(A newAttributes) {
-    checkPresent(name(), newAttributes);
+    Arguments.notNull(name(), "newAttributes", newAttributes);
     return new CustomOperator<>(operator, newAttributes);
   }
 
@@ -76,7 +76,7 @@ public final class CustomOperator<A> {
 
   /** Calls the operator and returns all its outputs. */
   public List<NDArray> applyAll(NDArray... inputs) {
-    checkPresent(name(), (Object) inputs);
+    Arguments.notNull(name(), "inputs", inputs);
     return operator.applyAll(attributes, inputs);
   }
 
@@ -108,7 +108,9 @@ public final class CustomOperator<A> {
         differentiation;
 
     private Builder(String name, String signature, Object defaults) {
-      checkPresent("CustomOperator.builder", name, signature, defaults);
+      Arguments.notNull("CustomOperator.builder", "name", name);
+      Arguments.notNull("CustomOperator.builder", "signature", signature);
+      Arguments.notNull("CustomOperator.builder", "defaults", defaults);
       if (name.isBlank()) {
         throw new CortadoException("CustomOperator.builder: the name is blank; expected a name");
       }
@@ -135,13 +137,13 @@ public final class CustomOperator<A> {
 
     /** Sets the function that computes the one output. It must not change its inputs. */
     public Builder<A> forward(Function<OperatorCall<A>, NDArray> function) {
-      checkPresent(name, function);
+      Arguments.notNull(name, "function", function);
       return forwardAll(call -> Collections.singletonList(function.apply(call)));
     }
 
     /** Sets a function that computes several outputs. */
     public Builder<A> forwardAll(Function<OperatorCall<A>, List<NDArray>> function) {
-      checkPresent(name, function);
+      Arguments.notNull(name, "function", function);
       forward = function;
       return this;
     }
@@ -152,7 +154,7 @@ public final class CustomOperator<A> {
      * is made of operators alone can be differentiated again.
      */
     public Builder<A> gradient(BiFunction<OperatorCall<A>, Integer, NDArray> rule) {
-      checkPresent(name, rule);
+      Arguments.notNull(name, "rule", rule);
       return jointGradient(
           call -> {
             List<@Nullable NDArray> gradients = new ArrayList<>();
@@ -166,7 +168,7 @@ public final class CustomOperator<A> {
     /** Sets a rule that returns every input's {@link #gradient}, or null where none is needed. */
     public Builder<A> jointGradient(
         Function<OperatorCall<A>, ? extends List<? extends @Nullable NDArray>> rule) {
-      checkPresent(name, rule);
+      Arguments.notNull(name, "rule", rule);
       differentiation =
           (parts, code) -> parts.forwardAll(code::unrecorded).jointGradient(code.gradient(rule));
       return this;
@@ -206,13 +208,14 @@ public final class CustomOperator<A> {
 
     private Builder<A> add(
         List<Consumer<Samples<Object>>> calls, Object attributes, Supplier<List<NDArray>> inputs) {
-      checkPresent(name, attributes, inputs);
+      Arguments.notNull(name, "attributes", attributes);
+      Arguments.notNull(name, "inputs", inputs);
       calls.add(
           collector -> {
             Generator generator = Generator.of(collector.indices(Long.MAX_VALUE).toLongArray()[0]);
             collector.add(
                 attributes,
-                GeneratorReplay.with(generator, () -> UserCode.arrays("a sample", inputs)));
+                ThreadGenerator.with(generator, () -> UserCode.arrays("a sample", inputs)));
           });
       return this;
     }

@@ -3,13 +3,14 @@ package dev.cortado.ops;
 import static dev.cortado.internal.op.None.NONE;
 
 import dev.cortado.NDArray;
-import dev.cortado.internal.array.ThreadState;
 import dev.cortado.ops.internal.LayerOperators;
-import dev.cortado.ops.internal.RandomOperators;
-import dev.cortado.ops.internal.SoftmaxOperators;
-import dev.cortado.ops.internal.random.Sampler;
+import dev.cortado.ops.internal.random.RandomOperators;
+import dev.cortado.ops.internal.softmax.SoftmaxOperators;
 
-/** The building blocks of networks, as functions that are given their weights. */
+/**
+ * The building blocks of networks, as functions that are given their weights. Results have the
+ * float type of x or of the weight.
+ */
 public final class Functional {
   private Functional() {}
 
@@ -33,8 +34,7 @@ public final class Functional {
    * {@code 1 - rate}. Otherwise it returns x itself.
    */
   public static NDArray dropout(NDArray x, double rate) {
-    RandomOperators.checkRate("dropout", rate);
-    return rate > 0 && ThreadState.current().training ? RandomOperators.drop(x, rate) : x;
+    return RandomOperators.drop(RandomOperators.DROPOUT, x, rate);
   }
 
   /**
@@ -42,13 +42,10 @@ public final class Functional {
    * {@code rate}, and divides the others by {@code 1 - rate}. Otherwise it returns x itself.
    */
   public static NDArray channelDropout(NDArray x, double rate) {
-    RandomOperators.checkRate("channel_dropout", rate);
-    return rate > 0 && ThreadState.current().training
-        ? Sampler.call(RandomOperators.CHANNEL_DROPOUT, rate, x)
-        : x;
+    return RandomOperators.drop(RandomOperators.CHANNEL_DROPOUT, x, rate);
   }
 
-  /** Returns exp(x), normalised to sum to 1 along an axis. */
+  /** Returns exp(x), in the shape of x, normalised to sum to 1 along an axis. */
   public static NDArray softmax(NDArray x, int axis) {
     return SoftmaxOperators.SOFTMAX.apply(axis, x);
   }

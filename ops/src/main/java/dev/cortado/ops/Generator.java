@@ -5,6 +5,7 @@ import dev.cortado.DType;
 import dev.cortado.NDArray;
 import dev.cortado.Stateful;
 import dev.cortado.internal.array.Tracer;
+import dev.cortado.internal.check.Arguments;
 import java.util.LinkedHashMap;
 import java.util.Map;
 import java.util.Set;
@@ -91,6 +92,7 @@ public final class Generator implements RandomGenerator, Stateful {
   }
 
   private static Generator from(Map<String, NDArray> state) {
+    Arguments.notNull("Generator.load", "state", state);
     if (!Set.of("seed", "position").containsAll(state.keySet())) {
       throw new CortadoException(
           "Generator.load: the state has %s; expected [position, seed]"

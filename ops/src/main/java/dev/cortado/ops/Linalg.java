@@ -9,8 +9,8 @@ import java.util.OptionalDouble;
 
 /**
  * Linear algebra on float matrices (..., M, N), whose leading axes are a batch. It computes on the
- * host in float64, and rounds results and gradients once. An input that holds inf or NaN is an
- * error.
+ * host in float64, and rounds results and gradients once, to new arrays of the input's type on its
+ * device. An input that holds inf or NaN is an error.
  *
  * <p>A right-hand side b is one vector (M), or matrices (..., M, K) whose batch broadcasts against
  * that of a. The solution is then (..., N) or (..., N, K).

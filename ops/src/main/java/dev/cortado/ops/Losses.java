@@ -10,16 +10,16 @@ import static dev.cortado.ops.internal.pointwise.VectorLosses.TRIPLET;
 
 import dev.cortado.NDArray;
 import dev.cortado.internal.array.Scopes;
+import dev.cortado.internal.check.Arguments;
+import dev.cortado.internal.check.Errors;
 import dev.cortado.internal.op.None;
 import dev.cortado.internal.op.Operator;
 import dev.cortado.internal.operators.Literals;
-import dev.cortado.ops.internal.Errors;
-import dev.cortado.ops.internal.SoftmaxOperators;
 import dev.cortado.ops.internal.pointwise.ClassLosses;
 import dev.cortado.ops.internal.pointwise.ClassLosses.Settings;
 import dev.cortado.ops.internal.pointwise.LossOperators;
-import dev.cortado.ops.internal.pointwise.Ranges;
 import dev.cortado.ops.internal.pointwise.VectorLosses;
+import dev.cortado.ops.internal.softmax.SoftmaxOperators;
 import java.util.OptionalLong;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
@@ -29,7 +29,8 @@ import org.jspecify.annotations.Nullable;
  * {@code mul} by any weights of the samples.
  *
  * <p>Where a loss compares single numbers, each element is a sample, and the target must have the
- * prediction's shape: it is never broadcast. Classes and vectors lie along the last axis.
+ * prediction's shape: it is never broadcast. Classes and vectors lie along the last axis. A result
+ * is a new float array, whose shape is that of the samples.
  */
 public final class Losses {
   private Losses() {}
@@ -51,7 +52,7 @@ public final class Losses {
 
   /** Returns half the squared error up to an error of delta, and goes on in a straight line. */
   public static NDArray huber(NDArray prediction, NDArray target, double delta) {
-    return withNumber(HUBER, prediction, target, Ranges.positive(HUBER, "delta", delta));
+    return withNumber(HUBER, prediction, target, Arguments.positive(HUBER.name(), "delta", delta));
   }
 
   /** Returns the cross-entropy of the sigmoid of each logit with a target from 0 to 1. */
@@ -117,7 +118,9 @@ public final class Losses {
    * The result is float32 or wider.
    */
   public static NDArray weightedMean(NDArray losses, NDArray labels, ClassOptions options) {
-    Errors.checkPresent("Losses.weightedMean", losses, labels, options);
+    Arguments.notNull("Losses.weightedMean", "losses", losses);
+    Arguments.notNull("Losses.weightedMean", "labels", labels);
+    Arguments.notNull("Losses.weightedMean", "options", options);
     Supplier<NDArray> mean =
         () -> ClassLosses.weightedMean(options.settings, losses, labels, options.weights);
     return Errors.naming("Losses.weightedMean", () -> Scopes.keeping(mean));
@@ -135,12 +138,12 @@ public final class Losses {
 
   /** Returns {@code max(0, margin - sign * score)}, for signs of 1 and -1. */
   public static NDArray hinge(NDArray scores, NDArray signs, double margin) {
-    return withNumber(HINGE, scores, signs, Ranges.finite(HINGE, "the margin", margin));
+    return withNumber(HINGE, scores, signs, Arguments.finite(HINGE.name(), "the margin", margin));
   }
 
   /** Returns the squares of the {@link #hinge} losses. */
   public static NDArray squaredHinge(NDArray scores, NDArray signs, double margin) {
-    Ranges.finite(SQUARED_HINGE, "the margin", margin);
+    Arguments.finite(SQUARED_HINGE.name(), "the margin", margin);
     return withNumber(SQUARED_HINGE, scores, signs, margin);
   }
 
@@ -149,7 +152,8 @@ public final class Losses {
    * the Euclidean distances between vectors (..., size).
    */
   public static NDArray triplet(NDArray anchor, NDArray positive, NDArray negative, double margin) {
-    return TRIPLET.apply(Ranges.finite(TRIPLET, "the margin", margin), anchor, positive, negative);
+    return TRIPLET.apply(
+        Arguments.finite(TRIPLET.name(), "the margin", margin), anchor, positive, negative);
   }
 
   /**
@@ -157,7 +161,7 @@ public final class Losses {
    * sign (...) is 1, and {@code max(0, cosine - margin)} where it is -1.
    */
   public static NDArray cosine(NDArray a, NDArray b, NDArray signs, double margin) {
-    return COSINE.apply(Ranges.finite(COSINE, "the margin", margin), a, b, signs);
+    return COSINE.apply(Arguments.finite(COSINE.name(), "the margin", margin), a, b, signs);
   }
 
   /**
@@ -183,7 +187,9 @@ public final class Losses {
 
   private static NDArray withOptions(
       Operator<Settings> loss, NDArray scores, NDArray targets, ClassOptions options) {
-    Errors.checkPresent(loss.name(), scores, targets, options);
+    Arguments.notNull(loss.name(), "scores", scores);
+    Arguments.notNull(loss.name(), "targets", targets);
+    Arguments.notNull(loss.name(), "options", options);
     return options.weights == null
         ? loss.apply(options.settings, scores, targets)
         : loss.apply(options.settings, scores, targets, options.weights);
@@ -208,14 +214,13 @@ public final class Losses {
 
     /** Multiplies the term of each class by its weight (classes). The array is not copied. */
     public ClassOptions classWeights(NDArray classWeights) {
-      Errors.checkPresent("classWeights", classWeights);
+      Arguments.notNull("classWeights", "classWeights", classWeights);
       return new ClassOptions(settings, classWeights);
     }
 
     /** Spreads a share of each target, from 0 to 1, evenly over all classes. */
     public ClassOptions labelSmoothing(double share) {
-      Ranges.require(
-          share >= 0 && share <= 1, "labelSmoothing", "the share", share, "a number from 0 to 1");
+      Arguments.probability("labelSmoothing", "the share", share);
       return new ClassOptions(new Settings(settings.ignored(), share), weights);
     }
 

@@ -6,7 +6,8 @@ import dev.cortado.Shape;
 import dev.cortado.internal.array.Factories;
 import dev.cortado.internal.array.Scopes;
 import dev.cortado.internal.array.ThreadState;
-import dev.cortado.ops.internal.Errors;
+import dev.cortado.internal.check.Arguments;
+import dev.cortado.internal.check.Errors;
 import dev.cortado.ops.internal.norm.NormOperators;
 import dev.cortado.ops.internal.norm.RunningStatistics;
 import dev.cortado.ops.internal.norm.ScalingOperators;
@@ -27,7 +28,7 @@ public final class Norms {
   /** Normalises each channel of x (N, C, ...) over the whole batch. The weight and bias are (C). */
   public static NDArray batchNorm(
       NDArray x, @Nullable NDArray weight, @Nullable NDArray bias, double epsilon) {
-    Errors.checkPresent("batch_norm", x);
+    Arguments.notNull("batch_norm", "x", x);
     return Scopes.keeping(() -> NormOperators.BATCH.apply(epsilon, withChannels(x, weight, bias)));
   }
 
@@ -48,7 +49,9 @@ public final class Norms {
       @Nullable NDArray bias,
       double momentum,
       double epsilon) {
-    Errors.checkPresent("batch_norm", x, runningMean, runningVariance);
+    Arguments.notNull("batch_norm", "x", x);
+    Arguments.notNull("batch_norm", "runningMean", runningMean);
+    Arguments.notNull("batch_norm", "runningVariance", runningVariance);
     RunningStatistics running =
         Errors.naming(
             "batch_norm", () -> new RunningStatistics(runningMean, runningVariance, momentum));
@@ -78,7 +81,7 @@ public final class Norms {
    */
   public static NDArray groupNorm(
       NDArray x, long groups, @Nullable NDArray weight, @Nullable NDArray bias, double epsilon) {
-    Errors.checkPresent("group_norm", x);
+    Arguments.notNull("group_norm", "x", x);
     var attributes = new NormOperators.Groups(groups, epsilon);
     return Scopes.keeping(
         () -> NormOperators.GROUP.apply(attributes, withChannels(x, weight, bias)));
@@ -87,7 +90,7 @@ public final class Norms {
   /** Normalises each channel of each sample of x (N, C, ...). The weight and bias are (C). */
   public static NDArray instanceNorm(
       NDArray x, @Nullable NDArray weight, @Nullable NDArray bias, double epsilon) {
-    Errors.checkPresent("instance_norm", x);
+    Arguments.notNull("instance_norm", "x", x);
     return Scopes.keeping(
         () -> NormOperators.INSTANCE.apply(epsilon, withChannels(x, weight, bias)));
   }
@@ -137,7 +140,8 @@ public final class Norms {
   }
 
   private static void checkWeight(String name, NDArray x, Shape shape, @Nullable NDArray weight) {
-    Errors.checkPresent(name, x, shape);
+    Arguments.notNull(name, "x", x);
+    Arguments.notNull(name, "shape", shape);
     if (weight != null && !weight.shape().equals(shape)) {
       throw new CortadoException(
           name + ": the shape of the weight is " + weight.shape() + "; expected " + shape);

@@ -1,8 +1,8 @@
 package dev.cortado.ops;
 
+import dev.cortado.internal.check.Arguments;
 import dev.cortado.internal.op.Operator;
 import dev.cortado.internal.op.Signature;
-import dev.cortado.ops.internal.Errors;
 import dev.cortado.ops.internal.registry.Registry;
 import java.util.List;
 
@@ -15,7 +15,7 @@ public final class Operators {
    * without this. Its name must be new, but adding it again does nothing.
    */
   public static void register(CustomOperator<?> operator) {
-    Errors.checkPresent("Operators.register", operator);
+    Arguments.notNull("Operators.register", "operator", operator);
     Registry.register(operator.declaration());
   }
 
@@ -26,6 +26,7 @@ public final class Operators {
 
   /** Returns the names of an operator's arrays, such as {@code a, b -> y}. */
   public static String signature(String name) {
+    Arguments.notNull("Operators.signature", "name", name);
     Signature signature = Registry.get(name).signature();
     List<String> visible =
         signature.outputs().stream().filter(output -> !output.startsWith("_")).toList();
@@ -34,6 +35,7 @@ public final class Operators {
 
   /** Tells whether gradients flow through an operator. */
   public static boolean isDifferentiable(String name) {
+    Arguments.notNull("Operators.isDifferentiable", "name", name);
     return Registry.get(name).isDifferentiable();
   }
 }

@@ -1,15 +1,17 @@
 package dev.cortado.ops;
 
 import dev.cortado.NDArray;
+import dev.cortado.internal.check.Arguments;
+import dev.cortado.internal.check.Errors;
 import dev.cortado.internal.op.Operator;
-import dev.cortado.ops.internal.Errors;
 import dev.cortado.ops.internal.spatial.PerAxis;
 import dev.cortado.ops.internal.spatial.PoolOperators;
 import dev.cortado.ops.internal.spatial.PoolSettings;
 
 /**
  * Pooling of a float batch (N, C, spatial...), which has one, two or three spatial axes. Sizes are
- * one value for all those axes, or one for each. The result's memory is channels-last.
+ * one value for all those axes, or one for each. The result is a new array (N, C, windows...) of
+ * the same type, whose memory is channels-last.
  *
  * {@snippet :
  * NDArray halved = Pooling.max(x, Pooling.window(3).stride(2).padding(1));
@@ -29,13 +31,15 @@ public final class Pooling {
    * values the first gets the gradient.
    */
   public static NDArray max(NDArray x, Window window) {
-    Errors.checkPresent("max_pool", x, window);
+    Arguments.notNull("max_pool", "x", x);
+    Arguments.notNull("max_pool", "window", window);
     return PoolOperators.MAX.apply(window.settings, x);
   }
 
   /** Returns the average of each window, which may not be dilated. */
   public static NDArray average(NDArray x, Window window) {
-    Errors.checkPresent("avg_pool", x, window);
+    Arguments.notNull("avg_pool", "x", x);
+    Arguments.notNull("avg_pool", "window", window);
     return PoolOperators.AVERAGE.apply(window.settings, x);
   }
 

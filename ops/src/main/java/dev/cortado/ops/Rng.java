@@ -1,6 +1,5 @@
 package dev.cortado.ops;
 
-import dev.cortado.CortadoException;
 import dev.cortado.DType;
 import dev.cortado.Device;
 import dev.cortado.NDArray;
@@ -9,18 +8,18 @@ import dev.cortado.Stateful;
 import dev.cortado.internal.array.Factories;
 import dev.cortado.internal.array.Scopes;
 import dev.cortado.internal.array.Tracer;
+import dev.cortado.internal.check.Arguments;
 import dev.cortado.internal.op.Operator;
-import dev.cortado.ops.internal.Errors;
-import dev.cortado.ops.internal.RandomOperators;
-import dev.cortado.ops.internal.RandomOperators.Draw;
 import dev.cortado.ops.internal.random.ChoiceOperators;
 import dev.cortado.ops.internal.random.ChoiceOperators.Choice;
 import dev.cortado.ops.internal.random.ContinuousSamplers;
 import dev.cortado.ops.internal.random.DiscreteSamplers;
+import dev.cortado.ops.internal.random.RandomOperators;
+import dev.cortado.ops.internal.random.RandomOperators.Draw;
 import dev.cortado.ops.internal.random.Sampler;
 import dev.cortado.ops.internal.random.Sampler.Output;
+import dev.cortado.ops.internal.random.ThreadGenerator;
 import java.util.Arrays;
-import java.util.concurrent.ThreadLocalRandom;
 
 /**
  * Random arrays, from the current thread's generator. Layers and dropout draw from it too. A thread
@@ -35,9 +34,6 @@ import java.util.concurrent.ThreadLocalRandom;
  * exponential}, and of no other sampler. {@link Densities} has the densities.
  */
 public final class Rng {
-  private static final ThreadLocal<Generator> CURRENT =
-      ThreadLocal.withInitial(() -> Generator.of(ThreadLocalRandom.current().nextLong()));
-
   private Rng() {}
 
   /** Gives this thread a new generator with a seed. */
@@ -47,14 +43,19 @@ public final class Rng {
 
   /** Returns this thread's generator. */
   public static Generator generator() {
-    return CURRENT.get();
+    if (ThreadGenerator.get() instanceof Generator generator) {
+      return generator;
+    }
+    Generator arbitrary = Generator.of(ThreadGenerator.get().nextLong());
+    ThreadGenerator.set(arbitrary);
+    return arbitrary;
   }
 
   /** Sets this thread's generator. */
   public static void setGenerator(Generator generator) {
-    Errors.checkPresent("Rng.setGenerator", generator);
+    Arguments.notNull("Rng.setGenerator", "generator", generator);
     Tracer.refuse("Rng.seed() or Rng.setGenerator()", "call it before the compiled function");
-    CURRENT.set(generator);
+    ThreadGenerator.set(generator);
   }
 
   /**
@@ -77,6 +78,8 @@ public final class Rng {
 
   /** Returns normal values of a float type, on the CPU. */
   public static NDArray normal(Shape shape, double mean, double deviation, DType dtype) {
+    Arguments.notNull("normal", "shape", shape);
+    Arguments.notNull("normal", "dtype", dtype);
     return call(RandomOperators.NORMAL, new Draw(shape, dtype, mean, deviation));
   }
 
@@ -95,6 +98,8 @@ public final class Rng {
    * the type first, and no value rounds up to high.
    */
   public static NDArray uniform(Shape shape, double low, double high, DType dtype) {
+    Arguments.notNull("uniform", "shape", shape);
+    Arguments.notNull("uniform", "dtype", dtype);
     return call(RandomOperators.UNIFORM, new Draw(shape, dtype, low, high));
   }
 
@@ -155,7 +160,8 @@ public final class Rng {
 
   /** Returns values of an integer type from low to below high. */
   public static NDArray integer(Shape shape, long low, long high, DType dtype) {
-    Errors.checkPresent("integer", shape, low, high, dtype);
+    Arguments.notNull("integer", "shape", shape);
+    Arguments.notNull("integer", "dtype", dtype);
     return Scopes.keeping(
         () ->
             call(
@@ -264,9 +270,8 @@ public final class Rng {
 
   private static NDArray draw(
       Operator<Output> sampler, Shape shape, DType dtype, double... numbers) {
-    if (shape == null || dtype == null) {
-      throw new CortadoException(sampler + ": the shape or the type is null; expected values");
-    }
+    Arguments.notNull(sampler.name(), "shape", shape);
+    Arguments.notNull(sampler.name(), "dtype", dtype);
     return Scopes.keeping(
         () -> {
           NDArray[] parameters = new NDArray[numbers.length];

@@ -1,13 +1,14 @@
 package dev.cortado.ops;
 
 import dev.cortado.NDArray;
-import dev.cortado.ops.internal.Errors;
+import dev.cortado.internal.check.Arguments;
 import dev.cortado.ops.internal.spatial.Resize;
 import dev.cortado.ops.internal.spatial.UpsampleOperators;
 
 /**
  * Resizes the one, two or three spatial axes of a batch (N, C, spatial...), up or down. Nothing is
- * smoothed before an axis shrinks. The result's memory is channels-last.
+ * smoothed before an axis shrinks. The result is a new array (N, C, sizes...) of the same type,
+ * whose memory is channels-last.
  *
  * {@snippet :
  * NDArray doubled = Upsampling.nearest(x, Upsampling.scale(2));
@@ -29,7 +30,8 @@ public final class Upsampling {
 
   /** Gives each new element i the value of the old one at {@code floor(i / scale)}, in any type. */
   public static NDArray nearest(NDArray x, Target target) {
-    Errors.checkPresent("upsample_nearest", x, target);
+    Arguments.notNull("upsample_nearest", "x", x);
+    Arguments.notNull("upsample_nearest", "target", target);
     return UpsampleOperators.NEAREST.apply(target.resize, x);
   }
 
@@ -45,7 +47,8 @@ public final class Upsampling {
    *     values, and not their outer edges
    */
   public static NDArray linear(NDArray x, Target target, boolean alignCorners) {
-    Errors.checkPresent("upsample_linear", x, target);
+    Arguments.notNull("upsample_linear", "x", x);
+    Arguments.notNull("upsample_linear", "target", target);
     return UpsampleOperators.LINEAR.apply(
         new UpsampleOperators.Linear(target.resize, alignCorners), x);
   }

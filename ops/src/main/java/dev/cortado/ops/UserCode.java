@@ -110,7 +110,7 @@ final class UserCode<A> {
         IntFunction<NDArray> orZeros =
             i -> {
               NDArray gradient = incoming[i];
-              return gradient != null ? gradient : zerosLike(outputs.get(i).get());
+              return gradient != null ? gradient : NDArray.zerosLike(outputs.get(i).get());
             };
         var view =
             new OperatorCall<A>(
@@ -125,10 +125,6 @@ final class UserCode<A> {
         return checked(call, gradients);
       };
     };
-  }
-
-  private static NDArray zerosLike(NDArray array) {
-    return NDArray.zeros(array.shape(), array.dtype(), array.device());
   }
 
   private static @Nullable NDArray[] checked(

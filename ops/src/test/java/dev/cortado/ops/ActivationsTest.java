@@ -85,7 +85,7 @@ class ActivationsTest {
     assertRefused(() -> Activations.prelu(x, NDArray.ones(2)), "prelu: the shape of the weight");
     assertRefused(() -> Activations.glu(x, 1), "glu: axis 1 of shape (2, 3)");
     assertRefused(() -> Activations.glu(x, 2), "glu: ");
-    assertRefused(() -> Activations.elu(null), "elu: an argument is null");
+    assertRefused(() -> Activations.elu(null), "elu: x is null");
   }
 
   static void assertRefused(ThrowingCallable call, String start) {

@@ -94,7 +94,7 @@ class CtcDecoderTest {
     assertRefused(decoder, NDArray.zeros(2, 4), "(2, 4); expected 3 classes");
     assertRefused(decoder, NDArray.zeros(2, 1, 3), "(time, classes)");
     assertRefused(decoder, NDArray.arange(3).unsqueeze(0), "int64");
-    assertRefused(decoder, null, "argument 1 is null");
+    assertRefused(decoder, null, "logits is null");
     assertSame(decoder.hypotheses(), before);
     assertRefused(CtcDecoder.greedy(Ctc.Options.defaults().blank(3)), certain(1), "the blank is 3");
     assertThatThrownBy(() -> CtcDecoder.beamSearch(0))

@@ -261,7 +261,7 @@ class CtcDecodingTest {
         .hasMessage("Ctc.beamSearch: the width is 0; expected 1 or more");
     assertThatThrownBy(() -> Ctc.greedy(logits, ints(3)))
         .hasMessageStartingWith("Ctc.greedy: the length of sample 0 is 3; expected 0 to 2");
-    assertThatThrownBy(() -> Ctc.greedy(logits, null)).hasMessageContaining("argument 2 is null");
+    assertThatThrownBy(() -> Ctc.greedy(logits, null)).hasMessageContaining("lengths is null");
     assertThatThrownBy(() -> Ctc.align(logits, ints(0).unsqueeze(0), ints(2), ints(1)))
         .hasMessageContainingAll("Ctc.align: label 0 of sample 0 is 0", "other than the blank");
     for (double bad :

@@ -177,7 +177,7 @@ class CtcLossTest {
     refuses(x, y, NDArray.of(new long[] {1, 1L << 32}), n, "is 4294967296", "0 to 4");
     refuses(x, y, n, ints(1, 2), "label length of sample 1 is 2", "0 to 1");
     refuses(x, NDArray.of(new long[] {1, (1L << 32) + 1}, 2, 1), n, n, "is 4294967297", "0 to 2");
-    refuses(x, y, null, n, "argument 3 is null");
+    refuses(x, y, null, n, "lengths is null");
     options = options.blank(3);
     refuses(x, y, n, n, "blank is 3", "(4, 2, 3)");
   }

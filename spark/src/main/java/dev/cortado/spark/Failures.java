@@ -3,19 +3,10 @@ package dev.cortado.spark;
 import dev.cortado.CortadoException;
 import java.util.concurrent.Callable;
 import org.apache.spark.SparkException;
-import org.jspecify.annotations.Nullable;
 
 /** Turns what the user's functions and Spark throw into exceptions that name the cause. */
 final class Failures {
   private Failures() {}
-
-  /** Returns an argument that must not be null. */
-  static <T> T present(String owner, String name, @Nullable T argument) {
-    if (argument == null) {
-      throw new CortadoException(owner + ": " + name + " is null");
-    }
-    return argument;
-  }
 
   /** Runs one of the user's functions, which must return something. */
   static <T> T call(String what, Callable<T> function) {

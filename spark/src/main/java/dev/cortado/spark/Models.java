@@ -2,12 +2,12 @@ package dev.cortado.spark;
 
 import dev.cortado.DType;
 import dev.cortado.NDArray;
+import dev.cortado.internal.check.Arguments;
 import dev.cortado.internal.ir.Types;
 import dev.cortado.nn.Layer;
 import dev.cortado.nn.Parameter;
-import dev.cortado.nn.internal.Arguments;
 import dev.cortado.ops.Generator;
-import dev.cortado.ops.Rng;
+import dev.cortado.ops.internal.random.ThreadGenerator;
 import dev.cortado.spark.Parcel.Part;
 import java.util.LinkedHashMap;
 import java.util.Map;
@@ -18,13 +18,8 @@ final class Models {
 
   /** Builds a model as after {@code Rng.seed(seed)}, and leaves the thread's generator alone. */
   static <M extends Layer> M build(ModelFactory<M> factory, long seed) {
-    Generator earlier = Rng.generator();
-    Rng.seed(seed);
-    try {
-      return Failures.call("the model factory", factory::build);
-    } finally {
-      Rng.setGenerator(earlier);
-    }
+    return ThreadGenerator.with(
+        Generator.of(seed), () -> Failures.call("the model factory", factory::build));
   }
 
   /** Returns the parameters and buffers, each once. */
@@ -49,6 +44,7 @@ final class Models {
 
   /** Refuses on the driver a type that {@code Autocast} would refuse on the executors. */
   static DType requireAutocastType(String owner, DType dtype) {
+    Arguments.notNull(owner, "dtype", dtype);
     boolean known = dtype.isFloat() && !dtype.equals(DType.FLOAT64);
     Arguments.require(known, owner, "autocast", dtype, "float16, bfloat16, or float32 for none");
     return dtype;

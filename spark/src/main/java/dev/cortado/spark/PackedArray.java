@@ -25,7 +25,7 @@ final class PackedArray implements Serializable {
     long length = shape.size() * dtype.bytes();
     if (length > Integer.MAX_VALUE - 8) {
       throw new CortadoException(
-          "cannot send an array of %s %s through Spark: it has %s bytes, expected under 2 GiB"
+          "cannot send an array of %s %s through Spark: it has %s bytes; expected under 2 GiB"
               .formatted(dtype, shape, length));
     }
     bytes = new byte[(int) length];

@@ -1,13 +1,14 @@
 package dev.cortado.spark;
 
+import static dev.cortado.nn.internal.NamedArrays.number;
+
 import dev.cortado.CortadoException;
 import dev.cortado.NDArray;
 import dev.cortado.Stateful;
-import dev.cortado.nn.internal.Arguments;
+import dev.cortado.internal.check.Arguments;
 import dev.cortado.nn.internal.NamedArrays;
 import java.util.LinkedHashMap;
 import java.util.Map;
-import java.util.Objects;
 
 /** Where a run stands. With the data's layout, this fixes every batch and draw still to come. */
 final class Position implements Stateful {
@@ -74,9 +75,5 @@ final class Position implements Stateful {
     }
     boolean inEpoch = savedStep >= 0 && savedStep < stepsPerEpoch;
     Arguments.require(inEpoch, OWNER, "the saved step", savedStep, "0 to " + (stepsPerEpoch - 1));
-  }
-
-  private static long number(Map<String, NDArray> state, String name) {
-    return Objects.requireNonNull(state.get(name)).toLongArray()[0];
   }
 }

@@ -1,8 +1,8 @@
 package dev.cortado.spark;
 
 import dev.cortado.DType;
+import dev.cortado.internal.check.Arguments;
 import dev.cortado.nn.Layer;
-import dev.cortado.nn.internal.Arguments;
 import dev.cortado.ops.Rng;
 import java.nio.file.Path;
 import java.util.List;
@@ -59,10 +59,13 @@ public final class SparkPredictor<M extends Layer> {
    */
   public Dataset<Row> withColumn(
       Dataset<Row> rows, String name, DataType type, BatchPrediction<M> prediction) {
+    Arguments.notNull(OWNER, "rows", rows);
+    Arguments.notNull(OWNER, "name", name);
+    Arguments.notNull(OWNER, "type", type);
     List<String> columns = List.of(rows.columns());
     boolean unused = columns.stream().noneMatch(name::equalsIgnoreCase);
     Arguments.require(unused, OWNER, "the new column", name, "a name that is not among " + columns);
-    Failures.present(OWNER, "prediction", prediction);
+    Arguments.notNull(OWNER, "prediction", prediction);
     var function = new Serialized<>("the prediction function", prediction);
     return rows.mapPartitions(
         new PredictionTask<>(model, function, batchSize, autocast.name(), seed),
@@ -82,9 +85,9 @@ public final class SparkPredictor<M extends Layer> {
     private DType autocast = DType.FLOAT32;
 
     private Builder(SparkSession spark, Path file, ModelFactory<M> factory) {
-      this.spark = Failures.present(OWNER, "spark", spark);
-      this.file = Failures.present(OWNER, "file", file);
-      this.factory = Failures.present(OWNER, "model", factory);
+      this.spark = Arguments.notNull(OWNER, "spark", spark);
+      this.file = Arguments.notNull(OWNER, "file", file);
+      this.factory = Arguments.notNull(OWNER, "model", factory);
     }
 
     /** Sets the most rows in a batch; 32 by default. */

@@ -2,9 +2,9 @@ package dev.cortado.spark;
 
 import dev.cortado.CortadoException;
 import dev.cortado.DType;
+import dev.cortado.internal.check.Arguments;
 import dev.cortado.io.Checkpoint;
 import dev.cortado.nn.Layer;
-import dev.cortado.nn.internal.Arguments;
 import dev.cortado.nn.internal.Workspace;
 import dev.cortado.nn.optim.Adam;
 import dev.cortado.nn.optim.Optimizer;
@@ -72,7 +72,7 @@ public final class SparkTrainer<M extends Layer> implements AutoCloseable {
   /** Like {@link #builder(JavaRDD, ModelFactory, BatchLoss)}, for a {@code Dataset}. */
   public static <M extends Layer, S> Builder<M, S> builder(
       Dataset<S> samples, ModelFactory<M> model, BatchLoss<M, S> loss) {
-    Failures.present(OWNER, "samples", samples);
+    Arguments.notNull(OWNER, "samples", samples);
     return builder(
         Failures.runJob(OWNER + ": cannot read the samples", samples::javaRDD), model, loss);
   }
@@ -195,14 +195,14 @@ public final class SparkTrainer<M extends Layer> implements AutoCloseable {
     private @Nullable Long seed;
 
     private Builder(JavaRDD<S> samples, ModelFactory<M> models, BatchLoss<M, S> loss) {
-      this.samples = Failures.present(OWNER, "samples", samples);
-      this.models = Failures.present(OWNER, "model", models);
-      this.loss = Failures.present(OWNER, "loss", loss);
+      this.samples = Arguments.notNull(OWNER, "samples", samples);
+      this.models = Arguments.notNull(OWNER, "model", models);
+      this.loss = Arguments.notNull(OWNER, "loss", loss);
     }
 
     /** Sets the optimizer, with any schedule and clipping; Adam with its defaults by default. */
     public Builder<M, S> optimizer(OptimizerFactory<M> factory) {
-      optimizers = Failures.present(OWNER, "optimizer", factory);
+      optimizers = Arguments.notNull(OWNER, "optimizer", factory);
       return this;
     }
 
@@ -232,7 +232,7 @@ public final class SparkTrainer<M extends Layer> implements AutoCloseable {
     /** Puts a partition's samples of like length together, as a {@code DataLoader} does. */
     public Builder<M, S> bucketBy(Function<S, ? extends Number> length) {
       this.length =
-          new Serialized<>("the function for bucketBy", Failures.present(OWNER, "length", length));
+          new Serialized<>("the function for bucketBy", Arguments.notNull(OWNER, "length", length));
       return this;
     }
 
@@ -250,6 +250,7 @@ public final class SparkTrainer<M extends Layer> implements AutoCloseable {
      * precision; float32, the default, leaves every array in its own type.
      */
     public Builder<M, S> transferType(DType dtype) {
+      Arguments.notNull(OWNER, "dtype", dtype);
       boolean known = dtype.equals(DType.BFLOAT16) || dtype.equals(DType.FLOAT32);
       Arguments.require(known, OWNER, "transferType", dtype, "bfloat16 or float32");
       narrows = dtype.equals(DType.BFLOAT16);

@@ -119,7 +119,7 @@ class BadInputTest {
     assertThatThrownBy(() -> builder.localSteps(0)).hasMessageContaining("localSteps is 0");
     assertThatThrownBy(() -> builder.autocast(DType.INT8)).hasMessageContaining("autocast is int8");
     assertThatThrownBy(() -> builder.transferType(DType.FLOAT16))
-        .hasMessageContaining("transferType is float16, expected bfloat16 or float32");
+        .hasMessageContaining("transferType is float16; expected bfloat16 or float32");
     assertThatThrownBy(() -> builder.optimizer(null)).hasMessageContaining("optimizer is null");
   }
 

@@ -2,7 +2,7 @@ package dev.cortado.train;
 
 import dev.cortado.NDArray;
 import dev.cortado.Stateful;
-import dev.cortado.nn.internal.Arguments;
+import dev.cortado.internal.check.Arguments;
 import java.util.Map;
 import java.util.Set;
 import java.util.TreeMap;

@@ -3,7 +3,7 @@ package dev.cortado.train;
 import dev.cortado.NDArray;
 import dev.cortado.Scope;
 import dev.cortado.Stateful;
-import dev.cortado.nn.internal.Arguments;
+import dev.cortado.internal.check.Arguments;
 import dev.cortado.nn.internal.NamedArrays;
 import java.util.LinkedHashMap;
 import java.util.List;

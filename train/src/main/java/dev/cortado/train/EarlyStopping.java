@@ -1,7 +1,7 @@
 package dev.cortado.train;
 
+import dev.cortado.internal.check.Arguments;
 import dev.cortado.nn.Layer;
-import dev.cortado.nn.internal.Arguments;
 
 /**
  * A rule that ends a run after {@code patience} epochs in a row that do not improve on a figure's

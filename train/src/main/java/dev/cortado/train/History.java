@@ -1,6 +1,6 @@
 package dev.cortado.train;
 
-import dev.cortado.nn.internal.Arguments;
+import dev.cortado.internal.check.Arguments;
 import java.util.Arrays;
 import java.util.Comparator;
 import java.util.List;

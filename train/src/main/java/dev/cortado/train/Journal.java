@@ -2,7 +2,7 @@ package dev.cortado.train;
 
 import dev.cortado.NDArray;
 import dev.cortado.Stateful;
-import dev.cortado.nn.internal.Arguments;
+import dev.cortado.internal.check.Arguments;
 import java.util.HashMap;
 import java.util.LinkedHashMap;
 import java.util.Map;

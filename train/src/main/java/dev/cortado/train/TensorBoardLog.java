@@ -1,7 +1,7 @@
 package dev.cortado.train;
 
 import dev.cortado.CortadoException;
-import dev.cortado.nn.internal.Arguments;
+import dev.cortado.internal.check.Arguments;
 import java.io.IOException;
 import java.io.OutputStream;
 import java.nio.file.Files;

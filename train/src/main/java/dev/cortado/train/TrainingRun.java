@@ -2,8 +2,8 @@ package dev.cortado.train;
 
 import dev.cortado.CortadoException;
 import dev.cortado.Scope;
+import dev.cortado.internal.check.Arguments;
 import dev.cortado.io.Checkpoint;
-import dev.cortado.nn.internal.Arguments;
 import java.nio.file.Path;
 import java.util.Map;
 import org.jspecify.annotations.Nullable;

@@ -85,10 +85,10 @@ class ReportTest {
   void refusesWhatItCannotShow(@TempDir Path folder) {
     Report report = new Report("");
     assertThatThrownBy(() -> report.table(List.of("a"), List.of(List.of())))
-        .hasMessage("Report: a row's size is 0, expected 1 as in the header");
+        .hasMessage("Report: a row's size is 0; expected 1 as in the header");
     assertThatThrownBy(() -> report.image("", new byte[2])).hasMessageEndingWith("expected PNG");
     assertThatThrownBy(() -> report.chart("", History.empty(), "los"))
-        .hasMessage("History: the name is \"los\", expected one of [loss]");
+        .hasMessage("History: the name is \"los\"; expected one of [loss]");
     assertThatThrownBy(() -> report.write(folder))
         .hasMessageStartingWith("cannot write a report to " + folder);
     assertThat(report.html()).isEqualTo(new Report("").html());

@@ -100,7 +100,7 @@ class TrainerTest {
   void refusesWrongSettingsAndASecondFit() {
     Trainer.Builder<List<NDArray>> builder = new Toy().builder(false, _ -> {}).epochs(1);
     assertThatThrownBy(() -> builder.epochs(0))
-        .hasMessage("Trainer: epochs is 0, expected at least 1");
+        .hasMessage("Trainer: epochs is 0; expected at least 1");
     assertThatThrownBy(() -> builder.autocast(DType.INT32)).hasMessageContaining("got int32");
     assertThatThrownBy(() -> builder.resume(true).build())
         .hasMessageContaining("expected a checkpoint");
@@ -115,7 +115,7 @@ class TrainerTest {
     CarriedState carried = CarriedState.of(initial, initial);
     NDArray before = carried.get(0);
     assertThatThrownBy(() -> carried.set(NDArray.zeros(2), NDArray.zeros(1)))
-        .hasMessage("CarriedState: the shape of array 1 is (1), expected (2)");
+        .hasMessage("CarriedState: the shape of array 1 is (1); expected (2)");
     assertThatThrownBy(() -> carried.set(initial)).hasMessageContaining("number of arrays is 1");
     assertThat(carried.get(0).toDoubleArray()).containsExactly(1, 1);
     carried.set(initial.mul(3).to(DType.FLOAT16), initial);

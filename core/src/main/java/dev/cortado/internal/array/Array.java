@@ -5,6 +5,7 @@ import dev.cortado.DType;
 import dev.cortado.Device;
 import dev.cortado.NDArray;
 import dev.cortado.Shape;
+import dev.cortado.internal.check.Arguments;
 import dev.cortado.internal.kernel.View;
 import dev.cortado.internal.memory.Hold;
 import dev.cortado.internal.memory.ScopeFrame;
@@ -189,6 +190,7 @@ public final class Array implements NDArray {
 
   @Override
   public void backward(NDArray seed) {
+    Arguments.notNull("backward", "seed", seed);
     recordedLink().backward(this, seed);
   }
 

@@ -5,6 +5,7 @@ import dev.cortado.DType;
 import dev.cortado.Device;
 import dev.cortado.NDArray;
 import dev.cortado.Shape;
+import dev.cortado.internal.check.Arguments;
 import dev.cortado.internal.kernel.Backend;
 import dev.cortado.internal.kernel.View;
 import java.lang.foreign.Arena;
@@ -27,6 +28,7 @@ public final class Transfers {
 
   /** Returns a copy of a Java array's values; no sizes make a vector. */
   public static NDArray fromJava(MemorySegment values, DType dtype, long[] sizes) {
+    Arguments.notNull("of", "sizes", sizes);
     long count = values.byteSize() / dtype.bytes();
     Shape shape = sizes.length == 0 ? Shape.of(count) : Shape.of(sizes);
     if (shape.size() != count) {

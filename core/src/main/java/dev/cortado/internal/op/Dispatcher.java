@@ -74,8 +74,7 @@ final class Dispatcher {
       }
       for (NDArray input : inputs) {
         if (input == null) {
-          throw new CortadoException(
-              "an argument is null; expected the arrays " + operator.signature().inputs());
+          throw new CortadoException(operator.signature().describeNullIn(inputs));
         }
         Array.of(input).hold().checkLive();
       }

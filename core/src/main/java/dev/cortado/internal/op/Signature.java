@@ -1,6 +1,7 @@
 package dev.cortado.internal.op;
 
 import dev.cortado.CortadoException;
+import java.util.Arrays;
 import java.util.List;
 
 /**
@@ -37,6 +38,14 @@ public record Signature(List<String> inputs, List<String> outputs) {
     return names.getLast().endsWith("...")
         ? count >= Math.max(1, names.size() - 1)
         : count == names.size();
+  }
+
+  /** Says which of some inputs, whose number fits, is the first that is null. */
+  public String describeNullIn(Object[] arrays) {
+    int index = Arrays.asList(arrays).indexOf(null);
+    int named = Math.min(index, inputs.size() - 1);
+    String name = inputs.get(named).replace("...", "[" + (index - named) + "]");
+    return name + " is null; expected the arrays " + inputs;
   }
 
   boolean hidesLastOutput() {

@@ -24,7 +24,7 @@ public final class Literals {
     NDArray partner = arrays[0];
     for (NDArray array : arrays) {
       if (array == null) {
-        throw new CortadoException(operator + ": an argument is null; expected an array");
+        throw new CortadoException(operator + ": " + operator.signature().describeNullIn(arrays));
       }
       partner = array.dtype() == DType.FLOAT64 ? array : partner;
     }

@@ -5,7 +5,6 @@ import static dev.cortado.internal.op.Precision.FOLLOW;
 import dev.cortado.CortadoException;
 import dev.cortado.DType;
 import dev.cortado.NDArray;
-import dev.cortado.Padding;
 import dev.cortado.Shape;
 import dev.cortado.internal.array.Array;
 import dev.cortado.internal.array.Factories;
@@ -21,6 +20,7 @@ import dev.cortado.internal.op.Operator;
 import dev.cortado.internal.op.Samples;
 import dev.cortado.internal.op.Saved;
 import java.util.Arrays;
+import java.util.List;
 import java.util.function.UnaryOperator;
 
 /**
@@ -196,8 +196,10 @@ public final class ScatterOperators {
     NDArray order = indices.argsort(axis);
     NDArray sorted = indices.gather(axis, order);
     NDArray next = sorted.slice(axis, 1, Long.MAX_VALUE);
-    Padding end = Padding.of(axis, 0, sorted.size(axis) - next.size(axis)).constant(-1);
-    return any(indices.shape(), axis, order, sorted.ne(next.pad(end)));
+    var end =
+        new PadOperators.Filled(
+            List.of(new PadOperators.Margin(axis, 0, sorted.size(axis) - next.size(axis))), -1L);
+    return any(indices.shape(), axis, order, sorted.ne(PadOperators.CONSTANT.apply(end, next)));
   }
 
   static NDArray indexCopy(NDArray x, int axis, NDArray indices, NDArray values) {

@@ -41,7 +41,7 @@ final class Cublas {
                   "cublasGemmEx",
                   "cublasGemmStridedBatchedEx"),
               REMEDY),
-          "jcuda.jcublas.JCublas2",
+          new Binding("jcuda.jcublas.JCublas2"),
           Cublas::version);
 
   private static final int OLDEST_VERSION = 12;

@@ -3,11 +3,16 @@ package dev.cortado.gpu.internal;
 import dev.cortado.CortadoException;
 import dev.cortado.DType;
 import dev.cortado.internal.kernel.View;
+import java.io.IOException;
+import java.io.InputStream;
+import java.nio.file.Files;
+import java.nio.file.Path;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
 import java.util.function.ToIntFunction;
+import jcuda.JCudaVersion;
 import jcuda.Pointer;
 import jcuda.driver.CUstream;
 import jcuda.jcudnn.JCudnn;
@@ -25,9 +30,10 @@ final class Cudnn {
           List.of("cudnnGetVersion", "cudnnRNNBackwardWeights_v8"),
           REMEDY);
 
+  static final Binding BINDING = new Binding("jcuda.jcudnn.JCudnn", Cudnn::unpackNative);
+
   static final OptionalLibrary LIBRARY =
-      new OptionalLibrary(
-          "cuDNN", "cortado.cuda.cudnn", FILES, "jcuda.jcudnn.JCudnn", Cudnn::version);
+      new OptionalLibrary("cuDNN", "cortado.cuda.cudnn", FILES, BINDING, Cudnn::version);
 
   /** The first that was built for CUDA 12 and has been tried. */
   private static final long OLDEST_VERSION = 8900;
@@ -120,5 +126,14 @@ final class Cudnn {
   /** Tells whether products of this type are to be taken in TF32. */
   static boolean usesTf32(DType type) {
     return type == DType.FLOAT32 && Products.allowsTf32();
+  }
+
+  /**
+   * JCudnn's last release looks for a native of JCuda's own version, and works if given its own.
+   */
+  private static void unpackNative(Path folder) throws IOException {
+    try (InputStream in = Forwarding.from(FILES.file()).orElseThrow().openBinding()) {
+      Files.copy(in, folder.resolve("libJCudnn-" + JCudaVersion.get() + "-linux-x86_64.so"));
+    }
   }
 }

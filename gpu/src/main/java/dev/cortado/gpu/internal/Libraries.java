@@ -2,24 +2,17 @@ package dev.cortado.gpu.internal;
 
 import dev.cortado.CortadoException;
 import java.io.File;
-import java.io.IOException;
-import java.io.InputStream;
 import java.lang.foreign.Arena;
 import java.lang.foreign.SymbolLookup;
-import java.nio.file.DirectoryStream;
-import java.nio.file.Files;
-import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
 import java.util.regex.Pattern;
-import jcuda.JCudaVersion;
 import org.jspecify.annotations.Nullable;
 
 /** Finds and loads NVIDIA's libraries, and then JCuda's bindings to them. */
 final class Libraries {
   private static final String PATH_SETTING = "cortado.cuda.path";
-  private static final String TEMP_SETTING = "java.io.tmpdir";
 
   /**
    * A library, with the functions that it must have. JCuda binds lazily, so calling one that is
@@ -54,7 +47,7 @@ final class Libraries {
       checkPlatform();
       open(DRIVER, folders());
       loadNvrtc();
-      bind("jcuda.driver.JCudaDriver");
+      new Binding("jcuda.driver.JCudaDriver").load();
       bound = true;
     }
   }
@@ -63,7 +56,7 @@ final class Libraries {
   static synchronized String loadNvrtc() {
     if (nvrtc == null) {
       String found = open(NVRTC, folders());
-      bind("jcuda.nvrtc.JNvrtc");
+      new Binding("jcuda.nvrtc.JNvrtc").load();
       nvrtc = found;
     }
     return nvrtc;
@@ -178,56 +171,6 @@ final class Libraries {
       return true;
     } catch (IllegalArgumentException _) {
       return false;
-    }
-  }
-
-  /**
-   * Initialises a class of JCuda. It unpacks its native to a fixed name in the temp folder and
-   * loads whatever is there, so for that moment the temp folder is a new one that only this user
-   * can open.
-   */
-  static synchronized void bind(String className) {
-    String shared = System.getProperty(TEMP_SETTING);
-    try {
-      Path own = Files.createTempDirectory("cortado-jcuda-");
-      System.setProperty(TEMP_SETTING, own.toAbsolutePath().toString());
-      try {
-        if (className.endsWith(".JCudnn")) {
-          unpackCudnnNative(own);
-        }
-        Class.forName(className);
-      } finally {
-        System.setProperty(TEMP_SETTING, shared);
-        removeNatives(own);
-      }
-    } catch (IOException | ClassNotFoundException | LinkageError e) {
-      throw new CortadoException(
-          className
-              + " cannot be loaded; expected JCuda's jars and natives on the class path, and a temp"
-              + " folder that can hold programs, which is now "
-              + shared,
-          e);
-    }
-  }
-
-  /**
-   * JCudnn's last release looks for a native of JCuda's own version, and works if given its own.
-   */
-  private static void unpackCudnnNative(Path folder) throws IOException {
-    try (InputStream in = Forwarding.from("libcudnn.so.8").orElseThrow().openBinding()) {
-      Files.copy(in, folder.resolve("libJCudnn-" + JCudaVersion.get() + "-linux-x86_64.so"));
-    }
-  }
-
-  /** A loaded library outlives its file. What another thread put in the folder meanwhile stays. */
-  private static void removeNatives(Path folder) throws IOException {
-    try (DirectoryStream<Path> natives = Files.newDirectoryStream(folder, "libJ*.so")) {
-      for (Path file : natives) {
-        Files.delete(file);
-      }
-    }
-    if (!folder.toFile().delete()) {
-      folder.toFile().deleteOnExit();
     }
   }
 }

@@ -14,7 +14,7 @@ final class OptionalLibrary {
   private final String name;
   private final String setting;
   private final Libraries.Library library;
-  private final String binding;
+  private final Binding binding;
   private final Supplier<String> version;
   private volatile @Nullable Finding loaded;
 
@@ -22,14 +22,13 @@ final class OptionalLibrary {
    * Loads nothing yet.
    *
    * @param setting the system property that turns it off when it is false
-   * @param binding the name of JCuda's class for it
    * @param version asks the loaded library for its version, and throws if that will not do
    */
   OptionalLibrary(
       String name,
       String setting,
       Libraries.Library library,
-      String binding,
+      Binding binding,
       Supplier<String> version) {
     this.name = name;
     this.setting = setting;
@@ -64,7 +63,7 @@ final class OptionalLibrary {
       try {
         Libraries.load();
         String place = Libraries.open(library, Libraries.folders());
-        Libraries.bind(binding);
+        binding.load();
         found = new Finding(name, true, version.get() + ", " + place);
       } catch (CortadoException e) {
         found = new Finding(name, false, e.getMessage() + "; Cortado's own, slower kernels serve");

@@ -47,7 +47,7 @@ class RealCudnnTest {
         System.out.println(e.getMessage());
         return;
       }
-      Libraries.bind("jcuda.jcudnn.JCudnn");
+      Cudnn.BINDING.load();
       SplittableRandom random = new SplittableRandom(1);
       for (DType type : FLOATS) {
         for (Packing packing : Packing.values()) {

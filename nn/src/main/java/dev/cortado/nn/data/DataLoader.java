@@ -3,7 +3,7 @@ package dev.cortado.nn.data;
 import dev.cortado.CortadoException;
 import dev.cortado.NDArray;
 import dev.cortado.Stateful;
-import dev.cortado.nn.internal.Arguments;
+import dev.cortado.internal.check.Arguments;
 import dev.cortado.nn.internal.BatchPlan;
 import dev.cortado.ops.Generator;
 import dev.cortado.ops.Rng;
@@ -94,6 +94,8 @@ public final class DataLoader<B> implements Iterable<B>, Stateful, AutoCloseable
    * @param collate turns some samples into a batch
    */
   public static <S, B> Builder<S, B> builder(List<S> samples, Function<List<S>, B> collate) {
+    Arguments.notNull("DataLoader", "samples", samples);
+    Arguments.notNull("DataLoader", "collate", collate);
     return new Builder<>(samples, collate);
   }
 
@@ -280,6 +282,7 @@ public final class DataLoader<B> implements Iterable<B>, Stateful, AutoCloseable
      * from epoch to epoch; without it they run from shortest to longest.
      */
     public Builder<S, B> bucketBy(ToLongFunction<S> length) {
+      Arguments.notNull("DataLoader", "length", length);
       this.length = length;
       return this;
     }

@@ -5,7 +5,7 @@ import dev.cortado.NDArray;
 import dev.cortado.Scope;
 import dev.cortado.Shape;
 import dev.cortado.internal.array.ThreadState;
-import dev.cortado.nn.internal.Arguments;
+import dev.cortado.internal.check.Arguments;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;
@@ -41,6 +41,7 @@ public final class Padded {
   }
 
   private static Padded pad(String owner, List<NDArray> sequences, int batchAxis) {
+    Arguments.noNulls(owner, "sequences", sequences);
     long[] lengths = checkedLengths(owner, sequences);
     NDArray first = sequences.getFirst();
     long[] sizes = new long[first.rank() + 1];
@@ -87,7 +88,7 @@ public final class Padded {
       }
       if (!differsOnlyInLength(sequence, first)) {
         throw new CortadoException(
-            "%s: sequence %d is %s and sequence 0 is %s, expected only the first axis to differ"
+            "%s: sequence %d is %s and sequence 0 is %s; expected only the first axis to differ"
                 .formatted(owner, i, describe(sequence), describe(first)));
       }
       lengths[i] = sequence.size(0);

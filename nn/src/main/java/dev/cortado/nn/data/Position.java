@@ -1,13 +1,14 @@
 package dev.cortado.nn.data;
 
+import static dev.cortado.nn.internal.NamedArrays.number;
+
 import dev.cortado.NDArray;
-import dev.cortado.nn.internal.Arguments;
+import dev.cortado.internal.check.Arguments;
 import dev.cortado.nn.internal.BatchPlan;
 import dev.cortado.nn.internal.NamedArrays;
 import dev.cortado.nn.internal.Workspace;
 import java.util.LinkedHashMap;
 import java.util.Map;
-import java.util.Objects;
 
 /**
  * Where a loader stands. With its settings, this fixes every batch that is still to come.
@@ -67,9 +68,5 @@ record Position(long seed, long epoch, int batch) {
     arrays.put("batch", NDArray.scalar((long) batch));
     settings.forEach((name, value) -> arrays.put(name, NDArray.scalar(value.longValue())));
     return arrays;
-  }
-
-  private static long number(Map<String, NDArray> state, String name) {
-    return Objects.requireNonNull(state.get(name)).toLongArray()[0];
   }
 }

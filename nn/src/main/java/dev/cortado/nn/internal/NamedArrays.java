@@ -3,6 +3,7 @@ package dev.cortado.nn.internal;
 import dev.cortado.CortadoException;
 import dev.cortado.NDArray;
 import dev.cortado.internal.array.Launch;
+import dev.cortado.internal.check.Arguments;
 import java.util.ArrayList;
 import java.util.LinkedHashMap;
 import java.util.List;
@@ -42,6 +43,7 @@ public final class NamedArrays {
   /** Throws unless the sources have the names, shapes and kinds of type of the targets. */
   public static void checkFit(
       String owner, Map<String, NDArray> targets, Map<String, NDArray> sources) {
+    Arguments.notNull(owner + ".load", "state", sources);
     List<String> missing = new ArrayList<>();
     List<String> released = new ArrayList<>();
     List<String> wrongShape = new ArrayList<>();
@@ -71,6 +73,11 @@ public final class NamedArrays {
       throw new CortadoException(
           owner + ".load: the state does not fit, so nothing was changed." + problems);
     }
+  }
+
+  /** Returns a 0-d integer from a state that {@link #checkFit} has passed. */
+  public static long number(Map<String, NDArray> state, String name) {
+    return Objects.requireNonNull(state.get(name)).toLongArray()[0];
   }
 
   private static String sentence(String heading, List<String> items) {

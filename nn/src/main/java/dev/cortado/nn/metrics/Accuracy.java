@@ -1,7 +1,7 @@
 package dev.cortado.nn.metrics;
 
 import dev.cortado.NDArray;
-import dev.cortado.nn.internal.Arguments;
+import dev.cortado.internal.check.Arguments;
 import dev.cortado.nn.internal.Workspace;
 import org.jspecify.annotations.Nullable;
 
@@ -43,6 +43,8 @@ public final class Accuracy implements Metric {
    */
   @Override
   public Accuracy add(NDArray predictions, NDArray labels) {
+    Arguments.notNull(OWNER, "predictions", predictions);
+    Arguments.notNull(OWNER, "labels", labels);
     try (var _ = Workspace.open()) {
       boolean scored = k > 1 || predictions.dtype().isFloat();
       Labels batch =

@@ -1,5 +1,6 @@
 package dev.cortado.nn.metrics;
 
+import dev.cortado.internal.check.Arguments;
 import java.util.List;
 import java.util.function.Function;
 import java.util.regex.MatchResult;
@@ -36,6 +37,8 @@ public final class ErrorRate {
    * returns this.
    */
   public ErrorRate add(String hypothesis, String reference) {
+    Arguments.notNull("ErrorRate", "hypothesis", hypothesis);
+    Arguments.notNull("ErrorRate", "reference", reference);
     List<?> expected = tokenizer.apply(reference);
     errors += editDistance(expected, tokenizer.apply(hypothesis));
     referenceLength += expected.size();

@@ -2,7 +2,7 @@ package dev.cortado.nn.metrics;
 
 import dev.cortado.DType;
 import dev.cortado.NDArray;
-import dev.cortado.nn.internal.Arguments;
+import dev.cortado.internal.check.Arguments;
 import dev.cortado.nn.internal.Workspace;
 import java.util.List;
 import java.util.Map;
@@ -46,7 +46,7 @@ public final class F1 implements Metric {
    * Starts the scores of class 1, which is predicted by a value above a threshold: 0 for logits.
    */
   public static F1 binary(double threshold) {
-    Arguments.require(Double.isFinite(threshold), OWNER, "threshold", threshold, "a finite number");
+    Arguments.finite(OWNER, "threshold", threshold);
     return new F1(Averaging.BINARY, threshold);
   }
 
@@ -67,6 +67,8 @@ public final class F1 implements Metric {
    */
   @Override
   public F1 add(NDArray predictions, NDArray labels) {
+    Arguments.notNull(OWNER, "predictions", predictions);
+    Arguments.notNull(OWNER, "labels", labels);
     try (var _ = Workspace.open()) {
       if (averaging == Averaging.BINARY) {
         count(predictions.to(DType.FLOAT64).gt(threshold), wholeNumbers(labels), 2);

@@ -3,7 +3,7 @@ package dev.cortado.nn.metrics;
 import dev.cortado.DType;
 import dev.cortado.NDArray;
 import dev.cortado.Shape;
-import dev.cortado.nn.internal.Arguments;
+import dev.cortado.internal.check.Arguments;
 import java.util.Arrays;
 import org.jspecify.annotations.Nullable;
 

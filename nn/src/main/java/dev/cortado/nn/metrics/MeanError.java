@@ -2,6 +2,7 @@ package dev.cortado.nn.metrics;
 
 import dev.cortado.DType;
 import dev.cortado.NDArray;
+import dev.cortado.internal.check.Arguments;
 import dev.cortado.nn.internal.Workspace;
 
 /** How far predicted numbers are from their targets, over all elements and in float64. */
@@ -29,6 +30,8 @@ public final class MeanError implements Metric {
    */
   @Override
   public MeanError add(NDArray predictions, NDArray targets) {
+    Arguments.notNull("MeanError", "predictions", predictions);
+    Arguments.notNull("MeanError", "targets", targets);
     Labels.requireShape("MeanError", "targets", targets, predictions.shape());
     try (var _ = Workspace.open()) {
       NDArray errors =

@@ -3,6 +3,7 @@ package dev.cortado.nn.metrics;
 import dev.cortado.DType;
 import dev.cortado.NDArray;
 import dev.cortado.Shape;
+import dev.cortado.internal.check.Arguments;
 import dev.cortado.internal.ir.Types;
 import dev.cortado.nn.internal.Workspace;
 import dev.cortado.ops.Losses;
@@ -31,6 +32,8 @@ public final class Perplexity implements Metric {
   /** Counts integer labels (...) against unnormalised logits (..., classes). */
   @Override
   public Perplexity add(NDArray logits, NDArray labels) {
+    Arguments.notNull("Perplexity", "logits", logits);
+    Arguments.notNull("Perplexity", "labels", labels);
     try (var _ = Workspace.open()) {
       Labels batch = Labels.ofScores("Perplexity", logits, labels, ignored);
       NDArray losses =

@@ -1,7 +1,7 @@
 package dev.cortado.nn.optim;
 
+import dev.cortado.internal.check.Arguments;
 import dev.cortado.nn.Parameter;
-import dev.cortado.nn.internal.Arguments;
 import java.util.Map;
 
 /** Multiplies each gradient by the running root mean square of its updates, over its own. */

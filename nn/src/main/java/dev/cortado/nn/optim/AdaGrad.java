@@ -1,7 +1,7 @@
 package dev.cortado.nn.optim;
 
+import dev.cortado.internal.check.Arguments;
 import dev.cortado.nn.Parameter;
-import dev.cortado.nn.internal.Arguments;
 import java.util.Map;
 
 /** Divides each gradient by the root of the sum of its squares so far. */

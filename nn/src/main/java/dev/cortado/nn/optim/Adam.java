@@ -1,7 +1,7 @@
 package dev.cortado.nn.optim;
 
+import dev.cortado.internal.check.Arguments;
 import dev.cortado.nn.Parameter;
-import dev.cortado.nn.internal.Arguments;
 import java.util.Map;
 
 /** Adam with bias correction. Weight decay is added to the gradient, as an L2 penalty. */

@@ -2,6 +2,7 @@ package dev.cortado.nn.optim;
 
 import dev.cortado.DType;
 import dev.cortado.NDArray;
+import dev.cortado.internal.check.Arguments;
 import dev.cortado.internal.ir.Expr;
 import java.util.Map;
 import java.util.function.Function;
@@ -55,6 +56,7 @@ final class Curve implements Schedule {
 
   @Override
   public NDArray rate(NDArray step) {
+    Arguments.notNull("Schedule", "step", step);
     NDArray rate = NDArray.zeros(step.shape(), DType.FLOAT64, step.device());
     new FusedMap()
         .read(settings.on(step.device()))

@@ -6,9 +6,9 @@ import dev.cortado.NDArray;
 import dev.cortado.Shape;
 import dev.cortado.Stateful;
 import dev.cortado.autograd.Backward;
+import dev.cortado.internal.check.Arguments;
 import dev.cortado.internal.ir.Expr;
 import dev.cortado.nn.Parameter;
-import dev.cortado.nn.internal.Arguments;
 import dev.cortado.nn.internal.NamedArrays;
 import dev.cortado.nn.internal.Workspace;
 import java.util.Collection;
@@ -60,13 +60,17 @@ public final class LossScaler implements Stateful {
     return new Builder();
   }
 
-  /** Adds the scaled gradients of a recorded loss. The loss itself keeps its value. */
+  /**
+   * Adds the scaled gradients of a recorded loss that has one value. The loss itself keeps its
+   * value.
+   */
   public void backward(NDArray loss) {
     scaledBackward(loss).run();
   }
 
   /** Adds the scaled gradients of a recorded loss to the given parameters only. */
   public void backward(NDArray loss, Collection<Parameter> parameters) {
+    Arguments.noNulls(OWNER, "parameters", parameters);
     scaledBackward(loss)
         .only(parameters.stream().map(Parameter::data).filter(NDArray::requiresGrad).toList())
         .run();
@@ -77,6 +81,7 @@ public final class LossScaler implements Stateful {
    * The gradients become absent either way. Nothing is read on the host.
    */
   public void step(Optimizer optimizer) {
+    Arguments.notNull(OWNER, "optimizer", optimizer);
     optimizer.step(this);
   }
 
@@ -137,6 +142,7 @@ public final class LossScaler implements Stateful {
   }
 
   private Backward scaledBackward(NDArray loss) {
+    Arguments.notNull(OWNER, "loss", loss);
     device = loss.device();
     return Backward.of(loss).scaledBy(scaleArray());
   }

@@ -6,8 +6,8 @@ import dev.cortado.Device;
 import dev.cortado.NDArray;
 import dev.cortado.Shape;
 import dev.cortado.Stateful;
+import dev.cortado.internal.check.Arguments;
 import dev.cortado.nn.Parameter;
-import dev.cortado.nn.internal.Arguments;
 import dev.cortado.nn.internal.NamedArrays;
 import dev.cortado.nn.internal.Workspace;
 import java.util.ArrayList;
@@ -63,8 +63,9 @@ public abstract sealed class Optimizer implements Stateful
   }
 
   /**
-   * Updates each parameter that has a gradient, and makes the gradients absent. If none has one, it
-   * does nothing and is not counted. It warns once about a trainable parameter that never had one.
+   * Updates in place each parameter that has a gradient, and makes the gradients absent. If none
+   * has one, it does nothing and is not counted. It warns once about a trainable parameter that
+   * never had one.
    */
   public final void step() {
     step(null);
@@ -203,7 +204,7 @@ public abstract sealed class Optimizer implements Stateful
     for (Slot slot : slots) {
       if (!slot.data().device().equals(device)) {
         throw new CortadoException(
-            "%s: %s is on %s and %s is on %s, expected one device for each optimizer"
+            "%s: %s is on %s and %s is on %s; expected one device for each optimizer"
                 .formatted(owner, first.name(), device, slot.name(), slot.data().device()));
       }
     }
@@ -242,6 +243,7 @@ public abstract sealed class Optimizer implements Stateful
     private double clipNorm;
 
     Builder(String owner, Map<String, Parameter> parameters, double rate) {
+      Arguments.noNulls(owner, "parameters", parameters);
       Arguments.atLeast(owner, "the number of parameters", parameters.size(), 1);
       this.owner = owner;
       // Sorted, so that the norm is summed in one order whatever kind of map is given.
@@ -262,6 +264,7 @@ public abstract sealed class Optimizer implements Stateful
 
     /** Sets a learning rate that depends on the number of steps taken. */
     public B learningRate(Schedule schedule) {
+      Arguments.notNull(owner, "schedule", schedule);
       current().schedule = schedule;
       return self();
     }
@@ -305,6 +308,8 @@ public abstract sealed class Optimizer implements Stateful
      * }
      */
     public B group(Collection<Parameter> members, Consumer<B> settings) {
+      Arguments.noNulls(owner, "members", members);
+      Arguments.notNull(owner, "settings", settings);
       requireNoOpenGroup("group");
       Arguments.atLeast(owner, "the number of parameters in a group", members.size(), 1);
       for (Parameter member : members) {
@@ -324,6 +329,8 @@ public abstract sealed class Optimizer implements Stateful
 
     /** Gives the parameters whose names pass a test their own settings. At least one must. */
     public B group(Predicate<String> names, Consumer<B> settings) {
+      Arguments.notNull(owner, "names", names);
+      Arguments.notNull(owner, "settings", settings);
       return group(
           parameters.keySet().stream().filter(names).map(parameters::get).toList(), settings);
     }

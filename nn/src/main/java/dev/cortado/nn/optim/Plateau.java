@@ -5,7 +5,7 @@ import dev.cortado.Device;
 import dev.cortado.NDArray;
 import dev.cortado.Shape;
 import dev.cortado.Stateful;
-import dev.cortado.nn.internal.Arguments;
+import dev.cortado.internal.check.Arguments;
 import dev.cortado.nn.internal.NamedArrays;
 import dev.cortado.nn.internal.Workspace;
 import java.util.LinkedHashMap;
@@ -60,6 +60,7 @@ public final class Plateau implements Schedule, Stateful {
 
   @Override
   public NDArray rate(NDArray step) {
+    Arguments.notNull(OWNER, "step", step);
     device = step.device();
     return rateArray().copy();
   }

@@ -1,7 +1,7 @@
 package dev.cortado.nn.optim;
 
 import dev.cortado.NDArray;
-import dev.cortado.nn.internal.Arguments;
+import dev.cortado.internal.check.Arguments;
 import java.util.Map;
 import java.util.Objects;
 
@@ -48,6 +48,7 @@ public interface Schedule {
 
   /** Returns a rate that is multiplied by a factor as the count of steps reaches each milestone. */
   static Schedule multiStep(double rate, double factor, long... milestones) {
+    Arguments.notNull("Schedule.multiStep", "milestones", milestones);
     String owner = "Schedule.multiStep";
     for (long milestone : milestones) {
       Arguments.atLeast(owner, "a milestone", milestone, 0);

@@ -7,6 +7,7 @@ import dev.cortado.Shape;
 import dev.cortado.internal.array.Factories;
 import dev.cortado.internal.ir.Types;
 import dev.cortado.internal.op.Checks;
+import dev.cortado.ops.internal.softmax.SoftmaxOperators;
 import java.util.List;
 
 /**

@@ -5,6 +5,7 @@ import dev.cortado.DType;
 import dev.cortado.NDArray;
 import dev.cortado.Scope;
 import dev.cortado.internal.op.Checks;
+import dev.cortado.ops.internal.softmax.SoftmaxOperators;
 import java.util.Arrays;
 
 /** Validates the arguments that the CTC loss, the decoders and the aligner share. */

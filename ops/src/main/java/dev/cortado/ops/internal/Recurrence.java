@@ -5,10 +5,11 @@ import dev.cortado.Device;
 import dev.cortado.NDArray;
 import dev.cortado.Scope;
 import dev.cortado.Shape;
+import dev.cortado.internal.check.Errors;
 import dev.cortado.internal.kernel.RnnCell;
 import dev.cortado.internal.kernel.RnnKernel;
 import dev.cortado.internal.op.Checks;
-import dev.cortado.ops.Functional;
+import dev.cortado.ops.internal.random.RandomOperators;
 import java.util.ArrayList;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
@@ -62,7 +63,10 @@ public final class Recurrence {
       NDArray output = x;
       for (int layer = 0; layer < options.layers; layer++) {
         List<NDArray> inputs = new ArrayList<>();
-        inputs.add(layer == 0 ? x : Functional.dropout(output, options.dropout));
+        inputs.add(
+            layer == 0
+                ? x
+                : RandomOperators.drop(RandomOperators.DROPOUT, output, options.dropout));
         inputs.add(steps);
         for (NDArray state : initial) {
           inputs.add(state.slice(0, (long) layer * directions, (layer + 1L) * directions));

@@ -1,4 +1,4 @@
-/** The declarations of the operators behind this module's functions. */
+/** The operators of linear and recurrent layers, of padded sequences and of CTC. */
 @NullMarked
 package dev.cortado.ops.internal;
 

@@ -3,8 +3,8 @@ package dev.cortado.ops.internal;
 import static dev.cortado.DType.FLOAT16;
 import static dev.cortado.DType.FLOAT32;
 import static dev.cortado.DType.FLOAT64;
-import static dev.cortado.ops.internal.ConvSettings.DEFAULTS;
 import static dev.cortado.ops.internal.Outcome.floatsTo;
+import static dev.cortado.ops.internal.spatial.ConvSettings.DEFAULTS;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.cortado.Cpu;
@@ -17,6 +17,7 @@ import dev.cortado.internal.array.Shapes;
 import dev.cortado.internal.cpu.emit.VectorSupport;
 import dev.cortado.internal.op.Operator;
 import dev.cortado.ops.internal.spatial.ConvOperators;
+import dev.cortado.ops.internal.spatial.ConvSettings;
 import dev.cortado.ops.internal.spatial.PoolOperators;
 import dev.cortado.ops.internal.spatial.PoolSettings;
 import java.util.List;

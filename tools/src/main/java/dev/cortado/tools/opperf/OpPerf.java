@@ -6,10 +6,10 @@ import dev.cortado.Device;
 import dev.cortado.Memory;
 import dev.cortado.Scope;
 import dev.cortado.autograd.Autograd;
+import dev.cortado.internal.check.Arguments;
 import dev.cortado.internal.op.Operator;
 import dev.cortado.internal.op.Samples;
 import dev.cortado.ops.Autocast;
-import dev.cortado.ops.internal.Errors;
 import dev.cortado.ops.internal.registry.Registry;
 import java.util.ArrayList;
 import java.util.Arrays;
@@ -118,8 +118,8 @@ public final class OpPerf {
   }
 
   private <A> Measurement measure(Operator<A> operator, Samples.Sample<A> sample, Memory memory) {
-    Map<String, List<Long>> inputs = Arguments.shapes(operator.signature(), sample.inputs());
-    String attributes = Arguments.describe(sample.attributes());
+    Map<String, List<Long>> inputs = SampleText.shapes(operator.signature(), sample.inputs());
+    String attributes = SampleText.describe(sample.attributes());
     try (var _ = Scope.open();
         Trial<A> trial = new Trial<>(operator, sample, dtype, device)) {
       WarmUp.ofSystem().run(trial::both, warmup);
@@ -147,14 +147,14 @@ public final class OpPerf {
 
     /** Sets where the inputs are. */
     public Builder device(Device value) {
-      Errors.checkPresent(CALL, value);
+      Arguments.notNull(CALL, "the device", value);
       device = value;
       return this;
     }
 
     /** Sets the type of the float inputs. */
     public Builder dtype(DType value) {
-      Errors.checkPresent(CALL, value);
+      Arguments.notNull(CALL, "the type", value);
       if (!value.isFloat()) {
         throw new CortadoException(CALL + ": the type is " + value + "; expected a float type");
       }
@@ -179,14 +179,14 @@ public final class OpPerf {
 
     /** Times only the operators with these names, in which {@code *} stands for any text. */
     public Builder names(String... patterns) {
-      Errors.checkPresent(CALL, (Object[]) patterns);
+      Arguments.noNulls(CALL, "patterns", patterns);
       names = List.of(patterns);
       return this;
     }
 
     /** Sets what hears each operator's name before its turn. */
     public Builder progress(Consumer<String> listener) {
-      Errors.checkPresent(CALL, listener);
+      Arguments.notNull(CALL, "listener", listener);
       progress = listener;
       return this;
     }

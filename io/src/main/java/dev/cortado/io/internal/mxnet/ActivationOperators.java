@@ -3,6 +3,7 @@ package dev.cortado.io.internal.mxnet;
 import dev.cortado.DType;
 import dev.cortado.NDArray;
 import dev.cortado.autograd.Autograd;
+import dev.cortado.internal.array.Shapes;
 import dev.cortado.ops.Activations;
 import dev.cortado.ops.Functional;
 import dev.cortado.ops.Rng;
@@ -110,7 +111,7 @@ final class ActivationOperators {
   /** The lengths have the shape of x without the axis, and the result is 0 past them. */
   private static NDArray maskedSoftmax(NDArray x, NDArray lengths, int axis) {
     NDArray limits = Conventions.indices(lengths);
-    limits = x.rank() == 1 ? limits : limits.unsqueeze(Conventions.axis(x, axis));
+    limits = x.rank() == 1 ? limits : limits.unsqueeze(Shapes.axis(axis, x.shape()));
     NDArray past = Conventions.positions(x, axis).ge(limits);
     // A row of length 0 keeps its values until the end, so that it makes no NaN.
     NDArray scores = x.maskedFill(past.and(limits.gt(0)), Double.NEGATIVE_INFINITY);

@@ -2,6 +2,7 @@ package dev.cortado.io.internal.mxnet;
 
 import dev.cortado.CortadoException;
 import dev.cortado.DType;
+import dev.cortado.io.internal.Messages;
 import java.util.Arrays;
 import java.util.HashSet;
 import java.util.List;
@@ -19,7 +20,6 @@ import org.jspecify.annotations.Nullable;
  */
 final class Attributes {
   private static final int MAX_RANK = 32;
-  private static final int MAX_QUOTED = 100;
 
   /** Notes for optimizers, placement and tuning, none of which changes a node's result. */
   private static final Pattern NOTE =
@@ -199,9 +199,8 @@ final class Attributes {
   }
 
   CortadoException invalid(String name, String expected) {
-    String text = values.getOrDefault(name, "None");
-    String shown = text.length() > MAX_QUOTED ? text.substring(0, MAX_QUOTED) + "..." : text;
-    return new CortadoException("'%s' is '%s'; expected %s".formatted(name, shown, expected));
+    String shown = Messages.quote(values.getOrDefault(name, "None"));
+    return new CortadoException("'%s' is %s; expected %s".formatted(name, shown, expected));
   }
 
   private long[] tuple(String name, long least, long most) {

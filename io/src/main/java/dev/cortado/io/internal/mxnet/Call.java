@@ -4,6 +4,7 @@ import dev.cortado.CortadoException;
 import dev.cortado.Device;
 import dev.cortado.NDArray;
 import dev.cortado.Shape;
+import dev.cortado.internal.array.Shapes;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
@@ -69,7 +70,7 @@ final class Call {
     List<NDArray> arrays = new ArrayList<>();
     for (int i = 0; i < count(); i++) {
       long[] sizes = model.shape().toArray();
-      sizes[Conventions.axis(model, axis)] = input(i).size(axis);
+      sizes[Shapes.axis(axis, model.shape())] = input(i).size(axis);
       arrays.add(input(i, Shape.of(sizes)));
     }
     return arrays;

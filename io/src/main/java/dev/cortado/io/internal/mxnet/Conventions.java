@@ -3,20 +3,13 @@ package dev.cortado.io.internal.mxnet;
 import dev.cortado.CortadoException;
 import dev.cortado.DType;
 import dev.cortado.NDArray;
+import dev.cortado.internal.array.Shapes;
+import dev.cortado.internal.ir.Types;
 import java.util.function.UnaryOperator;
 
 /** Habits that MXNet's operators share. */
 final class Conventions {
   private Conventions() {}
-
-  /** Returns an axis counted from the front. */
-  static int axis(NDArray x, int axis) {
-    if (axis < -x.rank() || axis >= x.rank()) {
-      throw new CortadoException(
-          "the axis is %d; expected one of the shape %s".formatted(axis, x.shape()));
-    }
-    return axis < 0 ? axis + x.rank() : axis;
-  }
 
   static NDArray requireRank(NDArray x, int rank) {
     if (x.rank() != rank) {
@@ -51,7 +44,7 @@ final class Conventions {
 
   /** Returns the type of x, or float32 in place of a half type. */
   static DType wideType(NDArray x) {
-    return x.dtype().isFloat() && x.dtype().bytes() < Float.BYTES ? DType.FLOAT32 : x.dtype();
+    return x.dtype().isFloat() ? Types.computed(x.dtype()) : x.dtype();
   }
 
   static NDArray wide(NDArray x) {
@@ -71,7 +64,7 @@ final class Conventions {
 
   /** Applies a function that wants an axis in another place. */
   static NDArray withAxisAt(NDArray x, int axis, int place, UnaryOperator<NDArray> function) {
-    return axis(x, axis) == axis(x, place)
+    return Shapes.axis(axis, x.shape()) == Shapes.axis(place, x.shape())
         ? function.apply(x)
         : function.apply(x.moveAxis(axis, place)).moveAxis(place, axis);
   }
@@ -79,7 +72,7 @@ final class Conventions {
   /** Returns 0, 1, 2 and so on along one axis of x, with size 1 on the axes after it. */
   static NDArray positions(NDArray x, int axis) {
     NDArray positions = NDArray.arange(x.size(axis)).to(x.device());
-    for (int later = axis(x, axis) + 1; later < x.rank(); later++) {
+    for (int later = Shapes.axis(axis, x.shape()) + 1; later < x.rank(); later++) {
       positions = positions.unsqueeze(-1);
     }
     return positions;

@@ -4,6 +4,7 @@ import dev.cortado.CortadoException;
 import dev.cortado.DType;
 import dev.cortado.NDArray;
 import dev.cortado.Shape;
+import dev.cortado.internal.array.Shapes;
 
 /** Operators that pick values by indices or conditions, which may be of any type. */
 final class IndexOperators {
@@ -56,7 +57,7 @@ final class IndexOperators {
 
   private static NDArray pickAlong(NDArray x, int axis, NDArray indices, String mode) {
     long[] sizes = x.shape().toArray();
-    sizes[Conventions.axis(x, axis)] = 1;
+    sizes[Shapes.axis(axis, x.shape())] = 1;
     return x.gather(axis, inRange(indices, x.size(axis), mode).reshape(sizes));
   }
 

@@ -3,6 +3,7 @@ package dev.cortado.io.internal.mxnet;
 import dev.cortado.NDArray;
 import dev.cortado.Shape;
 import dev.cortado.autograd.Autograd;
+import dev.cortado.internal.array.Shapes;
 import dev.cortado.ops.Functional;
 import java.util.Arrays;
 
@@ -55,7 +56,7 @@ final class LayerOperators {
               return Functional.dropout(x, rate);
             }
             long[] sizes = x.shape().toArray();
-            Arrays.stream(sharedAxes).forEach(axis -> sizes[Conventions.axis(x, axis)] = 1);
+            Arrays.stream(sharedAxes).forEach(axis -> sizes[Shapes.axis(axis, x.shape())] = 1);
             NDArray ones = NDArray.ones(Shape.of(sizes), x.dtype(), x.device());
             return x.mul(Functional.dropout(ones, rate));
           }

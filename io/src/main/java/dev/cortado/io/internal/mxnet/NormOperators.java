@@ -2,6 +2,7 @@ package dev.cortado.io.internal.mxnet;
 
 import dev.cortado.NDArray;
 import dev.cortado.autograd.Autograd;
+import dev.cortado.internal.array.Shapes;
 import dev.cortado.ops.Norms;
 import java.util.List;
 import java.util.function.BinaryOperator;
@@ -125,7 +126,7 @@ final class NormOperators {
     String mode = attributes.choice("mode", "instance", "channel", "spatial");
     return Translation.unary(
         x -> {
-          int first = Conventions.axis(x, mode.equals("spatial") ? 2 : 1);
+          int first = Shapes.axis(mode.equals("spatial") ? 2 : 1, x.shape());
           int[] axes = IntStream.range(first, mode.equals("channel") ? 2 : x.rank()).toArray();
           // The squares and epsilon are both out of float16's range.
           NDArray wide = Conventions.wide(x);

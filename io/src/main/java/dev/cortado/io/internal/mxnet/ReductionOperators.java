@@ -3,6 +3,7 @@ package dev.cortado.io.internal.mxnet;
 import dev.cortado.DType;
 import dev.cortado.IndexedValues;
 import dev.cortado.NDArray;
+import dev.cortado.internal.array.Shapes;
 import java.util.List;
 import java.util.Optional;
 import java.util.function.UnaryOperator;
@@ -49,7 +50,8 @@ final class ReductionOperators {
   }
 
   private static int[] otherAxes(NDArray x, int[] axes) {
-    List<Integer> named = IntStream.of(axes).mapToObj(axis -> Conventions.axis(x, axis)).toList();
+    List<Integer> named =
+        IntStream.of(axes).mapToObj(axis -> Shapes.axis(axis, x.shape())).toList();
     return IntStream.range(0, x.rank()).filter(axis -> !named.contains(axis)).toArray();
   }
 

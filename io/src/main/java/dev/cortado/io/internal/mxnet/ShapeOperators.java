@@ -3,6 +3,7 @@ package dev.cortado.io.internal.mxnet;
 import dev.cortado.CortadoException;
 import dev.cortado.NDArray;
 import dev.cortado.Shape;
+import dev.cortado.internal.array.Shapes;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.function.UnaryOperator;
@@ -103,7 +104,7 @@ final class ShapeOperators {
     return Translation.unary(
         x -> {
           NDArray y = axes.length == 0 ? x.squeeze() : x;
-          var sorted = IntStream.of(axes).map(axis -> Conventions.axis(x, axis)).sorted();
+          var sorted = IntStream.of(axes).map(axis -> Shapes.axis(axis, x.shape())).sorted();
           for (int axis : sorted.boxed().toList().reversed()) {
             y = y.squeeze(axis);
           }
@@ -148,7 +149,7 @@ final class ShapeOperators {
   private static NDArray stretch(NDArray x, int[] axes, long[] newSizes) {
     long[] sizes = x.shape().toArray();
     for (int i = 0; i < axes.length; i++) {
-      sizes[Conventions.axis(x, axes[i])] = newSizes[i];
+      sizes[Shapes.axis(axes[i], x.shape())] = newSizes[i];
     }
     return x.broadcastTo(Shape.of(sizes));
   }

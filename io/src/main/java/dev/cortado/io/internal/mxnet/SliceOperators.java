@@ -3,6 +3,7 @@ package dev.cortado.io.internal.mxnet;
 import dev.cortado.CortadoException;
 import dev.cortado.NDArray;
 import dev.cortado.Padding;
+import dev.cortado.internal.array.Shapes;
 import java.util.List;
 import java.util.Optional;
 import java.util.stream.IntStream;
@@ -63,7 +64,7 @@ final class SliceOperators {
           NDArray y = call.input(0);
           NDArray model = call.input(1);
           for (int given : named.length > 0 ? named : IntStream.range(0, y.rank()).toArray()) {
-            int axis = Conventions.axis(y, given);
+            int axis = Shapes.axis(given, y.shape());
             if (model.size(axis) > y.size(axis)) {
               throw new CortadoException(
                   "%s is larger than %s on axis %d".formatted(model.shape(), y.shape(), axis));

@@ -3,7 +3,7 @@ package dev.cortado.ops.internal.attention;
 import dev.cortado.DType;
 import dev.cortado.NDArray;
 import dev.cortado.internal.array.Factories;
-import dev.cortado.ops.internal.SoftmaxOperators;
+import dev.cortado.ops.internal.softmax.SoftmaxOperators;
 
 /** Attention in ordinary operators, which store all the scores. */
 final class AttentionComposite {

@@ -12,7 +12,7 @@ import dev.cortado.internal.ir.Program;
 import dev.cortado.internal.ir.ProgramCache;
 import dev.cortado.internal.kernel.AttentionKernel;
 import dev.cortado.internal.op.Checks;
-import dev.cortado.ops.internal.Threefry;
+import dev.cortado.ops.internal.random.Threefry;
 import java.util.List;
 import java.util.stream.Stream;
 

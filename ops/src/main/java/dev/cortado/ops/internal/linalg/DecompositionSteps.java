@@ -211,6 +211,6 @@ final class DecompositionSteps {
   }
 
   private static NDArray orZeros(@Nullable NDArray gradient, NDArray like) {
-    return gradient == null ? NDArray.zeros(like.shape(), like.dtype(), like.device()) : gradient;
+    return gradient == null ? NDArray.zerosLike(like) : gradient;
   }
 }

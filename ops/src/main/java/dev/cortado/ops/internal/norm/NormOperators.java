@@ -143,11 +143,7 @@ public final class NormOperators {
       NDArray ofOutput = incoming[0];
       NDArray ofStatistics = incoming[1];
       NDArray[] results =
-          launch.backward(
-              statistics.get(),
-              ofOutput != null
-                  ? ofOutput
-                  : NDArray.zeros(in[0].shape(), in[0].dtype(), in[0].device()));
+          launch.backward(statistics.get(), ofOutput != null ? ofOutput : NDArray.zerosLike(in[0]));
       if (ofStatistics != null) {
         results[0] = results[0].add(launch.throughStatistics(statistics.get(), ofStatistics));
       }

@@ -15,7 +15,7 @@ import dev.cortado.internal.op.Operator;
 import dev.cortado.internal.op.Precision;
 import dev.cortado.internal.op.Samples;
 import dev.cortado.internal.operators.Formula;
-import dev.cortado.ops.internal.SoftmaxOperators;
+import dev.cortado.ops.internal.softmax.SoftmaxOperators;
 import java.util.OptionalLong;
 import org.jspecify.annotations.Nullable;
 

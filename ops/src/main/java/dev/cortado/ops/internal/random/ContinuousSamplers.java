@@ -12,10 +12,9 @@ import dev.cortado.internal.ir.Types;
 import dev.cortado.internal.op.Operator;
 import dev.cortado.internal.operators.Formula;
 import dev.cortado.internal.operators.GradientSteps;
-import dev.cortado.ops.internal.RandomOperators;
-import dev.cortado.ops.internal.RandomOperators.Draw;
-import dev.cortado.ops.internal.SoftmaxOperators;
+import dev.cortado.ops.internal.random.RandomOperators.Draw;
 import dev.cortado.ops.internal.random.Sampler.Output;
+import dev.cortado.ops.internal.softmax.SoftmaxOperators;
 
 /** Samplers of real numbers. */
 public final class ContinuousSamplers {

@@ -11,8 +11,6 @@ import dev.cortado.internal.array.Scopes;
 import dev.cortado.internal.ir.Expr;
 import dev.cortado.internal.ir.Program;
 import dev.cortado.internal.ir.ProgramCache;
-import dev.cortado.ops.internal.RandomOperators;
-import dev.cortado.ops.internal.Threefry;
 import java.util.List;
 import java.util.function.BiFunction;
 import java.util.function.Function;

@@ -5,14 +5,12 @@ import dev.cortado.DType;
 import dev.cortado.Device;
 import dev.cortado.NDArray;
 import dev.cortado.Shape;
-import dev.cortado.internal.array.Factories;
 import dev.cortado.internal.array.Scopes;
 import dev.cortado.internal.array.Shapes;
+import dev.cortado.internal.check.Arguments;
 import dev.cortado.internal.op.Operator;
 import dev.cortado.internal.op.Precision;
 import dev.cortado.internal.op.Samples;
-import dev.cortado.ops.Rng;
-import dev.cortado.ops.internal.Errors;
 import java.util.Arrays;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
@@ -41,13 +39,10 @@ public final class Sampler {
 
   /** Calls an operator on some arrays and the next key of the thread's generator. */
   public static <A> NDArray call(Operator<A> operator, A attributes, NDArray... arrays) {
-    Errors.checkPresent(operator.name(), (Object[]) arrays);
+    Arguments.noNulls(operator.name(), "arrays", arrays);
     Device device = arrays.length == 0 ? Device.cpu() : arrays[0].device();
     return Scopes.keeping(
-        () ->
-            operator.apply(
-                attributes,
-                withKey(arrays, Factories.key(() -> Rng.generator().nextLong(), device))));
+        () -> operator.apply(attributes, withKey(arrays, ThreadGenerator.nextKey(device))));
   }
 
   /** Declares a sampler that is not differentiable. */

@@ -2,8 +2,8 @@ package dev.cortado.ops.internal.registry;
 
 import dev.cortado.CortadoException;
 import dev.cortado.Scope;
+import dev.cortado.internal.check.Errors;
 import dev.cortado.internal.op.Operator;
-import dev.cortado.ops.internal.Errors;
 import java.util.List;
 import java.util.NavigableMap;
 import java.util.concurrent.ConcurrentSkipListMap;

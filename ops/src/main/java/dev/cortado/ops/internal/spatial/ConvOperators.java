@@ -1,7 +1,7 @@
 package dev.cortado.ops.internal.spatial;
 
 import static dev.cortado.internal.array.Array.viewOf;
-import static dev.cortado.ops.internal.ConvSettings.DEFAULTS;
+import static dev.cortado.ops.internal.spatial.ConvSettings.DEFAULTS;
 
 import dev.cortado.NDArray;
 import dev.cortado.Shape;
@@ -15,7 +15,6 @@ import dev.cortado.internal.op.Operator;
 import dev.cortado.internal.op.Precision;
 import dev.cortado.internal.op.Samples;
 import dev.cortado.internal.op.Saved;
-import dev.cortado.ops.internal.ConvSettings;
 import java.util.function.UnaryOperator;
 import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;

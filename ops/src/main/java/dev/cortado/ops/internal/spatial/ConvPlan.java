@@ -8,7 +8,6 @@ import dev.cortado.Shape;
 import dev.cortado.internal.kernel.ConvKernel.Axis;
 import dev.cortado.internal.kernel.ConvKernel.Geometry;
 import dev.cortado.internal.op.Checks;
-import dev.cortado.ops.internal.ConvSettings;
 import java.util.ArrayList;
 import java.util.List;
 

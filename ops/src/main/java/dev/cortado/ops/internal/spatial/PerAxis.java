@@ -1,7 +1,7 @@
 package dev.cortado.ops.internal.spatial;
 
 import dev.cortado.CortadoException;
-import dev.cortado.ops.internal.Errors;
+import dev.cortado.internal.check.Arguments;
 import java.util.Arrays;
 import java.util.List;
 
@@ -11,7 +11,7 @@ public record PerAxis(String name, long minimum, List<Long> values) {
   static final long MAXIMUM = Integer.MAX_VALUE;
 
   public static PerAxis of(String name, long minimum, long... values) {
-    Errors.checkPresent(name, (Object) values);
+    Arguments.notNull(name, "values", values);
     if (values.length < 1
         || values.length > Images.MAX_AXES
         || Arrays.stream(values).anyMatch(value -> value < minimum || value > MAXIMUM)) {

@@ -1,7 +1,7 @@
 package dev.cortado.ops.internal.spatial;
 
 import dev.cortado.CortadoException;
-import dev.cortado.ops.internal.Errors;
+import dev.cortado.internal.check.Arguments;
 import java.util.Arrays;
 import java.util.List;
 
@@ -12,7 +12,7 @@ public sealed interface Resize {
   }
 
   static Resize by(double... factors) {
-    Errors.checkPresent("scale", (Object) factors);
+    Arguments.notNull("scale", "factors", factors);
     if (factors.length < 1
         || factors.length > Images.MAX_AXES
         || !Arrays.stream(factors).allMatch(factor -> factor > 0 && Double.isFinite(factor))) {

@@ -1,4 +1,4 @@
-package dev.cortado.ops.internal;
+package dev.cortado.ops.internal.softmax;
 
 import static dev.cortado.internal.array.Array.viewOf;
 import static dev.cortado.internal.op.None.NONE;

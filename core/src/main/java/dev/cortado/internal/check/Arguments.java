@@ -1,11 +1,62 @@
-package dev.cortado.nn.internal;
+package dev.cortado.internal.check;
 
 import dev.cortado.CortadoException;
+import java.util.Arrays;
+import java.util.Collection;
 import java.util.List;
+import java.util.Map;
+import org.jspecify.annotations.Nullable;
 
-/** Range checks that return their argument. Each is written so that NaN fails it. */
+/** Checks that return their argument. Each check of a range is written so that NaN fails it. */
 public final class Arguments {
   private Arguments() {}
+
+  /** Requires a value that is not null. */
+  public static <T> T notNull(String owner, String name, @Nullable T value) {
+    if (value == null) {
+      throw invalid(owner, name, "null", "a value");
+    }
+    return value;
+  }
+
+  /** Requires a collection that is not null and holds no null. */
+  public static <C extends Collection<?>> C noNulls(String owner, String name, @Nullable C values) {
+    C present = notNull(owner, name, values);
+    int index = 0;
+    for (Object value : present) {
+      if (value == null) {
+        throw invalid(owner, name + "[" + index + "]", "null", "a value");
+      }
+      index++;
+    }
+    return present;
+  }
+
+  /** Requires an array that is not null and holds no null. */
+  public static <T> T[] noNulls(String owner, String name, T @Nullable [] values) {
+    T[] present = notNull(owner, name, values);
+    noNulls(owner, name, Arrays.asList(present));
+    return present;
+  }
+
+  /** Requires a map that is not null and has no null key or value. */
+  public static <M extends Map<?, ?>> M noNulls(String owner, String name, @Nullable M map) {
+    M present = notNull(owner, name, map);
+    for (Map.Entry<?, ?> entry : present.entrySet()) {
+      if (entry.getKey() == null || entry.getValue() == null) {
+        String place =
+            entry.getKey() == null ? "a key of " + name : name + "[" + entry.getKey() + "]";
+        throw invalid(owner, place, "null", "a value");
+      }
+    }
+    return present;
+  }
+
+  /** Requires a value that is neither infinite nor NaN. */
+  public static double finite(String owner, String name, double value) {
+    require(Double.isFinite(value), owner, name, value, "a finite number");
+    return value;
+  }
 
   /** Requires {@code value >= minimum}. */
   public static long atLeast(String owner, String name, long value, long minimum) {
@@ -56,6 +107,6 @@ public final class Arguments {
 
   /** Returns the exception that {@link #require} throws, for paths too hot to build its text. */
   public static CortadoException invalid(String owner, String name, Object value, String expected) {
-    return new CortadoException(owner + ": " + name + " is " + value + ", expected " + expected);
+    return new CortadoException(owner + ": " + name + " is " + value + "; expected " + expected);
   }
 }

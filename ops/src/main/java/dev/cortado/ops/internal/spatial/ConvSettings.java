@@ -1,9 +1,7 @@
-package dev.cortado.ops.internal;
+package dev.cortado.ops.internal.spatial;
 
 import dev.cortado.CortadoException;
 import dev.cortado.NDArray;
-import dev.cortado.ops.internal.spatial.ConvOperators;
-import dev.cortado.ops.internal.spatial.PerAxis;
 import org.jspecify.annotations.Nullable;
 
 /**

@@ -1,4 +1,4 @@
-package dev.cortado.ops.internal;
+package dev.cortado.ops.internal.random;
 
 import dev.cortado.CortadoException;
 import dev.cortado.DType;
@@ -7,6 +7,8 @@ import dev.cortado.Shape;
 import dev.cortado.internal.array.Factories;
 import dev.cortado.internal.array.Launch;
 import dev.cortado.internal.array.Scopes;
+import dev.cortado.internal.array.ThreadState;
+import dev.cortado.internal.check.Arguments;
 import dev.cortado.internal.ir.Expr;
 import dev.cortado.internal.ir.Program;
 import dev.cortado.internal.ir.ProgramBuilder;
@@ -18,7 +20,6 @@ import dev.cortado.internal.op.Operator;
 import dev.cortado.internal.op.Precision;
 import dev.cortado.internal.op.Saved;
 import dev.cortado.internal.operators.Formula;
-import dev.cortado.ops.internal.random.Sampler;
 import java.util.Arrays;
 import java.util.List;
 import java.util.function.BiFunction;
@@ -82,9 +83,11 @@ public final class RandomOperators {
 
   private RandomOperators() {}
 
-  /** Calls dropout with the generator's next key. */
-  public static NDArray drop(NDArray x, double rate) {
-    return Sampler.call(DROPOUT, rate, x);
+  /** In training mode, calls one of the dropouts with the next key. Otherwise it returns x. */
+  public static NDArray drop(Operator<Double> dropout, NDArray x, double rate) {
+    Arguments.notNull(dropout.name(), "x", x);
+    checkRate(dropout.name(), rate);
+    return rate > 0 && ThreadState.current().training ? Sampler.call(dropout, rate, x) : x;
   }
 
   /** Throws unless a chance of dropping is from 0 to 1. */

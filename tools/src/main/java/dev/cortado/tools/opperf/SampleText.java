@@ -14,8 +14,8 @@ import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
 
 /** Describes a sample's arguments, in the same words in every run. */
-final class Arguments {
-  private Arguments() {}
+final class SampleText {
+  private SampleText() {}
 
   /** Returns each input's shape under its name; those that share a name are numbered. */
   static Map<String, List<Long>> shapes(Signature signature, List<NDArray> inputs) {

@@ -1,4 +1,4 @@
-package dev.cortado.ops.internal;
+package dev.cortado.ops.internal.random;
 
 import dev.cortado.DType;
 import dev.cortado.Shape;

@@ -1,0 +1,43 @@
+package dev.cortado.ops.internal.random;
+
+import dev.cortado.Device;
+import dev.cortado.NDArray;
+import dev.cortado.internal.array.Factories;
+import java.util.SplittableRandom;
+import java.util.function.Supplier;
+import java.util.random.RandomGenerator;
+
+/** Holds each thread's source of random keys, which is an arbitrary one until another is set. */
+public final class ThreadGenerator {
+  private static final ThreadLocal<RandomGenerator> CURRENT =
+      ThreadLocal.withInitial(SplittableRandom::new);
+
+  private ThreadGenerator() {}
+
+  public static RandomGenerator get() {
+    return CURRENT.get();
+  }
+
+  public static void set(RandomGenerator generator) {
+    CURRENT.set(generator);
+  }
+
+  /** Returns the next key. A graph draws it again from the thread that replays it. */
+  public static NDArray nextKey(Device device) {
+    return Factories.key(() -> get().nextLong(), device);
+  }
+
+  /**
+   * Runs code with a generator in place of the thread's own. A capture can follow this change,
+   * since it knows a key that it has seen before.
+   */
+  public static <T> T with(RandomGenerator generator, Supplier<T> code) {
+    RandomGenerator own = get();
+    set(generator);
+    try {
+      return code.get();
+    } finally {
+      set(own);
+    }
+  }
+}
