@@ -72,7 +72,10 @@ class SnippetsTest {
   }
 
   private static List<String> errors(List<Page> pages) throws IOException {
-    List<SourceFile> files = pages.stream().flatMap(page -> SourceFile.of(page).stream()).toList();
+    List<String> imports =
+        Files.readAllLines(Page.ROOT.resolve("tools/src/main/jshell/imports.jsh"));
+    List<SourceFile> files =
+        pages.stream().flatMap(page -> SourceFile.of(page, imports).stream()).toList();
     DiagnosticCollector<JavaFileObject> found = new DiagnosticCollector<>();
     List<String> options = List.of("-proc:none", "-Xmaxerrs", "1000");
     var task =
@@ -81,6 +84,7 @@ class SnippetsTest {
     return found.getDiagnostics().stream()
         .filter(each -> each.getKind() == Diagnostic.Kind.ERROR)
         .map(SnippetsTest::describe)
+        .distinct()
         .toList();
   }
 

@@ -10,19 +10,6 @@ import javax.tools.SimpleJavaFileObject;
 
 /** A snippet made into a file that javac takes, whose lines know where they came from. */
 final class SourceFile extends SimpleJavaFileObject {
-  private static final List<String> PACKAGES =
-      List.of(
-          "",
-          ".autograd",
-          ".graph",
-          ".io",
-          ".nn",
-          ".nn.data",
-          ".nn.metrics",
-          ".nn.optim",
-          ".ops",
-          ".train");
-
   /** How a type, a method or a field begins, which no statement does. */
   private static final Pattern MEMBER =
       Pattern.compile(
@@ -42,10 +29,13 @@ final class SourceFile extends SimpleJavaFileObject {
   /**
    * Returns a file for each snippet. A program stays as it is. A fragment becomes a class that
    * extends the one before it, so that it sees, and may hide, what the page has declared so far.
+   *
+   * @param preamble the imports that every fragment gets
    */
-  static List<SourceFile> of(Page page) {
+  static List<SourceFile> of(Page page, List<String> preamble) {
     List<SourceFile> files = new ArrayList<>();
     List<Line> imports = new ArrayList<>();
+    preamble.forEach(text -> imports.add(new Line(page.name(), 1, text)));
     String parent = "Object";
     for (Page.Snippet snippet : page.snippets()) {
       String name = "Page_" + snippet.fence().place().replaceAll("\\W", "_");
@@ -77,7 +67,6 @@ final class SourceFile extends SimpleJavaFileObject {
     Line fence = snippet.fence();
     List<Line> file = new ArrayList<>(imports);
     file.add(fence.with("import module java.base;"));
-    PACKAGES.forEach(name -> file.add(fence.with("import dev.cortado" + name + ".*;")));
     file.add(fence.with("abstract class " + heading + " {"));
     file.addAll(members);
     file.add(fence.with("private void statements() throws Exception {"));

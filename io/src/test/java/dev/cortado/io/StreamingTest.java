@@ -117,7 +117,7 @@ class StreamingTest {
     for (int start = 0; start < 8000; start += 100) {
       try (Scope scope = Scope.open()) {
         NDArray x = features.push(sound.slice(0, start, start + 100)).unsqueeze(1);
-        Lstm.Result result = state == null ? lstm.forward(x) : lstm.forward(x, state);
+        Lstm.Result result = lstm.forward(x, state);
         state = result.state();
         scope.keep(state.hidden());
         scope.keep(state.cell());
