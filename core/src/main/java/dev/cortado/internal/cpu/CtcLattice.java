@@ -52,6 +52,8 @@ final class CtcLattice {
   private final long scalars;
   private final long spills;
   private final long[] operands = new long[10];
+  private final double[] gathered;
+  private final double[] weights;
   private long exponent;
   private int steps;
 
@@ -61,6 +63,8 @@ final class CtcLattice {
     this.logarithmic = logarithmic;
     width = width(labels.length);
     step = RowKernel.dense(logarithmic ? LOGARITHMIC_STEP : SCALED_STEP, BROADCAST_INPUTS);
+    gathered = new double[labels.length];
+    weights = new double[2 * width];
     scalars = scratch;
     emitted = scalars + 2 * LINE;
     skips = emitted + 8L * width;
@@ -132,10 +136,12 @@ final class CtcLattice {
   }
 
   /** Fills the next frame's row, given this frame's row and its emission for each class. */
-  void advance(long row, long emissions, long next) {
+  void advance(long row, double[] emissions, long next) {
     for (int j = 0; j < labels.length; j++) {
-      Raw.setDouble(emitted + 8L * j, Raw.getDouble(emissions + 8L * labels[j]));
+      gathered[j] = emissions[labels[j]];
     }
+    Raw.write(gathered, emitted);
+    Raw.setDouble(scalars + 8, emissions[blank]);
     Raw.setDouble(scalars, logarithmic ? 0 : ++steps % RESCALE_INTERVAL == 0 ? rescale(row) : 1);
     operands[0] = row;
     operands[1] = row + 8L * width;
@@ -143,7 +149,7 @@ final class CtcLattice {
     operands[3] = emitted;
     operands[4] = emitted - 8;
     operands[5] = skips;
-    operands[6] = emissions + 8L * blank;
+    operands[6] = scalars + 8;
     operands[7] = scalars;
     operands[8] = next;
     operands[9] = next + 8L * width;
@@ -152,28 +158,27 @@ final class CtcLattice {
 
   /** Returns the power of two that brings the row's total back to the peak. */
   private double rescale(long row) {
-    double blanks = blankAt(row, labels.length);
+    Raw.read(row, weights);
+    double blanks = weights[labels.length];
     double others = 0;
     for (int j = 0; j < labels.length; j++) {
-      blanks += blankAt(row, j);
-      others += labelAt(row, j);
+      blanks += weights[j];
+      others += weights[width + j];
     }
     int shift = PEAK_EXPONENT - Math.getExponent(blanks + others);
     exponent += shift;
     return Math.scalb(1.0, shift);
   }
 
-  double blankAt(long row, int index) {
-    return Raw.getDouble(row + 8L * index);
-  }
-
-  double labelAt(long row, int index) {
-    return Raw.getDouble(row + 8L * (width + index));
+  /** Returns a copy of a row, which lasts until the next call. Its labels start halfway. */
+  double[] read(long row) {
+    Raw.read(row, weights);
+    return weights;
   }
 
   /** Returns the log-probability of the labels, given the row after the last frame. */
   double logProbability(long row) {
-    double weight = blankAt(row, labels.length);
+    double weight = Raw.getDouble(row + 8L * labels.length);
     if (logarithmic) {
       return weight;
     }

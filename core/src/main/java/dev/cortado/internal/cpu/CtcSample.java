@@ -12,6 +12,9 @@ import java.util.Arrays;
 /**
  * The CTC loss and gradient of one sample that has enough frames, in float64. It tries scaled
  * probabilities first, and starts again with logarithms if their range proves too small.
+ *
+ * <p>Scalar loops work on copies in Java arrays. Reading native memory is only fast where the JIT
+ * inlines each access, which it stops doing once it has seen both ways through this class.
  */
 final class CtcSample {
   private static final ProgramCache PROGRAMS = new ProgramCache();
@@ -31,6 +34,9 @@ final class CtcSample {
   /** Each frame's probabilities or their logarithms; the gradient then takes their place. */
   private final Matrix emissions;
 
+  /** The row of the emissions that is being worked on. */
+  private final double[] frame;
+
   /** For one frame, the weight of all paths through each class, over that class's emission. */
   private final double[] visits;
 
@@ -41,6 +47,7 @@ final class CtcSample {
     this.classes = classes;
     reversed = new int[labels.length];
     Arrays.setAll(reversed, j -> labels[labels.length - 1 - j]);
+    frame = new double[classes];
     visits = new double[classes];
     rowBytes = CtcLattice.rowBytes(labels.length);
     latticeScratch = scratch;
@@ -70,10 +77,9 @@ final class CtcSample {
             builder ->
                 builder.output(
                     Subnormals.flush(builder.input(FLOAT64), gradient.type()), gradient.type()));
-    RowKernel kernel = RowKernel.dense(narrow, 0);
-    for (int t = 0; t < frames; t++) {
-      kernel.run(new long[] {emissions.at(t, 0), gradient.at(t, 0)}, classes, 0);
-    }
+    long[] addresses = {emissions.address(), gradient.address()};
+    long[] rowStrides = {emissions.rowStride(), gradient.rowStride()};
+    RowKernel.dense(narrow, 0).run(addresses, classes, rowStrides, frames, 0);
     return Math.max(0, -logProbability);
   }
 
@@ -85,128 +91,126 @@ final class CtcSample {
     CtcLattice forward = new CtcLattice(labels, blank, logarithmic, latticeScratch);
     forward.start(forwardRows);
     for (int t = 0; t < frames; t++) {
-      forward.advance(
-          forwardRows + t * rowBytes, emissions.at(t, 0), forwardRows + (t + 1) * rowBytes);
+      Raw.read(emissions.at(t, 0), frame);
+      forward.advance(forwardRows + t * rowBytes, frame, forwardRows + (t + 1) * rowBytes);
     }
     double logProbability = forward.logProbability(forwardRows + frames * rowBytes);
     CtcLattice backward = new CtcLattice(reversed, blank, logarithmic, latticeScratch);
     backward.start(backwardRows + (frames - 1) % 2 * rowBytes);
     for (int t = frames - 1; t >= 0; t--) {
       long row = backwardRows + t % 2 * rowBytes;
-      long frame = emissions.at(t, 0);
+      Raw.read(emissions.at(t, 0), frame);
       backward.advance(row, frame, backwardRows + (t + 1) % 2 * rowBytes);
+      double[] before = forward.read(forwardRows + t * rowBytes);
       if (logarithmic) {
-        logarithmicGradient(backward, forwardRows + t * rowBytes, row, frame);
-      } else if (!scaledGradient(backward, forwardRows + t * rowBytes, row, frame)) {
+        logarithmicGradient(before, backward.read(row));
+      } else if (!scaledGradient(before, backward.read(row))) {
         return Double.NaN;
       }
+      Raw.write(frame, emissions.at(t, 0));
     }
     return logProbability;
   }
 
   private void normalise(Matrix logits, boolean logarithmic) {
     logits.copyTo(emissions, frames, classes);
-    for (int t = 0; t < frames; t++) {
-      subtractGreatest(emissions.at(t, 0));
-    }
+    changeEachFrame(this::subtractGreatest);
     if (!logarithmic) {
       RowKernel.dense(EXP, 0)
           .run(new long[] {emissions.address(), emissions.address()}, (long) frames * classes, 0);
     }
+    changeEachFrame(logarithmic ? this::subtractLogSum : this::divideBySum);
+  }
+
+  private void changeEachFrame(Runnable change) {
     for (int t = 0; t < frames; t++) {
-      if (logarithmic) {
-        subtractLogSum(emissions.at(t, 0));
-      } else {
-        divideBySum(emissions.at(t, 0));
-      }
+      Raw.read(emissions.at(t, 0), frame);
+      change.run();
+      Raw.write(frame, emissions.at(t, 0));
     }
   }
 
-  private void subtractGreatest(long frame) {
+  private void subtractGreatest() {
     double greatest = Double.NEGATIVE_INFINITY;
-    for (int c = 0; c < classes; c++) {
-      greatest = Math.max(greatest, Raw.getDouble(frame + 8L * c));
+    for (double value : frame) {
+      greatest = Math.max(greatest, value);
     }
-    subtract(frame, greatest);
+    subtract(greatest);
   }
 
-  private void subtractLogSum(long frame) {
+  private void subtractLogSum() {
     double sum = 0;
-    for (int c = 0; c < classes; c++) {
-      sum += StrictMath.exp(Raw.getDouble(frame + 8L * c));
+    for (double value : frame) {
+      sum += StrictMath.exp(value);
     }
-    subtract(frame, StrictMath.log(sum));
+    subtract(StrictMath.log(sum));
   }
 
-  private void subtract(long frame, double amount) {
+  private void subtract(double amount) {
     for (int c = 0; c < classes; c++) {
-      Raw.setDouble(frame + 8L * c, Raw.getDouble(frame + 8L * c) - amount);
+      frame[c] -= amount;
     }
   }
 
-  private void divideBySum(long frame) {
+  private void divideBySum() {
     double sum = 0;
-    for (int c = 0; c < classes; c++) {
-      sum += Raw.getDouble(frame + 8L * c);
+    for (double value : frame) {
+      sum += value;
     }
     double inverse = 1 / sum;
     for (int c = 0; c < classes; c++) {
-      Raw.setDouble(frame + 8L * c, Raw.getDouble(frame + 8L * c) * inverse);
+      frame[c] *= inverse;
     }
   }
 
-  /** Turns a frame's probabilities into its gradient, and tells whether that can be trusted. */
-  private boolean scaledGradient(CtcLattice lattice, long before, long after, long frame) {
+  /** Turns the frame's probabilities into its gradient, and tells whether that can be trusted. */
+  private boolean scaledGradient(double[] before, double[] after) {
     int count = labels.length;
+    int firstLabel = before.length / 2;
     Arrays.fill(visits, 0);
-    double blanks = lattice.blankAt(before, count) * lattice.blankAt(after, 0);
+    double blanks = before[count] * after[0];
     for (int j = 0; j < count; j++) {
-      blanks += lattice.blankAt(before, j) * lattice.blankAt(after, count - j);
-      visits[labels[j]] += lattice.labelAt(before, j) * lattice.labelAt(after, count - 1 - j);
+      blanks += before[j] * after[count - j];
+      visits[labels[j]] += before[firstLabel + j] * after[firstLabel + count - 1 - j];
     }
     visits[blank] = blanks;
     double overlap = 0;
     for (int c = 0; c < classes; c++) {
-      overlap += visits[c] * Raw.getDouble(frame + 8L * c);
+      overlap += visits[c] * frame[c];
     }
     double inverse = 1 / overlap;
     for (int c = 0; c < classes; c++) {
-      double probability = Raw.getDouble(frame + 8L * c);
-      Raw.setDouble(frame + 8L * c, probability - probability * visits[c] * inverse);
+      frame[c] -= frame[c] * visits[c] * inverse;
     }
     return overlap >= CtcLattice.TRUSTED_OVERLAP;
   }
 
-  /** Turns a frame's log-probabilities into its gradient. */
-  private void logarithmicGradient(CtcLattice lattice, long before, long after, long frame) {
+  /** Turns the frame's log-probabilities into its gradient. */
+  private void logarithmicGradient(double[] before, double[] after) {
     double greatest = Double.NEGATIVE_INFINITY;
     for (int state = 0; state <= 2 * labels.length; state++) {
-      greatest = Math.max(greatest, logWeight(lattice, before, after, frame, state));
+      greatest = Math.max(greatest, logWeight(before, after, state));
     }
     Arrays.fill(visits, 0);
     double total = 0;
     for (int state = 0; state <= 2 * labels.length; state++) {
-      double gap = logWeight(lattice, before, after, frame, state) - greatest;
+      double gap = logWeight(before, after, state) - greatest;
       // Most states are far too unlikely to count, and exp is the costly part.
       double weight = gap < -100 ? 0 : StrictMath.exp(gap);
       visits[state % 2 == 0 ? blank : labels[state / 2]] += weight;
       total += weight;
     }
     for (int c = 0; c < classes; c++) {
-      Raw.setDouble(
-          frame + 8L * c, StrictMath.exp(Raw.getDouble(frame + 8L * c)) - visits[c] / total);
+      frame[c] = StrictMath.exp(frame[c]) - visits[c] / total;
     }
   }
 
   /** Returns the log-weight of the paths through a state; even states are blanks. */
-  private double logWeight(CtcLattice lattice, long before, long after, long frame, int state) {
+  private double logWeight(double[] before, double[] after, int state) {
     int j = state / 2;
+    int firstLabel = before.length / 2;
     return state % 2 == 0
-        ? lattice.blankAt(before, j)
-            + lattice.blankAt(after, labels.length - j)
-            + Raw.getDouble(frame + 8L * blank)
-        : lattice.labelAt(before, j)
-            + lattice.labelAt(after, labels.length - 1 - j)
-            + Raw.getDouble(frame + 8L * labels[j]);
+        ? before[j] + after[labels.length - j] + frame[blank]
+        : before[firstLabel + j] + after[firstLabel + labels.length - 1 - j] + frame[labels[j]];
   }
 }

@@ -74,6 +74,17 @@ public final class Raw {
     ALL.set(ValueLayout.JAVA_DOUBLE_UNALIGNED, masked(address, 8), value);
   }
 
+  /** Fills an array with the values at an address. */
+  public static void read(long address, double[] values) {
+    long from = check(address, 8L * values.length);
+    MemorySegment.copy(ALL, ValueLayout.JAVA_DOUBLE_UNALIGNED, from, values, 0, values.length);
+  }
+
+  public static void write(double[] values, long address) {
+    long to = check(address, 8L * values.length);
+    MemorySegment.copy(values, 0, ALL, ValueLayout.JAVA_DOUBLE_UNALIGNED, to, values.length);
+  }
+
   public static void copy(long from, long to, long bytes) {
     MemorySegment.copy(ALL, check(from, bytes), ALL, check(to, bytes), bytes);
   }
