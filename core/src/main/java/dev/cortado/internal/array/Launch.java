@@ -91,7 +91,7 @@ public final class Launch {
           break;
         }
         List<View> views = views(program, shape, inputs);
-        Array result = allocateInOrder(model, program.outputs().getFirst().type(), device);
+        Array result = allocateInOrder(model, program.firstOutputType(), device);
         return fill(result, new Kernel.Map(program, views, List.of(Array.viewOf(result))));
       }
     }

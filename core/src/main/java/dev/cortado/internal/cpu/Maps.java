@@ -8,7 +8,6 @@ import dev.cortado.internal.kernel.Kernel;
 import dev.cortado.internal.kernel.View;
 import java.util.ArrayList;
 import java.util.List;
-import org.jspecify.annotations.Nullable;
 
 /** Runs a program over nested loops, in tiles that threads share. */
 final class Maps {
@@ -19,10 +18,7 @@ final class Maps {
     View[] inputs = map.inputs().toArray(new View[0]);
     if (shape.size() > 0
         && !ranAsOneRow(map.program(), inputs, map.outputs().toArray(new View[0]))) {
-      Nest nest = Nest.over(shape, operandsOf(map));
-      if (!Transposes.ran(map.program(), nest)) {
-        walkOf(map, nest).run();
-      }
+      run(map.program(), nestOf(map));
     }
   }
 
@@ -30,7 +26,8 @@ final class Maps {
   static Runnable prepare(List<Kernel.Map> all) {
     List<Kernel.Map> maps =
         all.stream().filter(map -> map.outputs().getFirst().shape().size() > 0).toList();
-    List<Walk> walks = maps.stream().map(Maps::walkOf).toList();
+    List<Walk> walks =
+        maps.stream().map(map -> new Walk(map.program(), nestOf(map), null)).toList();
     View[][] views =
         maps.stream().map(map -> operandsOf(map).toArray(new View[0])).toArray(View[][]::new);
     if (walks.size() == 1) {
@@ -59,16 +56,10 @@ final class Maps {
     return views;
   }
 
-  private static Walk walkOf(Kernel.Map map) {
-    return walkOf(map, Nest.over(map.outputs().getFirst().shape(), operandsOf(map)));
-  }
-
-  private static Walk walkOf(Kernel.Map map, Nest nest) {
+  private static Nest nestOf(Kernel.Map map) {
     Shape shape = map.outputs().getFirst().shape();
-    return new Walk(
-        map.program(),
-        map.program().usesPosition() ? nest.plus(0, View.rowMajorStrides(shape)) : nest,
-        null);
+    Nest nest = Nest.over(shape, operandsOf(map));
+    return map.program().usesPosition() ? nest.plus(0, View.rowMajorStrides(shape)) : nest;
   }
 
   /**
@@ -103,7 +94,9 @@ final class Maps {
 
   /** Runs a program for each element of a nest whose operands are the program's. */
   static void run(Program program, Nest nest) {
-    walk(program, nest, null);
+    if (nest.size() > 0 && !Transposes.ran(program, nest)) {
+      new Walk(program, nest, null).run();
+    }
   }
 
   /**
@@ -111,11 +104,7 @@ final class Maps {
    * on one thread, so the program can accumulate in an operand that they do not move.
    */
   static void accumulate(Program program, Nest nest, Axis steps) {
-    walk(program, nest, steps);
-  }
-
-  private static void walk(Program program, Nest nest, @Nullable Axis steps) {
-    if (nest.size() > 0 && (steps == null || steps.size > 0)) {
+    if (nest.size() > 0 && steps.size > 0) {
       new Walk(program, nest, steps).run();
     }
   }

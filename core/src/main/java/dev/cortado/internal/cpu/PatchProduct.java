@@ -58,9 +58,10 @@ final class PatchProduct {
    * @param starts whether to start from the addends, and not from the sums so far
    */
   void multiply(List<Panel> panels, long firstRow, boolean starts) {
+    // All lists share one profile, so the JIT would make a call of each access.
+    Panel[] all = panels.toArray(new Panel[0]);
     for (int row = 0; row < rows; row += ROWS) {
-      for (int i = 0; i < panels.size(); i++) {
-        Panel p = panels.get(i);
+      for (Panel p : all) {
         long b = p.b + firstRow * p.bRow;
         p.tile.run(depth, p.a, aRows, aSteps, row, b, p.bRow, starts ? p.addend : 0, p.c, cRows);
       }

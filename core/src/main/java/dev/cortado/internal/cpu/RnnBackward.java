@@ -5,7 +5,6 @@ import dev.cortado.internal.cpu.RnnPlan.Share;
 import dev.cortado.internal.cpu.emit.Raw;
 import dev.cortado.internal.cpu.emit.RowKernel;
 import dev.cortado.internal.ir.Program;
-import dev.cortado.internal.ir.ProgramCache;
 import dev.cortado.internal.kernel.CellPrograms;
 import dev.cortado.internal.kernel.Reduction;
 import dev.cortado.internal.kernel.RnnCell;
@@ -20,8 +19,6 @@ import org.jspecify.annotations.Nullable;
  * gates in a row for each frame, and those of the weights and of the input are then large products.
  */
 final class RnnBackward {
-  private static final ProgramCache SUMS = new ProgramCache();
-
   private final RnnKernel.Backward kernel;
   private final RnnPlan plan;
   private final PackedBatch batch;
@@ -86,13 +83,7 @@ final class RnnBackward {
     cell =
         RowKernel.dense(
             CellPrograms.backward(plan.layer.options(), plan.stored, plan.projected), 0);
-    Program sum =
-        SUMS.get(
-            plan.stored,
-            builder ->
-                builder.output(
-                    builder.input(plan.stored).add(builder.input(plan.type)), plan.type));
-    addOutputGradient = RowKernel.dense(sum, 0);
+    addOutputGradient = RowKernel.dense(Program.add(plan.stored), 0);
     widen = RowKernel.dense(Program.cast(plan.stored, plan.type), 0);
     recurrent = plan.panels(plan.gateSize, plan.outputSize);
     projection = plan.panels(plan.projected ? plan.outputSize : 0, plan.cells);

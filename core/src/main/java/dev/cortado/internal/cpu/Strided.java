@@ -136,11 +136,7 @@ record Strided(long address, DType type, List<Axis> axes) {
 
   /** Copies to an array of the same sizes, converting the type if need be. */
   void copyTo(Strided target) {
-    Program cast = Program.cast(type, target.type);
-    Nest nest = nest(this, target);
-    if (!Transposes.ran(cast, nest)) {
-      Maps.run(cast, nest);
-    }
+    Maps.run(Program.cast(type, target.type), nest(this, target));
   }
 
   /** Adds the other entries of the first axis to the first, in order, and returns that. */

@@ -27,7 +27,7 @@ public final class Program {
 
   // The JIT cannot see through a list here, since all lists share one profile.
   private final DType[] inputTypes;
-  private final DType[] outputTypes;
+  private final DType firstOutputType;
 
   private final int hash;
 
@@ -36,7 +36,7 @@ public final class Program {
     this.code = List.copyOf(code);
     this.outputs = List.copyOf(outputs);
     this.inputTypes = inputs.toArray(new DType[0]);
-    this.outputTypes = outputs.stream().map(Output::type).toArray(DType[]::new);
+    this.firstOutputType = outputs.getFirst().type();
     this.usesPosition = code.stream().anyMatch(step -> step.opcode() == Opcode.POSITION);
     this.hash = Objects.hash(inputs, code, outputs);
   }
@@ -53,9 +53,10 @@ public final class Program {
     return cast;
   }
 
-  /** Returns the program that adds two values of a computed type. */
+  /** Returns the program that adds a value of a type to a sum in its computed type. */
   public static Program add(DType type) {
-    return ADDITIONS.get(type, b -> b.output(b.input(type).add(b.input(type)), type));
+    DType sum = Types.computed(type);
+    return ADDITIONS.get(type, b -> b.output(b.input(type).add(b.input(sum)), sum));
   }
 
   /** Returns the stored type of each input. */
@@ -72,7 +73,7 @@ public final class Program {
   }
 
   public DType firstOutputType() {
-    return outputTypes[0];
+    return firstOutputType;
   }
 
   /** Returns the instructions, each after its operands. */
