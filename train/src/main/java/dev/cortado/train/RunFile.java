@@ -16,6 +16,7 @@ import java.util.Map;
 import java.util.Objects;
 import java.util.Set;
 import java.util.TreeSet;
+import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
 /** A run's checkpoint file, whose metadata says what must be the same for the run to go on. */
@@ -52,15 +53,15 @@ final class RunFile {
     return resumes;
   }
 
-  void save(Checkpoint parts) {
+  void save(Checkpoint parts, Consumer<String> log) {
     if (holdsAnotherRun) {
-      setAside();
+      log.accept("keeping the earlier run's checkpoint as " + setAside());
     }
     parts.save(file, metadata);
   }
 
   /** Forgetting to resume must not cost the run that was meant. */
-  private void setAside() {
+  private Path setAside() {
     String name = file.getFileName().toString();
     int dot = name.lastIndexOf('.') > 0 ? name.lastIndexOf('.') : name.length();
     Path previous = file.resolveSibling(name.substring(0, dot) + ".previous" + name.substring(dot));
@@ -70,6 +71,7 @@ final class RunFile {
       throw OutputFiles.unwritable("the previous checkpoint", previous, e);
     }
     holdsAnotherRun = false;
+    return previous;
   }
 
   private void requireSameRun() {

@@ -115,7 +115,7 @@ public final class Trainer {
     for (B batch : loader) {
       try (var _ = Scope.open()) {
         NDArray losses = step.apply(batch);
-        run.stepDone(losses.to(DType.FLOAT32).mean().item(), losses.size());
+        run.stepDone(losses.to(DType.FLOAT64).mean().item(), losses.size());
       }
     }
   }

@@ -196,7 +196,7 @@ public final class TrainingRun implements AutoCloseable {
     RunFile target = file;
     if (target != null && shutdown != null) {
       try (var _ = Scope.open()) {
-        shutdown.whileSaving(() -> target.save(parts));
+        shutdown.whileSaving(() -> target.save(parts, progress::say));
       }
     }
   }

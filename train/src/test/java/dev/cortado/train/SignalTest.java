@@ -83,7 +83,7 @@ class SignalTest {
   @Test
   void anExitInsideAStepEndsTheProcessAndSavesNothing() throws IOException, InterruptedException {
     assertThat(start(folder.resolve("run"), "exit").waitFor()).isEqualTo(3);
-    assertThat(folder).isEmptyDirectory();
+    assertThat(folder.resolve("run")).doesNotExist();
   }
 
   private static Process start(Path file, String action) throws IOException {

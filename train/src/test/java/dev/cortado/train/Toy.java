@@ -63,6 +63,7 @@ final class Toy {
         .autocast(DType.FLOAT16)
         .evaluation(() -> Map.of("bias", model.head.bias().data().sum().item()))
         .earlyStopping(EarlyStopping.minimize(model, "bias", 3))
+        .tensorBoard(file.resolveSibling("log"))
         .checkpoint(file);
   }
 

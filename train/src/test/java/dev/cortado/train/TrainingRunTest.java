@@ -105,6 +105,10 @@ class TrainingRunTest {
         .hasMessageEndingWith("a was '1' and is now '3'; b was '2' and is now not set");
     run(builder.resume(false), 1, 2);
     assertThat(folder.resolve("run.previous.safetensors")).hasBinaryContent(first);
+    assertThat(lines)
+        .containsOnlyOnce(
+            "keeping the earlier run's checkpoint as "
+                + folder.resolve("run.previous.safetensors"));
   }
 
   @Test
