@@ -25,28 +25,21 @@ import java.util.stream.Stream;
 public final class Report {
   private static final String OWNER = "Report";
 
-  private static final String PAGE =
+  private static final String STYLE =
       """
-      <!DOCTYPE html>
-      <html lang="en">
-      <meta charset="utf-8">
-      <meta name="viewport" content="width=device-width, initial-scale=1">
-      <link rel="icon" href="data:,">
-      <title>%1$s</title>
-      <style>
       body { font: 16px/1.5 system-ui, sans-serif; color: #222; background: #fff;
              max-width: 62rem; margin: 2rem auto; padding: 0 1rem; overflow-wrap: anywhere }
       h1 { margin-bottom: 0 }
       p, li, td, dd { white-space: pre-wrap }
       .result { font-size: 1.4rem; margin: 0 }
-      figure { display: inline-block; vertical-align: top; max-width: 100%%; margin: .7rem 1rem 0 0 }
+      figure { display: inline-block; vertical-align: top; max-width: 100%; margin: .7rem 1rem 0 0 }
       .chart { width: 29rem }
       .chart span { margin-left: .6rem; white-space: nowrap }
       svg text { font-size: 12px; fill: #555 }
       svg line { stroke: #e4e4e4 }
       svg polyline { fill: none; stroke: currentColor; stroke-width: 2 }
       svg circle { fill: currentColor }
-      img { display: block; max-width: 100%%; margin: .2rem 0 }
+      img { display: block; max-width: 100%; margin: .2rem 0 }
       small, dt { color: #666 }
       table { border-collapse: collapse; margin: 1rem 0 }
       th, td { text-align: start; padding: .2rem 1.5rem .2rem 0; border-bottom: 1px solid #ddd }
@@ -54,9 +47,6 @@ public final class Report {
            border-bottom: 1px solid #ddd }
       dd { margin: 0; font-family: ui-monospace, monospace; justify-self: start }
       mark { background: #ffd9d4; color: #8c1407 }
-      </style>
-      <h1>%1$s</h1>
-      %2$s</html>
       """;
 
   private final String title;
@@ -126,7 +116,18 @@ public final class Report {
 
   /** Returns the page. The same calls give the same text, in any locale. */
   public String html() {
-    return PAGE.formatted(Html.escape(title), body);
+    return """
+      <!DOCTYPE html>
+      <html lang="en">
+      <meta charset="utf-8">
+      <meta name="viewport" content="width=device-width, initial-scale=1">
+      <link rel="icon" href="data:,">
+      <title>%1$s</title>
+      <style>%2$s</style>
+      <h1>%1$s</h1>
+      %3$s</html>
+      """
+        .formatted(Html.escape(title), STYLE, body);
   }
 
   /** Writes the page as UTF-8, replacing the file in one step. Missing folders are made. */

@@ -35,11 +35,15 @@ public final class TensorBoardLog implements AutoCloseable {
     this.clock = clock;
     Instant now = clock.instant();
     // TensorBoard reads a folder's files in the order of their names.
-    String name = "events.out.tfevents.%010d.%09d.%d";
     long process = ProcessHandle.current().pid();
     file =
         folder.resolve(
-            String.format(Locale.ROOT, name, now.getEpochSecond(), now.getNano(), process));
+            String.format(
+                Locale.ROOT,
+                "events.out.tfevents.%010d.%09d.%d",
+                now.getEpochSecond(),
+                now.getNano(),
+                process));
     try {
       OutputFiles.createFolderOf(file);
       Files.write(file, EventRecords.start(now, firstStep), StandardOpenOption.CREATE_NEW);

@@ -59,7 +59,7 @@ class TrainingRunTest {
     History history =
         run(builder().epochs(8).earlyStopping(rule), scores.stream().mapToDouble(s -> s).toArray());
     assertThat(history.epochs()).isEqualTo(epochs);
-    assertThat(weight()).isEqualTo(best + 1).isEqualTo(rule.bestEpoch(history));
+    assertThat(weight()).isEqualTo(best + 1).isEqualTo((double) rule.bestEpoch(history));
   }
 
   @Test
