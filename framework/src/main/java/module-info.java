@@ -1,4 +1,4 @@
-/** All of Cortado that runs on the CPU. A module that requires this one reads each of the others. */
+/** All of Cortado that runs on the CPU. Requiring this module reads each of the others. */
 module dev.cortado {
   requires transitive dev.cortado.autograd;
   requires transitive dev.cortado.core;

@@ -16,6 +16,7 @@ import java.util.Collection;
 import java.util.Comparator;
 import java.util.List;
 import java.util.Locale;
+import java.util.Objects;
 import java.util.stream.Stream;
 import javax.lang.model.element.Element;
 import javax.lang.model.element.ElementKind;
@@ -99,7 +100,11 @@ final class Declarations implements AutoCloseable {
       String name = type.toString();
       return exported.contains(name) || !name.startsWith("dev.cortado.");
     }
-    return isAccessible(type) && isVisible(type.getEnclosingElement());
+    return isAccessible(type) && isVisible(ownerOf(type));
+  }
+
+  private static Element ownerOf(Element element) {
+    return Objects.requireNonNull(element.getEnclosingElement());
   }
 
   private static boolean isAccessible(Element element) {
@@ -137,7 +142,7 @@ final class Declarations implements AutoCloseable {
     List<? extends Element> all = elements.getAllMembers(type);
     List<Element> members = new ArrayList<>();
     for (Element member : all) {
-      Element owner = member.getEnclosingElement();
+      Element owner = ownerOf(member);
       boolean own = owner.equals(type) || !isVisible(owner);
       boolean usable = extensible ? isAccessible(member) : member.getModifiers().contains(PUBLIC);
       boolean owed = extensible && member.getModifiers().contains(ABSTRACT);
@@ -151,9 +156,9 @@ final class Declarations implements AutoCloseable {
   }
 
   /** Returns whether one member overrides another, when both are seen as members of a type. */
-  boolean overrides(Element member, Element other, TypeElement type) {
-    return member instanceof ExecutableElement method
-        && other instanceof ExecutableElement overridden
+  boolean overrides(Element below, Element above, TypeElement type) {
+    return below instanceof ExecutableElement method
+        && above instanceof ExecutableElement overridden
         && elements.overrides(method, overridden, type);
   }
 
