@@ -16,6 +16,8 @@
 
   <properties>
     <unpublished>true</unpublished>
+    <!-- The tests end before the optimising compiler could repay its time. -->
+    <test.jvm.extra>-XX:TieredStopAtLevel=1</test.jvm.extra>
   </properties>
 
   <dependencies>

@@ -44,8 +44,8 @@ final class Declarations implements AutoCloseable {
   private final StandardJavaFileManager files;
   private final List<String> exported;
 
-  /** Reads the exported packages, and looks for all else on this JVM's class path. */
-  Declarations(Collection<LibraryModule> modules) throws IOException {
+  /** Reads the exported packages, and looks for all else on a class path. */
+  Declarations(Collection<LibraryModule> modules, String classPath) throws IOException {
     exported = modules.stream().flatMap(module -> module.packages().stream()).toList();
     List<Path> sources = modules.stream().flatMap(module -> module.files().stream()).toList();
     JavaCompiler compiler = ToolProvider.getSystemJavaCompiler();
@@ -57,7 +57,7 @@ final class Declarations implements AutoCloseable {
                 null,
                 files,
                 diagnostics,
-                List.of("-proc:none", "-classpath", System.getProperty("java.class.path")),
+                List.of("-proc:none", "-classpath", classPath),
                 null,
                 files.getJavaFileObjectsFromPaths(sources));
     elements = task.getElements();

@@ -38,7 +38,8 @@ record PublicApi(Map<String, Listing> listings, List<String> packages, List<Stri
       modules.put(name, LibraryModule.read(checkout.resolve(name, "src", "main", "java")));
     }
     PublicApi api = new PublicApi(new TreeMap<>(), new ArrayList<>(), new ArrayList<>());
-    try (Declarations declarations = new Declarations(modules.values())) {
+    String classPath = System.getProperty("java.class.path");
+    try (Declarations declarations = new Declarations(modules.values(), classPath)) {
       modules.forEach(
           (name, module) -> {
             api.listings.put(name, new Signatures(declarations).of(module));

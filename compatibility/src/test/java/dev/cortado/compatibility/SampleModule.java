@@ -1,9 +1,12 @@
 package dev.cortado.compatibility;
 
 import java.io.IOException;
+import java.net.URI;
+import java.net.URL;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.List;
+import org.jspecify.annotations.Nullable;
 
 /** Writes a module whose one exported class, {@code dev.cortado.sample.Api}, has a given body. */
 record SampleModule(Listing listing, List<String> undocumented) {
@@ -33,9 +36,15 @@ record SampleModule(Listing listing, List<String> undocumented) {
         Files.createDirectories(sources.resolve("dev/cortado/secret")).resolve("Secret.java"),
         "package dev.cortado.secret; public class Secret {}");
     LibraryModule module = LibraryModule.read(sources);
-    try (Declarations declarations = new Declarations(List.of(module))) {
+    try (Declarations declarations = new Declarations(List.of(module), jarOf(Nullable.class))) {
       return new SampleModule(
           new Signatures(declarations).of(module), new MissingJavadoc(declarations).in(module));
     }
+  }
+
+  /** The whole class path has Spark's jars, which would take most of each test's time to open. */
+  private static String jarOf(Class<?> type) {
+    URL jar = type.getProtectionDomain().getCodeSource().getLocation();
+    return Path.of(URI.create(jar.toString())).toString();
   }
 }

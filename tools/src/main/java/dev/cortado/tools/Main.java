@@ -22,8 +22,8 @@ import picocli.CommandLine.Spec;
       "       cortado shell [FILE...]            open JShell, with Cortado imported",
       "       cortado COMMAND [OPTION...]        see cortado COMMAND --help",
       "       cortado --java-home                print the JDK that is used",
-      "       cortado --class-path               print the class path, to compile against",
-      "       cortado --spark-jars               print the folder of jars for spark-submit",
+      "       cortado --class-path               print the class path, for javac",
+      "       cortado --spark-jars               print the folder for spark-submit",
       ""
     },
     footer =
