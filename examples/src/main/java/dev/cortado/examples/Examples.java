@@ -17,7 +17,13 @@ import picocli.CommandLine.Spec;
     synopsisSubcommandLabel = "NAME ...",
     commandListHeading = "Examples:%n",
     footer = "%nThe examples spark and spark-rounds run on Apache Spark, and first download it.",
-    subcommands = {Ocr.class, Speech.class, LanguageModel.class})
+    subcommands = {
+      Ocr.class,
+      Speech.class,
+      LanguageModel.class,
+      Recommender.class,
+      ImageClassifier.class
+    })
 public final class Examples implements Runnable {
   @Option(
       names = {"-h", "--help"},

@@ -1,0 +1,231 @@
+package dev.cortado.examples;
+
+import dev.cortado.Device;
+import dev.cortado.NDArray;
+import dev.cortado.examples.ratings.Audience;
+import dev.cortado.examples.ratings.Batch;
+import dev.cortado.examples.ratings.Biases;
+import dev.cortado.examples.ratings.Catalogue;
+import dev.cortado.examples.ratings.Event;
+import dev.cortado.examples.ratings.Ids;
+import dev.cortado.examples.ratings.Ranker;
+import dev.cortado.examples.ratings.Rater;
+import dev.cortado.examples.ratings.RatingBatch;
+import dev.cortado.examples.ratings.RatingFiles;
+import dev.cortado.examples.ratings.Recommendations;
+import dev.cortado.examples.ratings.Scores;
+import dev.cortado.examples.ratings.Split;
+import dev.cortado.examples.ratings.Stretch;
+import dev.cortado.examples.run.Commands;
+import dev.cortado.examples.run.Experiment;
+import dev.cortado.examples.run.Options;
+import dev.cortado.examples.run.OutputFolder;
+import dev.cortado.examples.run.SavedModel;
+import dev.cortado.nn.Dropout;
+import dev.cortado.nn.Embedding;
+import dev.cortado.nn.Initializer;
+import dev.cortado.nn.Layer;
+import dev.cortado.nn.Linear;
+import dev.cortado.nn.Lstm;
+import dev.cortado.nn.Parameter;
+import dev.cortado.nn.data.DataLoader;
+import dev.cortado.nn.optim.Adam;
+import dev.cortado.nn.optim.Optimizer;
+import dev.cortado.nn.optim.Schedule;
+import dev.cortado.ops.Losses;
+import dev.cortado.ops.Rng;
+import dev.cortado.train.CarriedState;
+import dev.cortado.train.History;
+import dev.cortado.train.Trainer;
+import java.nio.file.Path;
+import java.util.List;
+import java.util.Map;
+import picocli.CommandLine.Command;
+import picocli.CommandLine.Mixin;
+
+/** Learns how users rate items, by matrix factorisation, and which they rate next, by an LSTM. */
+@Command(
+    name = "recommender",
+    sortOptions = false,
+    description = {
+      "Learns which items a user will rate next, and how.",
+      "Trains for 12 epochs on ratings that it makes up, or on --data: a table with the columns"
+          + " user, item, rating and timestamp, or a MovieLens folder. Each INPUT is such a table,"
+          + " whose users get recommendations."
+    })
+public final class Recommender implements Runnable {
+  private static final int FACTORS = 32;
+  private static final int WIDTH = 64;
+  private static final String HIT_RATE = "validation hit rate %";
+
+  @Mixin private final Options options = new Options();
+
+  /** Rates by the mean, a bias of the user and of the item, and the product of their factors. */
+  static final class Factorisation extends Layer implements Rater {
+    final Parameter mean;
+    final Parameter userBias;
+    final Parameter itemBias;
+    final Embedding users;
+    final Embedding items;
+
+    Factorisation(int userCount, int itemCount, double meanRating) {
+      mean = buffer("mean", NDArray.scalar(meanRating));
+      userBias = parameter("user_bias", NDArray.zeros(userCount));
+      itemBias = parameter("item_bias", NDArray.zeros(itemCount));
+      users = child("users", new Embedding(userCount, FACTORS));
+      items = child("items", new Embedding(itemCount, FACTORS));
+      initialize(Initializer.normal(0, 0.05));
+    }
+
+    NDArray forward(NDArray user, NDArray item) {
+      NDArray biases = userBias.data().take(0, user).add(itemBias.data().take(0, item));
+      return users.forward(user).mul(items.forward(item)).sum(1).add(biases).add(mean.data());
+    }
+
+    NDArray loss(RatingBatch batch) {
+      return Losses.mse(forward(batch.users(), batch.items()), batch.values()).mean();
+    }
+
+    @Override
+    public NDArray rate(NDArray user, NDArray item) {
+      Device device = mean.data().device();
+      return forward(user.to(device), item.to(device)).to(Device.cpu());
+    }
+  }
+
+  /** Reads a user's items in order, and scores the next with the same table of embeddings. */
+  static final class NextItem extends Layer implements Ranker {
+    final Embedding items;
+    final Dropout dropout = child("dropout", new Dropout(0.3));
+    final Lstm lstm = child("lstm", Lstm.builder(WIDTH, WIDTH).build());
+    final Linear head;
+
+    NextItem(int itemCount) {
+      items = child("items", new Embedding(itemCount, WIDTH));
+      items.initialize(Initializer.normal(0, 0.1));
+      head = child("head", new Linear(items.weight(), Parameter.of(NDArray.zeros(itemCount))));
+    }
+
+    NDArray loss(Stretch stretch, CarriedState carried) {
+      // A lane in which a new user starts forgets the one before.
+      Lstm.State state =
+          Lstm.State.of(
+              carried.get(0).mul(stretch.continues()), carried.get(1).mul(stretch.continues()));
+      Lstm.Result result = lstm.forward(dropout.forward(items.forward(stretch.previous())), state);
+      carried.set(result.hidden(), result.cell());
+      NDArray logits = head.forward(dropout.forward(result.output()));
+      Losses.ClassOptions padded = Losses.ClassOptions.defaults().ignoreIndex(Stretch.PADDING);
+      NDArray losses = Losses.crossEntropy(logits, stretch.next(), padded);
+      return Losses.weightedMean(losses, stretch.next(), padded);
+    }
+
+    @Override
+    public NDArray scores(NDArray previous, int count) {
+      NDArray x = items.forward(previous.to(items.weight().data().device()).unsqueeze(1));
+      NDArray outputs = lstm.forward(x).output().squeeze(1);
+      return head.forward(outputs.slice(0, -count, Long.MAX_VALUE)).to(Device.cpu());
+    }
+  }
+
+  /** The two share no weights. As one layer, they are trained and saved together. */
+  static final class Model extends Layer {
+    final Factorisation rating;
+    final NextItem next;
+
+    Model(Catalogue catalogue, double meanRating) {
+      int items = catalogue.items().size();
+      rating = child("rating", new Factorisation(catalogue.users().size(), items, meanRating));
+      next = child("next", new NextItem(items));
+    }
+
+    NDArray loss(Batch batch, CarriedState carried) {
+      return rating.loss(batch.ratings()).add(next.loss(batch.stretch(), carried));
+    }
+
+    /** The factorisation's decay equals a penalty on squares, beside the sum of squared errors. */
+    Optimizer optimizer(long steps, int ratings) {
+      return Adam.builder(parameters())
+          .learningRate(Schedule.oneCycle(1e-2, steps, 0.15))
+          .weightDecay(1e-5)
+          .group(rating.parameters().values(), factors -> factors.weightDecay(2 * 10.0 / ratings))
+          .group(
+              List.of(rating.userBias, rating.itemBias),
+              biases -> biases.weightDecay(2 * 4.0 / ratings))
+          .build();
+    }
+  }
+
+  /** Runs the example by itself. */
+  public static void main(String[] args) {
+    Commands.runAndExit(new Recommender(), args);
+  }
+
+  @Override
+  public void run() {
+    if (options.trains()) {
+      train(
+          options.data().map(RatingFiles::read).orElseGet(this::generateWithSample),
+          options.data().map(RatingFiles::titles).orElse(Map.of()));
+    } else {
+      List<Path> files = options.files();
+      SavedModel saved = SavedModel.open(options);
+      Catalogue catalogue =
+          new Catalogue(Ids.parse(saved.text("users")), Ids.parse(saved.text("items")));
+      Model model = saved.load(new Model(catalogue, 0));
+      for (Path file : files) {
+        new Recommendations(catalogue, model.next, model.rating, RatingFiles.titles(file))
+            .linesAfter(RatingFiles.read(file))
+            .forEach(options.stdout()::println);
+      }
+    }
+  }
+
+  private void train(List<Event> events, Map<String, String> titles) {
+    Rng.seed(options.seed());
+    Split split = Split.byTime(events);
+    Catalogue catalogue = split.catalogue();
+    Model model = new Model(catalogue, split.mean());
+    int epochs = options.epochsOr(12);
+    Map<String, String> settings =
+        Map.of("users", catalogue.users().toString(), "items", catalogue.items().toString());
+    Experiment experiment =
+        new Experiment(options, model, epochs, settings, split.fingerprint())
+            .describe("%s", split.summary())
+            .maximize(HIT_RATE);
+    History history = fit(model, split, epochs, experiment);
+    Scores test = Scores.of(model.rating, model.next, split.test());
+    Scores baselines = Scores.of(Biases.tuned(split), Ranker.popularity(split), split.test());
+    Recommendations lists = new Recommendations(catalogue, model.next, model.rating, titles);
+    experiment.finish(
+        history, "test " + test.beside(baselines), report -> lists.addTo(report, events));
+  }
+
+  private History fit(Model model, Split split, int epochs, Experiment experiment) {
+    NDArray zeros = NDArray.zeros(1, Stretch.LANES, WIDTH).to(options.device());
+    CarriedState carried = CarriedState.of(zeros, zeros);
+    List<Batch> batches = Batch.cut(split, options.seed());
+    Optimizer optimizer = model.optimizer((long) epochs * batches.size(), split.training().size());
+    try (DataLoader<Batch> loader = DataLoader.builder(batches, List::getFirst).build()) {
+      return experiment.fit(
+          Trainer.compiledBuilder(
+                  model,
+                  optimizer,
+                  loader,
+                  batch -> batch.on(options.device()),
+                  arrays -> model.loss(Batch.of(arrays), carried))
+              .carry(carried)
+              .evaluation(
+                  () -> {
+                    Scores scores = Scores.of(model.rating, model.next, split.validation());
+                    return Map.of("validation RMSE", scores.rmse(), HIT_RATE, scores.percentHit());
+                  }));
+    }
+  }
+
+  /** Also saves one user's ratings, for trying the saved model on. */
+  private List<Event> generateWithSample() {
+    Path sampleFile = OutputFolder.reserve(options.out(), "sample.csv");
+    OutputFolder.write(sampleFile, Audience.table(Audience.generate(1, options.seed())));
+    return Audience.generate(500, options.seed());
+  }
+}

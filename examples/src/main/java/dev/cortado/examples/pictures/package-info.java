@@ -1,0 +1,5 @@
+/** The pictures that a classifier learns from, and its results. */
+@NullMarked
+package dev.cortado.examples.pictures;
+
+import org.jspecify.annotations.NullMarked;

@@ -1,0 +1,69 @@
+package dev.cortado.examples.ratings;
+
+import dev.cortado.CortadoException;
+import dev.cortado.NDArray;
+import dev.cortado.Scope;
+import dev.cortado.examples.run.Commands;
+import dev.cortado.train.Report;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Locale;
+import java.util.Map;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
+
+/**
+ * Lists what users are likely to rate next, and how they would rate it.
+ *
+ * @param titles the items' titles, as far as they are known
+ */
+public record Recommendations(
+    Catalogue catalogue, Ranker ranker, Rater rater, Map<String, String> titles) {
+  private static final List<String> HEADER = List.of("User", "Item", "Predicted rating", "Title");
+  private static final int SHOWN = 3;
+  private static final int RECENT = 5;
+
+  /** Returns lines of a user, an item, its predicted rating and its title, with tabs between. */
+  public Stream<String> linesAfter(List<Event> events) {
+    if (catalogue.encode(events).stream().allMatch(rating -> rating.item() == Ids.NONE)) {
+      throw new CortadoException(
+          "the model knows none of the rated items, such as \"%s\""
+              .formatted(events.getFirst().item()));
+    }
+    return Event.byUser(events).stream()
+        .flatMap(history -> rows(history).stream())
+        .map(row -> row.stream().map(Commands::printable).collect(Collectors.joining("\t")));
+  }
+
+  /** Adds the lists of the first few users. */
+  public void addTo(Report report, List<Event> events) {
+    report.heading("Recommendations");
+    for (List<Event> history : Event.byUser(events).stream().limit(SHOWN).toList()) {
+      List<String> recent =
+          history.reversed().stream()
+              .limit(RECENT)
+              .map(event -> titles.getOrDefault(event.item(), event.item()))
+              .toList();
+      report.paragraph("Last rated: " + String.join("; ", recent)).table(HEADER, rows(history));
+    }
+  }
+
+  private List<List<String>> rows(List<Event> events) {
+    try (var _ = Scope.open()) {
+      List<Rating> history = catalogue.encode(events);
+      NDArray user = NDArray.of(new int[] {history.getFirst().user()});
+      List<List<String>> rows = new ArrayList<>();
+      for (int item : ranker.recommend(history, 1).getFirst()) {
+        String name = catalogue.items().name(item);
+        double rating = rater.rate(user, NDArray.of(new int[] {item})).item();
+        rows.add(
+            List.of(
+                events.getFirst().user(),
+                name,
+                String.format(Locale.ROOT, "%.2f", rating),
+                titles.getOrDefault(name, "")));
+      }
+      return rows;
+    }
+  }
+}
