@@ -9,9 +9,16 @@ import dev.cortado.autograd.Autograd;
 import dev.cortado.nn.Layer;
 import dev.cortado.nn.Parameter;
 import dev.cortado.nn.data.DataLoader;
+import dev.cortado.nn.optim.AdaDelta;
+import dev.cortado.nn.optim.AdaGrad;
+import dev.cortado.nn.optim.Adam;
 import dev.cortado.nn.optim.AdamW;
+import dev.cortado.nn.optim.Lamb;
 import dev.cortado.nn.optim.LossScaler;
+import dev.cortado.nn.optim.Optimizer;
 import dev.cortado.nn.optim.Plateau;
+import dev.cortado.nn.optim.RmsProp;
+import dev.cortado.nn.optim.Sgd;
 import dev.cortado.ops.Generator;
 import java.io.IOException;
 import java.nio.file.Files;
@@ -94,6 +101,30 @@ class CheckpointVersion1Test {
     assertThat(scaler.scale()).isEqualTo(32);
     assertThat(plateau.observe(1)).as("one bad epoch was saved").isTrue();
     assertThat(optimizer.learningRate()).isEqualTo(0.01);
+  }
+
+  /** The file holds one kind of optimizer, but users' files hold these names too. */
+  @Test
+  void theOtherOptimizersKeepTheNamesOfTheirStates() {
+    Map<String, Parameter> w = Map.of("w", model.weight);
+    assertMoments(Sgd.builder(w).build());
+    assertMoments(Sgd.builder(w).momentum(0.9).build(), "momentum_buffer");
+    assertMoments(Adam.builder(w).build(), "exp_avg", "exp_avg_sq");
+    assertMoments(Lamb.builder(w).build(), "exp_avg", "exp_avg_sq");
+    assertMoments(RmsProp.builder(w).build(), "square_avg");
+    assertMoments(
+        RmsProp.builder(w).centered(true).momentum(0.9).build(),
+        "square_avg",
+        "grad_avg",
+        "momentum_buffer");
+    assertMoments(AdaGrad.builder(w).build(), "sum");
+    assertMoments(AdaDelta.builder(w).build(), "square_avg", "acc_delta");
+  }
+
+  private static void assertMoments(Optimizer optimizer, String... moments) {
+    List<String> names = new ArrayList<>(List.of("step", "w.step"));
+    List.of(moments).forEach(moment -> names.add("w." + moment));
+    assertThat(optimizer.state()).containsOnlyKeys(names);
   }
 
   @Test

@@ -23,6 +23,15 @@ class RecurrentTest {
   }
 
   @Test
+  void takesNullForAStateOfZerosAndForWholeLengths() {
+    Gru gru = Gru.builder(2, 3).build();
+    NDArray x = NDArray.arange(8).reshape(4, 1, 2).div(8);
+    Recurrent.State zeros = Recurrent.State.of(NDArray.zeros(1, 1, 3));
+    assertThat(gru.forward(x, null, null).output().toFloatArray())
+        .isEqualTo(gru.forward(x, NDArray.of(new long[] {4}), zeros).output().toFloatArray());
+  }
+
+  @Test
   void reverseDirectionStartsAtTheLength() {
     Rnn rnn = Rnn.builder(1, 1).relu(true).bidirectional(true).build();
     rnn.parameters().forEach((name, p) -> p.data().fill(name.startsWith("weight") ? 1 : 0));

@@ -35,6 +35,7 @@ public final class CarriedState implements Stateful {
 
   /** Starts from copies of these arrays, which fix the shapes, types and devices. */
   public static CarriedState of(NDArray... initial) {
+    Arguments.noNulls(OWNER, "initial", initial);
     Arguments.atLeast(OWNER, "the number of arrays", initial.length, 1);
     return new CarriedState(initial);
   }
@@ -49,6 +50,7 @@ public final class CarriedState implements Stateful {
    * tape, and are converted to the array's type.
    */
   public void set(NDArray... values) {
+    Arguments.noNulls(OWNER, "values", values);
     boolean complete = values.length == current.size();
     Arguments.require(complete, OWNER, "the number of arrays", values.length, "" + current.size());
     for (int i = 0; i < values.length; i++) {

@@ -15,6 +15,8 @@ public final class EarlyStopping {
   private final double sign;
 
   private EarlyStopping(Layer model, String figure, long patience, double sign) {
+    Arguments.notNull("EarlyStopping", "model", model);
+    Arguments.notNull("EarlyStopping", "figure", figure);
     this.model = model;
     this.figure = figure;
     this.patience = Arguments.atLeast("EarlyStopping", "patience", patience, 1);
@@ -33,6 +35,7 @@ public final class EarlyStopping {
 
   /** Returns the number, from 1, of the epoch whose weights are kept, or 0 if there is none. */
   public long bestEpoch(History history) {
+    Arguments.notNull("EarlyStopping", "history", history);
     if (history.epochs() == 0) {
       return 0;
     }

@@ -40,6 +40,7 @@ public final class History {
 
   /** Returns a new array of a figure's value after each epoch, with NaN where it had none. */
   public double[] values(String name) {
+    Arguments.notNull("History", "name", name);
     double[] values = figures.get(name);
     if (values == null) {
       throw Arguments.invalid("History", "the name", '"' + name + '"', "one of " + names());

@@ -54,31 +54,38 @@ public final class Report {
 
   /** Starts a page with nothing but its title. */
   public Report(String title) {
+    Arguments.notNull(OWNER, "title", title);
     this.title = title;
   }
 
   /** Adds a line in large type, for what the run reached. */
   public Report result(String text) {
+    Arguments.notNull(OWNER, "text", text);
     return add("<p class='result'>" + Html.escape(text) + "</p>");
   }
 
   /** Starts a section. */
   public Report heading(String text) {
+    Arguments.notNull(OWNER, "text", text);
     return add(element("h2", text));
   }
 
   /** Adds a paragraph, which keeps its spaces and line breaks. */
   public Report paragraph(String text) {
+    Arguments.notNull(OWNER, "text", text);
     return add(element("p", text));
   }
 
   /** Adds a list with a bullet for each item. */
   public Report list(List<String> items) {
+    Arguments.noNulls(OWNER, "items", items);
     return add("<ul>" + elements("li", items) + "</ul>");
   }
 
   /** Adds a table, each of whose rows has as many cells as the header. */
   public Report table(List<String> header, List<List<String>> rows) {
+    Arguments.noNulls(OWNER, "header", header);
+    Arguments.noNulls(OWNER, "rows", rows);
     StringBuilder table = new StringBuilder("<table><tr>" + elements("th", header) + "</tr>");
     for (List<String> row : rows) {
       String expected = header.size() + " as in the header";
@@ -94,12 +101,17 @@ public final class Report {
    * finite are left out.
    */
   public Report chart(String title, History history, String... names) {
+    Arguments.notNull(OWNER, "title", title);
+    Arguments.notNull(OWNER, "history", history);
+    Arguments.noNulls(OWNER, "names", names);
     Arguments.atLeast(OWNER, "the number of figures in a chart", names.length, 1);
     return add(Chart.figure(title, history, List.of(names)));
   }
 
   /** Adds the picture in a PNG file's bytes, beside any picture just before it. */
   public Report image(String caption, byte[] png) {
+    Arguments.notNull(OWNER, "caption", caption);
+    Arguments.notNull(OWNER, "png", png);
     String signature = new String(png, 0, Math.min(4, png.length), StandardCharsets.ISO_8859_1);
     Arguments.require(signature.equals("\211PNG"), OWNER, "the image", "of another format", "PNG");
     return add(
@@ -109,6 +121,8 @@ public final class Report {
 
   /** Adds a true text above a predicted one, and marks the words in each that the other lacks. */
   public Report comparison(String truth, String predicted) {
+    Arguments.notNull(OWNER, "truth", truth);
+    Arguments.notNull(OWNER, "predicted", predicted);
     return add(
         "<dl><dt>truth</dt><dd dir='auto'>%s</dd><dt>predicted</dt><dd dir='auto'>%s</dd></dl>"
             .formatted(markWords(truth, predicted), markWords(predicted, truth)));
@@ -132,6 +146,7 @@ public final class Report {
 
   /** Writes the page as UTF-8, replacing the file in one step. Missing folders are made. */
   public void write(Path file) {
+    Arguments.notNull(OWNER, "file", file);
     try {
       OutputFiles.createFolderOf(file);
       AtomicFile.write(file, out -> out.write(html().getBytes(StandardCharsets.UTF_8)));

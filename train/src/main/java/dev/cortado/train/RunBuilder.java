@@ -29,6 +29,7 @@ public abstract sealed class RunBuilder<T extends RunBuilder<T>>
   private boolean resume;
 
   RunBuilder(String owner, Checkpoint parts, long stepsPerEpoch) {
+    Arguments.notNull(owner, "parts", parts);
     this.owner = owner;
     this.parts = parts;
     this.stepsPerEpoch =
@@ -49,6 +50,7 @@ public abstract sealed class RunBuilder<T extends RunBuilder<T>>
    * keeps the file that it finds there, with {@code .previous} before its extension.
    */
   public T checkpoint(Path file) {
+    Arguments.notNull(owner, "file", file);
     checkpoint = file;
     return self();
   }
@@ -67,6 +69,7 @@ public abstract sealed class RunBuilder<T extends RunBuilder<T>>
    * the same, so this is the place for whatever must not change on the way.
    */
   public T metadata(Map<String, String> metadata) {
+    Arguments.noNulls(owner, "metadata", metadata);
     this.metadata = Map.copyOf(metadata);
     return self();
   }
@@ -81,6 +84,7 @@ public abstract sealed class RunBuilder<T extends RunBuilder<T>>
 
   /** Ends the run once a figure stops improving, and leaves the model with its best weights. */
   public T earlyStopping(EarlyStopping rule) {
+    Arguments.notNull(owner, "rule", rule);
     earlyStopping = rule;
     return self();
   }
@@ -90,12 +94,14 @@ public abstract sealed class RunBuilder<T extends RunBuilder<T>>
    * of an epoch at its last step.
    */
   public T tensorBoard(Path folder) {
+    Arguments.notNull(owner, "folder", folder);
     tensorBoard = folder;
     return self();
   }
 
   /** Sets what takes the lines of progress, one for each epoch; standard error by default. */
   public T log(Consumer<String> lines) {
+    Arguments.notNull(owner, "lines", lines);
     log = lines;
     return self();
   }
@@ -109,7 +115,7 @@ public abstract sealed class RunBuilder<T extends RunBuilder<T>>
   /** Returns the checkpoint's file, once it is known to suit this run. */
   @Nullable RunFile reserveFile() {
     if (checkpoint == null && resume) {
-      throw new CortadoException(owner + ": resume is set, expected a checkpoint to resume from");
+      throw new CortadoException(owner + ": resume is set; expected a checkpoint to resume from");
     }
     return checkpoint == null ? null : new RunFile(checkpoint, metadata, resume);
   }

@@ -63,6 +63,7 @@ public final class TensorBoardLog implements AutoCloseable {
    * but TensorBoard hides what they hold from {@code firstStep} on, as a resumed run needs.
    */
   public static TensorBoardLog open(Path folder, long firstStep) {
+    Arguments.notNull(OWNER, "folder", folder);
     return new TensorBoardLog(folder, firstStep, InstantSource.system());
   }
 
@@ -71,6 +72,7 @@ public final class TensorBoardLog implements AutoCloseable {
    * before a slash.
    */
   public synchronized void scalar(String tag, double value, long step) {
+    Arguments.notNull(OWNER, "tag", tag);
     if (closed) {
       throw new CortadoException(OWNER + ": this log was closed; open another to go on");
     }

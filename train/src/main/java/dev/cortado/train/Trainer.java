@@ -4,6 +4,7 @@ import dev.cortado.CortadoException;
 import dev.cortado.DType;
 import dev.cortado.NDArray;
 import dev.cortado.Scope;
+import dev.cortado.internal.check.Arguments;
 import dev.cortado.io.Checkpoint;
 import dev.cortado.nn.Layer;
 import dev.cortado.nn.data.DataLoader;
@@ -61,6 +62,10 @@ public final class Trainer {
    */
   public static <B> Builder<B> builder(
       Layer model, Optimizer optimizer, DataLoader<B> loader, Function<B, NDArray> losses) {
+    Arguments.notNull("Trainer", "model", model);
+    Arguments.notNull("Trainer", "optimizer", optimizer);
+    Arguments.notNull("Trainer", "loader", loader);
+    Arguments.notNull("Trainer", "losses", losses);
     return new Builder<>(
         model,
         optimizer,
@@ -84,6 +89,11 @@ public final class Trainer {
       DataLoader<B> loader,
       Function<B, List<NDArray>> inputs,
       Function<List<NDArray>, NDArray> losses) {
+    Arguments.notNull("Trainer", "model", model);
+    Arguments.notNull("Trainer", "optimizer", optimizer);
+    Arguments.notNull("Trainer", "loader", loader);
+    Arguments.notNull("Trainer", "inputs", inputs);
+    Arguments.notNull("Trainer", "losses", losses);
     return new Builder<>(
         model,
         optimizer,
@@ -171,6 +181,7 @@ public final class Trainer {
      * nor autocast, and returns figures under any names but {@link History#LOSS}.
      */
     public Builder<B> evaluation(Supplier<Map<String, Double>> figures) {
+      Arguments.notNull("Trainer", "figures", figures);
       evaluation = figures;
       return this;
     }

@@ -119,6 +119,7 @@ public final class TrainingRun implements AutoCloseable {
    * @param figures what was measured, under any names but {@link History#LOSS}; there may be none
    */
   public void epochDone(Map<String, Double> figures) {
+    Arguments.noNulls(OWNER, "figures", figures);
     requireUnderWay("epochDone");
     Arguments.require(
         !figures.containsKey(History.LOSS),
@@ -181,7 +182,7 @@ public final class TrainingRun implements AutoCloseable {
   private void requireUnderWay(String call) {
     if (closed || isFinished()) {
       throw new CortadoException(
-          "%s.%s: the run is %s, expected one that is under way"
+          "%s.%s: the run is %s; expected one that is under way"
               .formatted(OWNER, call, closed ? "closed" : "finished"));
     }
   }

@@ -1,0 +1,188 @@
+package dev.cortado.checks;
+
+import dev.cortado.DType;
+import dev.cortado.Device;
+import dev.cortado.NDArray;
+import dev.cortado.Profiler;
+import dev.cortado.Scope;
+import dev.cortado.Shape;
+import dev.cortado.io.Checkpoint;
+import dev.cortado.io.LogMel;
+import dev.cortado.io.MxnetModel;
+import dev.cortado.io.Table;
+import dev.cortado.nn.Fan;
+import dev.cortado.nn.GruCell;
+import dev.cortado.nn.Linear;
+import dev.cortado.nn.Parameter;
+import dev.cortado.nn.data.DataLoader;
+import dev.cortado.nn.optim.Sgd;
+import dev.cortado.ops.CustomOperator;
+import dev.cortado.ops.Rng;
+import dev.cortado.train.TensorBoardLog;
+import dev.cortado.train.TrainingRun;
+import java.io.InputStream;
+import java.io.OutputStream;
+import java.lang.reflect.Array;
+import java.lang.reflect.Constructor;
+import java.lang.reflect.Executable;
+import java.lang.reflect.Method;
+import java.lang.reflect.Modifier;
+import java.lang.reflect.Proxy;
+import java.nio.ByteBuffer;
+import java.nio.charset.StandardCharsets;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.HashSet;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
+import java.util.stream.Stream;
+
+/** Has a value of any type in the API: a known one, or one that some public call makes. */
+final class Specimens implements AutoCloseable {
+  private static final Map<Class<?>, Object> PRIMITIVES =
+      Map.of(
+          boolean.class,
+          true,
+          char.class,
+          ',',
+          byte.class,
+          (byte) 1,
+          short.class,
+          (short) 1,
+          int.class,
+          1,
+          long.class,
+          1L,
+          float.class,
+          1f,
+          double.class,
+          1.0);
+
+  private static final String SYMBOL =
+      """
+      {"nodes": [{"op": "null", "name": "x", "inputs": []}], "heads": [[0, 0]]}""";
+
+  private final Scope scope = Scope.open();
+  private final Profiler profiler = Profiler.start();
+  private final TensorBoardLog log;
+  private final TrainingRun run =
+      TrainingRun.builder(Checkpoint.of("x", Rng.stateful()), 1)
+          .progressBar(false)
+          .log(_ -> {})
+          .epochs(9)
+          .start();
+  private final List<Object> known = new ArrayList<>();
+  private final Set<Class<?>> sought = new HashSet<>();
+
+  /** Files go into a folder. */
+  Specimens(Path folder) {
+    log = TensorBoardLog.open(folder);
+    Parameter parameter = Parameter.of(NDArray.ones(1, 1));
+    known.addAll(
+        List.of(
+            "x",
+            folder.resolve("x.npz"),
+            InputStream.nullInputStream(),
+            OutputStream.nullOutputStream(),
+            ByteBuffer.allocate(64),
+            StandardCharsets.UTF_8,
+            List.of(),
+            new LinkedHashMap<>(),
+            DType.FLOAT32,
+            Device.cpu(),
+            Shape.of(1, 1),
+            NDArray.ones(1, 1),
+            Fan.IN,
+            log,
+            run,
+            LogMel.builder(16_000).build(),
+            scope,
+            profiler,
+            parameter,
+            new Linear(1, 1),
+            DataLoader.builder(List.of(1), batch -> batch).build(),
+            new GruCell(1, 1),
+            CustomOperator.builder("x", "x -> y", "attributes"),
+            CustomOperator.builder("x", "x -> y", "attributes")
+                .forward(call -> call.input(0))
+                .noGradient()
+                .sample(List::of)
+                .build(),
+            Table.read("x\n1\n".getBytes(StandardCharsets.UTF_8)),
+            MxnetModel.load(SYMBOL.getBytes(StandardCharsets.UTF_8))));
+    for (Class<?> optimizer : Sgd.class.getSuperclass().getPermittedSubclasses()) {
+      ApiClasses.callsOf(optimizer)
+          .forEach(builder -> attempt(builder, Map.of("x", parameter)).ifPresent(known::add));
+    }
+  }
+
+  /** Returns a value for each parameter of a call. */
+  Object[] argumentsOf(Executable call) {
+    return Stream.of(call.getParameterTypes()).map(this::get).toArray();
+  }
+
+  /** Calls a constructor, or a method on a specimen of its class. */
+  Object invoke(Executable call, Object... arguments) throws ReflectiveOperationException {
+    call.setAccessible(true);
+    if (call instanceof Method method) {
+      boolean isStatic = Modifier.isStatic(method.getModifiers());
+      return method.invoke(isStatic ? null : get(method.getDeclaringClass()), arguments);
+    }
+    return ((Constructor<?>) call).newInstance(arguments);
+  }
+
+  @Override
+  public void close() {
+    log.close();
+    run.close();
+    profiler.close();
+    scope.close();
+  }
+
+  private Object get(Class<?> type) {
+    return Optional.ofNullable(PRIMITIVES.get(type))
+        .or(() -> known.stream().filter(type::isInstance).findFirst())
+        .or(() -> make(type))
+        .orElseThrow(() -> new IllegalStateException("add a specimen of " + type));
+  }
+
+  private Optional<Object> make(Class<?> type) {
+    if (type.isArray()) {
+      Object array = Array.newInstance(type.getComponentType(), 1);
+      Array.set(array, 0, get(type.getComponentType()));
+      return Optional.of(array);
+    }
+    if (type.getPackageName().equals("java.util.function")) {
+      return Optional.of(
+          Proxy.newProxyInstance(null, new Class<?>[] {type}, (_, _, arguments) -> arguments[0]));
+    }
+    // A call that needs the very type that it makes is of no help.
+    if (!sought.add(type)) {
+      return Optional.empty();
+    }
+    Optional<Object> made =
+        ApiClasses.ALL.stream()
+            .flatMap(ApiClasses::callsOf)
+            .filter(call -> type.isAssignableFrom(resultOf(call)))
+            .flatMap(call -> attempt(call).stream())
+            .findFirst();
+    sought.remove(type);
+    made.ifPresent(known::add);
+    return made;
+  }
+
+  private static Class<?> resultOf(Executable call) {
+    return call instanceof Method method ? method.getReturnType() : call.getDeclaringClass();
+  }
+
+  private Optional<Object> attempt(Executable call, Object... given) {
+    try {
+      return Optional.ofNullable(invoke(call, given.length > 0 ? given : argumentsOf(call)));
+    } catch (ReflectiveOperationException | IllegalStateException _) {
+      return Optional.empty();
+    }
+  }
+}
