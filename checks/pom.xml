@@ -12,7 +12,7 @@
 
   <artifactId>cortado-checks</artifactId>
   <name>Cortado checks</name>
-  <description>Tests of the whole: the Java in the documentation, the tutorial, the soak, package cycles and the API's rules.</description>
+  <description>Tests of the whole: the documentation's Java, the soak, the structure and a backend from outside.</description>
 
   <properties>
     <unpublished>true</unpublished>

@@ -121,11 +121,6 @@ final class Source {
     return ByteBuffer.wrap(bytes).order(ByteOrder.LITTLE_ENDIAN);
   }
 
-  /** Fills a heap buffer up to its limit with bytes that {@link #require} has found to be there. */
-  void copy(long position, ByteBuffer target) throws IOException {
-    content.copy(position, target.array(), target.arrayOffset(), target.limit());
-  }
-
   /** Tells whether the bytes at a position are these Latin-1 characters. */
   boolean has(long position, String text) throws IOException {
     return text.length() <= size - position

@@ -14,9 +14,6 @@ import dev.cortado.Scope;
 import dev.cortado.Shape;
 import dev.cortado.autograd.Autograd;
 import dev.cortado.nn.Linear;
-import dev.cortado.nn.optim.Adam;
-import dev.cortado.nn.optim.LossScaler;
-import dev.cortado.nn.optim.Plateau;
 import dev.cortado.ops.Autocast;
 import java.io.ByteArrayInputStream;
 import java.io.IOException;
@@ -36,33 +33,6 @@ import org.junit.jupiter.api.io.TempDir;
 
 class CheckpointTest {
   @TempDir Path folder;
-
-  /** A half model with all that follows it from device to device. */
-  private static final class Placed {
-    final Linear model = new Linear(3, 2);
-    final Plateau plateau = Plateau.builder(0.1).patience(0).build();
-    final Adam adam = Adam.builder(model.parameters()).learningRate(plateau).build();
-    final LossScaler scaler = LossScaler.builder().initialScale(4).growthInterval(1).build();
-    final Checkpoint checkpoint =
-        Checkpoint.of("adam", adam)
-            .with("model", model)
-            .with("plateau", plateau)
-            .with("scaler", scaler);
-
-    Placed(Device device) {
-      model.to(DType.FLOAT16);
-      model.to(device);
-    }
-
-    void step() {
-      try (var _ = Autograd.record()) {
-        NDArray weight = model.weight().data();
-        scaler.backward(model.forward(weight.detach()).sum());
-      }
-      scaler.step(adam);
-      plateau.observe(1);
-    }
-  }
 
   @Test
   void everyTypeAndShapeSurvivesInOrder() {
@@ -131,26 +101,6 @@ class CheckpointTest {
     assertThat(served.weight().data().toFloatArray())
         .isEqualTo(trained.weight().data().toFloatArray());
     assertThatThrownBy(() -> CheckpointFiles.read(file, "rest")).hasMessageContaining("damaged");
-  }
-
-  @Test
-  void aRunMovesToAnotherDeviceAndBack() {
-    Device other = Device.of("other", 0);
-    Placed unbroken = new Placed(Device.cpu());
-    unbroken.step();
-    Placed away = new Placed(other);
-    away.step();
-    away.checkpoint.load(bytes(unbroken.checkpoint, Map.of()));
-    away.step();
-    Placed back = new Placed(Device.cpu());
-    back.checkpoint.load(bytes(away.checkpoint, Map.of()));
-    back.step();
-    unbroken.step();
-    unbroken.step();
-
-    assertThat(bytes(back.checkpoint, Map.of())).isEqualTo(bytes(unbroken.checkpoint, Map.of()));
-    assertThat(back.adam.stepCount()).isEqualTo(3);
-    assertThat(away.model.weight().data().device()).isEqualTo(other);
   }
 
   @Test

@@ -13,7 +13,7 @@ import dev.cortado.internal.check.Arguments;
 import dev.cortado.internal.check.Errors;
 import dev.cortado.internal.op.Operator;
 import dev.cortado.ops.internal.attention.AttentionOperator.Settings;
-import dev.cortado.ops.internal.random.RandomOperators;
+import dev.cortado.ops.internal.random.DropoutOperators;
 import dev.cortado.ops.internal.random.ThreadGenerator;
 import java.util.ArrayList;
 import java.util.List;
@@ -88,7 +88,7 @@ public final class Attention {
       AttentionMask mask,
       double dropout,
       @Nullable Double scale) {
-    RandomOperators.checkRate(operator.name(), dropout);
+    DropoutOperators.checkRate(operator.name(), dropout);
     double rate = ThreadState.current().training ? dropout : 0;
     Device device = arrays.getFirst().device();
     return Scopes.keeping(

@@ -4,7 +4,7 @@ import static dev.cortado.internal.op.None.NONE;
 
 import dev.cortado.NDArray;
 import dev.cortado.ops.internal.LayerOperators;
-import dev.cortado.ops.internal.random.RandomOperators;
+import dev.cortado.ops.internal.random.DropoutOperators;
 import dev.cortado.ops.internal.softmax.SoftmaxOperators;
 
 /**
@@ -34,7 +34,7 @@ public final class Functional {
    * {@code 1 - rate}. Otherwise it returns x itself.
    */
   public static NDArray dropout(NDArray x, double rate) {
-    return RandomOperators.drop(RandomOperators.DROPOUT, x, rate);
+    return DropoutOperators.drop(DropoutOperators.DROPOUT, x, rate);
   }
 
   /**
@@ -42,7 +42,7 @@ public final class Functional {
    * {@code rate}, and divides the others by {@code 1 - rate}. Otherwise it returns x itself.
    */
   public static NDArray channelDropout(NDArray x, double rate) {
-    return RandomOperators.drop(RandomOperators.CHANNEL_DROPOUT, x, rate);
+    return DropoutOperators.drop(DropoutOperators.CHANNEL_DROPOUT, x, rate);
   }
 
   /** Returns exp(x), in the shape of x, normalised to sum to 1 along an axis. */

@@ -34,14 +34,6 @@ public sealed interface ExprFunctions permits Expr {
     return MathFunction.LOG1P.of((Expr) this);
   }
 
-  default Expr log2() {
-    return MathFunction.LOG2.of((Expr) this);
-  }
-
-  default Expr log10() {
-    return MathFunction.LOG10.of((Expr) this);
-  }
-
   default Expr cbrt() {
     return MathFunction.CBRT.of((Expr) this);
   }
@@ -52,18 +44,6 @@ public sealed interface ExprFunctions permits Expr {
 
   default Expr cosh() {
     return MathFunction.COSH.of((Expr) this);
-  }
-
-  default Expr asinh() {
-    return MathFunction.ASINH.of((Expr) this);
-  }
-
-  default Expr acosh() {
-    return MathFunction.ACOSH.of((Expr) this);
-  }
-
-  default Expr atanh() {
-    return MathFunction.ATANH.of((Expr) this);
   }
 
   default Expr sin() {
@@ -88,24 +68,12 @@ public sealed interface ExprFunctions permits Expr {
     return MathFunction.COS_PI.of((Expr) this);
   }
 
-  default Expr asin() {
-    return MathFunction.ASIN.of((Expr) this);
-  }
-
-  default Expr acos() {
-    return MathFunction.ACOS.of((Expr) this);
-  }
-
   default Expr atan() {
     return MathFunction.ATAN.of((Expr) this);
   }
 
   default Expr erf() {
     return MathFunction.ERF.of((Expr) this);
-  }
-
-  default Expr erfc() {
-    return MathFunction.ERFC.of((Expr) this);
   }
 
   default Expr erfinv() {
@@ -115,11 +83,6 @@ public sealed interface ExprFunctions permits Expr {
   /** Returns the chance that a standard normal value is below this. */
   default Expr normalCdf() {
     return MathFunction.NORMAL_CDF.of((Expr) this);
-  }
-
-  /** Returns the logarithm of the magnitude of the gamma function. */
-  default Expr lgamma() {
-    return MathFunction.LGAMMA.of((Expr) this);
   }
 
   default Expr digamma() {

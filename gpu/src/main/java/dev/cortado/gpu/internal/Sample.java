@@ -13,10 +13,8 @@ import dev.cortado.internal.memory.Hold;
 import dev.cortado.internal.memory.Pool;
 import java.lang.foreign.MemorySegment;
 import java.util.Arrays;
-import java.util.HashSet;
 import java.util.LinkedHashMap;
 import java.util.Map;
-import java.util.Set;
 import java.util.SplittableRandom;
 
 /**
@@ -29,7 +27,6 @@ final class Sample implements AutoCloseable {
   private final Downloads downloads;
   private final SplittableRandom random = new SplittableRandom(1);
   private final Map<Hold, MemorySegment> contents = new LinkedHashMap<>();
-  private final Set<Hold> uncompared = new HashSet<>();
 
   Sample(Pool pool, Uploads uploads, Downloads downloads) {
     this.pool = pool;
@@ -44,13 +41,6 @@ final class Sample implements AutoCloseable {
         type, shape, random.ints(shape.size(), -4, 4).mapToDouble(k -> k / 4.0 + 0.125).toArray());
   }
 
-  /** Returns an output whose contents are each side's own business. */
-  View uncompared(DType type, long... sizes) {
-    View view = of(type, Shape.of(sizes));
-    uncompared.add(view.hold());
-    return view;
-  }
-
   /** Returns an array of some values, followed by zeros if they are too few. */
   View of(DType type, Shape shape, double... values) {
     MemorySegment host = onHost(shape.size() * type.bytes());
@@ -61,10 +51,6 @@ final class Sample implements AutoCloseable {
     contents.put(hold, host);
     uploads.copy(host, hold.storage().address());
     return View.dense(hold, type, shape);
-  }
-
-  boolean isCompared(View output) {
-    return !uncompared.contains(output.hold());
   }
 
   /** Gives every array its first values again. */

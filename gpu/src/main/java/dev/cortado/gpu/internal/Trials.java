@@ -40,15 +40,6 @@ final class Trials {
     return verdict != null ? verdict : Capture.aside(() -> hold(path, tinyCase, library, own));
   }
 
-  /** Returns the names of the paths that have been turned off. */
-  List<String> failed() {
-    return verdicts.entrySet().stream()
-        .filter(verdict -> !verdict.getValue())
-        .map(verdict -> verdict.getKey().toString())
-        .sorted()
-        .toList();
-  }
-
   private synchronized <K extends Kernel> boolean hold(
       Object path, Function<Sample, K> tinyCase, Consumer<K> library, Consumer<K> own) {
     Boolean verdict = verdicts.get(path);
@@ -76,7 +67,7 @@ final class Trials {
 
   private static <K extends Kernel> @Nullable String compare(
       Sample sample, K kernel, Consumer<K> library, Consumer<K> own) {
-    List<View> outputs = kernel.outputs().stream().filter(sample::isCompared).toList();
+    List<View> outputs = kernel.outputs();
     own.accept(kernel);
     List<double[]> expected = outputs.stream().map(sample::read).toList();
     sample.restore();

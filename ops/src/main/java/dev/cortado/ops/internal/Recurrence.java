@@ -9,7 +9,7 @@ import dev.cortado.internal.check.Errors;
 import dev.cortado.internal.kernel.RnnCell;
 import dev.cortado.internal.kernel.RnnKernel;
 import dev.cortado.internal.op.Checks;
-import dev.cortado.ops.internal.random.RandomOperators;
+import dev.cortado.ops.internal.random.DropoutOperators;
 import java.util.ArrayList;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
@@ -66,7 +66,7 @@ public final class Recurrence {
         inputs.add(
             layer == 0
                 ? x
-                : RandomOperators.drop(RandomOperators.DROPOUT, output, options.dropout));
+                : DropoutOperators.drop(DropoutOperators.DROPOUT, output, options.dropout));
         inputs.add(steps);
         for (NDArray state : initial) {
           inputs.add(state.slice(0, (long) layer * directions, (layer + 1L) * directions));

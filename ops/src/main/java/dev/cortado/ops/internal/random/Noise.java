@@ -32,10 +32,6 @@ final class Noise {
     this.shape = shape;
   }
 
-  Shape shape() {
-    return shape;
-  }
-
   /** Returns float64 values above 0 and below 1. */
   NDArray uniform() {
     return next("uniform", Threefry::openUnit);

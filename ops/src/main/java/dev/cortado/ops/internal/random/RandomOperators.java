@@ -7,33 +7,26 @@ import dev.cortado.Shape;
 import dev.cortado.internal.array.Factories;
 import dev.cortado.internal.array.Launch;
 import dev.cortado.internal.array.Scopes;
-import dev.cortado.internal.array.ThreadState;
-import dev.cortado.internal.check.Arguments;
 import dev.cortado.internal.ir.Expr;
 import dev.cortado.internal.ir.Program;
 import dev.cortado.internal.ir.ProgramBuilder;
 import dev.cortado.internal.ir.ProgramCache;
 import dev.cortado.internal.ir.Scalars;
 import dev.cortado.internal.ir.Types;
-import dev.cortado.internal.op.Checks;
 import dev.cortado.internal.op.Operator;
 import dev.cortado.internal.op.Precision;
-import dev.cortado.internal.op.Saved;
-import dev.cortado.internal.operators.Formula;
-import java.util.Arrays;
 import java.util.List;
 import java.util.function.BiFunction;
 
 /**
- * Operators that use random numbers. Each is a pure function of a 0-d int64 key, and an element's
- * bits depend on the key and on its row-major position alone.
+ * The uniform and normal samplers whose parameters are numbers. Each is a pure function of a 0-d
+ * int64 key, and an element's bits depend on the key and on its row-major position alone.
  */
 public final class RandomOperators {
   /** What to draw; the two numbers are the bounds, or the mean and the standard deviation. */
   public record Draw(Shape shape, DType dtype, double first, double second) {}
 
   private static final ProgramCache PROGRAMS = new ProgramCache();
-  private static final Formula MASKED = new Formula(t -> t.a().mul(t.b()));
 
   public static final Operator<Draw> UNIFORM =
       sampler(
@@ -46,56 +39,7 @@ public final class RandomOperators {
           "`Rng.normal(shape, mean, deviation, dtype)`: normal about a number",
           RandomOperators::normal);
 
-  /** The attribute is the chance of dropping a value. The gradient draws the same mask again. */
-  public static final Operator<Double> DROPOUT =
-      Operator.<Double>named("dropout")
-          .signature("x, key -> y")
-          .summary("`Functional.dropout(x, rate)`: zeroes values at random, and scales the rest")
-          .precision(Precision.FOLLOW)
-          .forward((rate, in) -> Scopes.keeping(() -> dropout(in[0], in[1], rate)))
-          .gradient(
-              (call, _) -> {
-                Saved key = call.saveInput(1);
-                return g -> RandomOperators.DROPOUT.apply(call.attributes(), g, key.get());
-              })
-          .samples(
-              s ->
-                  s.add(0.25, s.normal(3, 37), s.indices(Long.MAX_VALUE))
-                      .add(1.0, s.normal(5), s.indices(Long.MAX_VALUE))
-                      .add(0.5, s.normal(0, 2), s.indices(Long.MAX_VALUE)))
-          .largeSamples(s -> s.add(0.25, s.normal(1024, 1024), s.indices(Long.MAX_VALUE)))
-          .build();
-
-  /** The attribute is the chance of dropping a channel. */
-  public static final Operator<Double> CHANNEL_DROPOUT =
-      Operator.<Double>named("channel_dropout")
-          .signature("x, key -> y")
-          .summary("`Functional.channelDropout(x, rate)`: dropout of whole channels of (N, C, ...)")
-          .precision(Precision.FOLLOW)
-          .composite((rate, in) -> dropChannels(in[0], in[1], rate))
-          .samples(
-              s ->
-                  s.add(0.25, s.normal(2, 5, 3, 3), s.indices(Long.MAX_VALUE))
-                      .add(0.5, s.normal(3, 4), s.indices(Long.MAX_VALUE))
-                      .add(0.5, s.normal(0, 2, 3), s.indices(Long.MAX_VALUE)))
-          .largeSamples(s -> s.add(0.25, s.normal(16, 64, 32, 32), s.indices(Long.MAX_VALUE)))
-          .build();
-
   private RandomOperators() {}
-
-  /** In training mode, calls one of the dropouts with the next key. Otherwise it returns x. */
-  public static NDArray drop(Operator<Double> dropout, NDArray x, double rate) {
-    Arguments.notNull(dropout.name(), "x", x);
-    checkRate(dropout.name(), rate);
-    return rate > 0 && ThreadState.current().training ? Sampler.call(dropout, rate, x) : x;
-  }
-
-  /** Throws unless a chance of dropping is from 0 to 1. */
-  public static void checkRate(String call, double rate) {
-    if (!(rate >= 0 && rate <= 1)) {
-      throw new CortadoException(call + ": the dropout rate is " + rate + "; expected 0 to 1");
-    }
-  }
 
   private static Operator<Draw> sampler(
       String name, String summary, BiFunction<Draw, NDArray, NDArray> forward) {
@@ -189,45 +133,8 @@ public final class RandomOperators {
         number(draw.second, type, key));
   }
 
-  private static NDArray dropout(NDArray x, NDArray key, double rate) {
-    Checks.isFloat("the array", x);
-    checkKey(key);
-    DType type = Types.computed(x.dtype());
-    Program program =
-        PROGRAMS.get(
-            List.of("dropout", x.dtype(), Threefry.isHuge(x.shape())),
-            builder -> {
-              // The mask is drawn in float32 for every type, so that it does not depend on the
-              // type.
-              Expr kept =
-                  bits(builder, x.shape()).unit(DType.FLOAT32).ge(builder.input(DType.FLOAT32));
-              Expr scale = builder.input(type);
-              builder.output(
-                  builder.input(x.dtype()).mul(kept.select(scale, scale.constant(0))), x.dtype());
-            });
-    return Launch.map(
-        program,
-        x.shape(),
-        x.device(),
-        key,
-        number(rate, DType.FLOAT32, x),
-        number(1 / (1 - rate), type, x),
-        x);
-  }
-
-  private static NDArray dropChannels(NDArray x, NDArray key, double rate) {
-    Checks.isFloat("the array", x);
-    if (x.rank() < 2) {
-      throw new CortadoException("the shape is " + x.shape() + "; expected (N, C, ...)");
-    }
-    long[] sizes = x.shape().toArray();
-    Arrays.fill(sizes, 2, sizes.length, 1);
-    NDArray ones = NDArray.ones(Shape.of(sizes), Types.computed(x.dtype()), x.device());
-    return MASKED.map(x.dtype(), x, dropout(ones, key, rate));
-  }
-
   /** Throws unless an array can be a key. */
-  public static void checkKey(NDArray key) {
+  static void checkKey(NDArray key) {
     if (key.rank() != 0 || key.dtype() != DType.INT64) {
       throw new CortadoException(
           "the key is " + key.dtype() + " " + key.shape() + "; expected a 0-d int64");
@@ -235,11 +142,11 @@ public final class RandomOperators {
   }
 
   /** Declares the key as the next input, and returns each element's bits. */
-  private static Threefry bits(ProgramBuilder builder, Shape shape) {
+  static Threefry bits(ProgramBuilder builder, Shape shape) {
     return Threefry.atPosition(builder, shape, builder.input(DType.INT64));
   }
 
-  private static NDArray number(double value, DType type, NDArray beside) {
+  static NDArray number(double value, DType type, NDArray beside) {
     return Factories.scalar(value, type, beside.device());
   }
 

@@ -41,6 +41,7 @@ import dev.cortado.ops.internal.random.ContinuousDensities;
 import dev.cortado.ops.internal.random.ContinuousSamplers;
 import dev.cortado.ops.internal.random.DiscreteDensities;
 import dev.cortado.ops.internal.random.DiscreteSamplers;
+import dev.cortado.ops.internal.random.DropoutOperators;
 import dev.cortado.ops.internal.random.RandomOperators;
 import dev.cortado.ops.internal.softmax.SoftmaxOperators;
 import dev.cortado.ops.internal.spatial.ConvOperators;
@@ -81,6 +82,7 @@ final class BuiltIn {
           CtcOperator.class,
           LayerOperators.class,
           RandomOperators.class,
+          DropoutOperators.class,
           RnnOperator.class,
           SequenceOperators.class,
           SoftmaxOperators.class,

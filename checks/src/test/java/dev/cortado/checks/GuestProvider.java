@@ -1,5 +1,7 @@
-package dev.cortado;
+package dev.cortado.checks;
 
+import dev.cortado.CortadoException;
+import dev.cortado.Device;
 import dev.cortado.internal.array.Backends;
 import dev.cortado.internal.kernel.Backend;
 import dev.cortado.internal.kernel.BackendProvider;

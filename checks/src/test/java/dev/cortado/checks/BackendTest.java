@@ -1,10 +1,25 @@
-package dev.cortado;
+package dev.cortado.checks;
 
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
+import dev.cortado.CortadoException;
+import dev.cortado.DType;
+import dev.cortado.Device;
+import dev.cortado.Memory;
+import dev.cortado.NDArray;
+import dev.cortado.Scope;
+import dev.cortado.Shape;
+import dev.cortado.autograd.Autograd;
+import dev.cortado.io.Checkpoint;
+import dev.cortado.nn.Linear;
+import dev.cortado.nn.optim.Adam;
+import dev.cortado.nn.optim.LossScaler;
+import dev.cortado.nn.optim.Plateau;
+import java.io.ByteArrayOutputStream;
 import java.nio.ByteBuffer;
 import java.util.List;
+import java.util.Map;
 import org.junit.jupiter.api.Test;
 
 /** A backend from outside, which {@link GuestProvider} offers to the service loader. */
@@ -75,12 +90,64 @@ class BackendTest {
 
   @Test
   void aMissingDeviceCanBeNamedButNotUsed() {
-    Device gpu = Device.gpu(0);
-    assertThatThrownBy(() -> NDArray.ones(1).to(gpu))
+    Device missing = Device.of("npu", 0);
+    assertThatThrownBy(() -> NDArray.ones(1).to(missing))
         .isInstanceOf(CortadoException.class)
-        .hasMessageStartingWith("transfer: no backend serves device gpu:0");
-    assertThatThrownBy(() -> Memory.of(gpu)).hasMessageContaining("Device.cpu()");
+        .hasMessageStartingWith("transfer: no backend serves device npu:0");
+    assertThatThrownBy(() -> Memory.of(missing)).hasMessageContaining("Device.cpu()");
     assertThatThrownBy(() -> NDArray.zeros(Shape.of(), DType.BOOL, Device.of("guest", 2)))
         .hasMessage("there is no guest:2; expected index 0 or 1");
+  }
+
+  @Test
+  void aCheckpointMovesARunThereAndBack() {
+    Placed unbroken = new Placed(Device.cpu());
+    unbroken.step();
+    Placed away = new Placed(GUEST);
+    away.step();
+    away.checkpoint.load(unbroken.saved());
+    away.step();
+    Placed back = new Placed(Device.cpu());
+    back.checkpoint.load(away.saved());
+    back.step();
+    unbroken.step();
+    unbroken.step();
+
+    assertThat(back.saved()).isEqualTo(unbroken.saved());
+    assertThat(back.adam.stepCount()).isEqualTo(3);
+    assertThat(away.model.weight().data().device()).isEqualTo(GUEST);
+  }
+
+  /** A half model with all that follows it from device to device. */
+  private static final class Placed {
+    final Linear model = new Linear(3, 2);
+    final Plateau plateau = Plateau.builder(0.1).patience(0).build();
+    final Adam adam = Adam.builder(model.parameters()).learningRate(plateau).build();
+    final LossScaler scaler = LossScaler.builder().initialScale(4).growthInterval(1).build();
+    final Checkpoint checkpoint =
+        Checkpoint.of("adam", adam)
+            .with("model", model)
+            .with("plateau", plateau)
+            .with("scaler", scaler);
+
+    Placed(Device device) {
+      model.to(DType.FLOAT16);
+      model.to(device);
+    }
+
+    void step() {
+      try (var _ = Autograd.record()) {
+        NDArray weight = model.weight().data();
+        scaler.backward(model.forward(weight.detach()).sum());
+      }
+      scaler.step(adam);
+      plateau.observe(1);
+    }
+
+    byte[] saved() {
+      ByteArrayOutputStream out = new ByteArrayOutputStream();
+      checkpoint.save(out, Map.of());
+      return out.toByteArray();
+    }
   }
 }
