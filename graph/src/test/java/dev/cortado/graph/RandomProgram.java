@@ -3,7 +3,7 @@ package dev.cortado.graph;
 import dev.cortado.DType;
 import dev.cortado.NDArray;
 import dev.cortado.Shape;
-import dev.cortado.internal.array.Shapes;
+import dev.cortado.internal.kernel.Shapes;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;

@@ -2,9 +2,9 @@ package dev.cortado.nn;
 
 import dev.cortado.NDArray;
 import dev.cortado.Shape;
-import dev.cortado.internal.array.Shapes;
 import dev.cortado.internal.check.Arguments;
 import dev.cortado.internal.check.Errors;
+import dev.cortado.internal.kernel.Shapes;
 import dev.cortado.ops.Convolutions;
 import dev.cortado.ops.internal.spatial.ConvSettings;
 import java.util.Arrays;

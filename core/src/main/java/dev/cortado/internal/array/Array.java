@@ -6,6 +6,7 @@ import dev.cortado.Device;
 import dev.cortado.NDArray;
 import dev.cortado.Shape;
 import dev.cortado.internal.check.Arguments;
+import dev.cortado.internal.kernel.Shapes;
 import dev.cortado.internal.kernel.View;
 import dev.cortado.internal.memory.Hold;
 import dev.cortado.internal.memory.ScopeFrame;
@@ -69,6 +70,15 @@ public final class Array implements NDArray {
   /** Returns an array's view; launching a kernel on it checks that it has not been released. */
   public static View viewOf(NDArray array) {
     return of(array).view;
+  }
+
+  /** Returns the shape that all the arrays broadcast to. */
+  public static Shape commonShape(NDArray... arrays) {
+    Shape shape = arrays[0].shape();
+    for (int i = 1; i < arrays.length; i++) {
+      shape = Shapes.broadcast(shape, arrays[i].shape());
+    }
+    return shape;
   }
 
   public Hold hold() {

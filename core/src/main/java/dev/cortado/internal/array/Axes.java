@@ -2,6 +2,7 @@ package dev.cortado.internal.array;
 
 import dev.cortado.CortadoException;
 import dev.cortado.Shape;
+import dev.cortado.internal.kernel.Shapes;
 import java.util.Arrays;
 import java.util.List;
 import java.util.stream.IntStream;

@@ -8,6 +8,7 @@ import dev.cortado.Shape;
 import dev.cortado.internal.ir.Program;
 import dev.cortado.internal.kernel.Kernel;
 import dev.cortado.internal.kernel.Reduction;
+import dev.cortado.internal.kernel.Shapes;
 import dev.cortado.internal.kernel.View;
 import java.lang.ref.Reference;
 import java.util.ArrayList;
@@ -74,7 +75,7 @@ public final class Launch {
 
   /** Returns the one output of a program over inputs that broadcast together. */
   public static NDArray map(Program program, NDArray... inputs) {
-    return map(program, Shapes.broadcast(inputs), inputs[0].device(), inputs);
+    return map(program, Array.commonShape(inputs), inputs[0].device(), inputs);
   }
 
   /**
@@ -82,7 +83,7 @@ public final class Launch {
    * first input that has all its elements, so that channels-last data stays channels-last.
    */
   public static NDArray mapInOrder(Program program, NDArray... inputs) {
-    Shape shape = Shapes.broadcast(inputs);
+    Shape shape = Array.commonShape(inputs);
     Device device = inputs[0].device();
     for (NDArray input : inputs) {
       View model = Array.viewOf(input);
@@ -91,23 +92,23 @@ public final class Launch {
           break;
         }
         List<View> views = views(program, shape, inputs);
-        Array result = allocateInOrder(model, program.firstOutputType(), device);
+        Array result = allocateInOrder(shape, model.strides(), program.firstOutputType(), device);
         return fill(result, new Kernel.Map(program, views, List.of(Array.viewOf(result))));
       }
     }
     return map(program, shape, device, inputs);
   }
 
-  private static Array allocateInOrder(View model, DType dtype, Device device) {
-    Shape shape = model.shape();
-    long[] given = model.strides();
-    long[] strides = new long[given.length];
+  /**
+   * Returns an uninitialised array without gaps, whose axes lie in memory in the order of some
+   * strides. Of two that are equal, the later axis is the inner one.
+   */
+  public static Array allocateInOrder(Shape shape, long[] order, DType dtype, Device device) {
+    Comparator<Integer> innermostFirst =
+        Comparator.<Integer>comparingLong(axis -> order[axis]).thenComparingInt(axis -> -axis);
+    long[] strides = new long[order.length];
     long stride = 1;
-    for (int axis :
-        IntStream.range(0, given.length)
-            .boxed()
-            .sorted(Comparator.comparingLong(i -> given[i]))
-            .toList()) {
+    for (int axis : IntStream.range(0, order.length).boxed().sorted(innermostFirst).toList()) {
       strides[axis] = stride;
       stride *= shape.size(axis);
     }
@@ -199,7 +200,7 @@ public final class Launch {
    */
   public static NDArray reduce(
       Reduction reduction, Program program, Axes axes, DType dtype, NDArray... inputs) {
-    Shape shape = Shapes.broadcast(inputs);
+    Shape shape = Array.commonShape(inputs);
     List<View> views = views(program, shape, inputs);
     Array result = Array.allocate(axes.resultShape(shape), dtype, inputs[0].device());
     Shape kept = axes.keeping().resultShape(shape);

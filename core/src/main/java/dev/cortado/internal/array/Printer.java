@@ -3,6 +3,7 @@ package dev.cortado.internal.array;
 import dev.cortado.DType;
 import dev.cortado.NDArray;
 import dev.cortado.Shape;
+import dev.cortado.internal.kernel.Shapes;
 import dev.cortado.internal.kernel.View;
 import java.math.BigDecimal;
 import java.math.MathContext;

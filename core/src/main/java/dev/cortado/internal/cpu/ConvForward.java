@@ -1,10 +1,10 @@
 package dev.cortado.internal.cpu;
 
 import dev.cortado.DType;
-import dev.cortado.internal.array.Shapes;
 import dev.cortado.internal.cpu.PatchProduct.Panel;
 import dev.cortado.internal.cpu.emit.RowKernel;
 import dev.cortado.internal.ir.Program;
+import dev.cortado.internal.kernel.Shapes;
 import java.util.ArrayList;
 import java.util.List;
 

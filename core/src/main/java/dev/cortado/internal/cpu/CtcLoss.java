@@ -1,9 +1,9 @@
 package dev.cortado.internal.cpu;
 
-import dev.cortado.CortadoException;
 import dev.cortado.DType;
 import dev.cortado.internal.cpu.emit.Raw;
 import dev.cortado.internal.kernel.CtcKernel;
+import dev.cortado.internal.kernel.SequenceRules;
 import java.util.Arrays;
 
 /** Runs the CTC kernel: it checks the labels, and gives each sample to a thread, longest first. */
@@ -42,7 +42,7 @@ final class CtcLoss {
           int sample = order[rank];
           Matrix ownGradient = framesOf(gradient, sample, order.length);
           double loss = Double.POSITIVE_INFINITY;
-          if (framesNeeded(labels[sample]) <= lengths[sample]) {
+          if (SequenceRules.framesNeeded(labels[sample]) <= lengths[sample]) {
             loss =
                 new CtcSample(
                         labels[sample], kernel.blank(), lengths[sample], (int) classes, scratch)
@@ -61,15 +61,6 @@ final class CtcLoss {
         rows.at(sample, 0), rows.type(), samples * rows.rowStride(), rows.columnStride());
   }
 
-  /** Each label takes a frame, and equal neighbours need a blank between them. */
-  private static long framesNeeded(int[] labels) {
-    long needed = labels.length;
-    for (int i = 1; i < labels.length; i++) {
-      needed += labels[i] == labels[i - 1] ? 1 : 0;
-    }
-    return needed;
-  }
-
   private static int[] readLabels(CtcKernel kernel, int sample, int count, long classes) {
     Matrix all = Matrix.rowsOf(kernel.labels());
     int[] labels = new int[count];
@@ -77,20 +68,7 @@ final class CtcLoss {
         labels,
         i -> {
           long label = Raw.getInteger(all.at(sample, i), 8);
-          if (label < 0 || label >= classes || label == kernel.blank()) {
-            throw new CortadoException(
-                "label "
-                    + i
-                    + " of sample "
-                    + sample
-                    + " is "
-                    + label
-                    + "; expected a class from 0 to "
-                    + (classes - 1)
-                    + " other than the blank, "
-                    + kernel.blank());
-          }
-          return (int) label;
+          return SequenceRules.label(i, sample, label, classes, kernel.blank());
         });
     return labels;
   }

@@ -2,6 +2,7 @@ package dev.cortado.internal.cpu;
 
 import dev.cortado.CortadoException;
 import dev.cortado.internal.cpu.emit.Raw;
+import dev.cortado.internal.kernel.SequenceRules;
 import dev.cortado.internal.kernel.View;
 import java.util.Comparator;
 import java.util.stream.IntStream;
@@ -25,20 +26,7 @@ final class Lengths {
     int[] lengths = new int[(int) view.shape().size()];
     for (int i = 0; i < lengths.length; i++) {
       long length = Raw.getInteger(view.address() + 8L * i, 8);
-      if (length < 0 || length > limit) {
-        throw new CortadoException(
-            "the "
-                + name
-                + " of sample "
-                + i
-                + " is "
-                + length
-                + "; expected 0 to "
-                + limit
-                + ", "
-                + limitName);
-      }
-      lengths[i] = (int) length;
+      lengths[i] = SequenceRules.length(name, i, length, limit, limitName);
     }
     return lengths;
   }

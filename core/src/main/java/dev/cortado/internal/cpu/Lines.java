@@ -1,10 +1,10 @@
 package dev.cortado.internal.cpu;
 
 import dev.cortado.Shape;
-import dev.cortado.internal.array.Shapes;
 import dev.cortado.internal.cpu.emit.Raw;
 import dev.cortado.internal.cpu.emit.RowKernel;
 import dev.cortado.internal.ir.Program;
+import dev.cortado.internal.kernel.Shapes;
 import dev.cortado.internal.kernel.View;
 import java.lang.foreign.ValueLayout;
 import java.util.List;

@@ -1,7 +1,7 @@
 package dev.cortado.internal.operators;
 
 import dev.cortado.NDArray;
-import dev.cortado.internal.array.Shapes;
+import dev.cortado.internal.kernel.Shapes;
 import java.util.Arrays;
 import java.util.function.BiFunction;
 

@@ -7,7 +7,8 @@ import dev.cortado.CortadoException;
 import dev.cortado.DType;
 import dev.cortado.NDArray;
 import dev.cortado.Shape;
-import dev.cortado.internal.array.Shapes;
+import dev.cortado.internal.array.Array;
+import dev.cortado.internal.kernel.Shapes;
 import dev.cortado.internal.op.Checks;
 import dev.cortado.internal.op.None;
 import dev.cortado.internal.op.Operator;
@@ -118,7 +119,7 @@ public final class CoordinateOperators {
               ? own
               : positions
                   .mul(covered.size())
-                  .add(own.broadcastTo(Shapes.broadcast(positions, own)));
+                  .add(own.broadcastTo(Array.commonShape(positions, own)));
       axis = end;
     }
     if (positions == null) {

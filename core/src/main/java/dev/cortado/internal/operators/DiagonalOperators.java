@@ -10,7 +10,7 @@ import dev.cortado.NDArray;
 import dev.cortado.Shape;
 import dev.cortado.internal.array.Array;
 import dev.cortado.internal.array.Factories;
-import dev.cortado.internal.array.Shapes;
+import dev.cortado.internal.kernel.Shapes;
 import dev.cortado.internal.kernel.View;
 import dev.cortado.internal.op.None;
 import dev.cortado.internal.op.Operator;

@@ -7,9 +7,10 @@ import dev.cortado.CortadoException;
 import dev.cortado.DType;
 import dev.cortado.NDArray;
 import dev.cortado.Shape;
+import dev.cortado.internal.array.Array;
 import dev.cortado.internal.array.Factories;
 import dev.cortado.internal.array.Scopes;
-import dev.cortado.internal.array.Shapes;
+import dev.cortado.internal.kernel.Shapes;
 import dev.cortado.internal.kernel.View;
 import dev.cortado.internal.op.Checks;
 import dev.cortado.internal.op.None;
@@ -101,7 +102,7 @@ public final class MaskOperators {
     if (mask.dtype() != DType.BOOL) {
       throw new CortadoException("the mask is " + mask.dtype() + "; expected bool");
     }
-    return Shapes.broadcast(x, mask);
+    return Array.commonShape(x, mask);
   }
 
   /** Returns the row-major positions at which a mask is true. */

@@ -10,7 +10,7 @@ import dev.cortado.internal.array.Axes;
 import dev.cortado.internal.array.Factories;
 import dev.cortado.internal.array.Ranges;
 import dev.cortado.internal.array.Scopes;
-import dev.cortado.internal.array.Shapes;
+import dev.cortado.internal.kernel.Shapes;
 import dev.cortado.internal.op.Operator;
 import java.util.ArrayList;
 import java.util.List;

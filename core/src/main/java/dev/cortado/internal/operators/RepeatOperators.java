@@ -8,7 +8,7 @@ import dev.cortado.Shape;
 import dev.cortado.internal.array.Axes;
 import dev.cortado.internal.array.Ranges;
 import dev.cortado.internal.array.Scopes;
-import dev.cortado.internal.array.Shapes;
+import dev.cortado.internal.kernel.Shapes;
 import dev.cortado.internal.op.Operator;
 import java.util.List;
 

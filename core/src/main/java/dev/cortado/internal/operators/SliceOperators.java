@@ -7,7 +7,7 @@ import dev.cortado.NDArray;
 import dev.cortado.Shape;
 import dev.cortado.internal.array.Array;
 import dev.cortado.internal.array.Scopes;
-import dev.cortado.internal.array.Shapes;
+import dev.cortado.internal.kernel.Shapes;
 import dev.cortado.internal.kernel.View;
 import dev.cortado.internal.op.Operator;
 import java.util.Arrays;

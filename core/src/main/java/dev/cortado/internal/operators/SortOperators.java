@@ -9,7 +9,7 @@ import dev.cortado.Scope;
 import dev.cortado.internal.array.Array;
 import dev.cortado.internal.array.Axes;
 import dev.cortado.internal.array.Launch;
-import dev.cortado.internal.array.Shapes;
+import dev.cortado.internal.kernel.Shapes;
 import dev.cortado.internal.kernel.SortKernel;
 import dev.cortado.internal.op.Operator;
 

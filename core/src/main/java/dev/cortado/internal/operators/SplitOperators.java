@@ -6,7 +6,7 @@ import dev.cortado.CortadoException;
 import dev.cortado.Device;
 import dev.cortado.NDArray;
 import dev.cortado.Shape;
-import dev.cortado.internal.array.Shapes;
+import dev.cortado.internal.kernel.Shapes;
 import dev.cortado.internal.op.Call;
 import dev.cortado.internal.op.Operator;
 import java.util.ArrayList;

@@ -8,13 +8,13 @@ import dev.cortado.internal.array.Array;
 import dev.cortado.internal.array.Factories;
 import dev.cortado.internal.array.Launch;
 import dev.cortado.internal.array.Promotion;
-import dev.cortado.internal.array.Shapes;
 import dev.cortado.internal.array.Tape;
 import dev.cortado.internal.array.ThreadState;
 import dev.cortado.internal.array.Transfers;
 import dev.cortado.internal.ir.Expr;
 import dev.cortado.internal.ir.Program;
 import dev.cortado.internal.ir.ProgramCache;
+import dev.cortado.internal.kernel.Shapes;
 import java.nio.ByteBuffer;
 import java.util.List;
 

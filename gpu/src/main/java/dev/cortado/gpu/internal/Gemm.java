@@ -2,8 +2,8 @@ package dev.cortado.gpu.internal;
 
 import dev.cortado.DType;
 import dev.cortado.Shape;
-import dev.cortado.internal.array.Shapes;
 import dev.cortado.internal.kernel.Kernel;
+import dev.cortado.internal.kernel.Shapes;
 import dev.cortado.internal.kernel.View;
 import java.util.List;
 import org.jspecify.annotations.Nullable;

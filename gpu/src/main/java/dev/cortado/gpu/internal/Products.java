@@ -1,9 +1,9 @@
 package dev.cortado.gpu.internal;
 
 import dev.cortado.Shape;
-import dev.cortado.internal.array.Shapes;
 import dev.cortado.internal.ir.Types;
 import dev.cortado.internal.kernel.Kernel;
+import dev.cortado.internal.kernel.Shapes;
 import dev.cortado.internal.kernel.View;
 import java.util.List;
 

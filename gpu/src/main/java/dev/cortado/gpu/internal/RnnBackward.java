@@ -2,12 +2,12 @@ package dev.cortado.gpu.internal;
 
 import static dev.cortado.gpu.internal.Recurrences.transposed;
 
-import dev.cortado.internal.array.Shapes;
 import dev.cortado.internal.ir.Program;
 import dev.cortado.internal.kernel.CellPrograms;
 import dev.cortado.internal.kernel.RnnCell;
 import dev.cortado.internal.kernel.RnnKernel;
 import dev.cortado.internal.kernel.RnnKernel.Weights;
+import dev.cortado.internal.kernel.Shapes;
 import dev.cortado.internal.kernel.View;
 import java.util.function.Function;
 import org.jspecify.annotations.Nullable;

@@ -2,12 +2,12 @@ package dev.cortado.gpu.internal;
 
 import dev.cortado.DType;
 import dev.cortado.Shape;
-import dev.cortado.internal.array.Shapes;
 import dev.cortado.internal.ir.Expr;
 import dev.cortado.internal.ir.Program;
 import dev.cortado.internal.ir.ProgramCache;
 import dev.cortado.internal.kernel.ScanKernel;
 import dev.cortado.internal.kernel.ScanKernel.Combination;
+import dev.cortado.internal.kernel.Shapes;
 import dev.cortado.internal.kernel.View;
 import java.util.ArrayList;
 import java.util.Arrays;

@@ -1,9 +1,9 @@
 package dev.cortado.graph.internal;
 
 import dev.cortado.Shape;
-import dev.cortado.internal.array.Shapes;
 import dev.cortado.internal.ir.Program;
 import dev.cortado.internal.kernel.Kernel;
+import dev.cortado.internal.kernel.Shapes;
 import dev.cortado.internal.kernel.View;
 import dev.cortado.internal.memory.Storage;
 import java.util.HashSet;

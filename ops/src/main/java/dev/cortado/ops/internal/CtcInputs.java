@@ -4,9 +4,9 @@ import dev.cortado.CortadoException;
 import dev.cortado.DType;
 import dev.cortado.NDArray;
 import dev.cortado.Scope;
+import dev.cortado.internal.kernel.SequenceRules;
 import dev.cortado.internal.op.Checks;
 import dev.cortado.ops.internal.softmax.SoftmaxOperators;
-import java.util.Arrays;
 
 /** Validates the arguments that the CTC loss, the decoders and the aligner share. */
 public final class CtcInputs {
@@ -103,24 +103,11 @@ public final class CtcInputs {
     int[][] result = new int[counts.length][];
     for (int sample = 0; sample < counts.length; sample++) {
       int first = sample * (int) labels.size(1);
+      result[sample] = new int[counts[sample]];
       for (int i = 0; i < counts[sample]; i++) {
-        long label = values[first + i];
-        if (label < 0 || label >= logits.size(2) || label == blank) {
-          throw new CortadoException(
-              "label "
-                  + i
-                  + " of sample "
-                  + sample
-                  + " is "
-                  + label
-                  + "; expected a class from 0 to "
-                  + (logits.size(2) - 1)
-                  + " other than the blank, "
-                  + blank);
-        }
+        result[sample][i] =
+            SequenceRules.label(i, sample, values[first + i], logits.size(2), blank);
       }
-      result[sample] =
-          Arrays.stream(values, first, first + counts[sample]).mapToInt(Math::toIntExact).toArray();
     }
     return result;
   }

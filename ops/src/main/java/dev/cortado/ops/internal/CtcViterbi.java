@@ -1,5 +1,6 @@
 package dev.cortado.ops.internal;
 
+import dev.cortado.internal.kernel.SequenceRules;
 import java.util.Arrays;
 
 /**
@@ -22,13 +23,8 @@ public final class CtcViterbi {
     logProbability = framesNeeded() > states.length ? NEVER : search(logProbabilities, classes);
   }
 
-  /** Each label takes a frame, and equal neighbours need a blank between them. */
-  public int framesNeeded() {
-    int needed = labels.length;
-    for (int i = 1; i < labels.length; i++) {
-      needed += labels[i] == labels[i - 1] ? 1 : 0;
-    }
-    return needed;
+  public long framesNeeded() {
+    return SequenceRules.framesNeeded(labels);
   }
 
   /** Returns the log-probability of the path, or -inf if there is none. */

@@ -4,7 +4,9 @@ import dev.cortado.CortadoException;
 import dev.cortado.DType;
 import dev.cortado.NDArray;
 import dev.cortado.Shape;
+import dev.cortado.internal.kernel.SequenceRules;
 import dev.cortado.internal.op.Checks;
+import java.util.Arrays;
 
 /** The lengths that go with a padded batch. */
 final class SequenceLengths {
@@ -35,21 +37,8 @@ final class SequenceLengths {
   /** Reads lengths on the host, and checks each against a limit. */
   static int[] read(String name, NDArray lengths, long limit, String limitName) {
     long[] values = lengths.toLongArray();
-    for (int i = 0; i < values.length; i++) {
-      if (values[i] < 0 || values[i] > limit) {
-        throw new CortadoException(
-            "the "
-                + name
-                + " of sample "
-                + i
-                + " is "
-                + values[i]
-                + "; expected 0 to "
-                + limit
-                + ", "
-                + limitName);
-      }
-    }
-    return lengths.toIntArray();
+    int[] checked = new int[values.length];
+    Arrays.setAll(checked, i -> SequenceRules.length(name, i, values[i], limit, limitName));
+    return checked;
   }
 }

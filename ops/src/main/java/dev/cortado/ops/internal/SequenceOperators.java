@@ -6,7 +6,7 @@ import static dev.cortado.internal.op.Precision.FOLLOW;
 import dev.cortado.CortadoException;
 import dev.cortado.NDArray;
 import dev.cortado.internal.array.Factories;
-import dev.cortado.internal.array.Shapes;
+import dev.cortado.internal.kernel.Shapes;
 import dev.cortado.internal.op.None;
 import dev.cortado.internal.op.Operator;
 import dev.cortado.internal.operators.IndexOperators;

@@ -3,8 +3,8 @@ package dev.cortado.io.internal.mxnet;
 import dev.cortado.CortadoException;
 import dev.cortado.DType;
 import dev.cortado.NDArray;
-import dev.cortado.internal.array.Shapes;
 import dev.cortado.internal.ir.Types;
+import dev.cortado.internal.kernel.Shapes;
 import java.util.function.UnaryOperator;
 
 /** Habits that MXNet's operators share. */

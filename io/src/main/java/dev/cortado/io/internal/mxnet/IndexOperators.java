@@ -4,7 +4,7 @@ import dev.cortado.CortadoException;
 import dev.cortado.DType;
 import dev.cortado.NDArray;
 import dev.cortado.Shape;
-import dev.cortado.internal.array.Shapes;
+import dev.cortado.internal.kernel.Shapes;
 
 /** Operators that pick values by indices or conditions, which may be of any type. */
 final class IndexOperators {

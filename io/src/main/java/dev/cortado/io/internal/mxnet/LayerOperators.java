@@ -3,7 +3,7 @@ package dev.cortado.io.internal.mxnet;
 import dev.cortado.NDArray;
 import dev.cortado.Shape;
 import dev.cortado.autograd.Autograd;
-import dev.cortado.internal.array.Shapes;
+import dev.cortado.internal.kernel.Shapes;
 import dev.cortado.ops.Functional;
 import java.util.Arrays;
 

@@ -2,7 +2,7 @@ package dev.cortado.io.internal.mxnet;
 
 import dev.cortado.NDArray;
 import dev.cortado.autograd.Autograd;
-import dev.cortado.internal.array.Shapes;
+import dev.cortado.internal.kernel.Shapes;
 import dev.cortado.ops.Norms;
 import java.util.List;
 import java.util.function.BinaryOperator;

@@ -3,7 +3,7 @@ package dev.cortado.io.internal.mxnet;
 import dev.cortado.DType;
 import dev.cortado.IndexedValues;
 import dev.cortado.NDArray;
-import dev.cortado.internal.array.Shapes;
+import dev.cortado.internal.kernel.Shapes;
 import java.util.List;
 import java.util.Optional;
 import java.util.function.UnaryOperator;

@@ -1,7 +1,7 @@
 package dev.cortado.io.internal.onnx;
 
 import dev.cortado.Shape;
-import dev.cortado.internal.array.Shapes;
+import dev.cortado.internal.kernel.Shapes;
 import dev.cortado.internal.kernel.View;
 import dev.cortado.internal.memory.Hold;
 import dev.cortado.internal.memory.Storage;

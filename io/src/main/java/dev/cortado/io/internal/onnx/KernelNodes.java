@@ -2,13 +2,13 @@ package dev.cortado.io.internal.onnx;
 
 import dev.cortado.DType;
 import dev.cortado.Shape;
-import dev.cortado.internal.array.Shapes;
 import dev.cortado.internal.ir.Instruction;
 import dev.cortado.internal.ir.Program;
 import dev.cortado.internal.ir.Types;
 import dev.cortado.internal.kernel.Kernel;
 import dev.cortado.internal.kernel.Reduction;
 import dev.cortado.internal.kernel.ScanKernel;
+import dev.cortado.internal.kernel.Shapes;
 import dev.cortado.internal.kernel.SortKernel;
 import dev.cortado.internal.kernel.View;
 import java.util.ArrayList;

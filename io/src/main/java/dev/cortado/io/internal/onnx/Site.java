@@ -3,7 +3,7 @@ package dev.cortado.io.internal.onnx;
 import dev.cortado.NDArray;
 import dev.cortado.Shape;
 import dev.cortado.internal.array.Array;
-import dev.cortado.internal.array.Shapes;
+import dev.cortado.internal.kernel.Shapes;
 import java.util.List;
 import java.util.stream.IntStream;
 

@@ -7,12 +7,10 @@ import dev.cortado.NDArray;
 import dev.cortado.Shape;
 import dev.cortado.internal.array.Array;
 import dev.cortado.internal.array.Launch;
-import dev.cortado.internal.array.Shapes;
 import dev.cortado.internal.kernel.AttentionKernel;
+import dev.cortado.internal.kernel.Shapes;
 import dev.cortado.internal.kernel.View;
-import java.util.Comparator;
 import java.util.List;
-import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
 
 /** Runs attention as a kernel, in the caller's scope. No input is copied, whatever its strides. */
@@ -94,15 +92,6 @@ final class AttentionLaunch {
     }
     long[] given = model.repeatsElements() ? View.rowMajorStrides(shape) : model.strides();
     given[given.length - 1] = 0;
-    Comparator<Integer> innermostFirst =
-        Comparator.<Integer>comparingLong(axis -> given[axis]).thenComparingInt(axis -> -axis);
-    long[] strides = new long[given.length];
-    long stride = 1;
-    for (int axis : IntStream.range(0, given.length).boxed().sorted(innermostFirst).toList()) {
-      strides[axis] = stride;
-      stride *= shape.size(axis);
-    }
-    View dense = viewOf(Array.allocate(shape, model.dtype(), device));
-    return Array.sharing(dense.restride(shape, strides, 0));
+    return Launch.allocateInOrder(shape, given, model.dtype(), device);
   }
 }

@@ -4,7 +4,7 @@ import dev.cortado.CortadoException;
 import dev.cortado.Device;
 import dev.cortado.NDArray;
 import dev.cortado.Shape;
-import dev.cortado.internal.array.Shapes;
+import dev.cortado.internal.kernel.Shapes;
 import java.util.Arrays;
 
 /** A stack of float64 matrices on the Java heap, each column by column as LAPACK wants it. */

@@ -3,9 +3,9 @@ package dev.cortado.ops.internal.norm;
 import dev.cortado.CortadoException;
 import dev.cortado.NDArray;
 import dev.cortado.Shape;
-import dev.cortado.internal.array.Shapes;
 import dev.cortado.internal.ir.Types;
 import dev.cortado.internal.kernel.NormKernel.Source;
+import dev.cortado.internal.kernel.Shapes;
 import dev.cortado.internal.op.Checks;
 import java.util.List;
 

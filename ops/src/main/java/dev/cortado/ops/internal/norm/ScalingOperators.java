@@ -2,7 +2,7 @@ package dev.cortado.ops.internal.norm;
 
 import dev.cortado.CortadoException;
 import dev.cortado.NDArray;
-import dev.cortado.internal.array.Shapes;
+import dev.cortado.internal.kernel.Shapes;
 import dev.cortado.internal.op.Checks;
 import dev.cortado.internal.op.Operator;
 import dev.cortado.internal.op.Precision;

@@ -5,8 +5,8 @@ import static dev.cortado.ops.internal.pointwise.LossOperators.weighted;
 
 import dev.cortado.NDArray;
 import dev.cortado.internal.array.Axes;
-import dev.cortado.internal.array.Shapes;
 import dev.cortado.internal.ir.Expr;
+import dev.cortado.internal.kernel.Shapes;
 import dev.cortado.internal.op.Checks;
 import dev.cortado.internal.op.None;
 import dev.cortado.internal.op.Operator;

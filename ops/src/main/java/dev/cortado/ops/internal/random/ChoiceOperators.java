@@ -9,7 +9,7 @@ import dev.cortado.NDArray;
 import dev.cortado.Shape;
 import dev.cortado.internal.array.Factories;
 import dev.cortado.internal.array.Scopes;
-import dev.cortado.internal.array.Shapes;
+import dev.cortado.internal.kernel.Shapes;
 import dev.cortado.internal.op.Operator;
 import dev.cortado.internal.op.Precision;
 import dev.cortado.internal.operators.Formula;

@@ -5,7 +5,7 @@ import static dev.cortado.DType.FLOAT64;
 import dev.cortado.CortadoException;
 import dev.cortado.DType;
 import dev.cortado.NDArray;
-import dev.cortado.internal.array.Shapes;
+import dev.cortado.internal.array.Array;
 import dev.cortado.internal.ir.Program;
 import dev.cortado.internal.ir.ProgramCache;
 import dev.cortado.internal.ir.Types;
@@ -110,7 +110,7 @@ public final class ContinuousSamplers {
   /** Draws as the sampler with numbers for parameters does, so that a seed gives its values. */
   private static NDArray standard(Operator<Draw> sampler, NDArray a, NDArray b, NDArray key) {
     DType computed = Types.computed(Family.resultType(a, b));
-    return sampler.apply(new Draw(Shapes.broadcast(a, b), computed, 0, 1), key);
+    return sampler.apply(new Draw(Array.commonShape(a, b), computed, 0, 1), key);
   }
 
   /** Normalises in logarithms, because at small concentrations every gamma value underflows. */

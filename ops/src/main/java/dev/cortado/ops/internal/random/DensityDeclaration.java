@@ -2,7 +2,7 @@ package dev.cortado.ops.internal.random;
 
 import dev.cortado.DType;
 import dev.cortado.NDArray;
-import dev.cortado.internal.array.Shapes;
+import dev.cortado.internal.array.Array;
 import dev.cortado.internal.ir.Types;
 import dev.cortado.internal.op.Operator;
 import dev.cortado.internal.op.Precision;
@@ -42,7 +42,7 @@ record DensityDeclaration(Family family, String call, Domain.Example points) {
         .precision(Precision.FULL)
         .composite(
             (asLog, in) -> {
-              Shapes.broadcast(in);
+              Array.commonShape(in);
               DType result = Family.resultType(in);
               DType type = working.apply(result);
               NDArray[] parameters = family.checked(type, Arrays.copyOfRange(in, 1, in.length));

@@ -5,8 +5,8 @@ import dev.cortado.DType;
 import dev.cortado.Device;
 import dev.cortado.NDArray;
 import dev.cortado.Shape;
+import dev.cortado.internal.array.Array;
 import dev.cortado.internal.array.Scopes;
-import dev.cortado.internal.array.Shapes;
 import dev.cortado.internal.check.Arguments;
 import dev.cortado.internal.op.Operator;
 import dev.cortado.internal.op.Precision;
@@ -22,7 +22,7 @@ public final class Sampler {
     public static final Output LIKE_PARAMETERS = new Output(null, null);
 
     Shape shapeFor(NDArray... parameters) {
-      return shape != null ? shape : Shapes.broadcast(parameters);
+      return shape != null ? shape : Array.commonShape(parameters);
     }
   }
 

@@ -5,8 +5,8 @@ import static dev.cortado.ops.internal.spatial.Images.SPATIAL;
 import dev.cortado.NDArray;
 import dev.cortado.Shape;
 import dev.cortado.internal.array.Factories;
-import dev.cortado.internal.array.Shapes;
 import dev.cortado.internal.kernel.ConvKernel.Axis;
+import dev.cortado.internal.kernel.Shapes;
 import java.util.stream.IntStream;
 import java.util.stream.LongStream;
 

@@ -1,7 +1,6 @@
-package dev.cortado.internal.array;
+package dev.cortado.internal.kernel;
 
 import dev.cortado.CortadoException;
-import dev.cortado.NDArray;
 import dev.cortado.Shape;
 import java.util.Arrays;
 
@@ -30,15 +29,6 @@ public final class Shapes {
               + (count == 0 ? "an array with at least one axis" : -count + " to " + (count - 1)));
     }
     return axis < 0 ? axis + count : axis;
-  }
-
-  /** Returns the shape that all the arrays broadcast to. */
-  public static Shape broadcast(NDArray... arrays) {
-    Shape shape = arrays[0].shape();
-    for (int i = 1; i < arrays.length; i++) {
-      shape = broadcast(shape, arrays[i].shape());
-    }
-    return shape;
   }
 
   public static Shape broadcast(Shape a, Shape b) {
