@@ -51,8 +51,14 @@ final class Convolutions {
     if (suitsWinograd(weight, result)) {
       WinogradSquares x = squares(kernel.x(), false, result);
       new WinogradForward(x, weight, false, bias, result, columns.tiles(), workspace).run();
-    } else {
-      ConvForward.run(columns, patches(kernel.x(), weight, result), weight, bias, result);
+      return;
+    }
+    ConvRegion whole = new ConvRegion(images(kernel.x()), walks(weight, result), result);
+    // With so few products for each pixel, a copy of all the images would double the time.
+    boolean cut = columns.lanewise() && Patches.suitTiles(whole.images(), columns.tiles(), true);
+    for (ConvRegion region : cut ? whole.bordersAndInterior() : List.of(whole)) {
+      Patches patches = patches(region.images(), region.walks());
+      ConvForward.run(columns, patches, weight, bias, region.result());
     }
   }
 
@@ -64,7 +70,8 @@ final class Convolutions {
       WinogradSquares x = squares(kernel.x(), false, y);
       new WinogradWeightGradient(x, gradients, columns.tiles(), workspace).run(result);
     } else {
-      ConvWeightGradient.run(columns, patches(kernel.x(), result, y), y, result, workspace);
+      Patches patches = patches(images(kernel.x()), walks(result, y));
+      ConvWeightGradient.run(columns, patches, y, result, workspace);
     }
   }
 
@@ -79,14 +86,18 @@ final class Convolutions {
     return WinogradSquares.ofPixels(images(x), padding, result, columns.tiles(), workspace);
   }
 
-  private Patches patches(View x, Strided weight, Strided y) {
+  private Patches patches(Strided images, List<Walk> walks) {
+    return Patches.of(pad(images, walks), walks);
+  }
+
+  private List<Walk> walks(Strided weight, Strided y) {
     List<Walk> walks = new ArrayList<>();
     for (int i = 0; i < axes.size(); i++) {
       Axis axis = axes.get(i);
       walks.add(
           new Walk(-axis.padding(), y.size(1 + i), axis.stride(), weight.size(i), axis.dilation()));
     }
-    return Patches.of(pad(x, walks), walks);
+    return walks;
   }
 
   private void transposed(ConvKernel.Transposed kernel) {
@@ -106,7 +117,8 @@ final class Convolutions {
       long highest = (axis.padding() + result.size(1 + i) - 1) / axis.stride();
       reach.add(new Walk(lowest, highest - lowest + 1, 1, 1, 0));
     }
-    runPhases(pad(kernel.y(), reach), new ArrayList<>(), weight, bias(kernel.bias()), result);
+    runPhases(
+        pad(images(kernel.y()), reach), new ArrayList<>(), weight, bias(kernel.bias()), result);
   }
 
   /**
@@ -149,8 +161,8 @@ final class Convolutions {
     return b == 0 ? a : greatestCommonDivisor(b, a % b);
   }
 
-  private Strided pad(View view, List<Walk> walks) {
-    return Patches.pad(images(view), walks, columns.tiles(), columns.lanewise(), workspace);
+  private Strided pad(Strided images, List<Walk> walks) {
+    return Patches.pad(images, walks, columns.tiles(), columns.lanewise(), workspace);
   }
 
   private Strided images(View view) {

@@ -24,6 +24,11 @@ record Patches(Strided pixels, Strided taps, long groupStride) {
     long highest() {
       return start + (patches - 1) * stride + Math.max(0, (taps - 1) * dilation);
     }
+
+    /** Returns the walk of some patches, with pixels counted from another origin. */
+    Walk part(long first, long end, long origin) {
+      return new Walk(start + first * stride - origin, end - first, stride, taps, dilation);
+    }
   }
 
   /** Returns the patches of images (N, ..., groups, channels) that {@link #pad} has prepared. */
@@ -41,6 +46,14 @@ record Patches(Strided pixels, Strided taps, long groupStride) {
     return new Patches(pixels, new Strided(firstTap, images.type(), taps), images.stride(-2));
   }
 
+  /** Tells whether nothing but padding could call for a copy of the images. */
+  static boolean suitTiles(Strided images, Tiles tiles, boolean lanewise) {
+    int axis = lanewise ? -2 : -1;
+    return images.type() == tiles.type()
+        && (images.size(axis) == 1 || images.stride(axis) == tiles.type().bytes())
+        && (!lanewise || images.size(axis) % tiles.lanes() == 0);
+  }
+
   /**
    * Returns images (N, ..., groups, channels) as tiles read them: channels-last, in their type, and
    * with zeros wherever the walks leave the bounds. Only images that are not so already are copied.
@@ -52,10 +65,7 @@ record Patches(Strided pixels, Strided taps, long groupStride) {
     Strided source = lanewise ? images.swap(-1, -2) : images;
     DType type = tiles.type();
     long[] sizes = source.sizes();
-    boolean usable =
-        source.type() == type
-            && (source.size(-1) == 1 || source.stride(-1) == type.bytes())
-            && (!lanewise || source.size(-1) % tiles.lanes() == 0);
+    boolean usable = suitTiles(images, tiles, lanewise);
     for (int i = 0; i < walks.size(); i++) {
       Walk walk = walks.get(i);
       sizes[1 + i] = Math.max(sizes[1 + i], walk.highest() + 1) + Math.max(0, -walk.lowest());

@@ -105,6 +105,26 @@ class SpatialKernelsTest {
     }
   }
 
+  /** Large channels-last images are cut into borders and an interior; others are copied whole. */
+  @Property(tries = 20, seed = "7")
+  void aDepthwiseConvolutionIsTheSameWhenItsBordersAreCutOff(@ForAll long seed) {
+    SplittableRandom random = new SplittableRandom(seed);
+    ConvSettings settings =
+        DEFAULTS
+            .withStride(each(2, _ -> random.nextLong(1, 4)))
+            .withPadding(each(2, _ -> random.nextLong(6)))
+            .withDilation(each(2, _ -> random.nextLong(1, 3)))
+            .withGroups(32);
+    try (var _ = Scope.open()) {
+      NDArray x =
+          quarters(random, 2, 32, random.nextLong(64, 68), random.nextLong(64, 68)).to(FLOAT32);
+      NDArray weight =
+          quarters(random, 64, 1, random.nextLong(1, 5), random.nextLong(1, 5)).to(FLOAT32);
+      assertThat(ConvOperators.CONV.apply(settings, channelsLast(x), weight).toFloatArray())
+          .isEqualTo(ConvOperators.CONV.apply(settings, x, weight).toFloatArray());
+    }
+  }
+
   /** Enough pixels and channels for Winograd's transform, with odd sides and every padding. */
   @Property(tries = 6, seed = "5")
   void transformedConvolutionsMatchTheirComposites(@ForAll long seed, @ForAll boolean transposed) {
