@@ -102,7 +102,11 @@ final class Signatures {
   }
 
   private String member(TypeElement owner, Element member) {
-    TypeMirror type = declarations.types.asMemberOf((DeclaredType) owner.asType(), member);
+    // Putting in type arguments drops the annotations of type variables, so only heirs do it.
+    TypeMirror type =
+        owner.equals(member.getEnclosingElement())
+            ? member.asType()
+            : declarations.types.asMemberOf((DeclaredType) owner.asType(), member);
     if (member instanceof ExecutableElement method) {
       Set<Modifier> idle = declarations.isExtensible(owner) ? Set.of() : FOR_SUBTYPES;
       return modifiers(method, idle) + method(owner, method, (ExecutableType) type);

@@ -59,6 +59,13 @@ class SignaturesTest {
   }
 
   @Test
+  void keepsTheNullnessOfATypeVariable() throws IOException {
+    String body = "public interface Box<T> { @Nullable T swap(@Nullable T next); }";
+    assertThat(SampleModule.of(folder, body).listing().text())
+        .contains("public abstract @Nullable T swap(@Nullable T next)");
+  }
+
+  @Test
   void refusesSourcesThatDoNotCompile() {
     assertThatThrownBy(() -> SampleModule.of(folder, "public Unknown field;"))
         .hasMessageContainingAll("do not compile", "Unknown");

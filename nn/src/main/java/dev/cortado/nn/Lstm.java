@@ -114,12 +114,12 @@ public final class Lstm extends Recurrent<Lstm.State, Lstm.Result> {
       return this;
     }
 
-    /** Clips the cell state to [min, max] after each step; off by default. */
-    public Builder clipState(double min, double max) {
-      String range = "[" + min + ", " + max + "]";
-      Arguments.require(min <= max, owner, "clipState", range, "min <= max");
-      clipMin = min;
-      clipMax = max;
+    /** Clips the cell state to [low, high] after each step; off by default. */
+    public Builder clipState(double low, double high) {
+      String range = "[" + low + ", " + high + "]";
+      Arguments.require(low <= high, owner, "clipState", range, "low <= high");
+      clipMin = low;
+      clipMax = high;
       return this;
     }
 

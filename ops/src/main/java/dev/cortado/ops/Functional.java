@@ -30,19 +30,19 @@ public final class Functional {
   }
 
   /**
-   * In training mode, sets each value to 0 with a chance of {@code rate} and divides the others by
-   * {@code 1 - rate}. Otherwise it returns x itself.
+   * In training mode, sets each value to 0 with this probability, and divides the others by {@code
+   * 1 - probability}. Otherwise it returns x itself.
    */
-  public static NDArray dropout(NDArray x, double rate) {
-    return DropoutOperators.drop(DropoutOperators.DROPOUT, x, rate);
+  public static NDArray dropout(NDArray x, double probability) {
+    return DropoutOperators.drop(DropoutOperators.DROPOUT, x, probability);
   }
 
   /**
-   * In training mode, sets each channel of each sample of x (N, C, ...) to 0 with a chance of
-   * {@code rate}, and divides the others by {@code 1 - rate}. Otherwise it returns x itself.
+   * In training mode, sets each channel of each sample of x (N, C, ...) to 0 with this probability,
+   * and divides the others by {@code 1 - probability}. Otherwise it returns x itself.
    */
-  public static NDArray channelDropout(NDArray x, double rate) {
-    return DropoutOperators.drop(DropoutOperators.CHANNEL_DROPOUT, x, rate);
+  public static NDArray channelDropout(NDArray x, double probability) {
+    return DropoutOperators.drop(DropoutOperators.CHANNEL_DROPOUT, x, probability);
   }
 
   /** Returns exp(x), in the shape of x, normalised to sum to 1 along an axis. */

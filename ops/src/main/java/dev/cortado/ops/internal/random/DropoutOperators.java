@@ -33,7 +33,8 @@ public final class DropoutOperators {
   public static final Operator<Double> DROPOUT =
       Operator.<Double>named("dropout")
           .signature("x, key -> y")
-          .summary("`Functional.dropout(x, rate)`: zeroes values at random, and scales the rest")
+          .summary(
+              "`Functional.dropout(x, probability)`: zeroes values at random, and scales the rest")
           .precision(Precision.FOLLOW)
           .forward((rate, in) -> Scopes.keeping(() -> dropout(in[0], in[1], rate)))
           .gradient(
@@ -53,7 +54,8 @@ public final class DropoutOperators {
   public static final Operator<Double> CHANNEL_DROPOUT =
       Operator.<Double>named("channel_dropout")
           .signature("x, key -> y")
-          .summary("`Functional.channelDropout(x, rate)`: dropout of whole channels of (N, C, ...)")
+          .summary(
+              "`Functional.channelDropout(x, probability)`: dropout of whole channels of (N, C, ...)")
           .precision(Precision.FOLLOW)
           .composite((rate, in) -> dropChannels(in[0], in[1], rate))
           .samples(
