@@ -88,6 +88,7 @@ public final class Report {
     Arguments.noNulls(OWNER, "rows", rows);
     StringBuilder table = new StringBuilder("<table><tr>" + elements("th", header) + "</tr>");
     for (List<String> row : rows) {
+      Arguments.noNulls(OWNER, "row", row);
       String expected = header.size() + " as in the header";
       Arguments.require(row.size() == header.size(), OWNER, "a row's size", row.size(), expected);
       table.append("\n<tr>").append(elements("td", row)).append("</tr>");

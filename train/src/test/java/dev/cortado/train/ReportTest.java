@@ -86,6 +86,8 @@ class ReportTest {
     Report report = new Report("");
     assertThatThrownBy(() -> report.table(List.of("a"), List.of(List.of())))
         .hasMessage("Report: a row's size is 0; expected 1 as in the header");
+    assertThatThrownBy(() -> report.table(List.of("a"), List.of(Arrays.asList(new String[1]))))
+        .hasMessage("Report: row[0] is null; expected a value");
     assertThatThrownBy(() -> report.image("", new byte[2])).hasMessageEndingWith("expected PNG");
     assertThatThrownBy(() -> report.chart("", History.empty(), "los"))
         .hasMessage("History: the name is \"los\"; expected one of [loss]");
