@@ -86,7 +86,7 @@ public final class Experiment {
     return trainer.fit();
   }
 
-  /** Starts the bookkeeping for a loop that is written out, and applies {@code --amp} itself. */
+  /** Starts the bookkeeping for a loop that is written out, which must apply {@code --amp}. */
   public TrainingRun start(TrainingRun.Builder builder) {
     TrainingRun run = withOptions(builder).start();
     announce();
