@@ -50,7 +50,7 @@ public final class RoundCosts implements Runnable {
   private int rounds = 9;
 
   @Option(
-      names = "--warm-up",
+      names = "--warmup",
       paramLabel = "N",
       converter = RunOptions.Count.class,
       description = "The rounds of a small model to run first (default: ${DEFAULT-VALUE}).")

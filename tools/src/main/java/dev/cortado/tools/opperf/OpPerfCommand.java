@@ -27,7 +27,7 @@ public final class OpPerfCommand implements Callable<Integer> {
   String[] names = {};
 
   @Option(
-      names = "--ctx",
+      names = {"--device", "--ctx"},
       paramLabel = "DEVICE",
       description = "The device, such as cpu or gpu:0. The default is ${DEFAULT-VALUE}.")
   String context = "cpu";
