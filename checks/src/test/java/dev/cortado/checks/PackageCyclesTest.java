@@ -45,7 +45,7 @@ class PackageCyclesTest {
 
   @Test
   void everyModuleIsRead() {
-    assertThat(USES.stream().map(use -> use.from().split("\\.")[2]).distinct())
+    assertThat(USES.stream().map(use -> use.from().split("\\.", -1)[2]).distinct())
         .contains("internal", "autograd", "ops", "graph", "gpu", "nn", "io")
         .contains("train", "spark", "tools", "examples");
   }
