@@ -18,7 +18,7 @@ class WindowTest {
 
     NDArray words = NDArray.concat(windows.stream().map(Window::words).toList(), 0).transpose();
     NDArray next = NDArray.concat(windows.stream().map(Window::next).toList(), 0).transpose();
-    long used = count - count % Math.min(count, streams);
+    int used = count - count % Math.min(count, streams);
     assertThat(words.toLongArray()).isEqualTo(LongStream.range(0, used).toArray());
     assertThat(next.toLongArray()).isEqualTo(LongStream.rangeClosed(1, used).toArray());
     assertThat(windows).allMatch(window -> window.words().size(0) <= Window.STEPS);
