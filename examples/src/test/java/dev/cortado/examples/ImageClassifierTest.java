@@ -64,6 +64,19 @@ class ImageClassifierTest {
   }
 
   @Test
+  void aTestFolderIsTheTestSet() throws IOException {
+    for (String name : "train/a/1 train/a/2 train/b/1 test/a/1 test/b/1".split(" ", -1)) {
+      writeStripes(name + ".png", 0);
+    }
+
+    PictureCorpus corpus = PictureCorpus.read(folder);
+
+    assertThat(corpus.classes()).containsExactly("a", "b");
+    assertThat(corpus.test().labels().toIntArray()).containsExactly(0, 1);
+    assertThat(corpus.training().size() + corpus.validation().size()).isEqualTo(3);
+  }
+
+  @Test
   void idxFilesOfAnySizeKeepTheirShadesAndLabels() throws IOException {
     writeIdx("train-images.idx3-ubyte", 4, 28, 28);
     writeIdx("train-labels.idx1-ubyte", 4);

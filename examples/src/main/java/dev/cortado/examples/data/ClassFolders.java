@@ -6,13 +6,18 @@ import dev.cortado.io.Texts;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Map;
 import java.util.Objects;
+import java.util.stream.Collectors;
 
 /** A folder tree of images, each of the class that its own folder is named after. */
 public final class ClassFolders {
   private ClassFolders() {}
 
-  /** Lists the images. In path order, the first and every tenth after it are for testing. */
+  /**
+   * Lists the images. Those in class folders under {@code test} are for testing. If there are none,
+   * the first in path order and every tenth after it are.
+   */
   public static Listing list(Path folder) {
     List<Entry> usable = new ArrayList<>();
     List<String> leftOut = new ArrayList<>();
@@ -28,6 +33,18 @@ public final class ClassFolders {
       throw new CortadoException(
           folder + " holds neither IDX files nor a folder of images for each class");
     }
-    return Listing.holdingOutATenth(usable, leftOut);
+    Path testFolder = folder.resolve("test");
+    Map<Boolean, List<Entry>> byUse =
+        usable.stream().collect(Collectors.partitioningBy(entry -> isClassIn(testFolder, entry)));
+    List<Entry> training = byUse.getOrDefault(false, List.of());
+    List<Entry> test = byUse.getOrDefault(true, List.of());
+    return test.isEmpty() || training.isEmpty()
+        ? Listing.holdingOutATenth(usable, leftOut)
+        : new Listing(training, test, leftOut);
+  }
+
+  /** An image that lies in the folder itself is of the class that the folder is named after. */
+  private static boolean isClassIn(Path folder, Entry entry) {
+    return entry.file().startsWith(folder) && !folder.equals(entry.file().getParent());
   }
 }
