@@ -35,7 +35,7 @@ final class SoakService {
     Graph twinGraph = compile(twin);
     for (int i = 0; i < REQUESTS; i++) {
       long steps = 10 + 6L * i;
-      long batch = 1 + i % 8;
+      int batch = 1 + i % 8;
       NDArray frames = Rng.normal(steps, batch, SoakModel.FEATURES);
       NDArray lengths = Rng.integer(Shape.of(batch), 1, steps + 1, DType.INT64);
       Answer eager = answer(twin.forward(frames, lengths), lengths);

@@ -121,7 +121,7 @@ public final class Report {
   }
 
   /** Adds a true text above a predicted one, and marks the words in each that the other lacks. */
-  public Report comparison(String truth, String predicted) {
+  public Report comparison(String predicted, String truth) {
     Arguments.notNull(OWNER, "truth", truth);
     Arguments.notNull(OWNER, "predicted", predicted);
     return add(

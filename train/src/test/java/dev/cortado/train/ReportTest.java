@@ -36,7 +36,7 @@ class ReportTest {
 
   @Test
   void marksTheWordsThatDiffer() {
-    Report report = new Report("").comparison("ONE TWO", "ONE <i>").comparison("A", "A");
+    Report report = new Report("").comparison("ONE <i>", "ONE TWO").comparison("A", "A");
     assertThat(Jsoup.parse(report.html()).select("mark").eachText()).containsExactly("TWO", "<i>");
   }
 

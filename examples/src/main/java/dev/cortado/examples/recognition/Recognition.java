@@ -94,7 +94,7 @@ public final class Recognition {
       Sample sample = prediction.sample();
       report
           .image(sample.name(), GrayImage.of(picture.apply(sample.features())).toPng())
-          .comparison(sample.text(), prediction.text());
+          .comparison(prediction.text(), sample.text());
     }
   }
 }
