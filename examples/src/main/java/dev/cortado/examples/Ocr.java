@@ -2,6 +2,7 @@ package dev.cortado.examples;
 
 import dev.cortado.NDArray;
 import dev.cortado.examples.data.FolderCorpus;
+import dev.cortado.examples.data.Folders;
 import dev.cortado.examples.data.GrayImage;
 import dev.cortado.examples.data.LineRenderer;
 import dev.cortado.examples.data.Listing;
@@ -150,7 +151,7 @@ public final class Ocr implements Runnable {
       Listing files =
           Files.isRegularFile(data)
               ? ManifestCorpus.list(data)
-              : FolderCorpus.list(data, "png", "jpg", "jpeg", "tif", "tiff", "bmp", "gif");
+              : FolderCorpus.list(data, Folders.IMAGES.toArray(String[]::new));
       train(Corpus.read(files, Ocr::readLine, STACK), options.epochsOr(30), 4);
     }
   }

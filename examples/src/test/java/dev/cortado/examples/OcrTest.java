@@ -42,6 +42,7 @@ class OcrTest {
 
     Outcome training = Outcome.of("ocr", "--data", data, "--out", out);
     training.assertTrained();
+    assertThat(training.stdout().getLast()).matches("test CER [0-9.]+% WER [0-9.]+%");
     assertThat(training.stderr().getFirst()).contains("left out", "cut.png is too short");
     assertThat(training.stderr()).hasSize(1 + 30);
     assertThat(out.resolve("report.html")).content().contains("cut.png", "&lt;𝔛");

@@ -21,7 +21,8 @@ public final class ClassFolders {
   public static Listing list(Path folder) {
     List<Entry> usable = new ArrayList<>();
     List<String> leftOut = new ArrayList<>();
-    for (Path file : Folders.filesNamed(folder, ".*\\.(png|jpe?g|tiff?|bmp|gif)")) {
+    String images = ".*\\.(" + String.join("|", Folders.IMAGES) + ")";
+    for (Path file : Folders.filesNamed(folder, images)) {
       Path parent = Objects.requireNonNullElse(file.getParent(), folder);
       if (parent.equals(folder)) {
         leftOut.add(file + " is in no class's folder");

@@ -16,6 +16,10 @@ import java.util.regex.Pattern;
 
 /** Finds the files in a folder of data. */
 public final class Folders {
+  /** The extensions of the images that can be read. */
+  public static final List<String> IMAGES =
+      List.of("png", "jpg", "jpeg", "tif", "tiff", "bmp", "gif");
+
   private Folders() {}
 
   /** Returns the files of a folder tree whose whole names match a pattern, in any case. */
