@@ -2,12 +2,14 @@ package dev.cortado.internal.array;
 
 import dev.cortado.DType;
 import dev.cortado.internal.memory.ScopeFrame;
+import dev.cortado.internal.memory.WeakThreadLocal;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 
 /** The modes and the innermost scope of one thread, together so that one look-up finds them. */
 public final class ThreadState {
-  private static final ThreadLocal<ThreadState> CURRENT = ThreadLocal.withInitial(ThreadState::new);
+  private static final WeakThreadLocal<ThreadState> CURRENT =
+      new WeakThreadLocal<>(ThreadState::new);
 
   public @Nullable ScopeFrame scope;
 

@@ -3,23 +3,26 @@ package dev.cortado.ops.internal.random;
 import dev.cortado.Device;
 import dev.cortado.NDArray;
 import dev.cortado.internal.array.Factories;
+import dev.cortado.internal.memory.WeakThreadLocal;
 import java.util.SplittableRandom;
 import java.util.function.Supplier;
 import java.util.random.RandomGenerator;
 
 /** Holds each thread's source of random keys, which is an arbitrary one until another is set. */
 public final class ThreadGenerator {
-  private static final ThreadLocal<RandomGenerator> CURRENT =
-      ThreadLocal.withInitial(SplittableRandom::new);
+  private static final WeakThreadLocal<ThreadGenerator> CURRENT =
+      new WeakThreadLocal<>(ThreadGenerator::new);
+
+  private RandomGenerator generator = new SplittableRandom();
 
   private ThreadGenerator() {}
 
   public static RandomGenerator get() {
-    return CURRENT.get();
+    return CURRENT.get().generator;
   }
 
   public static void set(RandomGenerator generator) {
-    CURRENT.set(generator);
+    CURRENT.get().generator = generator;
   }
 
   /** Returns the next key. A graph draws it again from the thread that replays it. */
