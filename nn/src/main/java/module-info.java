@@ -10,6 +10,7 @@ module dev.cortado.nn {
   exports dev.cortado.nn;
   exports dev.cortado.nn.data;
   exports dev.cortado.nn.internal to
+      dev.cortado.io,
       dev.cortado.train;
   exports dev.cortado.nn.metrics;
   exports dev.cortado.nn.optim;

@@ -135,7 +135,19 @@ public abstract class Layer implements Stateful {
    */
   @Override
   public final void load(Map<String, NDArray> state) {
-    Arguments.noNulls(label() + ".load", "state", state);
+    Map<String, Parameter> targets = targetsOf(state);
+    NamedArrays.load(label(), dataOf(targets), state);
+    targets.values().forEach(Revisions::advance);
+  }
+
+  @Override
+  public final void checkLoad(Map<String, NDArray> state) {
+    NamedArrays.checkFit(label(), dataOf(targetsOf(state)), state);
+  }
+
+  /** The parameters and buffers that a state must fill. */
+  private Map<String, Parameter> targetsOf(Map<String, NDArray> state) {
+    Arguments.notNull(label() + ".load", "state", state);
     Map<String, Parameter> targets = checkedParts();
     Set<Parameter> mayBeAbsent = new HashSet<>();
     tree().values().forEach(layer -> mayBeAbsent.addAll(layer.optionalState()));
@@ -146,14 +158,7 @@ public abstract class Layer implements Stateful {
     targets
         .entrySet()
         .removeIf(t -> !state.containsKey(t.getKey()) && mayBeAbsent.contains(t.getValue()));
-    NamedArrays.load(label(), dataOf(targets), state);
-    targets.values().forEach(Revisions::advance);
-  }
-
-  @Override
-  public final void checkLoad(Map<String, NDArray> state) {
-    Arguments.noNulls(label() + ".load", "state", state);
-    NamedArrays.checkFit(label(), dataOf(checkedParts()), state);
+    return targets;
   }
 
   /**

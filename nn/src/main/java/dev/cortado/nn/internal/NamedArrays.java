@@ -1,17 +1,35 @@
 package dev.cortado.nn.internal;
 
 import dev.cortado.CortadoException;
+import dev.cortado.DType;
 import dev.cortado.NDArray;
+import dev.cortado.Shape;
+import dev.cortado.internal.array.Array;
 import dev.cortado.internal.array.Launch;
 import dev.cortado.internal.check.Arguments;
+import dev.cortado.internal.memory.Storage;
 import java.util.ArrayList;
+import java.util.Collections;
+import java.util.IdentityHashMap;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
+import java.util.Set;
 
 /** Saves and restores the named state of a layer, an optimizer or a loss scaler. */
 public final class NamedArrays {
+  /** What can be known about an array without reading its values. */
+  private record Outline(Shape shape, DType dtype, boolean released) {
+    static Outline of(Map<String, NDArray> state, String name) {
+      if (state instanceof LazyState lazy) {
+        return new Outline(lazy.shape(name), lazy.dtype(name), false);
+      }
+      NDArray array = Objects.requireNonNull(state.get(name));
+      return new Outline(array.shape(), array.dtype(), array.isReleased());
+    }
+  }
+
   private NamedArrays() {}
 
   /** Returns copies in the same order, off the tape and outside every scope. */
@@ -26,14 +44,21 @@ public final class NamedArrays {
   public static void load(
       String owner, Map<String, NDArray> targets, Map<String, NDArray> sources) {
     checkFit(owner, targets, sources);
-    // Copying everything first means that running out of memory changes nothing, and that a source
-    // may be another name's target.
     try (var _ = Workspace.open()) {
+      if (sources instanceof LazyState lazy) {
+        lazy.copyTo(targets);
+        return;
+      }
+      Set<Storage> written = Collections.newSetFromMap(new IdentityHashMap<>());
+      targets.values().forEach(target -> written.add(storageOf(target)));
+      // Any copies are made before the first write, so running out of memory changes nothing.
       List<Runnable> writes = new ArrayList<>();
       targets.forEach(
           (name, target) -> {
-            NDArray source = Objects.requireNonNull(sources.get(name));
-            NDArray staged = Launch.cast(source.to(target.device()), target.dtype());
+            NDArray source = Objects.requireNonNull(sources.get(name)).to(target.device());
+            // A source may be another name's target.
+            NDArray staged =
+                written.contains(storageOf(source)) ? Launch.cast(source, target.dtype()) : source;
             writes.add(() -> target.assign(staged));
           });
       writes.forEach(Runnable::run);
@@ -44,16 +69,21 @@ public final class NamedArrays {
   public static void checkFit(
       String owner, Map<String, NDArray> targets, Map<String, NDArray> sources) {
     Arguments.notNull(owner + ".load", "state", sources);
+    if (!(sources instanceof LazyState)) {
+      Arguments.noNulls(owner + ".load", "state", sources);
+    }
     List<String> missing = new ArrayList<>();
     List<String> released = new ArrayList<>();
     List<String> wrongShape = new ArrayList<>();
     List<String> wrongType = new ArrayList<>();
     targets.forEach(
         (name, target) -> {
-          NDArray source = sources.get(name);
-          if (source == null) {
+          if (!sources.containsKey(name)) {
             missing.add(name);
-          } else if (source.isReleased()) {
+            return;
+          }
+          Outline source = Outline.of(sources, name);
+          if (source.released()) {
             released.add(name);
           } else if (!source.shape().equals(target.shape())) {
             wrongShape.add(name + " is " + source.shape() + ", expected " + target.shape());
@@ -78,6 +108,10 @@ public final class NamedArrays {
   /** Returns a 0-d integer from a state that {@link #checkFit} has passed. */
   public static long number(Map<String, NDArray> state, String name) {
     return Objects.requireNonNull(state.get(name)).toLongArray()[0];
+  }
+
+  private static Storage storageOf(NDArray array) {
+    return Array.of(array).hold().storage();
   }
 
   private static String sentence(String heading, List<String> items) {
