@@ -9,6 +9,7 @@ import java.io.IOException;
 import java.io.InputStream;
 import java.io.OutputStream;
 import java.nio.file.Path;
+import java.util.Collections;
 import java.util.LinkedHashMap;
 import java.util.Map;
 
@@ -54,6 +55,11 @@ public final class Checkpoint {
     Map<String, Stateful> more = new LinkedHashMap<>(parts);
     more.put(name, part);
     return new Checkpoint(more);
+  }
+
+  /** Returns the parts by name, in their order. The map cannot be changed. */
+  public Map<String, Stateful> parts() {
+    return Collections.unmodifiableMap(parts);
   }
 
   /** Like {@link #save(Path, Map)}, with no metadata. */

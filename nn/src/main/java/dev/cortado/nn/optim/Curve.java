@@ -66,6 +66,11 @@ final class Curve implements Schedule {
     return rate;
   }
 
+  @Override
+  public String toString() {
+    return name + settings;
+  }
+
   private static Expr geometricRate(FusedMap.Values values) {
     Expr periods = values.get("step", DType.FLOAT64).div(values.get("period"));
     return values.get("start").mul(values.get("factor").pow(periods.floor()));

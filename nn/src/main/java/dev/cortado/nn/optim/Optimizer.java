@@ -128,6 +128,24 @@ public abstract sealed class Optimizer implements Stateful
     }
   }
 
+  /**
+   * Returns the kind of optimizer, with its schedules and hyperparameters. A schedule of your own
+   * is just "custom".
+   */
+  @Override
+  public final String toString() {
+    // A trainer's checkpoint holds this text and compares it on resuming, so its form must stay.
+    Map<String, List<String>> members = new LinkedHashMap<>();
+    slots.forEach(
+        slot ->
+            members.computeIfAbsent(slot.describeGroup(), _ -> new ArrayList<>()).add(slot.name()));
+    StringBuilder text = new StringBuilder(owner).append(clipping == null ? "" : clipping);
+    members.forEach(
+        (group, names) ->
+            text.append(", ").append(group).append(members.size() == 1 ? "" : " for " + names));
+    return text.toString();
+  }
+
   /** With a scaler, skips the update if a gradient is not finite, and has the scale adjusted. */
   final void step(@Nullable LossScaler scaler) {
     List<Slot> active = slots.stream().filter(slot -> slot.data().hasGrad()).toList();

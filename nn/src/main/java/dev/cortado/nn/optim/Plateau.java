@@ -65,6 +65,20 @@ public final class Plateau implements Schedule, Stateful {
     return rateArray().copy();
   }
 
+  /** Returns the settings, without the rate, which is part of the state. */
+  @Override
+  public String toString() {
+    return "plateau{%s, factor=%s, patience=%s, threshold=%s, relative=%s, cooldown=%s, minimum=%s}"
+        .formatted(
+            sign < 0 ? "maximize" : "minimize",
+            factor,
+            patience,
+            threshold,
+            relative,
+            cooldown,
+            minimumRate);
+  }
+
   /** Takes an epoch's metric, and returns whether that lowered the rate. NaN is no improvement. */
   public boolean observe(double metric) {
     double margin = relative && Double.isFinite(best) ? threshold * Math.abs(best) : threshold;

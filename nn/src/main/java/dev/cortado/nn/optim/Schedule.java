@@ -2,6 +2,7 @@ package dev.cortado.nn.optim;
 
 import dev.cortado.NDArray;
 import dev.cortado.internal.check.Arguments;
+import java.util.Arrays;
 import java.util.Map;
 import java.util.Objects;
 
@@ -19,7 +20,9 @@ public interface Schedule {
   static Schedule constant(double rate) {
     Settings settings =
         new Settings(Map.of("rate", Arguments.nonNegative("Schedule.constant", "rate", rate)));
-    return step -> Objects.requireNonNull(settings.on(step.device()).get("rate")).copy();
+    return new NamedSchedule(
+        Double.toString(rate),
+        step -> Objects.requireNonNull(settings.on(step.device()).get("rate")).copy());
   }
 
   /**
@@ -55,7 +58,9 @@ public interface Schedule {
     }
     Schedule decay = geometric(owner, rate, factor, 1);
     NDArray marks = NDArray.of(milestones).leaveScopes();
-    return step -> decay.rate(step.ge(marks.to(step.device())).sum());
+    return new NamedSchedule(
+        decay + " at " + Arrays.toString(milestones),
+        step -> decay.rate(step.ge(marks.to(step.device())).sum()));
   }
 
   /**
@@ -97,7 +102,9 @@ public interface Schedule {
       return this;
     }
     Schedule share = polynomial(firstShare, 1, steps, 1);
-    return step -> share.rate(step).mul(rate(step.sub(steps).maximum(0)).to(step.device()));
+    return new NamedSchedule(
+        NamedSchedule.describe(this) + " after a warm-up of " + steps + " from " + firstShare,
+        step -> share.rate(step).mul(rate(step.sub(steps).maximum(0)).to(step.device())));
   }
 
   private static Schedule geometric(String owner, double rate, double factor, long period) {

@@ -34,6 +34,11 @@ final class Settings {
     return uploaded.computeIfAbsent(device, _ -> Tracer.outside(() -> upload(device)));
   }
 
+  @Override
+  public String toString() {
+    return new TreeMap<>(values).toString();
+  }
+
   private Map<String, NDArray> upload(Device device) {
     Map<String, NDArray> arrays = new TreeMap<>();
     values.forEach(

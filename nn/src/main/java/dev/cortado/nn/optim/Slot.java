@@ -54,6 +54,10 @@ final class Slot {
     return group.schedule();
   }
 
+  String describeGroup() {
+    return "rate " + NamedSchedule.describe(schedule()) + " " + group.settings();
+  }
+
   NDArray data() {
     return parameter.data();
   }
