@@ -44,6 +44,8 @@ module dev.cortado.core {
   exports dev.cortado.internal.operators to
       dev.cortado.io,
       dev.cortado.ops;
+  exports dev.cortado.internal.watch to
+      dev.cortado.io;
 
   uses dev.cortado.internal.kernel.BackendProvider;
   uses dev.cortado.internal.kernel.HostBlas;

@@ -1,5 +1,6 @@
 package dev.cortado;
 
+import dev.cortado.internal.watch.SizeReads;
 import java.util.Arrays;
 import java.util.StringJoiner;
 import org.jspecify.annotations.Nullable;
@@ -51,7 +52,7 @@ public final class Shape {
 
   /** Returns the number of elements. */
   public long size() {
-    return elements;
+    return SizeReads.report(elements);
   }
 
   /** Returns the size of one axis; a negative axis counts from the end. */
@@ -61,26 +62,32 @@ public final class Shape {
       throw new CortadoException(
           "size: shape " + this + " has no axis " + axis + "; expected " + expected);
     }
-    return sizes[axis < 0 ? axis + sizes.length : axis];
+    return SizeReads.report(sizes[axis < 0 ? axis + sizes.length : axis]);
   }
 
   /** Returns a copy of the sizes. */
   public long[] toArray() {
+    SizeReads.report(sizes);
     return sizes.clone();
   }
 
   @Override
   public boolean equals(@Nullable Object other) {
-    return this == other || (other instanceof Shape shape && Arrays.equals(sizes, shape.sizes));
+    boolean equal =
+        this == other || (other instanceof Shape shape && Arrays.equals(sizes, shape.sizes));
+    SizeReads.report(equal ? 1 : 0);
+    return equal;
   }
 
   @Override
   public int hashCode() {
+    SizeReads.report(sizes);
     return Arrays.hashCode(sizes);
   }
 
   @Override
   public String toString() {
+    SizeReads.report(sizes);
     StringJoiner text = new StringJoiner(", ", "(", ")");
     for (long size : sizes) {
       text.add(Long.toString(size));

@@ -34,9 +34,9 @@ public final class Array implements NDArray {
 
   /** Returns a contiguous array of uninitialised values, in the current scope. */
   public static Array allocate(Shape shape, DType dtype, Device device) {
-    Hold hold = Backends.of(device).pool().allocate(shape.size() * dtype.bytes());
-    Array array = new Array(View.dense(hold, dtype, shape));
     Tracer tracer = Tracer.current();
+    long bytes = ShapeTracer.skipsValues(tracer) ? 0 : shape.size() * dtype.bytes();
+    Array array = new Array(View.dense(Backends.of(device).pool().allocate(bytes), dtype, shape));
     if (tracer != null) {
       tracer.allocated(array.view);
     }
@@ -136,6 +136,7 @@ public final class Array implements NDArray {
   @Override
   public NDArray leaveScopes() {
     view.hold().checkLive();
+    view.checkHasMemory();
     view.hold().leaveScopes();
     return this;
   }

@@ -43,7 +43,9 @@ public final class Launch {
       if (tracer != null) {
         tracer.launching(kernel);
       }
-      Backends.of(device).launch(kernel);
+      if (!ShapeTracer.skipsValues(tracer)) {
+        Backends.of(device).launch(kernel);
+      }
       if (tracer != null) {
         tracer.launched(kernel);
       }
@@ -205,6 +207,9 @@ public final class Launch {
     Array result = Array.allocate(axes.resultShape(shape), dtype, inputs[0].device());
     Shape kept = axes.keeping().resultShape(shape);
     View output = View.dense(result.hold(), dtype, kept);
+    if (Tracer.current() instanceof ShapeTracer tracer) {
+      tracer.reducing(axes);
+    }
     return fill(result, new Kernel.Reduce(reduction, program, shape, views, output));
   }
 

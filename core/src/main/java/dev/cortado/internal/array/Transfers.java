@@ -69,9 +69,11 @@ public final class Transfers {
   static Array upload(MemorySegment values, Shape shape, DType dtype, Device device) {
     Array array = Array.allocate(shape, dtype, device);
     try {
-      // No other thread has the array yet, and it stays reachable, so it needs no pin.
-      Backends.of(device).upload(values, Array.viewOf(array).address());
       Tracer tracer = Tracer.current();
+      if (!ShapeTracer.skipsValues(tracer)) {
+        // No other thread has the array yet, and it stays reachable, so it needs no pin.
+        Backends.of(device).upload(values, Array.viewOf(array).address());
+      }
       if (tracer != null) {
         tracer.uploaded(Array.viewOf(array), values);
       }

@@ -1,5 +1,6 @@
 package dev.cortado.internal.kernel;
 
+import dev.cortado.CortadoException;
 import dev.cortado.DType;
 import dev.cortado.Shape;
 import dev.cortado.internal.memory.Hold;
@@ -127,7 +128,22 @@ public final class View {
 
   /** Returns the device address of the first element. */
   public long address() {
+    checkHasMemory();
     return hold.storage().address() + offset * dtype.bytes();
+  }
+
+  /** Throws for an array that was made in a trace of shapes alone. */
+  public void checkHasMemory() {
+    if (hold.storage().bytes() == 0 && shape.size() > 0) {
+      throw withoutMemory();
+    }
+  }
+
+  /** Stands apart so that {@link #address} stays short enough to inline. */
+  private static CortadoException withoutMemory() {
+    return new CortadoException(
+        "an array that was made while an ONNX export tried other sizes has no values; expected it"
+            + " not to be kept, or passed to another thread");
   }
 
   /** Tells whether the elements follow each other in row-major order. */

@@ -145,7 +145,9 @@ class CublasTest {
   }
 
   private static View unbacked(long... sizes) {
-    return View.dense(Backends.of(GPU).pool().standIn(0), FLOAT16, Shape.of(sizes));
+    Shape shape = Shape.of(sizes);
+    return View.dense(
+        Backends.of(GPU).pool().standIn(shape.size() * FLOAT16.bytes()), FLOAT16, shape);
   }
 
   @Test
