@@ -80,7 +80,9 @@ def read_params(path: Path) -> dict[str, np.ndarray]:
         if first > 0xF993FAC8 and take("i") != (0,):
             raise ValueError("sparse")
         shape = take(f"{take('i')[0]}q" if first >= 0xF993FAC8 else f"{first}I")
-        dtype = np.dtype(CODES[take("3i")[2]])
+        _, device, code = take("3i")
+        dtype = np.dtype(CODES[code])
+        shape = () if device == 0x306421 else shape  # Cortado's mark of a 0-d array
         values = file.read(dtype.itemsize * math.prod(shape))
         arrays.append(np.frombuffer(values, dtype).reshape(shape))
     names = [file.read(take("Q")[0]).decode() for _ in range(take("Q")[0])]

@@ -5,10 +5,10 @@ import dev.cortado.NDArray;
 import dev.cortado.internal.check.Arguments;
 import dev.cortado.io.internal.AtomicFile;
 import dev.cortado.io.internal.Messages;
+import dev.cortado.nn.Layer;
 import java.io.IOException;
 import java.io.InputStream;
 import java.nio.file.Path;
-import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Locale;
 import java.util.Map;
@@ -22,7 +22,7 @@ import java.util.stream.Collectors;
  *
  * {@snippet :
  * ArrayFiles.write(Path.of("model.safetensors"), model.state());
- * model.load(ArrayFiles.read(Path.of("model.safetensors")));
+ * ArrayFiles.load(Path.of("model.safetensors"), model);
  * }
  */
 public final class ArrayFiles {
@@ -35,7 +35,7 @@ public final class ArrayFiles {
   /**
    * Returns a file's arrays, on the CPU, in a new map that has the file's order. Arrays without
    * names are called {@code arr_0}, {@code arr_1} and so on. Values in int16 and uint16 are read as
-   * int32, and those in uint32 and uint64 as int64.
+   * int32, and those in uint32 and uint64 as int64. A checkpoint is checked against its checksums.
    */
   public static Map<String, NDArray> read(Path path) {
     return Source.read("arrays", path, ArrayFiles::decodeArrays);
@@ -49,6 +49,31 @@ public final class ArrayFiles {
   /** Like {@link #read(Path)}, from a file's bytes. */
   public static Map<String, NDArray> read(byte[] bytes) {
     return Source.read("arrays", bytes, ArrayFiles::decodeArrays);
+  }
+
+  /**
+   * Loads a file's arrays into a model, as {@code model.load(read(path))} does, but without holding
+   * them in memory: the file is checked, and then streamed into the parameters. Of a checkpoint it
+   * loads the part "model".
+   *
+   * @throws CortadoException if the file is damaged or does not fit, in which case nothing has
+   *     changed
+   */
+  public static void load(Path path, Layer model) {
+    Arguments.notNull("ArrayFiles.load", "model", model);
+    var _ = Source.read("weights", path, source -> loadWeights(source, model));
+  }
+
+  /** Like {@link #load(Path, Layer)}, from a stream that is read to its end and left open. */
+  public static void load(InputStream stream, Layer model) {
+    Arguments.notNull("ArrayFiles.load", "model", model);
+    var _ = Source.read("weights", stream, source -> loadWeights(source, model));
+  }
+
+  /** Like {@link #load(Path, Layer)}, from a file's bytes. */
+  public static void load(byte[] bytes, Layer model) {
+    Arguments.notNull("ArrayFiles.load", "model", model);
+    var _ = Source.read("weights", bytes, source -> loadWeights(source, model));
   }
 
   /** Returns the text stored beside a file's arrays, if any, without reading the arrays. */
@@ -125,18 +150,23 @@ public final class ArrayFiles {
   }
 
   private static Map<String, NDArray> decodeArrays(Source source) throws IOException {
-    Map<String, NDArray> arrays = new LinkedHashMap<>();
-    try {
-      formatOf(source).read(source, arrays);
-      return arrays;
-    } catch (IOException | RuntimeException e) {
-      arrays.values().forEach(NDArray::release);
-      throw e;
-    }
+    return formatOf(source).index(source).all().readAll();
   }
 
   private static Map<String, String> decodeMetadata(Source source) throws IOException {
-    return formatOf(source).metadata(source);
+    return formatOf(source).index(source).metadata();
+  }
+
+  private static Layer loadWeights(Source source, Layer model) throws IOException {
+    StoredState state = formatOf(source).index(source).weights();
+    try {
+      model.checkLoad(state);
+    } catch (CortadoException e) {
+      throw new IOException("it does not fit the model: " + e.getMessage(), e);
+    }
+    state.verify();
+    model.load(state);
+    return model;
   }
 
   static Optional<ArrayReader> findFormat(Source source) throws IOException {

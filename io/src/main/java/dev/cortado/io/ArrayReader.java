@@ -1,6 +1,5 @@
 package dev.cortado.io;
 
-import dev.cortado.NDArray;
 import java.io.IOException;
 import java.util.List;
 import java.util.Map;
@@ -16,15 +15,8 @@ interface ArrayReader {
   /** Lists the arrays, whose names differ and whose sizes have been checked against the file. */
   List<StoredArray> list(Source source) throws IOException;
 
-  /** Adds the arrays to a map, one by one, so that the caller can free them after a failure. */
-  default void read(Source source, Map<String, NDArray> arrays) throws IOException {
-    for (StoredArray stored : list(source)) {
-      arrays.put(stored.name(), stored.read());
-    }
-  }
-
-  default Map<String, String> metadata(Source source) throws IOException {
-    list(source);
-    return Map.of();
+  /** Returns the arrays with any metadata. */
+  default ArrayFile index(Source source) throws IOException {
+    return ArrayFile.of(list(source), Map.of());
   }
 }

@@ -95,8 +95,8 @@ public final class Checkpoint {
   }
 
   /**
-   * Loads each part, in order, from the file's part of the same name, and returns the metadata that
-   * was saved. Other parts in the file are not read.
+   * Loads each part from the file's part of the same name, and returns the metadata that was saved.
+   * Other parts in the file are not read. A part of your own finds those before it loaded.
    *
    * @throws CortadoException if the file is damaged or of a newer version, or a part is missing or
    *     does not fit, in which case no part has changed
@@ -122,10 +122,7 @@ public final class Checkpoint {
 
   private Map<String, String> load(Source source) throws IOException {
     CheckpointContent content = CheckpointContent.open(source);
-    content.header().requireParts(parts.keySet());
-    try (PartStates states = PartStates.collect(parts, content::read)) {
-      states.loadAllOrNone();
-    }
+    CheckpointLoader.load(parts, content);
     return content.header().userMetadata();
   }
 

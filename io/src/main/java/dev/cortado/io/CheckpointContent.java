@@ -26,11 +26,11 @@ record CheckpointContent(CheckpointHeader header, List<StoredArray> arrays) {
       ForeignFormats.refuse(source);
       throw new IOException("its content is not safetensors, as that of every checkpoint is");
     }
-    List<StoredArray> arrays = CONTAINER.list(source);
-    Map<String, Layout> layouts = new HashMap<>();
-    arrays.forEach(array -> layouts.put(array.name(), array.layout()));
-    return new CheckpointContent(
-        CheckpointHeader.decode(CONTAINER.metadata(source), layouts), arrays);
+    ArrayFile file = CONTAINER.index(source);
+    if (file.checkpoint().isEmpty()) {
+      throw new IOException("it holds plain arrays, not a checkpoint; read it with ArrayFiles");
+    }
+    return new CheckpointContent(file.checkpoint().get(), file.arrays());
   }
 
   static void write(
@@ -58,23 +58,9 @@ record CheckpointContent(CheckpointHeader header, List<StoredArray> arrays) {
     CONTAINER.write(out, arrays, header.encode(layouts));
   }
 
-  /** Returns one part's arrays, or throws and frees them. */
-  Map<String, NDArray> read(String part) throws IOException {
+  /** Returns one part's arrays, each of which is checked as it is read. */
+  StoredState state(String part) throws IOException {
     header.requireParts(List.of(part));
-    String prefix = CheckpointHeader.prefix(part);
-    Map<String, NDArray> state = new LinkedHashMap<>();
-    try {
-      for (StoredArray array : arrays) {
-        if (array.name().startsWith(prefix)) {
-          CRC32 checksum = new CRC32();
-          state.put(array.name().substring(prefix.length()), array.summedBy(checksum).read());
-          header.verify(array.name(), checksum.getValue());
-        }
-      }
-      return state;
-    } catch (IOException | RuntimeException e) {
-      state.values().forEach(NDArray::release);
-      throw e;
-    }
+    return StoredState.of(arrays, CheckpointHeader.prefix(part));
   }
 }

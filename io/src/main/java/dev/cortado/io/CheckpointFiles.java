@@ -16,7 +16,7 @@ import java.util.Map;
  *
  * {@snippet :
  * Recogniser model = new Recogniser(CheckpointFiles.metadata(path).get("alphabet"));
- * model.load(CheckpointFiles.read(path, "model"));
+ * Checkpoint.of("model", model).load(path);
  * }
  */
 public final class CheckpointFiles {
@@ -55,19 +55,20 @@ public final class CheckpointFiles {
   /** Returns the state of one part, on the CPU, in a new map. The other parts are not read. */
   public static Map<String, NDArray> read(Path path, String part) {
     Arguments.notNull("CheckpointFiles.read", "part", part);
-    return Source.read(WHAT, path, source -> CheckpointContent.open(source).read(part));
+    return Source.read(WHAT, path, source -> CheckpointContent.open(source).state(part).readAll());
   }
 
   /** Like {@link #read(Path, String)}, from a stream that is read to its end and left open. */
   public static Map<String, NDArray> read(InputStream stream, String part) {
     Arguments.notNull("CheckpointFiles.read", "part", part);
-    return Source.read(WHAT, stream, source -> CheckpointContent.open(source).read(part));
+    return Source.read(
+        WHAT, stream, source -> CheckpointContent.open(source).state(part).readAll());
   }
 
   /** Like {@link #read(Path, String)}, from a file's bytes. */
   public static Map<String, NDArray> read(byte[] bytes, String part) {
     Arguments.notNull("CheckpointFiles.read", "part", part);
-    return Source.read(WHAT, bytes, source -> CheckpointContent.open(source).read(part));
+    return Source.read(WHAT, bytes, source -> CheckpointContent.open(source).state(part).readAll());
   }
 
   private static CheckpointHeader header(Source source) throws IOException {

@@ -109,18 +109,12 @@ record CheckpointHeader(
     }
   }
 
-  void verify(String array, long checksum) throws IOException {
-    if (!Objects.equals(checksums.get(array), checksum)) {
-      throw new IOException(
-          "it is damaged: array " + Messages.quote(array) + " does not match its checksum");
-    }
+  long checksum(String array) {
+    return Objects.requireNonNull(checksums.get(array));
   }
 
   /** Comes before all other checks, since another version may have other checksums. */
   private static void checkVersion(Map<String, String> metadata) throws IOException {
-    if (!marksCheckpoint(metadata)) {
-      throw new IOException("it holds plain arrays, not a checkpoint; read it with ArrayFiles");
-    }
     String version = required(metadata, VERSION_KEY);
     if (!version.matches("[1-9][0-9]{0,8}")) {
       throw new IOException("it is damaged: its format version is " + Messages.quote(version));

@@ -2,6 +2,7 @@ package dev.cortado.io;
 
 import dev.cortado.DType;
 import dev.cortado.NDArray;
+import dev.cortado.Scope;
 import dev.cortado.Shape;
 import java.io.IOException;
 import java.io.OutputStream;
@@ -10,7 +11,7 @@ import java.nio.ByteOrder;
 
 /** Moves an array of any size through one small buffer, in row-major order and little-endian. */
 final class Chunks {
-  private static final int BYTES = 1 << 20;
+  static final int BYTES = 1 << 18;
 
   /** Supplies the next values, up to the limit of a buffer that has a backing array. */
   interface Filler {
@@ -27,22 +28,31 @@ final class Chunks {
   static NDArray read(Shape shape, DType type, Filler filler) throws IOException {
     NDArray array = NDArray.zeros(shape, type);
     try {
-      forEach(
-          array,
-          (chunk, buffer) -> {
-            filler.fill(buffer);
-            chunk.copyFrom(buffer.rewind());
-          });
+      readInto(array, type, filler);
       return array;
-    } catch (IOException | RuntimeException e) {
+    } catch (IOException | RuntimeException | Error e) {
       array.release();
       throw e;
     }
   }
 
+  /** Overwrites an array, of any type and on any device, with the filler's values of a type. */
+  static void readInto(NDArray target, DType type, Filler filler) throws IOException {
+    forEach(
+        target,
+        type,
+        (chunk, buffer) -> {
+          filler.fill(buffer);
+          try (var _ = Scope.open()) {
+            chunk.assign(NDArray.of(buffer.rewind(), chunk.shape(), type).to(chunk.device()));
+          }
+        });
+  }
+
   static void write(NDArray array, OutputStream out) throws IOException {
     forEach(
         array,
+        array.dtype(),
         (chunk, buffer) -> {
           chunk.copyTo(buffer);
           out.write(buffer.array(), buffer.arrayOffset(), buffer.limit());
@@ -53,15 +63,17 @@ final class Chunks {
     return array.size() * array.dtype().bytes();
   }
 
-  private static void forEach(NDArray array, Action action) throws IOException {
-    ByteBuffer buffer = ByteBuffer.allocate((int) Math.min(BYTES, bytes(array)));
-    consume(array.detach(), buffer.order(ByteOrder.LITTLE_ENDIAN), action);
+  /** The buffer holds values of the given type, which need not be the array's. */
+  private static void forEach(NDArray array, DType type, Action action) throws IOException {
+    ByteBuffer buffer = ByteBuffer.allocate((int) Math.min(BYTES, array.size() * type.bytes()));
+    consume(array.detach(), type, buffer.order(ByteOrder.LITTLE_ENDIAN), action);
   }
 
   /** Splits a view along its leading axes, so a strided array is never copied whole. */
-  private static void consume(NDArray view, ByteBuffer buffer, Action action) throws IOException {
+  private static void consume(NDArray view, DType type, ByteBuffer buffer, Action action)
+      throws IOException {
     try {
-      long bytes = bytes(view);
+      long bytes = view.size() * type.bytes();
       if (bytes <= BYTES) {
         action.apply(view, buffer.clear().limit((int) bytes));
         return;
@@ -73,7 +85,7 @@ final class Chunks {
             rowsThatFit == 0
                 ? view.select(0, row)
                 : view.slice(0, row, Math.min(rows, row + rowsThatFit));
-        consume(part, buffer, action);
+        consume(part, type, buffer, action);
       }
     } finally {
       view.release();

@@ -19,7 +19,6 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.TreeMap;
 import java.util.stream.Stream;
-import java.util.zip.CRC32;
 
 /**
  * Describes an array file, a checkpoint, an MXNet symbol or an ONNX model, as {@code cortado
@@ -76,30 +75,20 @@ public final class FileSummary {
   }
 
   private void describeArrays(ArrayReader reader) throws IOException {
-    Map<String, String> metadata = reader.metadata(source);
-    if (CheckpointHeader.marksCheckpoint(metadata)) {
-      describeCheckpoint();
-      return;
-    }
-    for (StoredArray array : reader.list(source)) {
+    ArrayFile file = reader.index(source);
+    for (StoredArray array : file.arrays()) {
       addArray(array);
     }
-    String kind = reader instanceof ArrayFormat format ? "A " + format.extension() : "An IDX";
-    listing.line(kind + " file: " + totals());
-    listMetadata(metadata);
-    listArrays();
-  }
-
-  private void describeCheckpoint() throws IOException {
-    CheckpointContent content = CheckpointContent.open(source);
-    for (StoredArray array : content.arrays()) {
-      CRC32 checksum = new CRC32();
-      addArray(array.summedBy(checksum));
-      content.header().verify(array.name(), checksum.getValue());
+    if (file.checkpoint().isPresent()) {
+      CheckpointHeader header = file.checkpoint().get();
+      listing.line("A checkpoint, whose checksums match: " + totals());
+      listing.line("Parts: " + String.join(", ", header.parts()));
+      listMetadata(header.userMetadata());
+    } else {
+      String kind = reader instanceof ArrayFormat format ? "A " + format.extension() : "An IDX";
+      listing.line(kind + " file: " + totals());
+      listMetadata(file.metadata());
     }
-    listing.line("A checkpoint, whose checksums match: " + totals());
-    listing.line("Parts: " + String.join(", ", content.header().parts()));
-    listMetadata(content.header().userMetadata());
     listArrays();
   }
 

@@ -23,9 +23,14 @@ final class MxnetParams implements ArrayFormat {
   /** Has NumPy's shapes: before it, rank 0 and size 0 both meant "unknown". */
   private static final int VERSION_3 = 0xF993FACA;
 
+  /**
+   * MXNet refuses version 3 outside its NumPy mode, and version 2 has no 0-d arrays. So one is
+   * written with the shape (1), and marked by this number of its CPU, which MXNet ignores.
+   */
+  private static final int SCALAR_MARK = 0x306421;
+
   private static final int DENSE = 0;
   private static final int CPU = 1;
-  private static final int MAX_ARRAYS = 1_000_000;
   private static final int MAX_NAME_BYTES = 65_535;
 
   @Override
@@ -47,8 +52,6 @@ final class MxnetParams implements ArrayFormat {
   public void write(OutputStream out, Map<String, NDArray> arrays, Map<String, String> metadata)
       throws IOException {
     checkCount(arrays.size());
-    // MXNet reads version 3 only in its NumPy mode, and then no other, so a file has one version.
-    boolean numpyShapes = arrays.values().stream().anyMatch(a -> a.rank() == 0 || a.size() == 0);
     writeLongs(out, MAGIC, 0, arrays.size());
     for (Map.Entry<String, NDArray> named : arrays.entrySet()) {
       NDArray array = named.getValue();
@@ -56,9 +59,11 @@ final class MxnetParams implements ArrayFormat {
       if (type < 0) {
         throw ArrayFiles.lacksType(named.getKey(), array, this);
       }
-      writeInts(out, numpyShapes ? VERSION_3 : VERSION_2, DENSE, array.rank());
-      writeLongs(out, array.shape().toArray());
-      writeInts(out, CPU, 0, type);
+      boolean scalar = array.rank() == 0;
+      long[] sizes = scalar ? new long[] {1} : array.shape().toArray();
+      writeInts(out, VERSION_2, DENSE, sizes.length);
+      writeLongs(out, sizes);
+      writeInts(out, CPU, scalar ? SCALAR_MARK : 0, type);
       Chunks.write(array, out);
     }
     writeLongs(out, arrays.size());
@@ -83,7 +88,7 @@ final class MxnetParams implements ArrayFormat {
   }
 
   private static void checkCount(long count) throws IOException {
-    Messages.checkLimit("the number of arrays", count, MAX_ARRAYS);
+    Messages.checkLimit("the number of arrays", count, StoredArray.MAX_COUNT);
   }
 
   private static void checkNameLength(long bytes) throws IOException {
@@ -139,8 +144,10 @@ final class MxnetParams implements ArrayFormat {
       for (int axis = 0; axis < rank; axis++) {
         sizes[axis] = versioned ? nextLong(array) : Integer.toUnsignedLong(nextInt(array));
       }
-      next(2 * Integer.BYTES, array); // The device that it was saved from.
-      return new Layout(typeOf(nextInt(array), array), Shape.of(sizes));
+      ByteBuffer device = next(2 * Integer.BYTES, array);
+      boolean marked = device.getInt() == CPU && device.getInt() == SCALAR_MARK;
+      boolean scalar = marked && rank == 1 && sizes[0] == 1;
+      return new Layout(typeOf(nextInt(array), array), scalar ? Shape.of() : Shape.of(sizes));
     }
 
     private static void requireDense(int storage, String array) throws IOException {

@@ -1,12 +1,17 @@
 package dev.cortado.io;
 
 import dev.cortado.NDArray;
+import dev.cortado.io.internal.Messages;
 import java.io.IOException;
 import java.io.OutputStream;
+import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
 
-/** NumPy's .npy format: one array, which has no name. */
+/**
+ * NumPy's .npy format: one array, which has no name. Several calls of {@code numpy.save} on one
+ * open file put several after each other.
+ */
 final class Npy implements ArrayFormat {
   @Override
   public String extension() {
@@ -20,9 +25,22 @@ final class Npy implements ArrayFormat {
 
   @Override
   public List<StoredArray> list(Source source) throws IOException {
-    NpyHeader header = NpyHeader.read(source.stream(0, source.size()), source.size(), "the array");
-    return List.of(
-        StoredArray.at(StoredArray.nameFor(0), header.layout(), source, header.length()));
+    List<StoredArray> arrays = new ArrayList<>();
+    long position = 0;
+    while (source.has(position, NpyHeader.MAGIC)) {
+      Messages.checkLimit("the number of arrays", arrays.size() + 1L, StoredArray.MAX_COUNT);
+      String name = StoredArray.nameFor(arrays.size());
+      long left = source.size() - position;
+      NpyHeader header =
+          NpyHeader.read(
+              source.stream(position, left),
+              left,
+              arrays.isEmpty() ? "the array" : StoredArray.describe(name));
+      arrays.add(StoredArray.at(name, header.layout(), source, position + header.length()));
+      position += header.totalBytes();
+    }
+    source.requireEnd(position, "its last array");
+    return arrays;
   }
 
   @Override

@@ -28,7 +28,7 @@ record NpyHeader(Layout layout, int length) {
   /** Python 2 put an L after some numbers. */
   private static final Pattern SIZE = Pattern.compile("\\s*+(\\d{1,18})L?\\s*+");
 
-  /** Reads the header of a file of {@code size} bytes, which its array must fill exactly. */
+  /** Reads the header at the start of {@code size} bytes, which must hold its array too. */
   static NpyHeader read(InputStream stream, long size, String array) throws IOException {
     ByteBuffer start = next(stream, MAGIC.length() + 2, array);
     if (!latin1(start).startsWith(MAGIC)) {
@@ -43,17 +43,17 @@ record NpyHeader(Layout layout, int length) {
     Messages.checkLimit("the number of bytes in the header of " + array, textBytes, MAX_BYTES);
     Layout layout = parse(latin1(next(stream, (int) textBytes, array)).strip(), array);
     int length = start.limit() + count.limit() + (int) textBytes;
-    if (size - length != layout.bytes()) {
+    if (size - length < layout.bytes()) {
       throw new IOException(
-          "it is %s: %s has %d bytes; expected %d for shape %s"
-              .formatted(
-                  size - length < layout.bytes() ? "truncated" : "damaged",
-                  array,
-                  size - length,
-                  layout.bytes(),
-                  layout.shape()));
+          "it is truncated: %s has %d bytes; expected %d for shape %s"
+              .formatted(array, size - length, layout.bytes(), layout.shape()));
     }
     return new NpyHeader(layout, length);
+  }
+
+  /** Returns the number of bytes of this header and its array. */
+  long totalBytes() {
+    return length + layout.bytes();
   }
 
   /** Returns the header for little-endian, row-major values. */

@@ -57,6 +57,11 @@ final class Npz implements ArrayFormat {
     try (InputStream stream = member.open(source)) {
       header = NpyHeader.read(stream, member.size(), StoredArray.describe(name));
     }
+    if (header.totalBytes() != member.size()) {
+      throw new IOException(
+          "member %s has %d bytes after its array; expected none"
+              .formatted(Messages.quote(file), member.size() - header.totalBytes()));
+    }
     return new StoredArray(
         name,
         header.layout(),

@@ -1,6 +1,5 @@
 package dev.cortado.io;
 
-import dev.cortado.CortadoException;
 import dev.cortado.Device;
 import dev.cortado.NDArray;
 import dev.cortado.Scope;
@@ -9,126 +8,44 @@ import dev.cortado.io.internal.Messages;
 import dev.cortado.nn.Layer;
 import dev.cortado.nn.optim.Optimizer;
 import java.io.IOException;
-import java.util.ArrayList;
 import java.util.LinkedHashMap;
-import java.util.List;
 import java.util.Map;
 import java.util.Objects;
-import java.util.function.BiConsumer;
-import java.util.stream.Collectors;
 
-/** A state for each part of a checkpoint, on the CPU, on its way to or from the parts. */
+/** A copy of the present state of each part of a checkpoint, on the CPU. */
 final class PartStates implements AutoCloseable {
-  /** Makes a part's state, in arrays that nothing else refers to. */
-  interface Reader {
-    Map<String, NDArray> stateOf(String part) throws IOException;
-  }
-
-  private final Map<String, Stateful> parts;
   private final Map<String, Map<String, NDArray>> states = new LinkedHashMap<>();
-  private boolean handedOver;
 
-  private PartStates(Map<String, Stateful> parts) {
-    this.parts = parts;
-  }
-
-  static PartStates collect(Map<String, Stateful> parts, Reader reader) throws IOException {
-    PartStates collected = new PartStates(parts);
-    try {
-      for (String name : parts.keySet()) {
-        Map<String, NDArray> state = reader.stateOf(name);
-        state.values().forEach(NDArray::leaveScopes);
-        collected.states.put(name, state);
-      }
-      return collected;
-    } catch (IOException | RuntimeException e) {
-      collected.close();
-      throw e;
-    }
-  }
+  private PartStates() {}
 
   /** Returns the present states. A device holds the copy of one part at a time. */
   static PartStates copyOf(Map<String, Stateful> parts) throws IOException {
-    return collect(parts, name -> copyOf(name, Objects.requireNonNull(parts.get(name))));
+    PartStates copies = new PartStates();
+    try {
+      for (Map.Entry<String, Stateful> part : parts.entrySet()) {
+        Map<String, NDArray> state = copyOf(part.getKey(), part.getValue());
+        state.values().forEach(NDArray::leaveScopes);
+        copies.states.put(part.getKey(), state);
+      }
+      return copies;
+    } catch (IOException | RuntimeException e) {
+      copies.close();
+      throw e;
+    }
   }
 
   Map<String, Map<String, NDArray>> byPart() {
     return states;
   }
 
-  /** Loads every part, or throws and leaves each as it was. */
-  void loadAllOrNone() throws IOException {
-    handedOver = true;
-    List<CortadoException> misfits = offerToEach(Stateful::checkLoad);
-    if (!misfits.isEmpty()) {
-      throw new IOException(reasons(misfits), misfits.getFirst());
-    }
-    if (parts.size() == 1 && parts.values().stream().allMatch(PartStates::onlyCopies)) {
-      loadAll();
-      return;
-    }
-    // A check cannot foresee a lack of memory, and a user's part need not have one.
-    try (PartStates before = copyOf(parts)) {
-      try {
-        loadAll();
-      } catch (RuntimeException | Error failure) {
-        before.putBack(failure);
-        throw failure;
-      }
-    }
+  /** Returns a state that a part may keep, and so is not freed here. */
+  Map<String, NDArray> take(String part) {
+    return Objects.requireNonNull(states.remove(part));
   }
 
-  /** Frees the arrays, but for those that a part may have kept. */
   @Override
   public void close() {
-    states.forEach(
-        (name, state) -> {
-          if (!handedOver || onlyCopies(Objects.requireNonNull(parts.get(name)))) {
-            state.values().forEach(NDArray::release);
-          }
-        });
-  }
-
-  private void loadAll() {
-    parts.keySet().forEach(name -> offer(name, Stateful::load));
-  }
-
-  /** Parts that were never reached go back too: loading a model resets its master weights. */
-  private void putBack(Throwable failure) {
-    handedOver = true;
-    List<CortadoException> refusals = offerToEach(Stateful::load);
-    if (!refusals.isEmpty()) {
-      throw new CortadoException(
-          failure.getMessage() + "; and putting the earlier state back, " + reasons(refusals),
-          failure);
-    }
-  }
-
-  private List<CortadoException> offerToEach(BiConsumer<Stateful, Map<String, NDArray>> call) {
-    List<CortadoException> refusals = new ArrayList<>();
-    for (String name : parts.keySet()) {
-      try {
-        offer(name, call);
-      } catch (CortadoException e) {
-        refusals.add(e);
-      }
-    }
-    return refusals;
-  }
-
-  private void offer(String name, BiConsumer<Stateful, Map<String, NDArray>> call) {
-    try {
-      call.accept(
-          Objects.requireNonNull(parts.get(name)),
-          new LinkedHashMap<>(Objects.requireNonNull(states.get(name))));
-    } catch (RuntimeException e) {
-      Object reason = e instanceof CortadoException ? e.getMessage() : e;
-      throw new CortadoException("part " + Messages.quote(name) + " is refused: " + reason, e);
-    }
-  }
-
-  private static String reasons(List<CortadoException> refusals) {
-    return refusals.stream().map(CortadoException::getMessage).collect(Collectors.joining("; "));
+    states.values().forEach(state -> state.values().forEach(NDArray::release));
   }
 
   private static Map<String, NDArray> copyOf(String name, Stateful part) throws IOException {
@@ -160,7 +77,7 @@ final class PartStates implements AutoCloseable {
    * Tells whether a part is known to give and take copies, and to load all or nothing. These hold
    * nearly all the memory, so their arrays are worth freeing at once.
    */
-  private static boolean onlyCopies(Stateful part) {
+  static boolean onlyCopies(Stateful part) {
     return part instanceof Layer || part instanceof Optimizer;
   }
 }

@@ -28,22 +28,25 @@ final class Safetensors implements ArrayFormat {
 
   @Override
   public List<StoredArray> list(Source source) throws IOException {
+    return index(source).arrays();
+  }
+
+  @Override
+  public ArrayFile index(Source source) throws IOException {
     long dataStart = Long.BYTES + headerLength(source);
-    return checkedHeader(source).entries().stream()
-        .map(
-            entry ->
-                StoredArray.at(entry.name(), entry.layout(), source, dataStart + entry.begin()))
-        .toList();
+    SafetensorsHeader header = checkedHeader(source);
+    return ArrayFile.of(
+        header.entries().stream()
+            .map(
+                entry ->
+                    StoredArray.at(entry.name(), entry.layout(), source, dataStart + entry.begin()))
+            .toList(),
+        header.metadata());
   }
 
   @Override
   public boolean holdsMetadata() {
     return true;
-  }
-
-  @Override
-  public Map<String, String> metadata(Source source) throws IOException {
-    return checkedHeader(source).metadata();
   }
 
   @Override
@@ -86,8 +89,7 @@ final class Safetensors implements ArrayFormat {
   /** Returns the header, once its arrays are known to cover the rest of the file exactly. */
   private static SafetensorsHeader checkedHeader(Source source) throws IOException {
     long length = headerLength(source);
-    SafetensorsHeader header =
-        SafetensorsHeader.decode(source.bytes(Long.BYTES, (int) length, "the header"));
+    SafetensorsHeader header = SafetensorsHeader.decode(source.stream(Long.BYTES, length));
     long dataStart = Long.BYTES + length;
     List<Entry> stored = new ArrayList<>(header.entries());
     stored.sort(Comparator.comparingLong(Entry::begin).thenComparingLong(Entry::end));

@@ -1,6 +1,7 @@
 package dev.cortado.io;
 
 import static dev.cortado.io.StoredArray.MAX_RANK;
+import static java.nio.charset.StandardCharsets.UTF_8;
 
 import com.fasterxml.jackson.core.JsonFactory;
 import com.fasterxml.jackson.core.JsonGenerator;
@@ -13,8 +14,10 @@ import dev.cortado.Shape;
 import dev.cortado.io.StoredArray.Layout;
 import dev.cortado.io.internal.Messages;
 import java.io.IOException;
+import java.io.InputStream;
+import java.io.InputStreamReader;
 import java.io.StringWriter;
-import java.nio.ByteBuffer;
+import java.nio.charset.CharacterCodingException;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.LinkedHashMap;
@@ -93,10 +96,10 @@ record SafetensorsHeader(List<Entry> entries, Map<String, String> metadata) {
     json.writeEndObject();
   }
 
-  static SafetensorsHeader decode(ByteBuffer bytes) throws IOException {
+  static SafetensorsHeader decode(InputStream bytes) throws IOException {
     List<Entry> entries = new ArrayList<>();
     Map<String, String> metadata = new LinkedHashMap<>();
-    try (JsonParser json = JSON.createParser(Utf8.decode(bytes, "the header"))) {
+    try (JsonParser json = JSON.createParser(new InputStreamReader(bytes, UTF_8.newDecoder()))) {
       expect(json.nextToken() == JsonToken.START_OBJECT, "the header", "an object");
       while (json.nextToken() == JsonToken.FIELD_NAME) {
         String name = json.currentName();
@@ -108,6 +111,8 @@ record SafetensorsHeader(List<Entry> entries, Map<String, String> metadata) {
         }
       }
       expect(json.nextToken() == null, "the header", "a single object");
+    } catch (CharacterCodingException e) {
+      throw new IOException("the header is not valid UTF-8", e);
     } catch (JsonProcessingException e) {
       throw new IOException(
           "the header is not valid JSON: " + Messages.quote(e.getOriginalMessage()), e);

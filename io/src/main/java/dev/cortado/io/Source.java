@@ -37,6 +37,10 @@ final class Source {
     void copy(long position, byte[] target, int offset, int length) throws IOException;
   }
 
+  private interface SpoolStep<T> {
+    T run() throws IOException;
+  }
+
   private final long size;
   private final Content content;
 
@@ -144,15 +148,39 @@ final class Source {
     if (start.length < MAX_STREAM_IN_MEMORY) {
       return decodeBytes(start, decoder);
     }
-    Path spool = Files.createTempFile("cortado-", ".tmp");
+    Path spool = onSpool(() -> Files.createTempFile("cortado-", ".tmp"));
     try {
-      try (OutputStream out = Files.newOutputStream(spool)) {
-        out.write(start);
-        stream.transferTo(out);
+      try (OutputStream out = onSpool(() -> Files.newOutputStream(spool))) {
+        // The first bytes serve as the buffer. A failure to read is not the folder's.
+        for (int count = start.length; count > 0; count = stream.readNBytes(start, 0, 1 << 20)) {
+          int length = count;
+          var _ =
+              onSpool(
+                  () -> {
+                    out.write(start, 0, length);
+                    return out;
+                  });
+        }
       }
       return decodeFile(spool, decoder);
     } finally {
       Files.deleteIfExists(spool);
+    }
+  }
+
+  /** Runs a step on the temporary file, and blames any failure on its folder. */
+  private static <T> T onSpool(SpoolStep<T> step) throws IOException {
+    try {
+      return step.run();
+    } catch (IOException e) {
+      throw new IOException(
+          ("a stream of %d MiB or more needs a temporary file, which cannot be written in %s: %s;"
+                  + " set java.io.tmpdir to a writable folder with room, or read from a Path")
+              .formatted(
+                  MAX_STREAM_IN_MEMORY >> 20,
+                  System.getProperty("java.io.tmpdir"),
+                  Messages.reason(e)),
+          e);
     }
   }
 
@@ -172,6 +200,12 @@ final class Source {
     } catch (CortadoException e) {
       // An impossible shape or a lack of memory: the message has the sizes, but not the file.
       throw new IOException(e.getMessage(), e);
+    } catch (OutOfMemoryError e) {
+      // What the decoder held is garbage by now, so the JVM can go on.
+      throw new IOException(
+          "it needs more than is left of the Java heap of %d MiB; raise -Xmx"
+              .formatted(Runtime.getRuntime().maxMemory() >> 20),
+          e);
     }
   }
 

@@ -1,10 +1,12 @@
 package dev.cortado.io;
 
 import dev.cortado.NDArray;
+import dev.cortado.Scope;
 import dev.cortado.Shape;
 import dev.cortado.io.internal.Messages;
 import java.io.IOException;
 import java.io.InputStream;
+import java.nio.ByteBuffer;
 import java.nio.ByteOrder;
 import java.util.Arrays;
 import java.util.HashSet;
@@ -12,12 +14,12 @@ import java.util.List;
 import java.util.Set;
 import java.util.function.DoubleConsumer;
 import java.util.stream.IntStream;
-import java.util.zip.CheckedInputStream;
-import java.util.zip.Checksum;
+import java.util.zip.CRC32;
 
 /** An array in a file, whose values are known to be there but have not been read. */
 record StoredArray(String name, Layout layout, Values values) {
   static final int MAX_RANK = 64;
+  static final int MAX_COUNT = 1_000_000;
 
   private static final int VALUES_AT_A_TIME = 1 << 16;
 
@@ -69,13 +71,34 @@ record StoredArray(String name, Layout layout, Values values) {
     if (!layout.columnMajor()) {
       return readAs(layout.shape());
     }
-    int rank = layout.shape().rank();
-    int[] reversed = IntStream.range(0, rank).map(axis -> rank - 1 - axis).toArray();
+    int[] reversed = reversedAxes();
     NDArray stored =
         readAs(Shape.of(IntStream.of(reversed).mapToLong(layout.shape()::size).toArray()));
     NDArray view = stored.permute(reversed);
     stored.release();
     return view;
+  }
+
+  /** Streams the values into an array of this shape, of any type and on any device. */
+  void copyTo(NDArray target) throws IOException {
+    try (var _ = Scope.open();
+        InputStream stream = values.open()) {
+      Chunks.readInto(
+          layout.columnMajor() ? target.permute(reversedAxes()) : target,
+          layout.type().readAs,
+          buffer -> fill(buffer, stream));
+    }
+  }
+
+  /** Throws what reading would throw for the file's content, without making an array. */
+  void verify() throws IOException {
+    long bytes = layout.shape().size() * layout.type().readAs.bytes();
+    ByteBuffer buffer = ByteBuffer.allocate((int) Math.min(bytes, Chunks.BYTES));
+    try (InputStream stream = values.open()) {
+      for (long left = bytes; left > 0; left -= Chunks.BYTES) {
+        fill(buffer.limit((int) Math.min(left, Chunks.BYTES)), stream);
+      }
+    }
   }
 
   /** Passes on the values in their stored order, and holds only a few at a time. */
@@ -90,9 +113,42 @@ record StoredArray(String name, Layout layout, Values values) {
     }
   }
 
-  /** Returns this array, such that reading it adds its stored bytes to a checksum. */
-  StoredArray summedBy(Checksum checksum) {
-    return new StoredArray(name, layout, () -> new CheckedInputStream(values.open(), checksum));
+  /** Returns this array, such that reading its last byte checks a CRC-32 of all its bytes. */
+  StoredArray checkedAgainst(long checksum) {
+    return new StoredArray(name, layout, () -> checked(values.open(), checksum));
+  }
+
+  private InputStream checked(InputStream content, long checksum) throws IOException {
+    CRC32 actual = new CRC32();
+    if (layout.bytes() == 0) {
+      requireChecksum(actual, checksum);
+    }
+    return new BlockStream(layout.bytes()) {
+      @Override
+      void fill(long position, byte[] target, int offset, int length) throws IOException {
+        readFully(content, target, offset, length);
+        actual.update(target, offset, length);
+        if (position + length == layout.bytes()) {
+          requireChecksum(actual, checksum);
+        }
+      }
+
+      @Override
+      public void close() throws IOException {
+        content.close();
+      }
+    };
+  }
+
+  private void requireChecksum(CRC32 actual, long expected) throws IOException {
+    if (actual.getValue() != expected) {
+      throw new IOException("it is damaged: " + describe(name) + " does not match its checksum");
+    }
+  }
+
+  private int[] reversedAxes() {
+    int rank = layout.shape().rank();
+    return IntStream.range(0, rank).map(axis -> rank - 1 - axis).toArray();
   }
 
   private NDArray readAs(Shape shape) throws IOException {
@@ -102,16 +158,21 @@ record StoredArray(String name, Layout layout, Values values) {
   }
 
   private NDArray readNext(Shape shape, InputStream stream) throws IOException {
+    return Chunks.read(shape, layout.type().readAs, buffer -> fill(buffer, stream));
+  }
+
+  /** Fills a buffer, up to its limit, with the next values in the type that they are read as. */
+  private void fill(ByteBuffer buffer, InputStream stream) throws IOException {
     StoredType type = layout.type();
-    return Chunks.read(
-        shape,
-        type.readAs,
-        buffer -> {
-          int length = buffer.limit() / type.readAs.bytes() * type.bytes;
-          if (stream.readNBytes(buffer.array(), buffer.arrayOffset(), length) < length) {
-            throw new IOException("it is truncated: " + describe(name) + " ends early");
-          }
-          type.widen(buffer.order(layout.order()), describe(name));
-        });
+    int length = buffer.limit() / type.readAs.bytes() * type.bytes;
+    readFully(stream, buffer.array(), buffer.arrayOffset(), length);
+    type.widen(buffer.order(layout.order()), describe(name));
+  }
+
+  private void readFully(InputStream stream, byte[] target, int offset, int length)
+      throws IOException {
+    if (stream.readNBytes(target, offset, length) < length) {
+      throw new IOException("it is truncated: " + describe(name) + " ends early");
+    }
   }
 }

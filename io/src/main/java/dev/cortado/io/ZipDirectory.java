@@ -25,7 +25,6 @@ final class ZipDirectory {
   private static final int END_64_BYTES = 56;
   private static final int LOCATOR_BYTES = 20;
   private static final int MAX_COMMENT_BYTES = 0xFFFF;
-  private static final int MAX_MEMBERS = 1_000_000;
   private static final long IN_EXTRA_FIELD = 0xFFFF_FFFFL;
   private static final String PART = "the zip directory";
 
@@ -56,7 +55,7 @@ final class ZipDirectory {
       count = summary.getLong(32);
       start = summary.getLong(48);
     }
-    Messages.checkLimit("the number of members", count, MAX_MEMBERS);
+    Messages.checkLimit("the number of members", count, StoredArray.MAX_COUNT);
     List<ZipMember> members = new ArrayList<>();
     position = start;
     while (members.size() < count) {

@@ -38,7 +38,7 @@ class BadNumpyFilesTest {
       textBlock =
           """
           '<f4'; (3,); truncated: the array has 8 bytes
-          '<f4'; (1,); damaged: the array has 8 bytes
+          '<f4'; (1,); 4 bytes after its last array
           '<f4'; (1000000000000,); expected 4000000000000 for shape
           '<f4'; (4294967296, 4294967296); too large
           '<f4'; (-2,); whole numbers from 0 up
@@ -90,7 +90,7 @@ class BadNumpyFilesTest {
     "20, 10, cannot be inflated",
     "20, 200, overlaps",
     "24, 2000000000, cannot have 2000000000 bytes",
-    "24, 228, has 100 bytes; expected 96",
+    "24, 228, has 4 bytes after its array",
     "42, 1, does not match the members"
   })
   void aFalseDirectoryIsRefused(int field, int value, String cause) {

@@ -9,10 +9,9 @@ import dev.cortado.Shape;
 import java.nio.file.Path;
 import java.util.List;
 import java.util.Map;
+import java.util.TreeMap;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
-import org.junit.jupiter.params.ParameterizedTest;
-import org.junit.jupiter.params.provider.ValueSource;
 
 class MxnetParamsTest {
   private static final int V1 = 0xF993FAC8;
@@ -49,12 +48,36 @@ class MxnetParamsTest {
     assertThat(arrays.values()).extracting(NDArray::size).containsExactly(0L, 0L, 2L);
   }
 
-  /** MXNet 1.9 wrote these files. */
-  @ParameterizedTest
-  @ValueSource(strings = {"dtypes.params", "np-shape.params"})
-  void writesTheSameBytesAsMxnet(String name, @TempDir Path folder) {
-    ArrayFiles.write(folder.resolve(name), ArrayFiles.read(Fixtures.resource(name)));
-    assertThat(folder.resolve(name)).hasBinaryContent(Fixtures.resource(name));
+  /** MXNet 1.9 wrote this file. */
+  @Test
+  void writesTheSameBytesAsMxnet(@TempDir Path folder) {
+    Path file = folder.resolve("dtypes.params");
+    ArrayFiles.write(file, ArrayFiles.read(Fixtures.resource("dtypes.params")));
+    assertThat(file).hasBinaryContent(Fixtures.resource("dtypes.params"));
+  }
+
+  /** MXNet 1.9.1's nd.load reads these bytes, as the shapes (1) and (2, 0). */
+  @Test
+  void scalarsAndEmptyArraysAreWrittenInVersion2(@TempDir Path folder) {
+    Map<String, NDArray> arrays = new TreeMap<>();
+    arrays.put("a", NDArray.scalar(7L));
+    arrays.put("b", NDArray.zeros(2, 0));
+    Path file = folder.resolve("odd.params");
+    ArrayFiles.write(file, arrays);
+    byte[] scalar = bytes(V2, 0, 1, 1L, 1, 0x306421, 6, 7L);
+    byte[] empty = bytes(V2, 0, 2, 2L, 0L, 1, 0, 0);
+    assertThat(file).hasBinaryContent(params(2, scalar, empty, 2L, 1L, "a", 1L, "b"));
+    assertThat(ArrayFiles.read(file).values())
+        .extracting(NDArray::shape)
+        .containsExactly(Shape.of(), Shape.of(2, 0));
+  }
+
+  /** MXNet 1.9 wrote this file in its NumPy mode. */
+  @Test
+  void scalarsOfVersion3Read() {
+    assertThat(ArrayFiles.read(Fixtures.resource("np-shape.params")).values())
+        .extracting(NDArray::shape)
+        .contains(Shape.of());
   }
 
   @Test

@@ -1,11 +1,8 @@
 package dev.cortado.spark;
 
-import dev.cortado.CortadoException;
 import dev.cortado.Device;
-import dev.cortado.NDArray;
 import dev.cortado.Scope;
 import dev.cortado.io.ArrayFiles;
-import dev.cortado.io.CheckpointFiles;
 import dev.cortado.nn.Layer;
 import dev.cortado.nn.internal.Workspace;
 import dev.cortado.spark.Parcel.Part;
@@ -28,14 +25,7 @@ final class SharedModel<M extends Layer> implements Serializable {
     this.seed = seed;
     M model = Models.build(factory, seed);
     try (var _ = Workspace.open()) {
-      boolean checkpoint = ArrayFiles.metadata(file).containsKey("cortado.checkpoint_version");
-      Map<String, NDArray> state =
-          checkpoint ? CheckpointFiles.read(file, "model") : ArrayFiles.read(file);
-      try {
-        model.load(state);
-      } catch (CortadoException e) {
-        throw new CortadoException(file + " does not fit the model: " + e.getMessage(), e);
-      }
+      ArrayFiles.load(file, model);
       Models.pack(model, Packer.EXACT, weights);
     }
   }

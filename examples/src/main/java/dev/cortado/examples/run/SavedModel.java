@@ -1,9 +1,7 @@
 package dev.cortado.examples.run;
 
 import dev.cortado.CortadoException;
-import dev.cortado.NDArray;
 import dev.cortado.io.ArrayFiles;
-import dev.cortado.io.CheckpointFiles;
 import dev.cortado.nn.Layer;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -76,15 +74,7 @@ public final class SavedModel {
 
   /** Loads the weights into a model, moves it to {@code --device}, and returns it. */
   public <M extends Layer> M load(M model) {
-    Map<String, NDArray> weights =
-        metadata.containsKey("cortado.checkpoint_version")
-            ? CheckpointFiles.read(file, "model")
-            : ArrayFiles.read(file);
-    try {
-      model.load(weights);
-    } catch (CortadoException e) {
-      throw new CortadoException(file + " does not fit the model: " + e.getMessage(), e);
-    }
+    ArrayFiles.load(file, model);
     model.to(options.device());
     return model;
   }

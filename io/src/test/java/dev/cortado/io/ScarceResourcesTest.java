@@ -1,0 +1,78 @@
+package dev.cortado.io;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+import static org.assertj.core.api.Assertions.assertThat;
+
+import dev.cortado.CortadoException;
+import java.io.ByteArrayInputStream;
+import java.io.IOException;
+import java.io.Writer;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.nio.file.StandardOpenOption;
+import java.util.List;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.io.TempDir;
+
+/** Reads array files in a JVM that has a small heap and no temporary folder. */
+class ScarceResourcesTest {
+  @TempDir Path folder;
+
+  static final class Reader {
+    private Reader() {}
+
+    public static void main(String[] files) {
+      for (Runnable read :
+          List.<Runnable>of(
+              () -> ArrayFiles.read(new ByteArrayInputStream(new byte[17 << 20])),
+              () -> System.out.println(ArrayFiles.metadata(Path.of(files[0]))),
+              () -> ArrayFiles.metadata(Path.of(files[1])))) {
+        try {
+          read.run();
+        } catch (CortadoException e) {
+          System.out.println(e.getMessage());
+        }
+      }
+    }
+  }
+
+  /** Writes a safetensors file whose header has 64 MiB of one character. */
+  private Path largeHeader(String name, String start, String filler, String end)
+      throws IOException {
+    Path file = folder.resolve(name);
+    Files.write(file, Forged.bytes(start.length() + (64L << 20) + end.length()));
+    try (Writer out = Files.newBufferedWriter(file, StandardOpenOption.APPEND)) {
+      out.write(start);
+      String block = filler.repeat(1 << 20);
+      for (int i = 0; i < 64; i++) {
+        out.write(block);
+      }
+      out.write(end);
+    }
+    return file;
+  }
+
+  @Test
+  void whatIsLackingIsNamed() throws IOException, InterruptedException {
+    Path absent = folder.resolve("absent");
+    Process process =
+        new ProcessBuilder(
+                Path.of(System.getProperty("java.home"), "bin", "java").toString(),
+                "-Xmx80m",
+                "-Djava.io.tmpdir=" + absent,
+                "-cp",
+                System.getProperty("java.class.path"),
+                Reader.class.getName(),
+                largeHeader("padded", "{\"__metadata__\":{\"k\":\"v\"}}", " ", "").toString(),
+                largeHeader("wordy", "{\"__metadata__\":{\"k\":\"", "v", "\"}}").toString())
+            .redirectErrorStream(true)
+            .start();
+    String output = new String(process.getInputStream().readAllBytes(), UTF_8);
+
+    assertThat(process.waitFor()).as(output).isZero();
+    assertThat(output)
+        .contains("temporary file, which cannot be written in " + absent)
+        .contains("{k=v}")
+        .contains("wordy: it needs more than is left of the Java heap");
+  }
+}
