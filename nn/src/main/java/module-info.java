@@ -12,6 +12,8 @@ module dev.cortado.nn {
   exports dev.cortado.nn.internal to
       dev.cortado.io,
       dev.cortado.train;
+  exports dev.cortado.nn.internal.training to
+      dev.cortado.train;
   exports dev.cortado.nn.metrics;
   exports dev.cortado.nn.optim;
 }

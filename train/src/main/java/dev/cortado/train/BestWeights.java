@@ -23,17 +23,24 @@ final class BestWeights implements Stateful {
     return rule.hasRunOut(history);
   }
 
-  /** Notes an epoch, which had figures of these names. */
-  void observe(History history, Set<String> names) {
+  /** Throws unless an epoch with figures of these names has the one that the rule watches. */
+  void requireFigure(Set<String> names) {
     Arguments.require(
         names.contains(rule.figure),
         "EarlyStopping",
         "the figure",
         '"' + rule.figure + '"',
         "one of the epoch's " + new TreeSet<>(names));
-    if (rule.bestEpoch(history) == history.epochs()) {
+  }
+
+  /** Takes the model's weights if they are those of the best epoch, and notes its number. */
+  void observe(Journal journal) {
+    long best = rule.bestEpoch(journal.history());
+    boolean isLatest = best == journal.history().epochs() && journal.stepsInEpoch() == 0;
+    if (best > 0 && isLatest) {
       load(rule.model.state());
     }
+    journal.setBestEpoch(best);
   }
 
   /** Gives the model the best weights, and returns a line that says so. */

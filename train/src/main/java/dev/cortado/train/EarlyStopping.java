@@ -5,8 +5,9 @@ import dev.cortado.nn.Layer;
 
 /**
  * A rule that ends a run after {@code patience} epochs in a row that do not improve on a figure's
- * best value. However the run ends, the model then gets the weights of the best epoch back. A tie
- * or a NaN is no improvement. The rule is immutable; the run holds one copy of the model's state.
+ * best value. When the run is finished, early or not, the model gets the weights of the best epoch
+ * back. A tie or a NaN is no improvement. The rule is immutable; the run holds one copy of the
+ * model's state.
  */
 public final class EarlyStopping {
   final Layer model;
@@ -49,6 +50,20 @@ public final class EarlyStopping {
       }
     }
     return best;
+  }
+
+  /** Returns the first epoch after which patience runs out, if no later figure is better. */
+  long lastEpoch(History history) {
+    double[] values = history.epochs() == 0 ? new double[0] : history.values(figure);
+    int best = 0;
+    double lowest = Double.POSITIVE_INFINITY;
+    for (int epoch = 1; epoch <= values.length && epoch - best <= patience; epoch++) {
+      if (sign * values[epoch - 1] < lowest) {
+        lowest = sign * values[epoch - 1];
+        best = epoch;
+      }
+    }
+    return best + Math.min(patience, Integer.MAX_VALUE);
   }
 
   boolean hasRunOut(History history) {

@@ -6,6 +6,7 @@ import java.io.IOException;
 import java.nio.ByteBuffer;
 import java.nio.ByteOrder;
 import java.time.Instant;
+import java.util.OptionalLong;
 import java.util.zip.CRC32C;
 
 /** The bytes of an event file: messages of TensorBoard's {@code Event}, framed as TFRecords. */
@@ -28,12 +29,16 @@ final class EventRecords {
 
   private EventRecords() {}
 
-  /** Returns the version, and the event by which a reader drops older values from a step on. */
-  static byte[] start(Instant time, long firstStep) throws IOException {
+  /** Returns the version, and any event by which a reader drops older values from a step on. */
+  static byte[] start(Instant time, OptionalLong firstStep) throws IOException {
     byte[] session = message(out -> out.writeEnum(SESSION_STATUS, STATUS_START));
     ByteArrayOutputStream both = new ByteArrayOutputStream();
     both.write(event(time, 0, out -> out.writeString(EVENT_FILE_VERSION, "brain.Event:2")));
-    both.write(event(time, firstStep, out -> out.writeByteArray(EVENT_SESSION_LOG, session)));
+    if (firstStep.isPresent()) {
+      both.write(
+          event(
+              time, firstStep.getAsLong(), out -> out.writeByteArray(EVENT_SESSION_LOG, session)));
+    }
     return both.toByteArray();
   }
 

@@ -3,19 +3,43 @@ package dev.cortado.train;
 import dev.cortado.NDArray;
 import dev.cortado.Stateful;
 import dev.cortado.internal.check.Arguments;
+import dev.cortado.nn.internal.training.RunSettings;
 import java.util.HashMap;
 import java.util.LinkedHashMap;
 import java.util.Map;
+import java.util.OptionalLong;
 
 /** How far a run has come and what it has measured, as a part of its checkpoint. */
 final class Journal implements Stateful {
   private static final String FIGURE = "figures/";
+  private static final String BEST_EPOCH = "best_epoch";
 
+  private final RunSettings settings;
   private History history = History.empty();
   private long steps;
   private long stepsInEpoch;
   private double lossSum;
   private long lossCount;
+
+  /** The epoch whose weights early stopping holds. The first release did not save it. */
+  private OptionalLong bestEpoch = OptionalLong.empty();
+
+  Journal() {
+    this(new RunSettings());
+  }
+
+  /** Creates a journal that saves these settings with its state. */
+  Journal(RunSettings settings) {
+    this.settings = settings;
+  }
+
+  OptionalLong bestEpoch() {
+    return bestEpoch;
+  }
+
+  void setBestEpoch(long epoch) {
+    bestEpoch = OptionalLong.of(epoch);
+  }
 
   History history() {
     return history;
@@ -32,9 +56,10 @@ final class Journal implements Stateful {
   void addStep(double meanLoss, long count) {
     steps++;
     stepsInEpoch++;
-    // The mean of no losses is NaN, which must not spoil the sum.
-    lossSum += count == 0 ? 0 : meanLoss * count;
-    lossCount += count;
+    if (Double.isFinite(meanLoss)) {
+      lossSum += meanLoss * count;
+      lossCount += count;
+    }
   }
 
   /** Ends the epoch, and returns its figures with the training loss among them. */
@@ -60,6 +85,8 @@ final class Journal implements Stateful {
     state.put("loss_sum", NDArray.of(new double[] {lossSum}).reshape());
     state.put("loss_count", NDArray.scalar(lossCount));
     history.names().forEach(name -> state.put(FIGURE + name, NDArray.of(history.values(name))));
+    bestEpoch.ifPresent(epoch -> state.put(BEST_EPOCH, NDArray.scalar(epoch)));
+    settings.addTo(state);
     return state;
   }
 
@@ -81,6 +108,8 @@ final class Journal implements Stateful {
     stepsInEpoch = (long) entry(state, "steps_in_epoch").item();
     lossSum = entry(state, "loss_sum").item();
     lossCount = (long) entry(state, "loss_count").item();
+    NDArray best = state.get(BEST_EPOCH);
+    bestEpoch = best == null ? OptionalLong.empty() : OptionalLong.of((long) best.item());
   }
 
   private static NDArray entry(Map<String, NDArray> state, String name) {

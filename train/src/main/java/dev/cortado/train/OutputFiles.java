@@ -4,7 +4,9 @@ import dev.cortado.CortadoException;
 import dev.cortado.io.internal.Messages;
 import java.io.IOException;
 import java.nio.file.Files;
+import java.nio.file.LinkOption;
 import java.nio.file.Path;
+import java.util.function.IntFunction;
 
 /** What checkpoints, logs and reports share on their way to the disk. */
 final class OutputFiles {
@@ -15,6 +17,15 @@ final class OutputFiles {
     if (folder != null) {
       Files.createDirectories(folder);
     }
+  }
+
+  /** Returns the first of the names for 1, 2 and so on that nothing has. */
+  static Path firstUnused(IntFunction<Path> names) {
+    int number = 1;
+    while (Files.exists(names.apply(number), LinkOption.NOFOLLOW_LINKS)) {
+      number++;
+    }
+    return names.apply(number);
   }
 
   static CortadoException unwritable(String what, Path path, IOException cause) {

@@ -4,8 +4,10 @@ import dev.cortado.CortadoException;
 import dev.cortado.Stateful;
 import dev.cortado.internal.check.Arguments;
 import dev.cortado.io.Checkpoint;
+import dev.cortado.nn.internal.training.RunSettings;
 import java.nio.file.Path;
 import java.util.Map;
+import java.util.TreeSet;
 import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
@@ -27,6 +29,7 @@ public abstract sealed class RunBuilder<T extends RunBuilder<T>>
   private @Nullable Path checkpoint;
   private Map<String, String> metadata = Map.of();
   private boolean resume;
+  private boolean settingsMayChange;
 
   RunBuilder(String owner, Checkpoint parts, long stepsPerEpoch) {
     Arguments.notNull(owner, "parts", parts);
@@ -47,7 +50,8 @@ public abstract sealed class RunBuilder<T extends RunBuilder<T>>
   /**
    * Saves the run to a file after each epoch, and after the step under way when the JVM is told to
    * end or the thread is interrupted. Missing folders are made. A run that does not {@link #resume}
-   * keeps the file that it finds there, with {@code .previous} before its extension.
+   * keeps the file that it finds there, with {@code .previous} before its extension, and numbers
+   * any older one. While the run lasts, another with the same file is refused.
    */
   public T checkpoint(Path file) {
     Arguments.notNull(owner, "file", file);
@@ -56,8 +60,8 @@ public abstract sealed class RunBuilder<T extends RunBuilder<T>>
   }
 
   /**
-   * Saves one more part in the checkpoint, such as a {@code Plateau}. The names {@code run} and
-   * {@code early_stopping} are taken.
+   * Saves one more part in the checkpoint, such as a moving average of the weights. The names
+   * {@code run} and {@code early_stopping} are taken.
    */
   public T with(String name, Stateful part) {
     parts = parts.with(name, part);
@@ -66,7 +70,7 @@ public abstract sealed class RunBuilder<T extends RunBuilder<T>>
 
   /**
    * Sets the checkpoint's metadata, of which it takes a copy. A run resumes only if the file has
-   * the same, so this is the place for whatever must not change on the way.
+   * the same, so this is the place for what the run cannot see, such as the version of the data.
    */
   public T metadata(Map<String, String> metadata) {
     Arguments.noNulls(owner, "metadata", metadata);
@@ -75,10 +79,20 @@ public abstract sealed class RunBuilder<T extends RunBuilder<T>>
   }
 
   /**
-   * Sets whether to go on from the {@link #checkpoint}, which must then exist; false by default.
+   * Sets whether to go on from the {@link #checkpoint}, which must then exist; false by default. A
+   * run that would differ from an unbroken one is refused, with a list of what has changed.
    */
   public T resume(boolean resume) {
     this.resume = resume;
+    return self();
+  }
+
+  /**
+   * Sets whether a run may {@link #resume} with another learning rate, precision or other setting,
+   * and so take another course than the saved one; false by default. The metadata must still match.
+   */
+  public T allowChangedSettings(boolean allow) {
+    settingsMayChange = allow;
     return self();
   }
 
@@ -91,7 +105,8 @@ public abstract sealed class RunBuilder<T extends RunBuilder<T>>
 
   /**
    * Writes a {@link TensorBoardLog} into a folder: {@code step loss} at each step, and the figures
-   * of an epoch at its last step.
+   * of an epoch at its last step. A run that does not resume moves an earlier run's log to a
+   * subfolder, where TensorBoard draws it as a run of its own.
    */
   public T tensorBoard(Path folder) {
     Arguments.notNull(owner, "folder", folder);
@@ -112,11 +127,28 @@ public abstract sealed class RunBuilder<T extends RunBuilder<T>>
     return self();
   }
 
-  /** Returns the checkpoint's file, once it is known to suit this run. */
-  @Nullable RunFile reserveFile() {
-    if (checkpoint == null && resume) {
+  /** Returns what a resumed run must share with the saved one, besides the metadata. */
+  RunSettings settings() {
+    return new RunSettings()
+        .with("the list of parts", new TreeSet<>(parts.parts().keySet()))
+        .with("the number of steps in an epoch", stepsPerEpoch)
+        .withParts(parts.parts());
+  }
+
+  /** Returns the check of the checkpoint to resume from, or null if the run starts afresh. */
+  @Nullable ResumeCheck resumeCheck(RunSettings settings) {
+    if (!resume) {
+      return null;
+    }
+    if (checkpoint == null) {
       throw new CortadoException(owner + ": resume is set; expected a checkpoint to resume from");
     }
-    return checkpoint == null ? null : new RunFile(checkpoint, metadata, resume);
+    return new ResumeCheck(
+        checkpoint, metadata, settingsMayChange ? null : settings, epochs, earlyStopping);
+  }
+
+  /** Returns the checkpoint's file, once it is known to be writable. */
+  @Nullable RunFile reserveFile() {
+    return checkpoint == null ? null : new RunFile(checkpoint, metadata);
   }
 }

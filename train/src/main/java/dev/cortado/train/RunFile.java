@@ -2,7 +2,6 @@ package dev.cortado.train;
 
 import dev.cortado.CortadoException;
 import dev.cortado.io.Checkpoint;
-import dev.cortado.io.CheckpointFiles;
 import dev.cortado.io.internal.AtomicFile;
 import dev.cortado.io.internal.Messages;
 import java.io.IOException;
@@ -10,94 +9,143 @@ import java.io.OutputStream;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.nio.file.StandardCopyOption;
-import java.util.ArrayList;
-import java.util.List;
+import java.nio.file.attribute.BasicFileAttributes;
+import java.nio.file.attribute.FileTime;
 import java.util.Map;
-import java.util.Objects;
-import java.util.Set;
-import java.util.TreeSet;
 import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
-/** A run's checkpoint file, whose metadata says what must be the same for the run to go on. */
+/** A run's checkpoint file. It replaces only what this run saved or resumed from. */
 final class RunFile {
+  /** Tells one version of a file from another. */
+  private record Stamp(FileTime modified, long size) {
+    static Stamp of(Path file) throws IOException {
+      BasicFileAttributes attributes = Files.readAttributes(file, BasicFileAttributes.class);
+      return new Stamp(attributes.lastModifiedTime(), attributes.size());
+    }
+  }
+
   private final Path file;
   private final Map<String, String> metadata;
-  private final boolean resumes;
-  private boolean holdsAnotherRun;
+  private @Nullable RunLock lock;
+  private @Nullable Stamp own;
 
-  /** Tries the file out, so that no training is lost to it. To resume, it must be this run's. */
-  RunFile(Path file, Map<String, String> metadata, boolean resumes) {
+  /** A copy of the last save that followed a finite loss, while a later one is in doubt. */
+  private @Nullable Path lastFinite;
+
+  /** Tries the file out, so that no training is lost to it. */
+  RunFile(Path file, Map<String, String> metadata) {
     this.file = file;
     this.metadata = metadata;
-    this.resumes = resumes;
-    if (resumes) {
-      requireSameRun();
-    }
     // An empty checkpoint that goes nowhere shows whether the format takes this metadata.
     Checkpoint.of("run", new Journal()).save(OutputStream.nullOutputStream(), metadata);
     try {
       OutputFiles.createFolderOf(file);
       AtomicFile.rehearse(file);
     } catch (IOException e) {
-      throw OutputFiles.unwritable("a checkpoint", file, e);
+      throw unwritable(e);
     }
-    holdsAnotherRun = !resumes && Files.exists(file);
   }
 
   Path path() {
     return file;
   }
 
-  boolean resumes() {
-    return resumes;
-  }
-
-  void save(Checkpoint parts, Consumer<String> log) {
-    if (holdsAnotherRun) {
-      log.accept("keeping the earlier run's checkpoint as " + setAside());
+  /** Claims the file until {@link #unlock}, or throws if another run has. */
+  void lock() {
+    try {
+      Path target = target().toAbsolutePath();
+      Path real = target.resolveSibling(".").toRealPath().resolve(target.getFileName());
+      lock = RunLock.tryAcquire(real).orElseThrow(this::inUse);
+    } catch (IOException e) {
+      throw unwritable(e);
     }
-    parts.save(file, metadata);
   }
 
-  /** Forgetting to resume must not cost the run that was meant. */
-  private Path setAside() {
+  void unlock() {
+    if (lock != null) {
+      lock.release();
+      lock = null;
+    }
+  }
+
+  /** Loads the parts, which makes the file this run's own. */
+  void load(Checkpoint parts) {
+    var _ = parts.load(file);
+    try {
+      own = Stamp.of(file);
+    } catch (IOException e) {
+      throw unwritable(e);
+    }
+  }
+
+  /**
+   * Saves the parts.
+   *
+   * @param inDoubt whether the last loss was not finite, which only later steps can show to be one
+   *     bad batch and not the start of a divergence
+   */
+  void save(Checkpoint parts, boolean inDoubt, Consumer<String> log) {
+    try {
+      if (Files.isRegularFile(file) && !Stamp.of(file).equals(own)) {
+        log.accept("keeping the earlier run's checkpoint as " + setAside());
+      }
+      if (inDoubt && lastFinite == null && Files.exists(file)) {
+        lastFinite = Files.copy(file, OutputFiles.firstUnused(n -> variant("finite-" + n)));
+      }
+      parts.save(file, metadata);
+      own = Stamp.of(file);
+      if (!inDoubt && lastFinite != null) {
+        Files.deleteIfExists(lastFinite);
+        lastFinite = null;
+      }
+    } catch (IOException e) {
+      throw unwritable(e);
+    }
+  }
+
+  /** Undoes the saves that were in doubt, and tells whether the file holds this run. */
+  boolean rollBack() {
+    try {
+      if (lastFinite != null) {
+        Files.move(lastFinite, target(), StandardCopyOption.REPLACE_EXISTING);
+        lastFinite = null;
+      }
+    } catch (IOException e) {
+      throw unwritable(e);
+    }
+    return own != null;
+  }
+
+  /** Forgetting to resume, however often, must not cost the run that was meant. */
+  private Path setAside() throws IOException {
+    Path previous = variant("previous");
+    if (Files.exists(previous)) {
+      Files.move(previous, OutputFiles.firstUnused(n -> variant("previous-" + n)));
+    }
+    // A link is moved itself, which leaves the file that it leads to where others expect it.
+    return Files.move(file, previous);
+  }
+
+  /** Returns the file's name with a word before its extension. */
+  private Path variant(String word) {
     String name = file.getFileName().toString();
     int dot = name.lastIndexOf('.') > 0 ? name.lastIndexOf('.') : name.length();
-    Path previous = file.resolveSibling(name.substring(0, dot) + ".previous" + name.substring(dot));
-    try {
-      Files.move(file, previous, StandardCopyOption.REPLACE_EXISTING);
-    } catch (IOException e) {
-      throw OutputFiles.unwritable("the previous checkpoint", previous, e);
-    }
-    holdsAnotherRun = false;
-    return previous;
+    return file.resolveSibling(name.substring(0, dot) + "." + word + name.substring(dot));
   }
 
-  private void requireSameRun() {
-    if (!Files.exists(file)) {
-      throw new CortadoException(Messages.printable("cannot resume: there is no " + file));
-    }
-    Map<String, String> saved = CheckpointFiles.metadata(file);
-    Set<String> names = new TreeSet<>(saved.keySet());
-    names.addAll(metadata.keySet());
-    List<String> differences = new ArrayList<>();
-    for (String name : names) {
-      if (!Objects.equals(saved.get(name), metadata.get(name))) {
-        differences.add(
-            "%s was %s and is now %s"
-                .formatted(name, quote(saved.get(name)), quote(metadata.get(name))));
-      }
-    }
-    if (!differences.isEmpty()) {
-      throw new CortadoException(
-          Messages.printable(
-              "cannot resume from %s, which needs the same settings and data: %s"
-                  .formatted(file, String.join("; ", differences))));
-    }
+  private Path target() throws IOException {
+    return Files.isSymbolicLink(file) && Files.exists(file) ? file.toRealPath() : file;
   }
 
-  private static String quote(@Nullable String value) {
-    return value == null ? "not set" : Messages.quote(value);
+  private CortadoException inUse() {
+    return new CortadoException(
+        Messages.printable(
+            "another run is using the checkpoint %s; give this one its own file, or end that one"
+                .formatted(file)));
+  }
+
+  private CortadoException unwritable(IOException cause) {
+    return OutputFiles.unwritable("a checkpoint", file, cause);
   }
 }

@@ -10,6 +10,7 @@ import java.nio.file.StandardOpenOption;
 import java.time.Instant;
 import java.time.InstantSource;
 import java.util.Locale;
+import java.util.OptionalLong;
 
 /**
  * An event file of scalars, which {@code tensorboard --logdir FOLDER} draws. Each value is handed
@@ -30,8 +31,7 @@ public final class TensorBoardLog implements AutoCloseable {
   private final OutputStream out;
   private boolean closed;
 
-  TensorBoardLog(Path folder, long firstStep, InstantSource clock) {
-    Arguments.atLeast(OWNER, "firstStep", firstStep, 0);
+  TensorBoardLog(Path folder, OptionalLong hiddenFrom, InstantSource clock) {
     this.clock = clock;
     Instant now = clock.instant();
     // TensorBoard reads a folder's files in the order of their names.
@@ -46,25 +46,30 @@ public final class TensorBoardLog implements AutoCloseable {
                 process));
     try {
       OutputFiles.createFolderOf(file);
-      Files.write(file, EventRecords.start(now, firstStep), StandardOpenOption.CREATE_NEW);
+      Files.write(file, EventRecords.start(now, hiddenFrom), StandardOpenOption.CREATE_NEW);
       out = Files.newOutputStream(file, StandardOpenOption.APPEND);
     } catch (IOException e) {
       throw unwritable(e);
     }
   }
 
-  /** Like {@link #open(Path, long)} from step 0, so that it hides all the earlier values. */
+  /**
+   * Starts a new file in a folder, which is made if need be. TensorBoard draws its values together
+   * with those of the folder's earlier files.
+   */
   public static TensorBoardLog open(Path folder) {
-    return open(folder, 0);
+    Arguments.notNull(OWNER, "folder", folder);
+    return new TensorBoardLog(folder, OptionalLong.empty(), InstantSource.system());
   }
 
   /**
-   * Starts a new file in a folder, which is made if need be. Earlier files there stay as they are,
-   * but TensorBoard hides what they hold from {@code firstStep} on, as a resumed run needs.
+   * Like {@link #open(Path)}, for a run that resumes at a step. Earlier files stay as they are, but
+   * TensorBoard drops what they hold from that step on, since the run logs it again.
    */
   public static TensorBoardLog open(Path folder, long firstStep) {
     Arguments.notNull(OWNER, "folder", folder);
-    return new TensorBoardLog(folder, firstStep, InstantSource.system());
+    Arguments.atLeast(OWNER, "firstStep", firstStep, 0);
+    return new TensorBoardLog(folder, OptionalLong.of(firstStep), InstantSource.system());
   }
 
   /**

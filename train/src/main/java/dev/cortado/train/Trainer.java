@@ -8,13 +8,14 @@ import dev.cortado.internal.check.Arguments;
 import dev.cortado.io.Checkpoint;
 import dev.cortado.nn.Layer;
 import dev.cortado.nn.data.DataLoader;
+import dev.cortado.nn.internal.training.RunSettings;
+import dev.cortado.nn.internal.training.TrainingStep;
 import dev.cortado.nn.optim.LossScaler;
 import dev.cortado.nn.optim.Optimizer;
 import dev.cortado.ops.Autocast;
 import dev.cortado.ops.Rng;
 import java.util.List;
 import java.util.Map;
-import java.util.function.BiFunction;
 import java.util.function.Function;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
@@ -39,16 +40,25 @@ import org.jspecify.annotations.Nullable;
  */
 public final class Trainer {
   private final TrainingRun run;
-  private final Runnable steps;
+  private final Supplier<Runnable> steps;
   private final Supplier<Map<String, Double>> evaluation;
   private final @Nullable CarriedState carried;
 
   private <B> Trainer(Builder<B> builder) {
-    run = new TrainingRun(builder);
-    Function<B, NDArray> step = builder.stepMaker.apply(builder.scaler, builder.precision);
+    Supplier<Map<String, Double>> figures = builder.evaluation;
+    run = new TrainingRun(builder, figures != null);
+    Layer model = builder.model;
+    LossScaler scaler = builder.scaler;
+    DType precision = builder.precision;
+    Function<TrainingStep, Function<B, NDArray>> stepMaker = builder.stepMaker;
     DataLoader<B> loader = builder.loader;
-    steps = () -> runSteps(loader, step);
-    evaluation = builder.evaluation;
+    // The model may still be converted to float16 between now and fit.
+    steps =
+        () -> {
+          Function<B, NDArray> step = stepMaker.apply(new TrainingStep(model, scaler, precision));
+          return () -> runSteps(loader, step);
+        };
+    evaluation = figures == null ? Map::of : figures;
     carried = builder.carried;
   }
 
@@ -67,10 +77,7 @@ public final class Trainer {
     Arguments.notNull("Trainer", "loader", loader);
     Arguments.notNull("Trainer", "losses", losses);
     return new Builder<>(
-        model,
-        optimizer,
-        loader,
-        (scaler, precision) -> new Descent(optimizer, scaler, precision).eager(losses));
+        model, optimizer, loader, step -> StepFunctions.eager(step, optimizer, losses));
   }
 
   /**
@@ -98,20 +105,21 @@ public final class Trainer {
         model,
         optimizer,
         loader,
-        (scaler, precision) ->
-            inputs.andThen(new Descent(optimizer, scaler, precision).compiled(losses)));
+        step -> inputs.andThen(StepFunctions.compiled(step, optimizer, losses)));
   }
 
   /**
    * Runs the epochs that are left, on this thread, and returns the figures of them all. It may be
    * called once.
    *
-   * @throws CortadoException if the thread is interrupted, once the checkpoint is saved
+   * @throws CortadoException if the run diverges, or another run is using the checkpoint, or the
+   *     thread is interrupted, in which case the checkpoint is saved first
    */
   public History fit() {
     try (var _ = run.start()) {
+      Runnable epoch = steps.get();
       while (!run.isFinished()) {
-        steps.run();
+        epoch.run();
         if (carried != null) {
           carried.reset();
         }
@@ -143,18 +151,20 @@ public final class Trainer {
    */
   public static final class Builder<B> extends RunBuilder<Builder<B>> {
     private final DataLoader<B> loader;
-    private final BiFunction<LossScaler, DType, Function<B, NDArray>> stepMaker;
+    private final Layer model;
+    private final Function<TrainingStep, Function<B, NDArray>> stepMaker;
     private final LossScaler scaler = new LossScaler();
     private DType precision = DType.FLOAT32;
-    private Supplier<Map<String, Double>> evaluation = Map::of;
+    private @Nullable Supplier<Map<String, Double>> evaluation;
     private @Nullable CarriedState carried;
 
     private Builder(
         Layer model,
         Optimizer optimizer,
         DataLoader<B> loader,
-        BiFunction<LossScaler, DType, Function<B, NDArray>> stepMaker) {
+        Function<TrainingStep, Function<B, NDArray>> stepMaker) {
       super("Trainer", Checkpoint.of("model", model), loader.batchCount());
+      this.model = model;
       this.loader = loader;
       this.stepMaker = stepMaker;
       parts =
@@ -166,8 +176,8 @@ public final class Trainer {
     }
 
     /**
-     * Trains in mixed precision: float16, which brings a loss scaler, or bfloat16. The default,
-     * float32, is off.
+     * Trains in mixed precision: float16 or bfloat16. The default, float32, is off. The loss is
+     * scaled under float16, and whenever the model has a float16 parameter.
      */
     public Builder<B> autocast(DType dtype) {
       // This refuses a wrong type now, and not at the first step.
@@ -203,6 +213,11 @@ public final class Trainer {
      */
     public Trainer build() {
       return new Trainer(this);
+    }
+
+    @Override
+    RunSettings settings() {
+      return super.settings().with("autocast", precision.name());
     }
 
     @Override

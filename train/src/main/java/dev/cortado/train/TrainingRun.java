@@ -4,8 +4,15 @@ import dev.cortado.CortadoException;
 import dev.cortado.Scope;
 import dev.cortado.internal.check.Arguments;
 import dev.cortado.io.Checkpoint;
+import dev.cortado.io.internal.Messages;
+import dev.cortado.nn.internal.training.DivergenceCheck;
+import dev.cortado.nn.internal.training.RunSettings;
 import java.nio.file.Path;
+import java.util.HashMap;
+import java.util.HashSet;
 import java.util.Map;
+import java.util.Objects;
+import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -32,11 +39,17 @@ import org.jspecify.annotations.Nullable;
  * <p>When the thread is interrupted, {@link #stepDone} and {@link #epochDone} save the checkpoint
  * and throw a {@link CortadoException}, leaving the interrupt set. When the JVM is told to end, as
  * by Ctrl-C, it waits up to a minute for one of them to save.
+ *
+ * <p>They also throw, and save nothing, once the run has diverged: when NaN or infinity has got
+ * into a layer or an optimizer among the parts, or the losses have stopped being finite.
  */
 public final class TrainingRun implements AutoCloseable {
   private static final String OWNER = "TrainingRun";
 
-  private final Journal journal = new Journal();
+  private final Journal journal;
+  private final long stepsPerEpoch;
+  private final boolean evaluates;
+  private final @Nullable ResumeCheck resumption;
   private final long epochs;
   private final Checkpoint parts;
   private final Progress progress;
@@ -45,10 +58,21 @@ public final class TrainingRun implements AutoCloseable {
   private final @Nullable Path logFolder;
   private @Nullable TensorBoardLog log;
   private @Nullable ShutdownWatch shutdown;
+  private @Nullable DivergenceCheck divergence;
+  private long savedSteps = -1;
+  private long leftOutSteps;
   private boolean closed;
 
-  /** Checks the settings, and holds nothing that needs closing until {@link #start}. */
-  TrainingRun(RunBuilder<?> builder) {
+  /**
+   * Checks the settings, and holds nothing that needs closing until {@link #start}.
+   *
+   * @param evaluates whether the user's code runs between an epoch's last step and its end
+   */
+  TrainingRun(RunBuilder<?> builder, boolean evaluates) {
+    this.evaluates = evaluates;
+    RunSettings settings = builder.settings();
+    journal = new Journal(settings);
+    stepsPerEpoch = builder.stepsPerEpoch;
     epochs = builder.epochs;
     best = builder.earlyStopping == null ? null : new BestWeights(builder.earlyStopping);
     Checkpoint withJournal = builder.parts.with("run", journal);
@@ -57,6 +81,10 @@ public final class TrainingRun implements AutoCloseable {
         new Progress(
             builder.log, Progress.terminal(builder.progressBar), epochs, builder.stepsPerEpoch);
     logFolder = builder.tensorBoard;
+    resumption = builder.resumeCheck(settings);
+    if (resumption != null) {
+      resumption.run();
+    }
     file = builder.reserveFile();
   }
 
@@ -64,7 +92,8 @@ public final class TrainingRun implements AutoCloseable {
    * Starts the settings of a run.
    *
    * @param parts all that the loop changes, and so needs in order to resume
-   * @param stepsPerEpoch how many steps an epoch is expected to have, for the progress bar
+   * @param stepsPerEpoch how many steps an epoch has. The run is saved after that many, so that an
+   *     evaluation which fails or is stopped does not cost the epoch.
    */
   public static Builder builder(Checkpoint parts, long stepsPerEpoch) {
     return new Builder(parts, stepsPerEpoch);
@@ -96,18 +125,26 @@ public final class TrainingRun implements AutoCloseable {
   /**
    * Notes a step. Call it once the parts are ready for the next one, since it may save them.
    *
-   * @param meanLoss the step's loss
+   * @param meanLoss the step's loss, which is left out of the epoch's mean unless it is finite
    * @param count how many losses it is the mean of, which is its weight in the epoch's mean
    */
   public void stepDone(double meanLoss, long count) {
     requireUnderWay("stepDone");
     journal.addStep(meanLoss, Arguments.atLeast(OWNER, "count", count, 0));
     if (log != null) {
-      log.scalar("step loss", meanLoss, journal.steps());
+      log.scalar(RunLog.STEP_LOSS, meanLoss, journal.steps());
     }
     progress.stepDone(epoch(), stepInEpoch());
-    if (mustStop()) {
+    if (count > 0) {
+      leftOutSteps += Double.isFinite(meanLoss) ? 0 : 1;
+      divergence().afterSteps(meanLoss, 1).ifPresent(this::stopDiverged);
+    }
+    boolean stops = mustStop();
+    if (stops || (file != null && evaluates && stepInEpoch() == stepsPerEpoch)) {
+      divergence().inState().ifPresent(this::stopDiverged);
       save();
+    }
+    if (stops) {
       stop();
     }
   }
@@ -119,17 +156,17 @@ public final class TrainingRun implements AutoCloseable {
    * @param figures what was measured, under any names but {@link History#LOSS}; there may be none
    */
   public void epochDone(Map<String, Double> figures) {
-    Arguments.noNulls(OWNER, "figures", figures);
     requireUnderWay("epochDone");
-    Arguments.require(
-        !figures.containsKey(History.LOSS),
-        OWNER,
-        "a figure's name",
-        "\"loss\"",
-        "another, since the training loss has that one");
+    divergence().inState().ifPresent(this::stopDiverged);
+    try {
+      checkFigures(figures);
+    } catch (CortadoException e) {
+      saveUnlessSaved(figures);
+      throw e;
+    }
     Map<String, Double> all = journal.addEpoch(figures);
     if (best != null) {
-      best.observe(history(), all.keySet());
+      best.observe(journal);
     }
     if (log != null) {
       for (Map.Entry<String, Double> figure : all.entrySet()) {
@@ -138,17 +175,27 @@ public final class TrainingRun implements AutoCloseable {
     }
     save();
     progress.epochDone(epoch(), all);
+    if (leftOutSteps > 0) {
+      progress.say("steps left out of that loss because theirs was not finite: " + leftOutSteps);
+      leftOutSteps = 0;
+    }
     if (mustStop()) {
       stop();
     }
     restoreBestIfFinished();
   }
 
-  /** Closes the log and stops watching for the JVM's end. It saves nothing. */
+  /**
+   * Closes the log, frees the checkpoint for other runs and stops watching for the JVM's end. It
+   * saves nothing.
+   */
   @Override
   public void close() {
     closed = true;
     progress.wipeBar();
+    if (file != null) {
+      file.unlock();
+    }
     if (shutdown != null) {
       shutdown.close();
     }
@@ -164,19 +211,66 @@ public final class TrainingRun implements AutoCloseable {
     if (closed) {
       throw new CortadoException("Trainer: fit was called before; build another trainer to go on");
     }
-    if (file != null && file.resumes()) {
-      var _ = parts.load(file.path());
-      progress.say("resuming " + position());
-      restoreBestIfFinished();
-    }
-    if (logFolder != null) {
-      log = TensorBoardLog.open(logFolder, journal.steps() + 1);
-    }
-    if (file != null) {
-      shutdown = new ShutdownWatch();
+    try {
+      if (file != null) {
+        file.lock();
+        resume(file);
+        shutdown = new ShutdownWatch();
+      }
+      divergence = new DivergenceCheck(parts.parts(), stepsPerEpoch);
+      if (logFolder != null) {
+        log = RunLog.open(logFolder, journal.steps(), progress::say);
+      }
+    } catch (RuntimeException | Error e) {
+      close();
+      throw e;
     }
     progress.startClock();
     return this;
+  }
+
+  private void resume(RunFile from) {
+    if (resumption != null) {
+      // Another run may have written the file between the first check and the lock.
+      resumption.run();
+      from.load(parts);
+      savedSteps = journal.steps();
+      progress.say("resuming " + position());
+    }
+    if (best != null) {
+      best.observe(journal);
+    }
+    restoreBestIfFinished();
+  }
+
+  private void checkFigures(Map<String, Double> figures) {
+    Arguments.noNulls(OWNER, "figures", figures);
+    Arguments.require(
+        !figures.containsKey(History.LOSS),
+        OWNER,
+        "a figure's name",
+        "\"loss\"",
+        "another, since the training loss has that one");
+    if (best != null) {
+      Set<String> names = new HashSet<>(figures.keySet());
+      names.add(History.LOSS);
+      best.requireFigure(names);
+    }
+  }
+
+  /**
+   * Keeps an epoch whose figures are refused. Normally its last step has been saved, and a resumed
+   * run evaluates again. Otherwise the epoch ends here, with the figures that can be used.
+   */
+  private void saveUnlessSaved(@Nullable Map<String, Double> figures) {
+    if (file != null && stepInEpoch() > 0 && savedSteps != journal.steps()) {
+      Map<String, Double> usable = figures == null ? new HashMap<>() : new HashMap<>(figures);
+      usable.keySet().removeIf(Objects::isNull);
+      usable.values().removeIf(Objects::isNull);
+      var _ = journal.addEpoch(usable);
+      save();
+      close();
+    }
   }
 
   private void requireUnderWay(String call) {
@@ -197,8 +291,10 @@ public final class TrainingRun implements AutoCloseable {
     RunFile target = file;
     if (target != null && shutdown != null) {
       try (var _ = Scope.open()) {
-        shutdown.whileSaving(() -> target.save(parts, progress::say));
+        boolean inDoubt = !divergence().lastLossWasFinite();
+        shutdown.whileSaving(() -> target.save(parts, inDoubt, progress::say));
       }
+      savedSteps = journal.steps();
     }
   }
 
@@ -211,9 +307,25 @@ public final class TrainingRun implements AutoCloseable {
         "training stopped " + position() + (file == null ? "" : "; resume from " + file.path());
     if (shutdown != null && shutdown.isRequested()) {
       progress.say(message);
+      Objects.requireNonNull(file).unlock();
       shutdown.awaitEnd();
     }
     throw new CortadoException(message);
+  }
+
+  /** Closes the run, so that a loop which catches the exception cannot save what is left. */
+  private void stopDiverged(String cause) {
+    String kept =
+        file != null && file.rollBack() ? " The last finite checkpoint is " + file.path() : "";
+    close();
+    throw new CortadoException(
+        Messages.printable(
+            "training diverged %s: %s; lower the learning rate, clip the gradients or check the data.%s"
+                .formatted(position(), cause, kept)));
+  }
+
+  private DivergenceCheck divergence() {
+    return Objects.requireNonNull(divergence);
   }
 
   private String position() {
@@ -229,10 +341,11 @@ public final class TrainingRun implements AutoCloseable {
     /**
      * Starts the run on this thread, and loads the parts if it resumes.
      *
-     * @throws CortadoException if a file cannot be written, or the checkpoint is another run's
+     * @throws CortadoException if a file cannot be written, or the checkpoint is another run's or
+     *     in use
      */
     public TrainingRun start() {
-      return new TrainingRun(this).start();
+      return new TrainingRun(this, true).start();
     }
 
     @Override

@@ -18,6 +18,7 @@ import java.util.ArrayList;
 import java.util.HexFormat;
 import java.util.List;
 import java.util.Map;
+import java.util.OptionalLong;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
@@ -38,7 +39,7 @@ class TensorBoardLogTest {
   @Test
   void writesTensorBoardsOwnBytesAtOnce() throws IOException {
     InstantSource clock = InstantSource.fixed(Instant.ofEpochMilli(1_700_000_000_500L));
-    try (TensorBoardLog log = new TensorBoardLog(folder, 300, clock)) {
+    try (TensorBoardLog log = new TensorBoardLog(folder, OptionalLong.of(300), clock)) {
       log.scalar("loss", 0, 0);
       log.scalar("語/CER %", -0.1, 5_000_000_000L);
       Path file = files().getFirst();

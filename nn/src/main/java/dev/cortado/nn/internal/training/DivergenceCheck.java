@@ -1,0 +1,124 @@
+package dev.cortado.nn.internal.training;
+
+import dev.cortado.NDArray;
+import dev.cortado.Stateful;
+import dev.cortado.nn.Layer;
+import dev.cortado.nn.internal.Workspace;
+import dev.cortado.nn.optim.LossScaler;
+import dev.cortado.nn.optim.Optimizer;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+
+/**
+ * Tells when a run has diverged: NaN or infinity has got into a layer or an optimizer, or the steps
+ * have stopped giving anything finite. One non-finite loss is not enough, because a loss scaler
+ * skips such a step, and an impossible CTC label or a batch of padding has gradients of 0.
+ */
+public final class DivergenceCheck {
+  /** Far more than the default scaler needs to back off from its highest scale to its lowest. */
+  private static final long MOST_FAILED_STEPS = 100;
+
+  /** A scaler may skip this many non-finite losses in a row even if they fill an epoch. */
+  private static final long MOST_SKIPPED_LOSSES = 2;
+
+  private final Map<String, Stateful> parts;
+  private final List<LossScaler> scalers;
+  private final long stepsPerEpoch;
+
+  /** What was not finite from the start, such as the -inf of a mask, is no sign of divergence. */
+  private final Map<String, Long> nonFiniteAtStart;
+
+  private long skippedInAll;
+  private long skippedInARow;
+  private long nonFiniteInARow;
+
+  /** Starts to watch the layers, optimizers and loss scalers among a checkpoint's parts. */
+  public DivergenceCheck(Map<String, Stateful> parts, long stepsPerEpoch) {
+    this.parts = parts;
+    this.stepsPerEpoch = stepsPerEpoch;
+    scalers =
+        parts.values().stream()
+            .filter(LossScaler.class::isInstance)
+            .map(LossScaler.class::cast)
+            .toList();
+    skippedInAll = countSkipped();
+    nonFiniteAtStart = countNonFinite(true);
+  }
+
+  /** Notes the mean loss of the latest steps, and returns the cause if the run has diverged. */
+  public Optional<String> afterSteps(double loss, long steps) {
+    long skippedBefore = skippedInAll;
+    skippedInAll = countSkipped();
+    boolean skipped = skippedInAll - skippedBefore >= steps;
+    skippedInARow = skipped ? skippedInARow + steps : 0;
+    nonFiniteInARow = Double.isFinite(loss) ? 0 : nonFiniteInARow + steps;
+    boolean wholeEpoch =
+        nonFiniteInARow >= stepsPerEpoch && (!skipped || nonFiniteInARow > MOST_SKIPPED_LOSSES);
+    if (wholeEpoch || nonFiniteInARow >= MOST_FAILED_STEPS) {
+      return Optional.of(
+          nonFiniteInARow == 1
+              ? "the loss is " + loss
+              : "the last " + nonFiniteInARow + " steps had no finite loss");
+    }
+    if (skippedInARow >= MOST_FAILED_STEPS) {
+      return Optional.of("the last " + skippedInARow + " steps had no finite gradients");
+    }
+    // An optimizer's state has to be copied to be read, so it waits for the next full check.
+    return lastLossWasFinite() ? Optional.empty() : findNonFinite(false);
+  }
+
+  public boolean lastLossWasFinite() {
+    return nonFiniteInARow == 0;
+  }
+
+  /** Reads all the weights and optimizer states, and returns the cause if the run has diverged. */
+  public Optional<String> inState() {
+    return findNonFinite(true);
+  }
+
+  /** Returns how many of an array's values are NaN or infinite. */
+  public static long countNonFinite(NDArray array) {
+    try (var _ = Workspace.open()) {
+      // A finite sum settles it in one pass that allocates nothing.
+      if (!array.dtype().isFloat() || Double.isFinite(array.sum().item())) {
+        return 0;
+      }
+      return (long) array.isFinite().not().sum().item();
+    }
+  }
+
+  private Map<String, Long> countNonFinite(boolean inOptimizers) {
+    Map<String, Long> counts = new LinkedHashMap<>();
+    parts.forEach(
+        (part, stateful) -> {
+          Map<String, Long> own = new LinkedHashMap<>();
+          if (stateful instanceof Layer layer) {
+            layer.parameters().forEach((name, p) -> own.put(name, countNonFinite(p.data())));
+            layer.buffers().forEach((name, b) -> own.put(name, countNonFinite(b.data())));
+          } else if (inOptimizers && stateful instanceof Optimizer optimizer) {
+            Map<String, NDArray> state = optimizer.state();
+            state.forEach((name, array) -> own.put(name, countNonFinite(array)));
+            state.values().forEach(NDArray::release);
+          }
+          own.forEach((name, count) -> counts.put(part + "/" + name, count));
+        });
+    return counts;
+  }
+
+  private Optional<String> findNonFinite(boolean inOptimizers) {
+    return countNonFinite(inOptimizers).entrySet().stream()
+        .filter(entry -> entry.getValue() > nonFiniteAtStart.getOrDefault(entry.getKey(), 0L))
+        .findFirst()
+        .map(entry -> entry.getKey() + " holds NaN or infinity");
+  }
+
+  private long countSkipped() {
+    long skipped = 0;
+    for (LossScaler scaler : scalers) {
+      skipped += scaler.skippedSteps();
+    }
+    return skipped;
+  }
+}

@@ -1,0 +1,100 @@
+package dev.cortado.train;
+
+import dev.cortado.CortadoException;
+import dev.cortado.NDArray;
+import dev.cortado.io.CheckpointFiles;
+import dev.cortado.io.internal.Messages;
+import dev.cortado.nn.internal.training.RunSettings;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.Set;
+import java.util.TreeSet;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Refuses to resume unless the result would be that of an unbroken run with the present settings.
+ *
+ * @param settings null if the user has allowed them to change
+ */
+record ResumeCheck(
+    Path file,
+    Map<String, String> metadata,
+    @Nullable RunSettings settings,
+    long epochs,
+    @Nullable EarlyStopping rule) {
+  /** Reads the file's header and its part "run", and loads nothing. */
+  void run() {
+    if (!Files.exists(file)) {
+      throw new CortadoException(Messages.printable("cannot resume: there is no " + file));
+    }
+    List<String> differences = metadataDifferences();
+    if (!differences.isEmpty()) {
+      throw refusal("the same settings and data: " + String.join("; ", differences));
+    }
+    Map<String, NDArray> state = CheckpointFiles.read(file, "run");
+    differences = settings == null ? List.of() : settings.differencesFrom(state);
+    if (!differences.isEmpty()) {
+      throw refusal(
+          "the same settings: %s. To go on with the new ones, set allowChangedSettings(true)"
+              .formatted(String.join("; ", differences)));
+    }
+    Journal journal = new Journal();
+    journal.load(state);
+    long begun = journal.history().epochs() + (journal.stepsInEpoch() > 0 ? 1 : 0);
+    if (epochs < begun) {
+      throw refusal("at least the %s epochs that it has begun, not %s".formatted(begun, epochs));
+    }
+    if (rule != null) {
+      checkEarlyStopping(rule, journal, begun);
+    }
+  }
+
+  /** The rule may change as long as it would have led to what was saved. */
+  private void checkEarlyStopping(EarlyStopping present, Journal journal, long begun) {
+    History history = journal.history();
+    if (history.epochs() > 0 && !history.names().contains(present.figure)) {
+      throw refusal(
+          "early stopping on one of its figures %s, not on '%s'"
+              .formatted(history.names(), present.figure));
+    }
+    long best = present.bestEpoch(history);
+    boolean isLatest = best > 0 && best == begun;
+    if (!isLatest && best != journal.bestEpoch().orElse(best)) {
+      throw refusal(
+          "the same early stopping: it lacks the weights of epoch %s, which had the best '%s'"
+              .formatted(best, present.figure));
+    }
+    long last = present.lastEpoch(history);
+    if (last < begun) {
+      throw refusal("the same early stopping: this rule would have ended it after epoch " + last);
+    }
+  }
+
+  private List<String> metadataDifferences() {
+    Map<String, String> saved = CheckpointFiles.metadata(file);
+    Set<String> names = new TreeSet<>(saved.keySet());
+    names.addAll(metadata.keySet());
+    List<String> differences = new ArrayList<>();
+    for (String name : names) {
+      if (!Objects.equals(saved.get(name), metadata.get(name))) {
+        differences.add(
+            "%s was %s and is now %s"
+                .formatted(name, quote(saved.get(name)), quote(metadata.get(name))));
+      }
+    }
+    return differences;
+  }
+
+  private CortadoException refusal(String needs) {
+    return new CortadoException(
+        Messages.printable("cannot resume from %s, which needs %s".formatted(file, needs)));
+  }
+
+  private static String quote(@Nullable String value) {
+    return value == null ? "not set" : Messages.quote(value);
+  }
+}
