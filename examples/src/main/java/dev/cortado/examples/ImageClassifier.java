@@ -8,7 +8,6 @@ import dev.cortado.examples.pictures.Predictions;
 import dev.cortado.examples.run.Commands;
 import dev.cortado.examples.run.Experiment;
 import dev.cortado.examples.run.Options;
-import dev.cortado.examples.run.OutputFolder;
 import dev.cortado.examples.run.SavedModel;
 import dev.cortado.nn.Activation;
 import dev.cortado.nn.BatchNorm;
@@ -131,10 +130,9 @@ public final class ImageClassifier implements Runnable {
 
   /** Also saves a picture of the test set, for trying the saved model on. */
   private PictureCorpus renderWithSample() {
-    Path sampleFile = OutputFolder.reserve(options.out(), "sample.png");
     PictureCorpus corpus = PictureCorpus.render(5400, options.seed());
     NDArray sample = corpus.test().pixels().get(-1, 0);
-    OutputFolder.write(sampleFile, GrayImage.of(sample).toPng());
+    options.addSample("sample.png", GrayImage.of(sample).toPng());
     return corpus;
   }
 }

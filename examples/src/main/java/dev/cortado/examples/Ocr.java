@@ -16,7 +16,6 @@ import dev.cortado.examples.recognition.Recognition;
 import dev.cortado.examples.recognition.Transcription;
 import dev.cortado.examples.run.Commands;
 import dev.cortado.examples.run.Options;
-import dev.cortado.examples.run.OutputFolder;
 import dev.cortado.examples.run.SavedModel;
 import dev.cortado.io.Images;
 import dev.cortado.nn.Activation;
@@ -183,10 +182,9 @@ public final class Ocr implements Runnable {
 
   /** Also saves a line of the test set, for trying the saved model on. */
   private Corpus renderWithSample(int count) {
-    Path sampleFile = OutputFolder.reserve(options.out(), "sample.png");
     Corpus corpus = render(count, options.seed());
     NDArray line = corpus.test().getFirst().features().transpose();
-    OutputFolder.write(sampleFile, GrayImage.of(line).toPng());
+    options.addSample("sample.png", GrayImage.of(line).toPng());
     return corpus;
   }
 

@@ -19,7 +19,6 @@ import dev.cortado.examples.ratings.Stretch;
 import dev.cortado.examples.run.Commands;
 import dev.cortado.examples.run.Experiment;
 import dev.cortado.examples.run.Options;
-import dev.cortado.examples.run.OutputFolder;
 import dev.cortado.examples.run.SavedModel;
 import dev.cortado.nn.Dropout;
 import dev.cortado.nn.Embedding;
@@ -224,8 +223,7 @@ public final class Recommender implements Runnable {
 
   /** Also saves one user's ratings, for trying the saved model on. */
   private List<Event> generateWithSample() {
-    Path sampleFile = OutputFolder.reserve(options.out(), "sample.csv");
-    OutputFolder.write(sampleFile, Audience.table(Audience.generate(1, options.seed())));
+    options.addSample("sample.csv", Audience.table(Audience.generate(1, options.seed())));
     return Audience.generate(500, options.seed());
   }
 }

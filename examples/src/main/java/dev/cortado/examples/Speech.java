@@ -14,7 +14,6 @@ import dev.cortado.examples.recognition.Recognition;
 import dev.cortado.examples.recognition.Transcription;
 import dev.cortado.examples.run.Commands;
 import dev.cortado.examples.run.Options;
-import dev.cortado.examples.run.OutputFolder;
 import dev.cortado.examples.run.SavedModel;
 import dev.cortado.examples.sound.Dictation;
 import dev.cortado.examples.sound.Recordings;
@@ -142,11 +141,10 @@ public final class Speech implements Runnable {
 
   /** Also saves a test text in a new voice, for trying the saved model on. */
   private Recordings synthesiseWithSample(int count) {
-    Path sampleFile = OutputFolder.reserve(options.out(), "sample.wav");
     Synthesiser synthesiser = new Synthesiser(options.seed());
     Recordings recordings = Recordings.synthesise(synthesiser, count);
     float[] sound = synthesiser.speak(recordings.corpus().test().getFirst().text());
-    OutputFolder.write(sampleFile, WavBytes.of(sound, Synthesiser.SAMPLE_RATE));
+    options.addSample("sample.wav", WavBytes.of(sound, Synthesiser.SAMPLE_RATE));
     return recordings;
   }
 

@@ -7,8 +7,11 @@ import java.io.StringWriter;
 import java.io.UncheckedIOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.util.ArrayList;
 import java.util.Arrays;
+import java.util.HashMap;
 import java.util.List;
+import java.util.Map;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
@@ -88,7 +91,50 @@ class ResumeTest {
     finished.assertTrained();
     assertThat(finished.stderr()).containsExactly("resuming after epoch 1/1");
     assertThat(folder.resolve(CHECKPOINT)).hasBinaryContent(checkpoint);
-    Outcome.of("ocr", "--out", folder, "--lines", 4, "--epochs", 2).assertTrained();
-    assertThat(folder.resolve("checkpoint.previous.safetensors")).hasBinaryContent(checkpoint);
+    assertThat(folder.resolve("previous-1")).doesNotExist();
+  }
+
+  @Test
+  void everyEarlierRunKeepsAllItsResults() throws IOException {
+    Object[] run = {"ocr", "--out", folder, "--lines", 4, "--epochs", 1, "--tensorboard"};
+    Outcome.of(run).assertTrained();
+    Map<String, byte[]> first = new HashMap<>();
+    for (String name : List.of("model.safetensors", CHECKPOINT, "report.html", "sample.png")) {
+      first.put(name, Files.readAllBytes(folder.resolve(name)));
+    }
+
+    Outcome.of(plus(run, "--seed", 2, "--resume")).assertRefused("--seed was");
+    Outcome.of(plus(run, "--seed", 2)).assertTrained();
+
+    Path previous = folder.resolve("previous-1");
+    first.forEach((name, bytes) -> assertThat(previous.resolve(name)).hasBinaryContent(bytes));
+    assertThat(previous.resolve("tensorboard")).isNotEmptyDirectory();
+
+    // The first run's checkpoint, brought back, must not cost the second run its model.
+    byte[] second = Files.readAllBytes(folder.resolve("model.safetensors"));
+    Files.write(folder.resolve(CHECKPOINT), first.get(CHECKPOINT));
+    Outcome.of(plus(run, "--resume")).assertTrained();
+    assertThat(folder.resolve("model.safetensors"))
+        .hasBinaryContent(first.get("model.safetensors"));
+    assertThat(folder.resolve("previous-3/model.safetensors")).hasBinaryContent(second);
+  }
+
+  @Test
+  void aSecondRunInTheSameFolderIsRefusedWhileTheFirstLasts() {
+    Object[] run = {"ocr", "--out", folder, "--lines", 4, "--epochs", 1};
+    List<Outcome> others = new ArrayList<>();
+    StringWriter startsAnother =
+        new StringWriter() {
+          @Override
+          public void write(String text, int offset, int length) {
+            if (text.startsWith("epoch 1/")) {
+              others.add(Outcome.of(run));
+            }
+          }
+        };
+    Outcome.watched(startsAnother, run).assertTrained();
+    assertThat(others).hasSize(1);
+    others.getFirst().assertRefused("another run is writing to " + folder, "--out");
+    assertThat(folder.resolve("previous-1")).doesNotExist();
   }
 }

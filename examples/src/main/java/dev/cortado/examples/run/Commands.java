@@ -38,7 +38,18 @@ public final class Commands {
       return commandLine.execute(args);
     } catch (OutOfMemoryError error) {
       return fail(stderr, "out of memory: " + error.getMessage(), ExitCode.SOFTWARE);
+    } finally {
+      releaseFolders(commandLine);
     }
+  }
+
+  private static void releaseFolders(CommandLine command) {
+    for (Object mixin : command.getMixins().values()) {
+      if (mixin instanceof RunOptions options) {
+        options.releaseFolder();
+      }
+    }
+    command.getSubcommands().values().forEach(Commands::releaseFolders);
   }
 
   /** Keeps line breaks and terminal escapes in a file's name from acting when it is printed. */

@@ -27,14 +27,13 @@ public final class Experiment {
   private final int epochs;
   private final Map<String, String> metadata;
   private final String data;
-  private final Path modelFile;
-  private final Path reportFile;
+  private final OutputFolder folder;
   private final List<String> setup = new ArrayList<>();
   private final List<String> leftOut = new ArrayList<>();
   private @Nullable EarlyStopping earlyStopping;
 
   /**
-   * Tries out the output folder, and moves the model to {@code --device}.
+   * Claims the output folder, and moves the model to {@code --device}.
    *
    * @param settings what {@code --model} needs besides the weights, to build and feed the model
    * @param data words for the data that include its {@link Checksum}, but not its place
@@ -46,8 +45,7 @@ public final class Experiment {
     this.epochs = epochs;
     this.data = data;
     metadata = SavedModel.metadata(options.exampleName(), settings);
-    modelFile = OutputFolder.reserve(options.out(), SavedModel.FILE_NAME);
-    reportFile = OutputFolder.reserve(options.out(), "report.html");
+    folder = options.folder();
     model.to(options.device());
     minimize(VALIDATION_LOSS);
   }
@@ -100,7 +98,7 @@ public final class Experiment {
    * @param sections adds the example's own parts, which follow the curves
    */
   public void finish(History history, String result, Consumer<Report> sections) {
-    SavedModel.write(modelFile, model, metadata);
+    Path modelFile = folder.writeModel(file -> SavedModel.write(file, model, metadata));
     options.stdout().println("model: " + modelFile);
     Report report = new Report("Cortado: " + options.exampleName()).result(result).list(setup);
     addCurves(report, history);
@@ -108,6 +106,7 @@ public final class Experiment {
     if (!leftOut.isEmpty()) {
       report.heading("Left out").list(leftOut);
     }
+    Path reportFile = options.out().resolve(OutputFolder.REPORT);
     report.write(reportFile);
     options.stdout().println("report: " + reportFile);
     options.stdout().println(result);
@@ -125,6 +124,7 @@ public final class Experiment {
   }
 
   private void announce() {
+    options.writeSamples();
     for (String reason : leftOut.stream().limit(MOST_WARNINGS).toList()) {
       options.stderr().println("left out: " + Commands.printable(reason));
     }

@@ -1,36 +1,136 @@
 package dev.cortado.examples.run;
 
+import static java.nio.file.StandardOpenOption.CREATE;
+import static java.nio.file.StandardOpenOption.WRITE;
+
 import dev.cortado.CortadoException;
 import dev.cortado.examples.data.FileErrors;
 import java.io.IOException;
+import java.nio.channels.FileChannel;
+import java.nio.channels.OverlappingFileLockException;
 import java.nio.file.Files;
+import java.nio.file.LinkOption;
 import java.nio.file.Path;
+import java.util.Arrays;
+import java.util.Collection;
+import java.util.List;
+import java.util.function.Consumer;
 
-/** The folder for a run's results. It is tried out first, so that no training is lost to it. */
-public final class OutputFolder {
-  private OutputFolder() {}
+/** The folder for a run's results. One run at a time has it, and none destroys another's files. */
+final class OutputFolder implements AutoCloseable {
+  static final String CHECKPOINT = "checkpoint.safetensors";
+  static final String MODEL = "model.safetensors";
+  static final String REPORT = "report.html";
+  static final String TENSORBOARD = "tensorboard";
 
-  /** Makes sure that the file can be written later, and leaves an earlier one as it is. */
-  public static Path reserve(Path folder, String name) {
+  private final Path folder;
+  private final Consumer<String> log;
+  private final FileChannel lock;
+
+  /** Claims the folder and tries it out, so that no training is lost to it. */
+  OutputFolder(Path folder, Consumer<String> log) {
+    this.folder = folder;
+    this.log = log;
+    for (String name : List.of(CHECKPOINT, MODEL, REPORT)) {
+      Path file = folder.resolve(name);
+      if (Files.exists(file) && !Files.isRegularFile(file)) {
+        throw new CortadoException("cannot replace " + file + ": it is not an ordinary file");
+      }
+    }
     try {
       Files.createDirectories(folder);
       Files.delete(Files.createTempFile(folder, ".probe", ""));
+      lock = FileChannel.open(folder.resolve(".lock"), CREATE, WRITE);
     } catch (IOException e) {
       throw FileErrors.cannot("write to", folder, e);
     }
-    Path file = folder.resolve(name);
-    if (Files.exists(file) && !(Files.isRegularFile(file) && Files.isWritable(file))) {
-      throw new CortadoException("cannot replace " + file + ": it is not a writable file");
+    if (!tryLock()) {
+      close();
+      throw new CortadoException(
+          "another run is writing to " + folder + "; give this one its own --out, or end that one");
     }
-    return file;
   }
 
-  /** Writes a reserved file. */
-  public static void write(Path file, byte[] content) {
+  /** Moves those of these files that exist to a new subfolder, where they stay together. */
+  void setAside(Collection<String> names) {
+    List<String> present = names.stream().filter(this::exists).toList();
+    if (present.isEmpty()) {
+      return;
+    }
+    int number = 1;
+    while (exists("previous-" + number)) {
+      number++;
+    }
+    Path previous = folder.resolve("previous-" + number);
     try {
+      Files.createDirectory(previous);
+      for (String name : present) {
+        Files.move(folder.resolve(name), previous.resolve(name));
+      }
+    } catch (IOException e) {
+      throw FileErrors.cannot("keep the earlier results in", previous, e);
+    }
+    log.accept(Commands.printable("keeping the earlier run's results in " + previous));
+  }
+
+  /** Writes a file, and first sets aside one with other content. */
+  void write(String name, byte[] content) {
+    Path file = folder.resolve(name);
+    try {
+      if (exists(name) && !Arrays.equals(Files.readAllBytes(file), content)) {
+        setAside(List.of(name));
+      }
       Files.write(file, content);
     } catch (IOException e) {
       throw FileErrors.cannot("write", file, e);
+    }
+  }
+
+  /**
+   * Writes the model. A resumed run may find one: its own, if it had finished, or another run's, if
+   * the checkpoint was brought here. That one is set aside with its report.
+   */
+  Path writeModel(Consumer<Path> writer) {
+    Path file = folder.resolve(MODEL);
+    if (!exists(MODEL)) {
+      writer.accept(file);
+      return file;
+    }
+    Path draft = folder.resolve(".new-" + MODEL);
+    writer.accept(draft);
+    try {
+      if (Files.mismatch(draft, file) < 0) {
+        Files.delete(draft);
+        return file;
+      }
+      setAside(List.of(MODEL, REPORT));
+      return Files.move(draft, file);
+    } catch (IOException e) {
+      throw FileErrors.cannot("write", file, e);
+    }
+  }
+
+  @Override
+  public void close() {
+    try {
+      lock.close();
+    } catch (IOException e) {
+      throw FileErrors.cannot("unlock", folder, e);
+    }
+  }
+
+  private boolean exists(String name) {
+    return Files.exists(folder.resolve(name), LinkOption.NOFOLLOW_LINKS);
+  }
+
+  private boolean tryLock() {
+    try {
+      return lock.tryLock() != null;
+    } catch (OverlappingFileLockException _) {
+      return false;
+    } catch (IOException _) {
+      // Some file systems have no locks. Whatever is in the way is still set aside, not replaced.
+      return true;
     }
   }
 }

@@ -1,9 +1,16 @@
 package dev.cortado.examples.run;
 
+import static dev.cortado.examples.run.OutputFolder.CHECKPOINT;
+import static dev.cortado.examples.run.OutputFolder.MODEL;
+import static dev.cortado.examples.run.OutputFolder.REPORT;
+import static dev.cortado.examples.run.OutputFolder.TENSORBOARD;
+
 import dev.cortado.DType;
 import dev.cortado.train.RunBuilder;
 import java.io.PrintWriter;
 import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.List;
 import java.util.Map;
 import java.util.Objects;
 import java.util.TreeMap;
@@ -65,6 +72,9 @@ public class RunOptions {
   @Spec(Spec.Target.MIXEE)
   private @Nullable CommandSpec command;
 
+  private final Map<String, byte[]> samples = new TreeMap<>();
+  private @Nullable OutputFolder folder;
+
   /** Creates options in which {@code --amp} is float16 by default. */
   public RunOptions() {
     this("float16");
@@ -76,7 +86,7 @@ public class RunOptions {
 
   /**
    * Gives a run its epochs, checkpoint, progress and log, and what must stay the same for it to
-   * resume.
+   * resume. Unless it resumes, an earlier run's results in {@code --out} move to a subfolder.
    *
    * @param settings saved in the checkpoint, with the options
    * @param data words for the data that include its {@link Checksum}
@@ -87,8 +97,14 @@ public class RunOptions {
     metadata.putAll(fixedOptions());
     metadata.put("--epochs", Integer.toString(epochs));
     metadata.put("data", data);
+    OutputFolder results = folder();
+    if (!resume) {
+      List<String> names = new ArrayList<>(List.of(CHECKPOINT, MODEL, REPORT, TENSORBOARD));
+      names.addAll(samples.keySet());
+      results.setAside(names);
+    }
     if (tensorBoard) {
-      builder.tensorBoard(out().resolve("tensorboard"));
+      builder.tensorBoard(out().resolve(TENSORBOARD));
     }
     return builder
         .epochs(epochs)
@@ -98,6 +114,38 @@ public class RunOptions {
         .log(stderr()::println);
   }
 
+  /** Has a file written to {@code --out} when training starts, to try the saved model on. */
+  public void addSample(String name, byte[] content) {
+    samples.put(name, content);
+  }
+
+  /** Call this once the run has been accepted: a refused one must change nothing. */
+  void writeSamples() {
+    samples.forEach(folder()::write);
+  }
+
+  /**
+   * Returns {@code --out}, which is this run's from the first call until {@link #releaseFolder}.
+   */
+  OutputFolder folder() {
+    if (folder == null) {
+      folder = new OutputFolder(out(), stderr()::println);
+    }
+    return folder;
+  }
+
+  void releaseFolder() {
+    if (folder != null) {
+      folder.close();
+      folder = null;
+    }
+  }
+
+  /** Tells whether {@code --resume} was given. */
+  public boolean resumes() {
+    return resume;
+  }
+
   /** Returns the options that change the result. */
   Map<String, String> fixedOptions() {
     return Map.of("--amp", precision, "--seed", Long.toString(seed));
@@ -105,7 +153,7 @@ public class RunOptions {
 
   /** Returns the checkpoint's file. */
   public Path checkpoint() {
-    return out().resolve("checkpoint.safetensors");
+    return out().resolve(CHECKPOINT);
   }
 
   /** Returns the number of epochs asked for, or else the one given. */

@@ -10,8 +10,6 @@ import java.util.TreeMap;
 
 /** A model's weights as safetensors, with the settings that go with them as metadata. */
 public final class SavedModel {
-  static final String FILE_NAME = "model.safetensors";
-
   private final Options options;
   private final Path file;
   private final Map<String, String> metadata;
@@ -37,7 +35,7 @@ public final class SavedModel {
   public static SavedModel open(Options options) {
     Path path = options.model();
     SavedModel saved =
-        new SavedModel(options, Files.isDirectory(path) ? path.resolve(FILE_NAME) : path);
+        new SavedModel(options, Files.isDirectory(path) ? path.resolve(OutputFolder.MODEL) : path);
     saved.require("example", options.exampleName());
     return saved;
   }

@@ -10,10 +10,12 @@ import dev.cortado.examples.run.Commands;
 import dev.cortado.examples.run.RunOptions;
 import dev.cortado.examples.run.SavedModel;
 import dev.cortado.examples.sound.Recordings;
+import dev.cortado.io.CheckpointFiles;
 import dev.cortado.spark.SparkPredictor;
 import dev.cortado.spark.SparkTrainer;
 import dev.cortado.spark.TrainingReport;
 import dev.cortado.train.TrainingRun;
+import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.HashMap;
 import java.util.List;
@@ -128,6 +130,12 @@ public final class SparkExample implements Runnable {
     try (SparkTrainer<Recogniser> trainer = builder.build()) {
       Map<String, String> settings = new HashMap<>(trainer.model().settings());
       settings.put("--batch-size", Integer.toString(batchSize));
+      // The first release did not save this, and its checkpoints must still resume.
+      if (!options.resumes()
+          || !Files.exists(options.checkpoint())
+          || CheckpointFiles.metadata(options.checkpoint()).containsKey("--workers")) {
+        settings.put("--workers", Integer.toString(cluster.workers));
+      }
       // An epoch is one step of the run, since Spark's own shutdown ends the round under way.
       TrainingRun.Builder run = TrainingRun.builder(trainer.checkpoint(), 1);
       int epochs = task.recipes().get().epochs();
