@@ -9,17 +9,17 @@ import com.fasterxml.jackson.core.StreamReadFeature;
 import com.fasterxml.jackson.core.json.JsonReadFeature;
 import dev.cortado.io.internal.Messages;
 import java.io.IOException;
-import java.util.ArrayList;
 import java.util.BitSet;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.TreeMap;
 import java.util.regex.Pattern;
 
 /** Reads JSON Lines, or one JSON array of objects, as a table with a column for each key. */
 final class JsonRows {
   private static final int MAX_DEPTH = 64;
-  // Every row has room for every key, so keys that never repeat would take quadratic memory.
+  // A key is looked for in every case, so keys that never repeat would take quadratic time.
   private static final int MAX_KEYS = 1024;
   private static final Pattern START =
       Pattern.compile("\\s*+(//.*+\\s*+)?(\\[\\s*+)?\\{\\s*+[\"}]");
@@ -35,7 +35,9 @@ final class JsonRows {
   private final String text;
   private final JsonParser parser;
   private final Map<String, Integer> columns = new LinkedHashMap<>();
-  private final List<Row> rows = new ArrayList<>();
+  private final Rows rows = new Rows(Row.Kind.NOTHING);
+
+  private record Cell(Row.Kind kind, String text) {}
 
   private JsonRows(String text, JsonParser parser) {
     this.text = text;
@@ -79,8 +81,7 @@ final class JsonRows {
           "line %d holds %s; expected a JSON object"
               .formatted(line, Messages.quote(parser.getText())));
     }
-    List<String> cells = new ArrayList<>();
-    List<Row.Kind> kinds = new ArrayList<>();
+    Map<Integer, Cell> cells = new TreeMap<>();
     BitSet given = new BitSet();
     for (String key = parser.nextFieldName(); key != null; key = parser.nextFieldName()) {
       int column = columnOf(Texts.normalize(key), given);
@@ -93,15 +94,11 @@ final class JsonRows {
                 .formatted(line, Messages.quote(key)));
       }
       given.set(column);
-      while (cells.size() <= column) {
-        cells.add("");
-        kinds.add(Row.Kind.NOTHING);
-      }
       JsonToken token = parser.nextToken();
-      kinds.set(column, kindOf(token));
-      cells.set(column, readValue(token));
+      cells.put(column, new Cell(kindOf(token), readValue(token)));
     }
-    rows.add(new Row(line, cells, kinds));
+    cells.forEach((column, cell) -> rows.addCell(column, cell.text, cell.kind));
+    rows.endRow(line, given.length());
   }
 
   /** A key in another case names the same column, unless this object has given that already. */

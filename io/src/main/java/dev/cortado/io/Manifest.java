@@ -1,9 +1,15 @@
 package dev.cortado.io;
 
+import static dev.cortado.io.TextSetting.COLUMNS;
+import static dev.cortado.io.TextSetting.HEADER_LINE;
+import static dev.cortado.io.TextSetting.MANIFEST_COLUMNS;
+
 import dev.cortado.internal.check.Arguments;
 import dev.cortado.io.internal.Messages;
+import java.io.IOException;
 import java.nio.file.InvalidPathException;
 import java.nio.file.Path;
+import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;
 
@@ -26,6 +32,7 @@ public final class Manifest {
           "image_path");
   private static final List<String> TEXT_COLUMNS =
       List.of("text", "transcript", "transcription", "sentence", "label");
+  private static final List<String> SPLIT_COLUMNS = List.of("split", "subset", "set", "partition");
 
   private final List<Entry> entries;
 
@@ -39,19 +46,39 @@ public final class Manifest {
    * from its folder.
    */
   public static Manifest read(Path path) {
-    Table table =
-        Table.reader()
-            .header(row -> names(row, FILE_COLUMNS) && names(row, TEXT_COLUMNS))
-            .read(path);
+    return read(path, Table.reader());
+  }
+
+  /**
+   * Like {@link #read(Path)}, with a reader that has been told what the content leaves in doubt.
+   */
+  public static Manifest read(Path path, Table.Reader reader) {
+    return read(path, reader, FILE_COLUMNS, TEXT_COLUMNS);
+  }
+
+  /** Like {@link #read(Path, Table.Reader)}, with the columns of the files and the transcripts. */
+  public static Manifest read(
+      Path path, Table.Reader reader, String fileColumn, String textColumn) {
+    Arguments.notNull("Manifest.read", "fileColumn", fileColumn);
+    Arguments.notNull("Manifest.read", "textColumn", textColumn);
+    return read(path, reader, List.of(fileColumn), List.of(textColumn));
+  }
+
+  private static Manifest read(
+      Path path, Table.Reader reader, List<String> fileColumns, List<String> textColumns) {
+    Arguments.notNull("Manifest.read", "reader", reader);
+    Table table = reader.read(path, row -> names(row, fileColumns) && names(row, textColumns));
     if (table.hasColumn("offset")
         && Arrays.stream(table.numbers("offset").toDoubleArray()).anyMatch(start -> start > 0)) {
       throw table.failure("its column 'offset' selects parts of files; expected whole files");
     }
-    return of(
-        table,
-        onlyColumn(table, FILE_COLUMNS),
-        onlyColumn(table, TEXT_COLUMNS),
-        path.resolveSibling(""));
+    return table.extract(
+        () ->
+            of(
+                table,
+                onlyColumn(table, fileColumns),
+                onlyColumn(table, textColumns),
+                path.resolveSibling("")));
   }
 
   /** Takes the given columns of a table. Relative paths start from {@code folder}. */
@@ -60,16 +87,31 @@ public final class Manifest {
     Arguments.notNull("Manifest.of", "fileColumn", fileColumn);
     Arguments.notNull("Manifest.of", "textColumn", textColumn);
     Arguments.notNull("Manifest.of", "folder", folder);
-    int file = table.indexOf(fileColumn);
-    int text = table.indexOf(textColumn);
-    return new Manifest(
-        table.rows().stream()
-            .map(
-                row ->
-                    new Entry(
-                        fileOf(table, row, file, folder),
-                        Texts.normalize(cellOf(table, row, text))))
-            .toList());
+    return table.extract(
+        () ->
+            new Manifest(
+                entriesOf(table, table.indexOf(fileColumn), table.indexOf(textColumn), folder)));
+  }
+
+  private static List<Entry> entriesOf(Table table, int file, int text, Path folder) {
+    int split =
+        SPLIT_COLUMNS.stream().filter(table::hasColumn).findFirst().map(table::indexOf).orElse(-1);
+    List<Entry> entries = new ArrayList<>();
+    for (Row row : table.rows()) {
+      // Neither a spreadsheet's blank row nor the header that joining files repeats names a file.
+      boolean blank = row.extent() == 0 && row.kind(file) != Row.Kind.NOTHING;
+      boolean header =
+          row.cell(file).equals(table.columns().get(file))
+              && row.cell(text).equals(table.columns().get(text));
+      if (!blank && !header) {
+        entries.add(
+            new Entry(
+                fileOf(table, row, file, folder),
+                Texts.normalize(cellOf(table, row, text)),
+                split < 0 ? "" : row.cell(split)));
+      }
+    }
+    return List.copyOf(entries);
   }
 
   /** Returns the entries in the table's order. Their files have not been opened. */
@@ -88,7 +130,8 @@ public final class Manifest {
         switch (row.kind(column)) {
           case NOTHING -> "no value";
           case NESTED -> "an object or an array";
-          case TEXT, NUMBER -> Texts.hasControl(row.cell(column)) ? "a control character" : null;
+          case TEXT, QUOTED, NUMBER ->
+              Texts.hasControl(row.cell(column)) ? "a control character" : null;
         };
     if (found != null) {
       throw table.failure(
@@ -98,14 +141,17 @@ public final class Manifest {
     return row.cell(column);
   }
 
-  private static String onlyColumn(Table table, List<String> usualNames) {
+  private static String onlyColumn(Table table, List<String> usualNames) throws IOException {
     List<String> found = usualNames.stream().filter(table::hasColumn).toList();
     if (found.size() != 1) {
-      throw table.failure(
-          "its columns are %s; expected just one named %s, or a choice made with Manifest.of"
+      String problem =
+          "its columns are %s; expected just one named %s"
               .formatted(
                   table.describeColumns(),
-                  String.join(" or ", found.isEmpty() ? usualNames : found)));
+                  String.join(" or ", found.isEmpty() ? usualNames : found));
+      throw found.isEmpty()
+          ? new AmbiguityException(problem, MANIFEST_COLUMNS, HEADER_LINE, COLUMNS)
+          : new AmbiguityException(problem, MANIFEST_COLUMNS);
     }
     return found.getFirst();
   }
@@ -129,8 +175,10 @@ public final class Manifest {
   public static final class Entry {
     private final Path file;
     private final String text;
+    private final String split;
 
-    private Entry(Path file, String text) {
+    private Entry(Path file, String text, String split) {
+      this.split = split;
       this.file = file;
       this.text = text;
     }
@@ -143,6 +191,14 @@ public final class Manifest {
     /** Returns the transcript, {@linkplain Texts#normalize normalised}. It may be empty. */
     public String text() {
       return text;
+    }
+
+    /**
+     * Returns the cell of the column {@code split}, {@code subset}, {@code set} or {@code
+     * partition}, such as "test". It is empty if there is none.
+     */
+    public String split() {
+      return split;
     }
 
     @Override

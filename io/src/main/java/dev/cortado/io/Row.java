@@ -1,29 +1,41 @@
 package dev.cortado.io;
 
 import java.util.List;
-import java.util.Map;
-import java.util.function.Function;
-import java.util.stream.Collectors;
+import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
 
-/**
- * The cells of one record of a table, and the line of the file on which it starts.
- *
- * @param kinds what each cell was in JSON, or none if the format has only text
- */
-record Row(long line, List<String> cells, List<Kind> kinds) {
+/** A view of one record of a table. */
+record Row(Rows rows, int index) {
+  /** How a cell was written. Only JSON has the last three. */
   enum Kind {
     TEXT,
+    QUOTED,
     NUMBER,
     NOTHING,
     NESTED
   }
 
+  /** Returns the line of the file on which the row starts. */
+  int line() {
+    return rows.line(index);
+  }
+
+  /** Returns the number of cells, the empty ones included. */
+  int size() {
+    return rows.width(index);
+  }
+
+  /** Returns a cell, which is empty if the row ends before it. */
+  String cell(int column) {
+    return rows.text(index, column);
+  }
+
   Kind kind(int column) {
-    if (kinds.isEmpty()) {
-      return Kind.TEXT;
-    }
-    return column < kinds.size() ? kinds.get(column) : Kind.NOTHING;
+    return rows.kind(index, column);
+  }
+
+  List<String> cells() {
+    return IntStream.range(0, size()).mapToObj(this::cell).toList();
   }
 
   /**
@@ -33,31 +45,16 @@ record Row(long line, List<String> cells, List<Kind> kinds) {
     return (kind(column) == Kind.NUMBER ? Notation.POINT : notation).plain(cell(column));
   }
 
-  /** Returns a cell, which is empty if the row ends before it. */
-  String cell(int column) {
-    return column < cells.size() ? cells.get(column) : "";
-  }
-
   /** Returns the number of cells up to the last one that is not empty. */
   int extent() {
-    int extent = cells.size();
-    while (extent > 0 && cells.get(extent - 1).isEmpty()) {
+    int extent = size();
+    while (extent > 0 && cell(extent - 1).isEmpty()) {
       extent--;
     }
     return extent;
   }
 
   long filled() {
-    return cells.stream().filter(cell -> !cell.isEmpty()).count();
-  }
-
-  /** Returns the most frequent measure of some rows, or the largest of several, with its count. */
-  static Map.Entry<Integer, Long> commonest(List<Row> rows, Function<Row, Integer> measure) {
-    return rows.stream()
-        .collect(Collectors.groupingBy(measure, Collectors.counting()))
-        .entrySet()
-        .stream()
-        .max(Map.Entry.<Integer, Long>comparingByValue().thenComparing(Map.Entry.comparingByKey()))
-        .orElse(Map.entry(0, 0L));
+    return cells().stream().filter(cell -> !cell.isEmpty()).count();
   }
 }

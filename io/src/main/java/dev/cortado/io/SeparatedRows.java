@@ -1,79 +1,74 @@
 package dev.cortado.io;
 
+import static dev.cortado.io.TextSetting.QUOTING;
+
+import de.siegmar.fastcsv.reader.AbstractBaseCsvCallbackHandler;
 import de.siegmar.fastcsv.reader.CsvParseException;
 import de.siegmar.fastcsv.reader.CsvReader;
-import de.siegmar.fastcsv.reader.CsvRecord;
 import de.siegmar.fastcsv.reader.FieldMismatchStrategy;
 import java.io.IOException;
-import java.util.ArrayList;
-import java.util.List;
-import org.jspecify.annotations.Nullable;
+import java.util.Iterator;
 
-/** Cuts text into rows of cells at one separator. Blank rows are dropped. */
-final class SeparatedRows {
-  // Texts refuses this character, so with it as the quote nothing is quoted.
+/** Cuts text into rows of cells at one separator. Blank lines are dropped. */
+final class SeparatedRows extends AbstractBaseCsvCallbackHandler<Rows> {
+  // Texts refuses control characters, so with these nothing is cut or quoted.
+  static final char NO_SEPARATOR = '\1';
   private static final char NO_QUOTE = '\0';
+
+  private final Rows rows = new Rows(Row.Kind.TEXT);
 
   private SeparatedRows() {}
 
-  /** Splits text whose cells may be in quotes, or may not, or of which that is not known. */
-  static List<Row> split(String text, char separator, @Nullable Boolean quoting)
-      throws IOException {
-    if (quoting != null || separator != '\t' || text.indexOf('"') < 0) {
-      return parse(text, separator, quoting == null || quoting ? '"' : NO_QUOTE);
-    }
-    // Spreadsheets quote tab-separated cells, but most corpora write quotation marks as they are.
-    List<Row> literal = parse(text, separator, NO_QUOTE);
-    List<Row> quoted;
-    try {
-      quoted = parse(text, separator, '"');
-    } catch (IOException misquoted) {
-      return literal;
-    }
-    if (quoted.size() < literal.size() && isEven(literal)) {
-      throw new IOException(
-          "a quotation mark could start a cell of several lines, or be part of the text; say which with Table.reader().quoting");
-    }
-    return isEven(literal) && hasBareQuote(literal) ? literal : quoted;
-  }
-
-  /** A writer that quotes cells would have quoted one that has a quotation mark inside. */
-  private static boolean hasBareQuote(List<Row> rows) {
-    return rows.stream()
-        .flatMap(row -> row.cells().stream())
-        .anyMatch(cell -> cell.indexOf('"') > 0);
-  }
-
-  /** Tells whether all rows below any title have one width, so that no cell spans lines. */
-  private static boolean isEven(List<Row> rows) {
-    return rows.stream().map(row -> row.cells().size()).dropWhile(n -> n == 1).distinct().count()
-        == 1;
-  }
-
-  private static List<Row> parse(String text, char separator, char quote) throws IOException {
-    List<Row> rows = new ArrayList<>();
-    try (CsvReader<CsvRecord> reader =
+  /** Returns up to {@code limit} rows, with cells quoted as in RFC 4180 or not at all. */
+  static Rows split(String text, char separator, boolean quoting, int limit) throws IOException {
+    SeparatedRows handler = new SeparatedRows();
+    Rows rows = handler.rows;
+    try (CsvReader<Rows> reader =
         CsvReader.builder()
             .fieldSeparator(separator)
-            .quoteCharacter(quote)
+            .quoteCharacter(quoting ? '"' : NO_QUOTE)
             .extraFieldStrategy(FieldMismatchStrategy.IGNORE)
             .missingFieldStrategy(FieldMismatchStrategy.IGNORE)
             .allowUnclosedQuote(false)
-            .trimWhitespacesAroundQuotes(separator != '\t' && text.contains(separator + " \""))
-            .ofCsvRecord(text)) {
-      for (CsvRecord record : reader) {
-        List<String> cells = record.getFields().stream().map(String::strip).toList();
-        Row row = new Row(record.getStartingLineNumber(), cells, List.of());
-        if (row.extent() > 0) {
-          rows.add(row);
-        }
+            .trimWhitespacesAroundQuotes(
+                quoting && !Character.isWhitespace(separator) && text.contains(separator + " \""))
+            .build(handler, text)) {
+      Iterator<Rows> records = reader.iterator();
+      while (rows.size() < limit && records.hasNext()) {
+        records.next();
       }
     } catch (CsvParseException e) {
-      Throwable cause = e.getCause() == null ? e : e.getCause();
-      throw new IOException(
-          "its quotes are not paired after line %d (%s); if they are text, say so with Table.reader().quoting(false)"
-              .formatted(rows.isEmpty() ? 0 : rows.getLast().line(), cause.getMessage()),
-          e);
+      String cause = String.valueOf((e.getCause() == null ? e : e.getCause()).getMessage());
+      long line = handler.getStartingLineNumber();
+      if (handler.getFieldCount() >= Rows.MAX_COLUMNS) {
+        throw new IOException("line %d has over %d cells".formatted(line, Rows.MAX_COLUMNS), e);
+      }
+      if (cause.contains("buffer size")) {
+        throw new IOException(
+            "line %d has a cell of over 16 million characters".formatted(line), e);
+      }
+      throw new AmbiguityException(
+          "the quotes in line %d are not paired (%s)".formatted(line, cause), QUOTING);
+    }
+    return rows;
+  }
+
+  @Override
+  protected void handleField(int column, char[] buffer, int offset, int length, boolean quoted) {
+    if (column == Rows.MAX_COLUMNS) {
+      throw new CsvParseException("too many cells");
+    }
+    rows.addCell(
+        column,
+        new String(buffer, offset, length).strip(),
+        quoted ? Row.Kind.QUOTED : Row.Kind.TEXT);
+  }
+
+  @Override
+  protected Rows buildRecord() {
+    // Below the first row, bare separators or "" are how a row of missing values is written.
+    if (rows.openRowHasCells() || (getFieldCount() > 1 && !rows.isEmpty())) {
+      rows.endRow(getStartingLineNumber(), getFieldCount());
     }
     return rows;
   }

@@ -19,9 +19,12 @@ import org.jspecify.annotations.Nullable;
 /**
  * Named columns from a CSV, TSV or JSON Lines file. The format, the separator, the header and the
  * decimal mark are found from the content, and what is in doubt is an error that says how to settle
- * it with a {@link #reader}. A column is found by its name, in any case. A table never changes.
+ * it with a {@link #reader}: a {@link SettingNeededException}. A column is found by its name, in
+ * any case. A table never changes.
  */
 public final class Table {
+  private static final String WHAT = "a table";
+
   private final String origin;
   private final Grid grid;
   private final TableNumbers numbers;
@@ -62,7 +65,7 @@ public final class Table {
     return matches(name).length > 0;
   }
 
-  /** Returns the number of rows, without the header and blank rows. */
+  /** Returns the number of rows, without the header and blank lines. */
   public long rowCount() {
     return grid.rows().size();
   }
@@ -70,32 +73,31 @@ public final class Table {
   /** Returns a column's cells in Unicode normal form C, without the white space round them. */
   public List<String> texts(String column) {
     int index = indexOf(column);
-    return grid.rows().stream()
-        .map(row -> Normalizer.normalize(row.cell(index), Normalizer.Form.NFC))
-        .toList();
+    return extract(
+        () ->
+            rows().stream()
+                .map(row -> Normalizer.normalize(row.cell(index), Normalizer.Form.NFC))
+                .toList());
   }
 
   /** Returns a column as a new float64 vector, with NaN where a cell is empty or says "n/a". */
   public NDArray numbers(String column) {
-    try {
-      return NDArray.of(numbers.reals(indexOf(column)));
-    } catch (IOException e) {
-      throw failure(Messages.reason(e));
-    }
+    return extract(() -> NDArray.of(numbers.reals(indexOf(column))));
   }
 
   /** Returns a column of whole numbers as a new int64 vector. No cell may be missing. */
   public NDArray integers(String column) {
-    try {
-      return NDArray.of(numbers.integers(indexOf(column)));
-    } catch (IOException e) {
-      throw failure(Messages.reason(e));
-    }
+    return extract(() -> NDArray.of(numbers.integers(indexOf(column))));
   }
 
   @Override
   public String toString() {
     return "Table of " + rowCount() + " rows and the columns " + describeColumns();
+  }
+
+  /** Runs some work on the rows, and names the file if it fails. */
+  <T> T extract(TextErrors.Work<T> work) {
+    return TextErrors.translate(WHAT, origin, work);
   }
 
   List<Row> rows() {
@@ -136,23 +138,15 @@ public final class Table {
 
   /** Settings for reading tables. Those that are not set are found from the content. */
   public static final class Reader {
-    private static final String WHAT = "a table";
-
     private Charset charset = StandardCharsets.UTF_8;
     private @Nullable Character separator;
     private @Nullable Boolean quoting;
     private @Nullable Notation notation;
     private int headerLine;
     private List<String> columns = List.of();
-    private Predicate<Row> isHeader = _ -> false;
+    private @Nullable Integer footer;
 
     private Reader() {}
-
-    /** Lets names that the caller knows settle which row is the header. */
-    Reader header(Predicate<Row> isHeader) {
-      this.isHeader = isHeader;
-      return this;
-    }
 
     /** Sets the encoding of a file that has no byte-order mark. The default is UTF-8. */
     public Reader charset(Charset charset) {
@@ -208,32 +202,64 @@ public final class Table {
       return this;
     }
 
+    /**
+     * Says how many rows at the end are not data, such as totals or notes. With 0, a last row that
+     * looks like totals is data.
+     */
+    public Reader skipFooter(int rows) {
+      Arguments.atLeast("skipFooter", "rows", rows, 0);
+      footer = rows;
+      return this;
+    }
+
     /** Reads a file. */
     public Table read(Path path) {
-      return Source.read(WHAT, path, source -> decode(source, path.toString()));
+      return read(path, _ -> false);
+    }
+
+    /** Lets names that the caller knows settle which row is the header. */
+    Table read(Path path, Predicate<Row> isHeader) {
+      return TextErrors.translate(
+          WHAT,
+          String.valueOf(path),
+          () -> Source.read(WHAT, path, source -> decode(source, path.toString(), isHeader)));
     }
 
     /** Like {@link #read(Path)}, from a stream that is read to its end and left open. */
     public Table read(InputStream stream) {
-      return Source.read(WHAT, stream, source -> decode(source, "a stream"));
+      return TextErrors.translate(
+          WHAT,
+          "a stream",
+          () -> Source.read(WHAT, stream, source -> decode(source, "a stream", _ -> false)));
     }
 
     /** Like {@link #read(Path)}, from a file's bytes. */
     public Table read(byte[] bytes) {
-      return Source.read(WHAT, bytes, source -> decode(source, bytes.length + " bytes"));
+      return TextErrors.translate(
+          WHAT,
+          "bytes",
+          () ->
+              Source.read(
+                  WHAT, bytes, source -> decode(source, bytes.length + " bytes", _ -> false)));
     }
 
-    private Table decode(Source source, String origin) throws IOException {
+    private Table decode(Source source, String origin, Predicate<Row> isHeader) throws IOException {
       if (source.has(0, "PK\3\4") || source.has(0, "\320\317\21\340")) {
         throw new IOException("it is a workbook or an archive; save the sheet as CSV");
       }
       String text = Texts.decode(source, charset);
+      int skipped = footer == null ? 0 : footer;
+      if (separator == null && JsonRows.recognises(text)) {
+        Grid all = JsonRows.parse(text);
+        Grid grid = new Grid(all.names(), TableLayout.withoutFooter(all.rows(), skipped), true);
+        return new Table(origin, grid, new TableNumbers(grid, notation));
+      }
       Grid grid =
-          separator == null && JsonRows.recognises(text)
-              ? JsonRows.parse(text)
-              : new TableLayout(separator, quoting, headerLine, columns, isHeader).parse(text);
+          new TableLayout(separator, quoting, headerLine, columns, skipped, isHeader).parse(text);
       TableNumbers numbers = new TableNumbers(grid, notation);
-      numbers.checkForTotals();
+      if (footer == null) {
+        numbers.checkForTotals();
+      }
       return new Table(origin, grid, numbers);
     }
   }

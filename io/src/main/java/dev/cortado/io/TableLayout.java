@@ -1,20 +1,27 @@
 package dev.cortado.io;
 
+import static dev.cortado.io.SeparatedRows.NO_SEPARATOR;
+import static dev.cortado.io.TextSetting.HEADER_LINE;
+import static dev.cortado.io.TextSetting.SEPARATOR;
+import static dev.cortado.io.TextSetting.SKIP_FOOTER;
+
 import java.io.IOException;
-import java.util.ArrayList;
-import java.util.Comparator;
 import java.util.List;
 import java.util.Map;
+import java.util.function.Function;
 import java.util.function.Predicate;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Finds the separator and the header of a table, or says why it cannot be sure of them.
+ * Cuts separated text into a header and rows, or says which setting it needs.
  *
  * @param headerLine the line of the header, or 0 to find it
  * @param names the columns of a table that has no header, or none
+ * @param footer the number of rows at the end that are not data
  * @param isHeader recognises a header by its names, where the caller knows some
  */
 record TableLayout(
@@ -22,137 +29,156 @@ record TableLayout(
     @Nullable Boolean quoting,
     int headerLine,
     List<String> names,
+    int footer,
     Predicate<Row> isHeader) {
   private static final List<Character> SEPARATORS = List.of(',', ';', '\t', '|');
   private static final Pattern EXCEL_SEPARATOR = Pattern.compile("(?i)\"?sep=([^\"\n])\"?(?=\n)");
-
-  /** The rows that one separator gives, and the width that most of them have. */
-  private record Cut(char separator, List<Row> rows, int width, long regularRows) {
-    static Cut of(char separator, List<Row> rows) {
-      Map.Entry<Integer, Long> commonest = Row.commonest(rows, row -> row.cells().size());
-      return new Cut(separator, rows, commonest.getKey(), commonest.getValue());
-    }
-
-    boolean isEven() {
-      return regularRows == rows.size();
-    }
-  }
+  static final int SAMPLE_ROWS = 1000;
 
   Grid parse(String text) throws IOException {
-    String body = withoutLinesBeforeHeader(text);
     Matcher declared = EXCEL_SEPARATOR.matcher(text);
-    Character known = separator;
-    if (declared.lookingAt()) {
-      known = known == null ? Character.valueOf(declared.group(1).charAt(0)) : known;
-      body = headerLine > 1 ? body : text.substring(declared.end());
-    }
-    Cut cut =
-        known == null ? bestCut(body) : Cut.of(known, SeparatedRows.split(body, known, quoting));
-    if (cut.rows.isEmpty()) {
+    boolean isDeclared = declared.lookingAt();
+    String body = blankLines(text, Math.max(headerLine - 1, isDeclared ? 1 : 0));
+    char between =
+        separator != null ? separator : isDeclared ? declared.group(1).charAt(0) : sniff(body);
+    List<Row> rows =
+        quoting == null
+            ? Quoting.split(body, between)
+            : SeparatedRows.split(body, between, quoting, Integer.MAX_VALUE);
+    rows = withoutFooter(withoutPadding(rows), footer);
+    if (rows.isEmpty()) {
       throw new IOException("it has no rows" + (headerLine > 1 ? " from line " + headerLine : ""));
     }
     List<String> columns = names;
-    List<Row> rows = cut.rows;
+    int headerSize = names.size();
     if (names.isEmpty()) {
-      int header = headerLine > 0 ? 0 : HeaderSearch.find(rows, isHeader);
-      Row row = rows.get(header);
-      if (separator == null && !isHeader.test(row) && mayBeProse(body, rows, header)) {
-        throw new IOException(
-            ("line %d could name one column of text with commas, or be a title above line %d; say"
-                    + " which is the header with Table.reader().headerLine")
-                .formatted(rows.getFirst().line(), row.line()));
+      int index = headerLine > 0 ? 0 : HeaderSearch.find(rows, isHeader);
+      Row header = rows.get(index);
+      headerSize = header.size();
+      // Cells right of the last name may come from a stray separator, unless the user vouches.
+      int width = header.extent();
+      if (headerLine > 0) {
+        width = Math.min(headerSize, rows.stream().mapToInt(Row::extent).max().orElseThrow());
       }
-      columns = row.cells().subList(0, row.extent()).stream().map(Texts::normalize).toList();
-      // Joining files repeats their header. In a single column, the name could well be a value.
-      rows =
-          rows.stream()
-              .skip(header + 1)
-              .filter(other -> row.extent() < 2 || !other.cells().equals(row.cells()))
-              .toList();
+      columns = header.cells().subList(0, width).stream().map(Texts::normalize).toList();
+      rows = rows.subList(index + 1, rows.size());
     }
-    for (Row row : rows) {
-      checkWidth(row, columns.size(), cut.separator);
-    }
-    return new Grid(columns, rows, cut.separator != ';');
+    checkWidths(rows, columns.size(), headerSize, between);
+    return new Grid(columns, rows, between != ';');
   }
 
-  /** Tells whether the header could be a sentence in one column, which the first row names. */
-  private static boolean mayBeProse(String text, List<Row> rows, int header) {
-    Row first = rows.getFirst();
-    long line = rows.get(header).line();
-    return header > 0
-        && first.cells().size() == 1
-        && line - first.line() == header
-        && isProse(text.lines().skip(line - 1).findFirst().orElseThrow())
-        && !HeaderSearch.headsNumbers(rows, header);
+  static List<Row> withoutFooter(List<Row> rows, int footer) {
+    return rows.subList(0, Math.max(0, rows.size() - footer));
   }
 
-  private static boolean isProse(String line) {
-    return line.contains(", ")
-        && SEPARATORS.stream().allMatch(c -> c == ',' || line.indexOf(c) < 0);
+  /** Returns the most frequent measure of some rows, or the largest of several, or 0. */
+  static int commonest(Stream<Row> rows, Function<Row, Integer> measure) {
+    return rows.collect(Collectors.groupingBy(measure, Collectors.counting())).entrySet().stream()
+        .max(Map.Entry.<Integer, Long>comparingByValue().thenComparing(Map.Entry.comparingByKey()))
+        .map(Map.Entry::getKey)
+        .orElse(0);
   }
 
-  /** Blanks the lines instead of cutting them, so that the others keep their numbers. */
-  private String withoutLinesBeforeHeader(String text) {
+  /** Blanks the first lines instead of cutting them, so that the others keep their numbers. */
+  private static String blankLines(String text, int count) {
     int start = 0;
     int lines = 0;
-    for (; lines < headerLine - 1 && start < text.length(); lines++) {
+    for (; lines < count && start < text.length(); lines++) {
       int end = text.indexOf('\n', start);
       start = end < 0 ? text.length() : end + 1;
     }
-    return "\n".repeat(lines) + text.substring(start);
+    return lines == 0 ? text : "\n".repeat(lines) + text.substring(start);
   }
 
-  /** Takes the separator that cuts all rows, or else the most, to one width. */
-  private Cut bestCut(String text) throws IOException {
-    List<Cut> cuts = new ArrayList<>();
-    IOException misquoted = null;
+  /** Spreadsheets end a file with a run of bare separators where cells were once in use. */
+  private List<Row> withoutPadding(List<Row> rows) {
+    int end = rows.size();
+    while (end > 0 && isBare(rows.get(end - 1))) {
+      end--;
+    }
+    return rows.size() - end > 1 || footer > 0 ? rows.subList(0, end) : rows;
+  }
+
+  private static boolean isBare(Row row) {
+    return row.extent() == 0 && row.kind(0) != Row.Kind.QUOTED;
+  }
+
+  /** Takes the separator that cuts all of the first rows, or else the most, to one width. */
+  private char sniff(String text) throws IOException {
+    char best = NO_SEPARATOR;
+    char rival = NO_SEPARATOR;
+    long most = 0;
     for (char candidate : SEPARATORS) {
-      try {
-        if (text.indexOf(candidate) >= 0) {
-          cuts.add(Cut.of(candidate, SeparatedRows.split(text, candidate, quoting)));
-        }
-      } catch (IOException e) {
-        misquoted = misquoted == null ? e : misquoted;
+      long fit = text.indexOf(candidate) < 0 ? 0 : fit(sample(text, candidate));
+      if (fit > 0 && fit >= most) {
+        rival = fit == most ? best : NO_SEPARATOR;
+        best = candidate;
+        most = fit;
       }
     }
-    cuts.removeIf(cut -> cut.width < 2 || (!names.isEmpty() && cut.width < names.size()));
-    cuts.removeIf(cut -> headerLine > 0 && cut.rows.getFirst().cells().size() == 1);
-    if (cuts.stream().anyMatch(Cut::isEven)) {
-      cuts.removeIf(cut -> !cut.isEven());
+    if (rival != NO_SEPARATOR) {
+      throw new AmbiguityException(
+          "both %s and %s could separate its columns".formatted(describe(rival), describe(best)),
+          SEPARATOR);
     }
-    cuts.sort(Comparator.comparingLong(Cut::regularRows).reversed());
-    if (cuts.isEmpty() || names.size() == 1) {
-      return oneColumn(text, misquoted);
-    }
-    if (cuts.size() > 1 && cuts.get(0).regularRows == cuts.get(1).regularRows) {
-      throw new IOException(
-          "both %s and %s could separate its columns; say which with Table.reader().separator"
-              .formatted(describe(cuts.get(0).separator), describe(cuts.get(1).separator)));
-    }
-    return cuts.getFirst();
+    return best;
   }
 
-  /** Reads a table in which most rows have no separator, so that only a header can show one. */
-  private Cut oneColumn(String text, @Nullable IOException misquoted) throws IOException {
-    String first = text.stripLeading().lines().findFirst().orElse("");
-    char separator =
-        SEPARATORS.stream().filter(c -> first.indexOf(c) >= 0).findFirst().orElse('\t');
-    if (misquoted != null && separator != '\t') {
-      throw misquoted;
+  private List<Row> sample(String text, char candidate) throws IOException {
+    try {
+      return SeparatedRows.split(text, candidate, quoting == null || quoting, SAMPLE_ROWS);
+    } catch (AmbiguityException misquoted) {
+      return SeparatedRows.split(text, candidate, false, SAMPLE_ROWS);
     }
-    return Cut.of(separator, SeparatedRows.split(text, separator, quoting));
   }
 
-  private static void checkWidth(Row row, int width, char separator) throws IOException {
-    if (row.extent() > width || row.cells().size() < width) {
-      throw new IOException(
-          "line %d has %d cells; expected %d, with quotes round any that holds %s"
-              .formatted(row.line(), row.cells().size(), width, describe(separator)));
+  /** Counts the rows of the commonest width, or none if the separator is only in some cells. */
+  private long fit(List<Row> rows) {
+    int width = commonest(rows.stream().filter(row -> row.size() > 1), Row::size);
+    long count = rows.stream().filter(row -> row.size() == width).count();
+    if (rows.isEmpty() || rows.getFirst().size() > 1) {
+      return count == rows.size() ? Long.MAX_VALUE : count;
+    }
+    long below = rows.stream().dropWhile(row -> row.size() != width).count();
+    boolean mayHaveTitle = headerLine == 0 && names.isEmpty();
+    return mayHaveTitle && count > 1 && 2 * count > below ? count : 0;
+  }
+
+  private void checkWidths(List<Row> rows, int width, int headerSize, char between)
+      throws IOException {
+    // Empty cells past the header are harmless only if every row has them. In some rows, they
+    // show that a separator in the text has moved the cells along.
+    int most =
+        rows.stream()
+            .filter(row -> row.extent() > 0)
+            .mapToInt(row -> row.kind(headerSize) == Row.Kind.QUOTED ? 0 : row.size())
+            .min()
+            .orElse(0);
+    for (Row row : rows) {
+      int extent = row.extent();
+      if (extent > width
+          || (extent > 0 && (row.size() < width || row.size() > Math.max(headerSize, most)))) {
+        String problem = "line %d has %d cells".formatted(row.line(), row.size());
+        if (extent > width
+            && headerLine == 0
+            && names.isEmpty()
+            && (row.size() == headerSize || width == 1)) {
+          throw new AmbiguityException(problem + ", but only " + width + " are named", HEADER_LINE);
+        }
+        problem +=
+            "; expected %d, with quotes round any that holds %s"
+                .formatted(width, describe(between));
+        boolean mayBeFooter = row.size() < width && row.index() == rows.getLast().index();
+        throw mayBeFooter ? new AmbiguityException(problem, SKIP_FOOTER) : new IOException(problem);
+      }
     }
   }
 
   private static String describe(char separator) {
-    return separator == '\t' ? "a tab" : "'" + separator + "'";
+    return switch (separator) {
+      case '\t' -> "a tab";
+      case NO_SEPARATOR -> "a separator";
+      default -> "'" + separator + "'";
+    };
   }
 }

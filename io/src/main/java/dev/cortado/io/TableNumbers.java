@@ -1,84 +1,101 @@
 package dev.cortado.io;
 
+import static dev.cortado.io.TextSetting.DECIMAL_MARK;
+import static dev.cortado.io.TextSetting.SKIP_FOOTER;
+
 import dev.cortado.io.internal.Messages;
 import java.io.IOException;
 import java.math.BigDecimal;
-import java.util.ArrayList;
+import java.util.Arrays;
 import java.util.EnumSet;
-import java.util.List;
 import java.util.Objects;
 import java.util.Set;
 import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
 
-/**
- * Reads a table's columns as numbers, in the notation that its cells show.
- *
- * @param given the notation that the user chose, if any
- */
-record TableNumbers(Grid grid, @Nullable Notation given) {
+/** Reads a table's columns as numbers, in the notation that its cells show. */
+final class TableNumbers {
   private static final Pattern TOTAL = Pattern.compile("(?i)(grand )?(totals?|sum):?");
 
+  private final Grid grid;
+  private final @Nullable Notation given;
+  // Kept, or reading every column of a wide table would take quadratic time.
+  private volatile @Nullable Set<Notation> fittingAll;
+
+  /** Takes the notation that the user chose, if any. */
+  TableNumbers(Grid grid, @Nullable Notation given) {
+    this.grid = grid;
+    this.given = given;
+  }
+
   double[] reals(int column) throws IOException {
-    return plain(column).stream().mapToDouble(Double::parseDouble).toArray();
+    return reals(column, notationOf(column));
+  }
+
+  private double[] reals(int column, Notation notation) throws IOException {
+    double[] values = new double[grid.rows().size()];
+    for (int i = 0; i < values.length; i++) {
+      values[i] = Double.parseDouble(plain(grid.rows().get(i), column, notation));
+    }
+    return values;
   }
 
   long[] integers(int column) throws IOException {
-    List<String> cells = plain(column);
-    long[] values = new long[cells.size()];
+    Notation notation = notationOf(column);
+    long[] values = new long[grid.rows().size()];
     for (int i = 0; i < values.length; i++) {
+      Row row = grid.rows().get(i);
       try {
-        values[i] = new BigDecimal(cells.get(i)).longValueExact();
+        values[i] = new BigDecimal(plain(row, column, notation)).longValueExact();
       } catch (NumberFormatException | ArithmeticException e) {
         throw new IOException(
-            describe(grid.rows().get(i), column) + "; expected a whole number that fits int64", e);
+            describe(row, column) + "; expected a whole number that fits int64", e);
       }
     }
     return values;
   }
 
-  /** Refuses a spreadsheet's last row if it is labelled as a total, and is one. */
+  /** Asks about a last row that is labelled as a spreadsheet labels its totals, and holds one. */
   void checkForTotals() throws IOException {
-    List<Row> rows = grid.rows();
-    if (rows.size() < 3 || rows.getLast().cells().stream().noneMatch(TOTAL.asMatchPredicate())) {
+    if (grid.rows().size() < 3) {
+      return;
+    }
+    Row last = grid.rows().getLast();
+    String label = last.cells().stream().filter(cell -> !cell.isEmpty()).findFirst().orElse("");
+    // In lower case and in a full row, it is a word like any other.
+    if (!TOTAL.matcher(label).matches()
+        || (Character.isLowerCase(label.charAt(0)) && last.filled() == grid.names().size())) {
       return;
     }
     for (int column = 0; column < grid.names().size(); column++) {
       for (Notation notation : fitting(column)) {
-        double sum = 0;
-        double last = 0;
-        for (String cell : plain(column, notation)) {
-          sum += Double.isNaN(last) ? 0 : last;
-          last = Double.parseDouble(cell);
-        }
-        if (last != 0 && Math.abs(last - sum) <= 1e-6 * Math.abs(sum)) {
-          throw new IOException(
-              "line %d holds the totals of the rows above; expected data alone, so remove it"
-                  .formatted(rows.getLast().line()));
+        double[] values = reals(column, notation);
+        double total = values[values.length - 1];
+        double sum =
+            Arrays.stream(values, 0, values.length - 1).filter(v -> !Double.isNaN(v)).sum();
+        if (total != 0 && Math.abs(total - sum) <= 1e-6 * Math.abs(sum)) {
+          throw new AmbiguityException(
+              "line %d could hold the totals of the rows above".formatted(last.line()),
+              SKIP_FOOTER);
         }
       }
     }
   }
 
-  private List<String> plain(int column) throws IOException {
-    return plain(column, given == null ? notationOf(column) : given);
-  }
-
-  private List<String> plain(int column, Notation notation) throws IOException {
-    List<String> cells = new ArrayList<>();
-    for (Row row : grid.rows()) {
-      String cell = row.plain(column, notation);
-      if (cell == null) {
-        throw new IOException(
-            "%s; expected a number such as %s"
-                .formatted(describe(row, column), notation == Notation.POINT ? "12.5" : "12,5"));
-      }
-      cells.add(cell);
+  private String plain(Row row, int column, Notation notation) throws IOException {
+    String cell = row.plain(column, notation);
+    if (cell == null) {
+      throw new IOException(
+          "%s; expected a number such as %s"
+              .formatted(describe(row, column), notation == Notation.POINT ? "12.5" : "12,5"));
     }
-    return cells;
+    return cell;
   }
 
   private Notation notationOf(int column) throws IOException {
+    if (given != null) {
+      return given;
+    }
     Row doubtful = null;
     for (Row row : grid.rows()) {
       String point = row.plain(column, Notation.POINT);
@@ -95,13 +112,8 @@ record TableNumbers(Grid grid, @Nullable Notation given) {
 
   /** Settles a cell such as 1,234 by the table's other columns of numbers. */
   private Notation notationOfOthers(Row doubtful, int column) throws IOException {
-    Set<Notation> possible = EnumSet.allOf(Notation.class);
-    for (int other = 0; other < grid.names().size(); other++) {
-      Set<Notation> fitting = fitting(other);
-      if (!fitting.isEmpty()) {
-        possible.retainAll(fitting);
-      }
-    }
+    Set<Notation> possible = EnumSet.noneOf(Notation.class);
+    possible.addAll(fittingAll());
     // Where points are usual, a column such as "1,2" may be a list, and cannot make 1.234 a
     // thousand.
     if (grid.pointByDefault() && doubtful.cell(column).indexOf(',') < 0) {
@@ -110,9 +122,23 @@ record TableNumbers(Grid grid, @Nullable Notation given) {
     if (possible.size() == 1) {
       return possible.iterator().next();
     }
-    throw new IOException(
-        describe(doubtful, column)
-            + ", which could be decimals or thousands; say which with Table.reader().decimalMark");
+    throw new AmbiguityException(
+        describe(doubtful, column) + ", which could be decimals or thousands", DECIMAL_MARK);
+  }
+
+  private Set<Notation> fittingAll() {
+    Set<Notation> possible = fittingAll;
+    if (possible == null) {
+      possible = EnumSet.allOf(Notation.class);
+      for (int column = 0; column < grid.names().size(); column++) {
+        Set<Notation> fitting = fitting(column);
+        if (!fitting.isEmpty()) {
+          possible.retainAll(fitting);
+        }
+      }
+      fittingAll = possible;
+    }
+    return possible;
   }
 
   private Set<Notation> fitting(int column) {

@@ -1,5 +1,6 @@
 package dev.cortado.io;
 
+import static java.nio.charset.StandardCharsets.ISO_8859_1;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static org.assertj.core.api.Assertions.tuple;
@@ -24,7 +25,8 @@ class ManifestTest {
   @ValueSource(
       strings = {
         "path,text\nsub/a.wav,Grüße 語\n/b.wav,12\n",
-        "Corpus,final\npath,text\nsub/a.wav,Grüße 語\npath,text\n/b.wav,12\n",
+        "Corpus,final\n\npath,text\nsub/a.wav,Grüße 語\npath,text\n,\n/b.wav,12\n",
+        "Corpus\npath,text\nsub/a.wav,Grüße 語\n/b.wav,12\n",
         "Recordings\n\nSentence\tAudio\n Gru\u0308ße\u00A0 語\tsub\\a.wav\n12\t/b.wav\n",
         "{\"audio_filepath\": \"sub/a.wav\", \"text\": \"Grüße\\n語\", \"offset\": 0}\n"
             + "{\"audio_filepath\": \"/b.wav\", \"text\": 12}"
@@ -40,10 +42,28 @@ class ManifestTest {
   void leavesAChoiceOfColumnsToTheUser() throws IOException {
     Path list = write("image,text,label\na.png,one,two\n");
     assertThatThrownBy(() -> Manifest.read(list))
-        .hasMessageContainingAll("list.txt", "text or label", "Manifest.of");
+        .hasMessageContainingAll("list.txt", "text or label", "fileColumn");
+    assertThat(Manifest.read(list, Table.reader(), "image", "text").entries())
+        .extracting(Manifest.Entry::text)
+        .containsExactly("one");
     assertThat(Manifest.of(Table.read(list), "image", "label", Path.of("lines")).entries())
         .extracting(Manifest.Entry::file, Manifest.Entry::text)
         .containsExactly(tuple(Path.of("lines/a.png"), "two"));
+  }
+
+  @Test
+  void takesAReadersSettingsAndKeepsTheSplit() throws IOException {
+    Path list = Files.writeString(folder.resolve("a.csv"), "a.wav|Füße|Test\n", ISO_8859_1);
+    Table.Reader reader = Table.reader().charset(ISO_8859_1).columns("path", "text", "split");
+    assertThat(Manifest.read(list, reader).entries())
+        .extracting(Manifest.Entry::text, Manifest.Entry::split)
+        .containsExactly(tuple("Füße", "Test"));
+  }
+
+  @Test
+  void passesOverNoRowAboveTheHeaderThatCouldBeAnEntry() {
+    assertThatThrownBy(() -> Manifest.read(write("a.wav,yes\npath,text\nb.wav,no\n")))
+        .hasMessageContaining("headerLine");
   }
 
   @Test

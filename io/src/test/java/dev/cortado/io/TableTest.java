@@ -33,7 +33,8 @@ class TableTest {
         CLEAN,
         "\uFEFF" + CLEAN.replace("\n", "\r\n"),
         CLEAN.replace('\n', '\r').strip(),
-        CLEAN.replace("\n", "\n\n  \n,,\n"),
+        CLEAN.replace("\n", "\n\n  \n"),
+        CLEAN + ",,\n,,\n",
         CLEAN.replace("\n", ",\n"),
         CLEAN.replace("ö", "o\u0308"),
         CLEAN.replace("1234.25", "\"1,234.25\""),
@@ -42,7 +43,7 @@ class TableTest {
         "Places,,\n,,\n" + CLEAN,
         "Places; all, by size\nExported,2024\n\n" + CLEAN,
         "sep=,\n" + CLEAN,
-        CLEAN.replace("\n2,", "\n" + HEADER + "2,"),
+        "# Exported: today\n# Source: atlas\n" + CLEAN,
         "Exported,yesterday\n\n" + CLEAN,
         """
         {"id": 1, "text": "Köln", "size": 1.5}
@@ -89,14 +90,6 @@ class TableTest {
   }
 
   @Test
-  void keepsTheQuotationMarksOfAnUnquotedTabSeparatedCorpus() {
-    assertThat(read("path\ttext\na\t\"Yes,\" he said\nb\tno\n").texts("text"))
-        .containsExactly("\"Yes,\" he said", "no");
-    assertThat(read("path\ttext\na\t\"Yes\"\nb\tsay \"no\"\n").texts("text"))
-        .containsExactly("\"Yes\"", "say \"no\"");
-  }
-
-  @Test
   void aNumberInJsonAlwaysHasADecimalPoint() {
     byte[] text = "{\"a\": 1.234, \"b\": \"0,5\", \"B\": 7}".getBytes(UTF_8);
     for (Table table : List.of(Table.read(text), Table.reader().decimalMark(',').read(text))) {
@@ -120,16 +113,23 @@ class TableTest {
 
   @Test
   void asksWhetherTextWithCommasIsOneColumn() {
-    for (String rows : List.of("yes, no\nstop, go", "go\nyes, no\nwell, well\nup, down")) {
-      String text = "text\n" + rows;
-      assertRefused(text, "line 1 could name one column of text with commas");
-      assertThat(Table.reader().headerLine(1).read(text.getBytes(UTF_8)).texts("text"))
+    for (String rows :
+        List.of(
+            "yes, no\nstop, go",
+            "go\nup,down\nin,out",
+            "a|b\nc|d",
+            "I; you\nwe; they",
+            "a\tb\nc\td")) {
+      String text = "full text\n" + rows;
+      assertRefused(text, "either could be the header");
+      assertThat(Table.reader().headerLine(1).read(text.getBytes(UTF_8)).texts("full text"))
           .isEqualTo(rows.lines().toList());
     }
     byte[] titled = "Pets\nname, kind\nTom, cat\n".getBytes(UTF_8);
     assertThat(Table.reader().headerLine(2).read(titled).texts("kind")).containsExactly("cat");
     assertThat(read("Pets\n\nname, kind\nTom, cat\n").texts("kind")).containsExactly("cat");
-    assertThat(read("Pets\nname,kind\nTom,cat\n").texts("kind")).containsExactly("cat");
+    assertThat(read("Our pets,,\nname,kind,coat\nTom,cat,red\n").texts("kind"))
+        .containsExactly("cat");
     assertThat(read("Pets\nname, age\nTom, 3\nRex, 5\n").texts("age")).containsExactly("3", "5");
     byte[] decimals = "a\n1,5\n2,25\n".getBytes(UTF_8);
     assertThat(Table.reader().headerLine(1).read(decimals).numbers("a").toDoubleArray())
@@ -157,8 +157,9 @@ class TableTest {
     assertSettled("a;b\n1.234;x\n", "decimalMark", Table.reader().decimalMark(','), 1234);
     assertSettled("a,b\n1.234,\"1,2\"\n", "decimalMark", Table.reader().decimalMark('.'), 1.234);
     assertSettled("a;b,c\n1;2,5\n", "separator", Table.reader().separator(';'), 1);
-    assertSettled(
-        "a\tb\n1\t\"It began\n2\tand ended.\"\n", "quoting", Table.reader().quoting(true), 1);
+    assertSettled("a\tb\n1\t\"Go, now\"\n", "quoting", Table.reader().quoting(true), 1);
+    assertSettled("a,b\n1,x\nSource: us\n", "skipFooter", Table.reader().skipFooter(1), 1);
+    assertSettled("a,\n1,x\n", "headerLine", Table.reader().headerLine(1), 1);
     assertThat(Table.reader().quoting(false).read("a\n\"x\"\n".getBytes(UTF_8)).texts("a"))
         .containsExactly("\"x\"");
     assertSettled("3,4\n", "columns", Table.reader().columns("a", "b"), 3);
@@ -179,9 +180,11 @@ class TableTest {
     assertRefused("a,b\n1,x\n2,y, z\n3,w\n", "line 3 has 3 cells; expected 2");
     assertRefused("a,b\n1,x\n2,y\n3\n", "line 4 has 1 cells");
     assertRefused("a,b\nf,x, y\ng,x, y\nh,x, y\n", "line 1 fills 2 cells and line 2 fills 3");
-    assertRefused("a,b\n1,x\n2,\"y\n3,z\n", "quotes are not paired after line 2");
+    assertRefused("a,b\n1,x\n2,\"y\n3,z\n", "quotes in line 3 are not paired");
     assertRefused("a,b\n1,x\nabout 2,y\n", "line 3 has 'about 2' in column 'a'");
-    assertRefused("b,a\nx,1\ny,2.5\nTotal,3.5\n", "line 4 holds the totals");
+    assertRefused("b,a\nx,1\ny,2.5\nTotal,3.5\n", "line 4 could hold the totals");
+    assertRefused("a,b,c\n1,x,\n2,y, z,\n", "line 3 has 4 cells; expected 3");
+    assertRefused(",".repeat(20_000), "over 16384 cells");
     assertRefused("{\"a\": 1}\n{\"a\": \n", "is not valid JSON");
     assertRefused("{\"a\": 1}\n7\n", "line 2 holds '7'");
     assertRefused("b,c\n1,2\n", "no column is named 'a'; it has 'b, c'");

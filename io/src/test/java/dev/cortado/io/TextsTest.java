@@ -5,7 +5,6 @@ import static java.nio.charset.StandardCharsets.UTF_16LE;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
-import dev.cortado.CortadoException;
 import java.io.IOException;
 import java.nio.charset.Charset;
 import java.nio.file.Files;
@@ -37,9 +36,11 @@ class TextsTest {
     Path unmarked = Files.writeString(folder.resolve("wide.txt"), "YES", UTF_16LE);
     for (Path file : new Path[] {latin, unmarked}) {
       assertThatThrownBy(() -> Texts.read(file))
-          .isInstanceOf(CortadoException.class)
-          .hasMessageContainingAll(file.toString(), "save it as");
+          .isInstanceOf(SettingNeededException.class)
+          .hasMessageContainingAll(file.toString(), "UTF-8 text", "Texts.read(path, charset)");
     }
+    assertThat(Texts.read(latin, ISO_8859_1)).isEqualTo("Grüße");
+    assertThat(Texts.read(unmarked, UTF_16LE)).isEqualTo("YES");
   }
 
   @Test
