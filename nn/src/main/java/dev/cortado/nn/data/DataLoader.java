@@ -13,9 +13,6 @@ import java.util.List;
 import java.util.Map;
 import java.util.NoSuchElementException;
 import java.util.Queue;
-import java.util.concurrent.LinkedBlockingQueue;
-import java.util.concurrent.ThreadPoolExecutor;
-import java.util.concurrent.TimeUnit;
 import java.util.function.Function;
 import java.util.function.ToLongFunction;
 import org.jspecify.annotations.Nullable;
@@ -24,9 +21,10 @@ import org.jspecify.annotations.Nullable;
  * Groups samples into batches, which a daemon thread makes ahead of the loop that uses them. Each
  * iteration is a new epoch, and may be abandoned at any point.
  *
- * <p>The collate function always runs on that thread, outside recording and autocast. Its current
- * generator depends only on the seed, the epoch and the batch, so it may augment at random. What it
- * throws comes out of {@code next()} at that batch.
+ * <p>The collate function runs on that thread, as under {@code Autograd.pause()} and outside
+ * autocast. Its current generator depends only on the seed, the epoch and the batch, so it may
+ * augment at random. What it throws comes out of {@code next()} at that batch. A loop in a static
+ * initialiser makes each batch itself, with the same results.
  *
  * <p>The arrays that it makes outlive any scope, and last as long as they are reachable unless
  * {@link Builder#releaseBatches} is set.
@@ -34,7 +32,9 @@ import org.jspecify.annotations.Nullable;
  * <p>Its {@link #state} is its position: the epoch, and how many of its batches were taken. After a
  * {@link #load}, the next iteration gives the rest of that epoch.
  *
- * <p>A loader is iterated by one thread at a time.
+ * <p>A loader is iterated by one thread at a time, and any thread may close it. An interrupted loop
+ * waits for batches for one more second in all. Then {@code next()} throws a {@link
+ * CortadoException}, and leaves the interrupt set and the batch untaken.
  *
  * @param <B> the type of a batch
  */
@@ -42,15 +42,13 @@ public final class DataLoader<B> implements Iterable<B>, Stateful, AutoCloseable
   /** Sets the loader's random numbers apart from other streams that derive from the same seed. */
   private static final long STREAM = 0x4C4F41444552L;
 
-  /** An idle thread ends after this long, so a loader that is never closed costs nothing. */
-  private static final long IDLE_SECONDS = 60;
-
+  private final List<?> samples;
   private final Function<List<Integer>, B> collate;
   private final BatchPlan plan;
   private final boolean shuffled;
   private final int prefetch;
   private final boolean releaseBatches;
-  private final ThreadPoolExecutor worker;
+  private final LoaderThread worker = new LoaderThread();
   private Position position;
 
   /** The iteration that moves the position, until it has ended. */
@@ -67,24 +65,23 @@ public final class DataLoader<B> implements Iterable<B>, Stateful, AutoCloseable
 
   private <S> DataLoader(Builder<S, B> builder) {
     List<S> samples = builder.samples;
+    this.samples = samples;
     Function<List<S>, B> collateSamples = builder.collate;
     collate = indices -> collateSamples.apply(indices.stream().map(samples::get).toList());
     ToLongFunction<S> length = builder.length;
     long[] lengths = length == null ? null : samples.stream().mapToLong(length).toArray();
-    plan = new BatchPlan(samples.size(), builder.batchSize, lengths);
-    shuffled = builder.seed != null;
-    Generator root = builder.seed != null ? Generator.of(builder.seed) : Rng.generator();
-    position = new Position(root.derive(STREAM).seed(), 0, 0);
+    plan = new BatchPlan(samples.size(), builder.batchSize, lengths, builder.dropLast);
+    if (plan.batchCount() == 0 && !samples.isEmpty()) {
+      throw new CortadoException(
+          "DataLoader: dropLast would drop all %s samples; expected a batchSize of at most that, not %s"
+              .formatted(samples.size(), builder.batchSize));
+    }
+    shuffled = builder.shuffled;
+    // Taking a draw keeps the next loader from repeating this one, and a checkpoint saves that.
+    long seed = builder.seed != null ? builder.seed : Rng.generator().nextLong();
+    position = new Position(Generator.of(seed).derive(STREAM).seed(), 0, 0);
     prefetch = builder.prefetch;
     releaseBatches = builder.releaseBatches;
-    worker =
-        new ThreadPoolExecutor(
-            0,
-            1,
-            IDLE_SECONDS,
-            TimeUnit.SECONDS,
-            new LinkedBlockingQueue<>(),
-            Thread.ofPlatform().daemon().name("cortado-loader").factory());
   }
 
   /**
@@ -115,7 +112,12 @@ public final class DataLoader<B> implements Iterable<B>, Stateful, AutoCloseable
   /** Starts the next epoch or, after a {@link #load}, goes on with the saved one. */
   @Override
   public Iterator<B> iterator() {
-    checkOpen();
+    worker.checkOpen();
+    if (samples.size() != plan.sampleCount()) {
+      throw new CortadoException(
+          "DataLoader: the list has %s samples, but had %s when the loader was built; build another"
+              .formatted(samples.size(), plan.sampleCount()));
+    }
     if (!loaded) {
       endEpoch();
     }
@@ -145,9 +147,9 @@ public final class DataLoader<B> implements Iterable<B>, Stateful, AutoCloseable
   }
 
   /**
-   * Takes over the seed and the position of a loader with the same samples, batch size, shuffling
-   * and bucketing, or throws and changes nothing. An iteration that is under way cannot go on from
-   * another position.
+   * Takes over the seed and the position of a loader with the same samples, batch size, shuffling,
+   * bucketing and {@code dropLast}, or throws and changes nothing. An iteration that is under way
+   * cannot go on from another position.
    */
   @Override
   public void load(Map<String, NDArray> state) {
@@ -160,16 +162,13 @@ public final class DataLoader<B> implements Iterable<B>, Stateful, AutoCloseable
     var _ = Position.fromState(state, plan, shuffled);
   }
 
-  /** Drops the batches that are not yet started and lets the thread end. */
+  /**
+   * Drops the batches that are not yet started and ends the thread, interrupting a collate function
+   * that sleeps or waits. A loop that is waiting for a batch throws a {@link CortadoException}.
+   */
   @Override
   public void close() {
-    worker.shutdown();
-  }
-
-  private void checkOpen() {
-    if (worker.isShutdown()) {
-      throw new CortadoException("DataLoader: this loader was closed; build another to go on");
-    }
+    worker.close();
   }
 
   private final class Epoch implements Iterator<B> {
@@ -199,21 +198,21 @@ public final class DataLoader<B> implements Iterable<B>, Stateful, AutoCloseable
 
     @Override
     public B next() {
-      checkOpen();
+      worker.checkOpen();
       if (!hasNext()) {
         throw new NoSuchElementException("DataLoader: the epoch has no more batches");
       }
-      advance();
+      if (equals(current) && !reached.equals(position)) {
+        throw new CortadoException(
+            "DataLoader: another position was loaded during this iteration; start a new one");
+      }
       if (previous != null) {
         previous.release();
       }
-      while (pending.size() <= prefetch && submitted < groups.size()) {
-        List<Integer> indices = groups.get(submitted);
-        PendingBatch<B> batch =
-            new PendingBatch<>(random.derive(submitted++), () -> collateIfOpen(indices));
-        pending.add(batch);
-        worker.execute(batch::make);
-      }
+      startBatches();
+      // The position moves only after the wait, so that an interrupt loses no batch.
+      worker.await(pending.element());
+      advance();
       PendingBatch<B> batch = pending.remove();
       previous = releaseBatches ? batch : null;
       if (!hasMore()) {
@@ -226,21 +225,29 @@ public final class DataLoader<B> implements Iterable<B>, Stateful, AutoCloseable
       return reached.batch() < groups.size();
     }
 
+    private void startBatches() {
+      if (pending.isEmpty() && LoaderThread.inStaticInitializer()) {
+        queueNext().make();
+        return;
+      }
+      while (pending.size() <= prefetch && submitted < groups.size()) {
+        worker.submit(queueNext());
+      }
+    }
+
+    private PendingBatch<B> queueNext() {
+      List<Integer> indices = groups.get(submitted);
+      var batch = new PendingBatch<>(random.derive(submitted++), () -> collate.apply(indices));
+      pending.add(batch);
+      return batch;
+    }
+
     private void advance() {
       if (equals(current)) {
-        if (!reached.equals(position)) {
-          throw new CortadoException(
-              "DataLoader: another position was loaded during this iteration; start a new one");
-        }
         position = reached.nextBatch();
         loaded = false;
       }
       reached = reached.nextBatch();
-    }
-
-    private B collateIfOpen(List<Integer> indices) {
-      checkOpen();
-      return collate.apply(indices);
     }
   }
 
@@ -256,6 +263,8 @@ public final class DataLoader<B> implements Iterable<B>, Stateful, AutoCloseable
     private int batchSize = 1;
     private int prefetch = 2;
     private boolean releaseBatches;
+    private boolean dropLast;
+    private boolean shuffled;
     private @Nullable Long seed;
     private @Nullable ToLongFunction<S> length;
 
@@ -271,8 +280,28 @@ public final class DataLoader<B> implements Iterable<B>, Stateful, AutoCloseable
       return this;
     }
 
-    /** Shuffles anew in each epoch. By default the samples keep their order. */
+    /**
+     * Sets whether the samples that do not fill a batch are left out of each epoch; false by
+     * default. Batch normalisation cannot train on a batch of one value for each channel.
+     */
+    public Builder<S, B> dropLast(boolean drop) {
+      dropLast = drop;
+      return this;
+    }
+
+    /**
+     * Shuffles anew in each epoch, with a seed that each loader draws from the thread's generator.
+     * By default the samples keep their order.
+     */
+    public Builder<S, B> shuffle() {
+      shuffled = true;
+      seed = null;
+      return this;
+    }
+
+    /** Shuffles anew in each epoch. Loaders with the same seed have the same orders and draws. */
     public Builder<S, B> shuffle(long seed) {
+      shuffled = true;
       this.seed = seed;
       return this;
     }
@@ -304,7 +333,7 @@ public final class DataLoader<B> implements Iterable<B>, Stateful, AutoCloseable
       return this;
     }
 
-    /** Creates the loader. Without a seed, its generator derives from the thread's current one. */
+    /** Creates the loader. Without a seed, it takes one draw from the thread's generator. */
     public DataLoader<B> build() {
       return new DataLoader<>(this);
     }

@@ -1,19 +1,21 @@
 package dev.cortado.nn.data;
 
 import dev.cortado.CortadoException;
+import dev.cortado.autograd.Autograd;
 import dev.cortado.internal.array.ThreadState;
 import dev.cortado.internal.memory.ScopeFrame;
 import dev.cortado.ops.Generator;
 import dev.cortado.ops.Rng;
 import java.util.concurrent.CompletableFuture;
-import java.util.concurrent.CompletionException;
 import java.util.function.Supplier;
 
 /** One batch on its way from the loader's thread to the loop, and the arrays made for it. */
 final class PendingBatch<B> {
   private final Generator generator;
   private final Supplier<B> collate;
-  private final CompletableFuture<B> result = new CompletableFuture<>();
+
+  /** Gives the batch, or throws what collate threw. */
+  private final CompletableFuture<Supplier<B>> outcome = new CompletableFuture<>();
 
   /** It keeps nothing reachable, so the collector frees a batch whose frame is never closed. */
   private final ScopeFrame arrays = new ScopeFrame(null);
@@ -23,32 +25,42 @@ final class PendingBatch<B> {
     this.collate = collate;
   }
 
-  /** Runs on the loader's thread. */
+  /** Makes the same batch on any thread, whatever its modes, and leaves those as they were. */
   void make() {
     ThreadState thread = ThreadState.current();
-    thread.scope = arrays;
-    try {
+    ScopeFrame scope = thread.scope;
+    Generator own = Rng.generator();
+    try (var _ = thread.saveModes();
+        var _ = Autograd.pause()) {
+      thread.scope = arrays;
+      thread.training = false;
+      thread.autocast = null;
       Rng.setGenerator(generator);
-      result.complete(collate.get());
+      B batch = collate.get();
+      outcome.complete(() -> batch);
     } catch (Throwable failure) {
-      result.completeExceptionally(new CompletionException(failure));
+      outcome.complete(() -> rethrow(failure));
     } finally {
-      thread.scope = null;
+      thread.scope = scope;
+      Rng.setGenerator(own);
     }
   }
 
-  /** Waits for the batch. Like any other operation, it leaves an interrupt for the caller. */
+  /** Completes normally when the batch is made or has failed. */
+  CompletableFuture<?> done() {
+    return outcome;
+  }
+
+  /** Returns the batch, once it is {@link #done}. */
   B take() {
-    try {
-      return result.join();
-    } catch (CompletionException wrapper) {
-      switch (wrapper.getCause()) {
-        case RuntimeException failure -> throw failure;
-        case Error failure -> throw failure;
-        case null, default ->
-            throw new CortadoException(
-                "DataLoader: collate failed: " + wrapper.getMessage(), wrapper);
-      }
+    return outcome.join().get();
+  }
+
+  private B rethrow(Throwable failure) {
+    switch (failure) {
+      case RuntimeException unchecked -> throw unchecked;
+      case Error error -> throw error;
+      default -> throw new CortadoException("DataLoader: collate failed: " + failure, failure);
     }
   }
 

@@ -19,6 +19,9 @@ import java.util.Map;
 record Position(long seed, long epoch, int batch) {
   private static final String OWNER = "DataLoader.load";
 
+  /** Is saved only where it is set. */
+  private static final String DROP_LAST = "drop_last";
+
   Position nextBatch() {
     return new Position(seed, epoch, batch + 1);
   }
@@ -35,6 +38,11 @@ record Position(long seed, long epoch, int batch) {
 
   /** Returns a saved position, unless it would mean other batches under these settings. */
   static Position fromState(Map<String, NDArray> state, BatchPlan plan, boolean shuffled) {
+    Arguments.notNull(OWNER, "state", state);
+    boolean dropped = state.containsKey(DROP_LAST);
+    String same = " as in this loader, whose data and settings must be the same";
+    Arguments.require(
+        dropped == plan.dropsLast(), OWNER, "the saved dropLast", dropped, plan.dropsLast() + same);
     Map<String, Long> settings = settings(plan, shuffled);
     try (var _ = Workspace.open()) {
       NamedArrays.checkFit("DataLoader", new Position(0, 0, 0).arrays(settings), state);
@@ -42,8 +50,7 @@ record Position(long seed, long epoch, int batch) {
     settings.forEach(
         (name, own) -> {
           long saved = number(state, name);
-          String expected = own + " as in this loader, whose data and settings must be the same";
-          Arguments.require(saved == own, OWNER, "the saved " + name, saved, expected);
+          Arguments.require(saved == own, OWNER, "the saved " + name, saved, own + same);
         });
     long batch = number(state, "batch");
     boolean inEpoch = batch >= 0 && batch <= plan.batchCount();
@@ -58,6 +65,9 @@ record Position(long seed, long epoch, int batch) {
     settings.put("batch_size", (long) plan.batchSize());
     settings.put("shuffled", shuffled ? 1L : 0L);
     settings.put("lengths_checksum", plan.lengthsChecksum());
+    if (plan.dropsLast()) {
+      settings.put(DROP_LAST, 1L);
+    }
     return settings;
   }
 

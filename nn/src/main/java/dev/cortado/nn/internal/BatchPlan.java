@@ -19,16 +19,27 @@ public final class BatchPlan {
   private final int sampleCount;
   private final int batchSize;
   private final long @Nullable [] lengths;
+  private final boolean dropLast;
 
   /** Buckets the samples by their lengths, if there are any. */
   public BatchPlan(int sampleCount, int batchSize, long @Nullable [] lengths) {
+    this(sampleCount, batchSize, lengths, false);
+  }
+
+  /** Also leaves out the samples that do not fill a batch, if asked. */
+  public BatchPlan(int sampleCount, int batchSize, long @Nullable [] lengths, boolean dropLast) {
     this.sampleCount = sampleCount;
     this.batchSize = batchSize;
     this.lengths = lengths;
+    this.dropLast = dropLast;
   }
 
   public int batchCount() {
-    return Math.ceilDiv(sampleCount, batchSize);
+    return dropLast ? sampleCount / batchSize : Math.ceilDiv(sampleCount, batchSize);
+  }
+
+  public boolean dropsLast() {
+    return dropLast;
   }
 
   public int sampleCount() {
@@ -55,6 +66,7 @@ public final class BatchPlan {
   /** The samples' indices in their own order, or from shortest to longest if bucketed. */
   public List<List<Integer>> inOrder() {
     List<Integer> order = indices();
+    dropRemainder(order);
     sortByLength(order);
     return cut(order);
   }
@@ -62,6 +74,7 @@ public final class BatchPlan {
   public List<List<Integer>> shuffled(RandomGenerator random) {
     List<Integer> order = indices();
     Collections.shuffle(order, random);
+    dropRemainder(order);
     if (lengths == null) {
       return cut(order);
     }
@@ -78,10 +91,17 @@ public final class BatchPlan {
    */
   private void drift(List<Integer> order, RandomGenerator random) {
     double[] noisyRank = new double[sampleCount];
-    for (int rank = 0; rank < sampleCount; rank++) {
+    for (int rank = 0; rank < order.size(); rank++) {
       noisyRank[order.get(rank)] = rank + random.nextDouble() * DRIFT_IN_BATCHES * batchSize;
     }
     order.sort(Comparator.comparingDouble(index -> noisyRank[index]));
+  }
+
+  /** Comes before bucketing, after which the same longest samples would go in every epoch. */
+  private void dropRemainder(List<Integer> order) {
+    if (dropLast) {
+      order.subList(batchCount() * batchSize, sampleCount).clear();
+    }
   }
 
   private void sortByLength(List<Integer> order) {

@@ -10,6 +10,7 @@ import dev.cortado.Memory;
 import dev.cortado.NDArray;
 import dev.cortado.Scope;
 import dev.cortado.autograd.Autograd;
+import dev.cortado.nn.BatchNorm;
 import dev.cortado.ops.Autocast;
 import dev.cortado.ops.Rng;
 import java.util.ArrayList;
@@ -85,16 +86,73 @@ class DataLoaderTest {
   }
 
   @Test
-  void leavesTheCallersRandomStreamAlone() {
+  void takesOneDrawFromTheCallerAndNoneIfSeeded() {
     Rng.seed(3);
-    float[] expected = Rng.normal(4).toFloatArray();
-
-    Rng.seed(3);
-    try (var loader = DataLoader.builder(range(3), _ -> Rng.normal(4).toFloatArray()).build()) {
-      assertThat(epoch(loader)).doesNotContain(expected);
+    var builder = DataLoader.builder(range(3), _ -> Rng.normal(4).toFloatArray());
+    try (var unseeded = builder.build();
+        var seeded = builder.shuffle(1).build()) {
+      epoch(unseeded);
+      epoch(seeded);
     }
 
-    assertThat(Rng.normal(4).toFloatArray()).isEqualTo(expected);
+    assertThat(Rng.generator().position()).isOne();
+  }
+
+  @Test
+  void unseededLoadersDifferAndRepeatWithTheProgramsSeed() {
+    Rng.seed(1);
+    List<String> first = unseededEpochs();
+    Rng.seed(1);
+
+    assertThat(unseededEpochs()).isEqualTo(first).doesNotHaveDuplicates();
+  }
+
+  private static List<String> unseededEpochs() {
+    List<String> seen = new ArrayList<>();
+    for (int i = 0; i < 3; i++) {
+      try (var draws = DataLoader.builder(range(2), _ -> "" + Rng.normal(1).item()).build();
+          var order = numbers(20).shuffle().build()) {
+        seen.addAll(epoch(draws));
+        seen.add(epoch(order).toString());
+      }
+    }
+    return seen;
+  }
+
+  @Property(tries = 40, seed = "1")
+  void dropLastGivesWholeBatchesOfDistinctSamples(
+      @ForAll @IntRange(min = 8, max = 40) int count,
+      @ForAll @IntRange(min = 1, max = 8) int batchSize,
+      @ForAll boolean bucketed,
+      @ForAll boolean shuffled) {
+    var builder = numbers(count).batchSize(batchSize).dropLast(true);
+    builder = bucketed ? builder.bucketBy(n -> n % 7) : builder;
+    try (var loader = (shuffled ? builder.shuffle(1) : builder).build()) {
+      List<List<Integer>> batches = epoch(loader);
+
+      assertThat(loader.batchCount()).isEqualTo(count / batchSize);
+      assertThat(batches).hasSize(count / batchSize).allMatch(b -> b.size() == batchSize);
+      assertThat(batches.stream().flatMap(List::stream)).doesNotHaveDuplicates();
+    }
+  }
+
+  @Test
+  void dropLastDoesNotAlwaysDropTheLongestSample() {
+    try (var loader = numbers(33).batchSize(2).bucketBy(n -> n).shuffle(1).dropLast(true).build()) {
+      int seen = 0;
+      for (int i = 0; i < 330; i++) {
+        seen += epoch(loader).stream().anyMatch(batch -> batch.contains(32)) ? 1 : 0;
+      }
+      // One sample in 33 is dropped, so 320 are expected, with a deviation of 3.
+      assertThat(seen).isBetween(308, 329);
+    }
+  }
+
+  @Test
+  void batchNormNamesDropLastForABatchOfOne() {
+    try (var _ = Autograd.record()) {
+      assertRefused(() -> new BatchNorm(3).forward(NDArray.ones(1, 3)), "dropLast(true)");
+    }
   }
 
   @Test
@@ -226,6 +284,12 @@ class DataLoaderTest {
   void misuseIsRefused() {
     assertRefused(() -> numbers(3).batchSize(0), "DataLoader", "batchSize is 0");
     assertRefused(() -> numbers(3).prefetch(-1), "prefetch is -1");
+    assertRefused(() -> numbers(3).batchSize(4).dropLast(true).build(), "drop all 3 samples");
+    List<Integer> growing = new ArrayList<>();
+    try (var stale = DataLoader.builder(growing, List::size).build()) {
+      growing.add(1);
+      assertRefused(stale::iterator, "has 1 samples, but had 0");
+    }
     var loader = numbers(3).build();
     Iterator<List<Integer>> batches = loader.iterator();
     loader.close();

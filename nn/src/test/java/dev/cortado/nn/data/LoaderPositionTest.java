@@ -41,8 +41,10 @@ class LoaderPositionTest {
       @ForAll @IntRange(max = 10) int count,
       @ForAll @IntRange(min = 1, max = 4) int batchSize,
       @ForAll @IntRange(max = 4) int prefetch,
-      @ForAll boolean shuffled) {
+      @ForAll boolean shuffled,
+      @ForAll boolean dropLast) {
     var builder = augmented(count).batchSize(batchSize).bucketBy(n -> n % 3);
+    builder.dropLast(dropLast && count >= batchSize);
     List<String> events = new ArrayList<>();
     List<Map<String, NDArray>> states = new ArrayList<>();
     Rng.seed(1);
@@ -107,6 +109,7 @@ class LoaderPositionTest {
               "sample_count", augmented(5).bucketBy(n -> n),
               "batch_size", augmented(4).bucketBy(n -> n).batchSize(2),
               "shuffled", augmented(4).bucketBy(n -> n).shuffle(1),
+              "dropLast", augmented(4).bucketBy(n -> n).dropLast(true),
               "lengths_checksum", augmented(4).bucketBy(n -> -n))
           .forEach(
               (setting, builder) -> {

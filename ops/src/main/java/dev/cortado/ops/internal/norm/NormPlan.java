@@ -28,7 +28,8 @@ record NormPlan(
       throw new CortadoException(
           "the shape of the input is "
               + in[0].shape()
-              + "; expected more than one value for each channel, to take statistics from");
+              + "; expected more than one value for each channel, to take statistics from. If this"
+              + " is an epoch's last batch, build the DataLoader with dropLast(true)");
     }
     return plan;
   }
