@@ -2,7 +2,7 @@
 @SuppressWarnings("module") // The modules that the internals are exported to are built later.
 module dev.cortado.core {
   requires org.slf4j;
-  requires static jdk.management;
+  requires jdk.management;
   requires static org.jspecify;
 
   exports dev.cortado;

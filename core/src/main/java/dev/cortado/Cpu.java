@@ -23,7 +23,7 @@ public final class Cpu {
     Workers.setThreads(count);
   }
 
-  /** Returns the width of the vectors that kernels use, or 0 if the Vector API is off. */
+  /** Returns the width of the vectors that kernels use, or 0 if the Vector API or C2 is off. */
   public static int vectorBits() {
     return VectorSupport.bits();
   }

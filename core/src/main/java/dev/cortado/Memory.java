@@ -45,7 +45,8 @@ public final class Memory {
 
   /**
    * Caps the reserved bytes; an allocation that cannot fit then throws. {@link Long#MAX_VALUE}
-   * leaves only the device's own size as a limit.
+   * leaves only the device's own size as a limit, which for the CPU is what the machine, the
+   * container and {@code -XX:MaxRAM} allow.
    */
   public void setLimit(long bytes) {
     if (bytes < 0) {

@@ -69,9 +69,16 @@ class RepeatabilityTest {
   }
 
   @ParameterizedTest
-  @ValueSource(strings = {"-Xint", "-XX:TieredStopAtLevel=1", "-XX:+UseSerialGC"})
-  void anotherJvmPrintsTheSameHash(String flag) throws Exception {
+  @ValueSource(strings = {"-Xint", "-XX:TieredStopAtLevel=1", "-XX:TieredStopAtLevel=3"})
+  void withoutC2ScalarKernelsPrintTheSameHash(String flag) throws Exception {
     assertThat(ChildJvm.run(Workload.class, ChildJvm.VECTORS, flag))
+        .endsWith("0 bits", expected)
+        .anyMatch(line -> line.contains("TieredStopAtLevel"));
+  }
+
+  @Test
+  void anotherCollectorPrintsTheSameHash() throws Exception {
+    assertThat(ChildJvm.run(Workload.class, ChildJvm.VECTORS, "-XX:+UseSerialGC"))
         .endsWith(Cpu.vectorBits() + " bits", expected)
         .noneMatch(line -> line.contains("scalar kernels"));
   }

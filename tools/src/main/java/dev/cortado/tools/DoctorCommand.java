@@ -46,8 +46,8 @@ final class DoctorCommand implements Runnable {
   private static Finding vectors() {
     int bits = Cpu.vectorBits();
     String remedy =
-        "kernels are scalar, and slower; expected --add-modules jdk.incubator.vector, and a"
-            + " processor with vectors of 128 bits or more";
+        "kernels are scalar, and slower; expected --add-modules jdk.incubator.vector, no"
+            + " -XX:TieredStopAtLevel below 4, and a processor with vectors of 128 bits or more";
     return new Finding("Vectors", bits > 0, bits > 0 ? bits + " bits" : remedy);
   }
 

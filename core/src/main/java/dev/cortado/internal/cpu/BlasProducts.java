@@ -4,6 +4,7 @@ import dev.cortado.DType;
 import dev.cortado.Shape;
 import dev.cortado.internal.cpu.Nest.Axis;
 import dev.cortado.internal.cpu.emit.Raw;
+import dev.cortado.internal.cpu.emit.VectorSupport;
 import dev.cortado.internal.ir.Program;
 import dev.cortado.internal.ir.Types;
 import dev.cortado.internal.kernel.HostBlas;
@@ -16,13 +17,10 @@ import java.util.ServiceLoader;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Gives large matrix products to a native library where the JVM has no Vector API, and all others
+ * Gives large matrix products to a native library where the JVM cannot use vectors, and all others
  * to {@link Gemm}. The choice and the blocks follow from shapes alone, never from the thread count.
  */
 final class BlasProducts {
-  private static final boolean HAS_VECTOR_API =
-      ModuleLayer.boot().findModule("jdk.incubator.vector").isPresent();
-
   /** Below this many multiplications in one product, copying costs more than the library gains. */
   private static final double LEAST_WORK = 1 << 18;
 
@@ -55,7 +53,7 @@ final class BlasProducts {
 
   /** Plans a product, and a map to follow it. */
   static Runnable prepare(Kernel.Matmul matmul, @Nullable Epilogue epilogue) {
-    if (HAS_VECTOR_API || !isLarge(matmul) || Library.FOUND.isEmpty()) {
+    if (VectorSupport.isUsable() || !isLarge(matmul) || Library.FOUND.isEmpty()) {
       return Gemm.prepare(matmul, epilogue);
     }
     BlasProducts products = new BlasProducts(Library.FOUND.get(), matmul);

@@ -1,105 +1,113 @@
 package dev.cortado.internal.cpu;
 
-import static java.lang.foreign.ValueLayout.JAVA_INT;
 import static java.lang.foreign.ValueLayout.JAVA_LONG;
 
-import com.sun.management.OperatingSystemMXBean;
 import dev.cortado.internal.cpu.emit.Raw;
 import dev.cortado.internal.memory.Allocator;
-import java.lang.foreign.FunctionDescriptor;
-import java.lang.foreign.Linker;
-import java.lang.invoke.MethodHandle;
-import java.lang.management.ManagementFactory;
-import java.util.Objects;
-import org.jspecify.annotations.Nullable;
+import dev.cortado.internal.memory.Unloading;
+import java.util.Map;
+import java.util.concurrent.ConcurrentHashMap;
 
 /** Host memory from the C library. An arena would zero it, and stop every thread to free it. */
 final class HostAllocator implements Allocator {
   private static final long CACHE_LINE = 64;
   private static final long HUGE_PAGE = 2L << 20;
-  private static final MethodHandle MALLOC =
-      bind("malloc", FunctionDescriptor.of(JAVA_LONG, JAVA_LONG));
-  private static final MethodHandle FREE = bind("free", FunctionDescriptor.ofVoid(JAVA_LONG));
 
-  private long capacity;
+  /** A multiple of the size of an ordinary page on every processor. */
+  private static final long PAGE = 64L << 10;
 
-  @SuppressWarnings("restricted")
-  private static MethodHandle bind(String name, FunctionDescriptor signature) {
-    Linker linker = Linker.nativeLinker();
-    return linker.downcallHandle(linker.defaultLookup().findOrThrow(name), signature);
+  /** Before a block from malloc lie malloc's pointer and the block's size. */
+  private static final long HEADER = 2 * Long.BYTES;
+
+  private static final boolean UNLOADABLE = Unloading.isPossible();
+
+  /** The sizes of the blocks from malloc by its pointers, noted only for unloading. */
+  private final Map<Long, Long> allocations = new ConcurrentHashMap<>();
+
+  /** The sizes of the blocks that have pages of their own, by their addresses. */
+  private final Map<Long, Long> mappings = new ConcurrentHashMap<>();
+
+  HostAllocator() {
+    if (UNLOADABLE) {
+      Unloading.afterwards(Libc.freeingAll(allocations, mappings));
+    }
   }
 
   @Override
   public long allocate(long bytes) {
-    boolean huge = bytes >= HUGE_PAGE && HugePages.AVAILABLE;
-    long alignment = huge ? HUGE_PAGE : CACHE_LINE;
-    long start;
-    try {
-      start = (long) MALLOC.invokeExact(bytes + alignment);
-    } catch (Throwable e) {
-      throw new IllegalStateException("cannot call malloc", e);
+    if (bytes >= HUGE_PAGE && Libc.LINUX) {
+      return map(bytes);
     }
-    if (start == 0) {
+    long pointer = Libc.malloc(HEADER + CACHE_LINE + bytes);
+    if (pointer == 0) {
       return 0;
     }
-    // malloc aligns to at least 8 bytes, which leaves room to note where the block starts.
-    long aligned = (start + alignment) & -alignment;
-    Raw.ALL.set(JAVA_LONG, aligned - Long.BYTES, start);
-    if (huge) {
-      HugePages.request(aligned, bytes & -HUGE_PAGE);
+    if (UNLOADABLE) {
+      allocations.put(pointer, bytes);
     }
-    return aligned;
+    long address = (pointer + HEADER + CACHE_LINE - 1) & -CACHE_LINE;
+    Raw.ALL.set(JAVA_LONG, address - HEADER, pointer);
+    Raw.ALL.set(JAVA_LONG, address - Long.BYTES, bytes);
+    return address;
+  }
+
+  /**
+   * Maps one of the pool's large blocks, which are whole numbers of pages. Linux gives huge pages
+   * only on request, and they spare a kernel most of its TLB misses.
+   */
+  private long map(long bytes) {
+    long start = Libc.mmap(bytes + HUGE_PAGE);
+    if (start == -1) {
+      return 0;
+    }
+    long address = (start + HUGE_PAGE - 1) & -HUGE_PAGE;
+    if (address > start) {
+      Libc.munmap(start, address - start);
+    }
+    Libc.munmap(address + bytes, start + HUGE_PAGE - address);
+    Libc.madvise(address, bytes, Libc.MADV_HUGEPAGE);
+    mappings.put(address, bytes);
+    return address;
   }
 
   @Override
   public void free(long address) {
-    try {
-      FREE.invokeExact(Raw.ALL.get(JAVA_LONG, address - Long.BYTES));
-    } catch (Throwable e) {
-      throw new IllegalStateException("cannot call free", e);
+    Long mapped = mappings.remove(address);
+    if (mapped != null) {
+      Libc.munmap(address, mapped);
+      return;
     }
+    long pointer = Raw.ALL.get(JAVA_LONG, address - HEADER);
+    allocations.remove(pointer);
+    long firstPage = (address + PAGE - 1) & -PAGE;
+    long endOfPages = (address + Raw.ALL.get(JAVA_LONG, address - Long.BYTES)) & -PAGE;
+    if (Libc.LINUX && endOfPages > firstPage) {
+      // free would keep the pages resident, where they count against a container's limit.
+      Libc.madvise(firstPage, endOfPages - firstPage, Libc.MADV_DONTNEED);
+    }
+    Libc.free(pointer);
+  }
+
+  @Override
+  public void trim() {
+    Libc.mallocTrim();
   }
 
   /** malloc promises more than there is, and the process is killed when it uses it. */
   @Override
   public long capacity() {
-    if (capacity == 0) {
-      boolean known = ModuleLayer.boot().findModule("jdk.management").isPresent();
-      capacity = known ? PhysicalMemory.bytes() : Long.MAX_VALUE;
-    }
-    return capacity;
+    return HostMemory.capacity();
+  }
+
+  @Override
+  public long softLimit(long reachableBytes) {
+    return HostMemory.softLimit(reachableBytes);
   }
 
   @Override
   public void inUse(long address, long bytes) {
     if (Raw.CHECKED) {
       Raw.declare(address, bytes);
-    }
-  }
-
-  /** Linux gives huge pages only on request, and they spare a kernel most of its TLB misses. */
-  private static final class HugePages {
-    static final boolean AVAILABLE = System.getProperty("os.name").equals("Linux");
-    private static final int MADV_HUGEPAGE = 14;
-    private static final @Nullable MethodHandle MADVISE =
-        AVAILABLE
-            ? bind("madvise", FunctionDescriptor.ofVoid(JAVA_LONG, JAVA_LONG, JAVA_INT))
-            : null;
-
-    /** The result is ignored: without huge pages the memory works all the same. */
-    static void request(long address, long bytes) {
-      try {
-        Objects.requireNonNull(MADVISE).invokeExact(address, bytes, MADV_HUGEPAGE);
-      } catch (Throwable e) {
-        throw new IllegalStateException("cannot call madvise", e);
-      }
-    }
-  }
-
-  /** A class of its own, so that a runtime without the management module never loads it. */
-  private static final class PhysicalMemory {
-    static long bytes() {
-      return ManagementFactory.getPlatformMXBean(OperatingSystemMXBean.class).getTotalMemorySize();
     }
   }
 }

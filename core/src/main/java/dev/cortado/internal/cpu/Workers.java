@@ -3,6 +3,8 @@ package dev.cortado.internal.cpu;
 import dev.cortado.internal.memory.Storage;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.concurrent.Executor;
+import java.util.concurrent.Executors;
 import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.concurrent.atomic.AtomicIntegerArray;
@@ -174,32 +176,37 @@ public final class Workers {
     }
   }
 
+  /**
+   * A helper sleeps by returning to its executor. Its thread then refers to none of Cortado's
+   * classes, so their loader can be collected, and the executor ends the thread when it is.
+   */
   private static final class Helper implements Runnable {
     private final int slot;
-    private final Thread thread;
+    private final Executor thread;
+    private final AtomicBoolean sleeping = new AtomicBoolean();
     private volatile @Nullable Job offered;
-    private volatile boolean sleeping;
 
     private Helper(int slot) {
       this.slot = slot;
       thread =
-          Thread.ofPlatform()
-              .name("cortado-cpu-" + slot)
-              .daemon()
-              .inheritInheritableThreadLocals(false)
-              .unstarted(this);
+          Executors.newSingleThreadExecutor(
+              Thread.ofPlatform()
+                  .name("cortado-cpu-" + slot)
+                  .daemon()
+                  .inheritInheritableThreadLocals(false)
+                  .factory());
     }
 
     static Helper start(int slot) {
       Helper helper = new Helper(slot);
-      helper.thread.start();
+      helper.thread.execute(helper);
       return helper;
     }
 
     void offer(Job job) {
       offered = job;
-      if (sleeping) {
-        LockSupport.unpark(thread);
+      if (sleeping.get() && sleeping.compareAndSet(true, false)) {
+        thread.execute(this);
       }
     }
 
@@ -213,14 +220,11 @@ public final class Workers {
           idleSince = System.nanoTime();
           wasBusy = busy;
         } else if (!lingered(idleSince, busy)) {
-          sleeping = true;
-          if (!hasWork()) {
-            // A stray interrupt would otherwise turn parking into spinning.
-            Thread.interrupted();
-            LockSupport.park();
+          sleeping.set(true);
+          // An offer may have come just before the flag was set, and then nobody wakes this thread.
+          if (!hasWork() || !sleeping.compareAndSet(true, false)) {
+            return;
           }
-          sleeping = false;
-          idleSince = System.nanoTime();
         }
       }
     }

@@ -8,8 +8,16 @@ public interface Allocator {
   /** Gives back what {@link #allocate} returned. */
   void free(long address);
 
-  /** Returns how much memory the device has. */
+  /** Makes sure that the device has got back all that was freed. */
+  default void trim() {}
+
+  /** Returns the most memory that the pool can have. */
   long capacity();
+
+  /** Returns how far garbage and cached blocks may swell a pool that shares its device. */
+  default long softLimit(long reachableBytes) {
+    return Long.MAX_VALUE;
+  }
 
   /** Tells whether a loop's arrays should lie at the same addresses each time round. */
   default boolean wantsRepeatableAddresses() {

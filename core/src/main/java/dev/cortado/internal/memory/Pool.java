@@ -13,7 +13,8 @@ import java.util.function.LongConsumer;
  *
  * <p>The collector cannot see native memory, so the pool asks for a collection when the bytes in
  * use pass a watermark. Each collection moves the watermark well above what it found reachable,
- * which limits how often that happens.
+ * which limits how often that happens. Where memory is short, the watermark and the cache keep to
+ * the allocator's soft limit.
  */
 public final class Pool {
   private static final long GARBAGE_ALLOWANCE = 320L << 20;
@@ -23,7 +24,7 @@ public final class Pool {
   private static final long SLACK_ALLOWANCE = 128L << 20;
 
   /** Asking for the device's capacity is slow, and any device has this much. */
-  private static final long SURELY_AVAILABLE = 128L << 20;
+  private static final long SURELY_AVAILABLE = 16L << 20;
 
   private static final List<LongConsumer> WATCHERS = new CopyOnWriteArrayList<>();
 
@@ -39,10 +40,17 @@ public final class Pool {
   private long peakBytes;
   private long blockBytesInUse;
   private long reservedBytes;
-  private long reachableBytes;
-  private long excessSlackBytes;
   private long nativeAllocations;
   private long limit = Long.MAX_VALUE;
+
+  /** The bytes in use above which the pool collects. */
+  private long watermark = GARBAGE_ALLOWANCE;
+
+  /** The reserved bytes above which the pool frees cached blocks. */
+  private long cacheBound = CACHE_ALLOWANCE;
+
+  /** Whether the two bounds have taken the device's size into account. */
+  private boolean boundsFitted;
 
   public Pool(Device device, Allocator allocator) {
     this.device = device;
@@ -83,7 +91,7 @@ public final class Pool {
   /** Returns uninitialised memory that the caller must close. */
   public synchronized Storage borrow(long bytes) {
     int wanted = BlockCache.classOf(bytes);
-    if (blockBytesInUse + BlockCache.sizeOf(wanted) > reachableBytes * 3 / 2 + GARBAGE_ALLOWANCE) {
+    if (blockBytesInUse + BlockCache.sizeOf(wanted) > watermark) {
       collect(Math.min(bytes, allocator.capacity()));
     } else if (collectionMarker.refersTo(null)) {
       sweep();
@@ -107,7 +115,10 @@ public final class Pool {
   /** Returns a new block, or 0 if the limit or the device does not allow it. */
   private long grow(int sizeClass) {
     long size = BlockCache.sizeOf(sizeClass);
-    trimTo(cacheBound() - size);
+    if (!boundsFitted && reservedBytes + size > SURELY_AVAILABLE) {
+      setBounds(0, 0);
+    }
+    trimTo(cacheBound - size);
     long total = reservedBytes + size;
     if (total > limit || (total > SURELY_AVAILABLE && total > allocator.capacity())) {
       return 0;
@@ -142,19 +153,22 @@ public final class Pool {
     return address;
   }
 
-  private long cacheBound() {
-    return 2 * (reachableBytes - excessSlackBytes) + CACHE_ALLOWANCE;
+  private void setBounds(long reachableBytes, long excessSlackBytes) {
+    long ceiling = allocator.softLimit(reachableBytes);
+    watermark = Math.min(ceiling, reachableBytes * 3 / 2 + GARBAGE_ALLOWANCE);
+    cacheBound = Math.min(ceiling, 2 * (reachableBytes - excessSlackBytes) + CACHE_ALLOWANCE);
+    boundsFitted = true;
   }
 
   /** Collects, and counts a request that is about to be served as reachable. */
   private void collect(long requested) {
     long aboutToAllocate = requested == 0 ? 0 : BlockCache.sizeOf(BlockCache.classOf(requested));
-    System.gc();
+    GarbageCollector.collect();
     sweep();
-    reachableBytes = blockBytesInUse + aboutToAllocate;
-    excessSlackBytes =
-        Math.max(0, blockBytesInUse + aboutToAllocate - liveBytes - requested - SLACK_ALLOWANCE);
-    trimTo(cacheBound());
+    long reachableBytes = blockBytesInUse + aboutToAllocate;
+    setBounds(
+        reachableBytes, Math.max(0, reachableBytes - liveBytes - requested - SLACK_ALLOWANCE));
+    trimTo(cacheBound);
   }
 
   private void sweep() {
@@ -253,5 +267,6 @@ public final class Pool {
   public synchronized void trim() {
     collect(0);
     trimTo(0);
+    allocator.trim();
   }
 }

@@ -23,6 +23,8 @@ class PoolTest extends Seeded {
     final Map<Long, Long> blocks = new HashMap<>();
     long next = 64;
     boolean refusing;
+    long capacity = 64 * GIB;
+    long softLimit = Long.MAX_VALUE;
 
     @Override
     public long allocate(long bytes) {
@@ -41,7 +43,12 @@ class PoolTest extends Seeded {
 
     @Override
     public long capacity() {
-      return 64 * GIB;
+      return capacity;
+    }
+
+    @Override
+    public long softLimit(long reachableBytes) {
+      return Math.max(softLimit, reachableBytes);
     }
   }
 
@@ -99,6 +106,18 @@ class PoolTest extends Seeded {
       assertThat(pool.reservedBytes()).isLessThan(2 * 4 * GIB + GIB);
     }
     assertThat(kept.isReleased()).isFalse();
+  }
+
+  @Example
+  void garbageAndTheCacheKeepToTheSoftLimitWhileReachableBlocksMayPassIt() {
+    ledger.capacity = GIB / 2;
+    ledger.softLimit = GIB / 4;
+    RandomGenerator random = new SplittableRandom(1);
+    for (int step = 0; step < 100; step++) {
+      pool.allocate(random.nextLong(GIB / 32));
+      assertThat(pool.reservedBytes()).isLessThanOrEqualTo(GIB / 4);
+    }
+    assertThat(pool.allocate(GIB / 2).isReleased()).isFalse();
   }
 
   @Example

@@ -61,13 +61,16 @@ final class Bytecode {
   }
 
   /**
-   * Makes a method go from the interpreter straight to C2.
+   * Makes a method go from the interpreter straight to C2, if there is one.
    *
    * <p>C1 inlines the whole Vector API without removing any of its cost. That takes it a third of a
    * second, and it can run out of registers between its two tiers, which strands the method in slow
    * code for good. It refuses at once a handler that normal flow reaches too; C2 drops it as dead.
    */
   static void skipFirstCompiler(CodeBuilder code) {
+    if (!JitHabits.HAS_C2) {
+      return;
+    }
     Label start = code.newBoundLabel();
     code.aconst_null();
     Label handler = code.newBoundLabel();

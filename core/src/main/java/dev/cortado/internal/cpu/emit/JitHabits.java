@@ -1,30 +1,27 @@
 package dev.cortado.internal.cpu.emit;
 
-import com.sun.management.HotSpotDiagnosticMXBean;
-import java.lang.management.ManagementFactory;
+import dev.cortado.internal.memory.JvmOptions;
 
 /** What the emitters need to know of how this JVM compiles loops. */
 final class JitHabits {
+  /** Whether hot code reaches C2, the only compiler that turns the Vector API into vectors. */
+  static final boolean HAS_C2 = hasC2();
+
   /**
    * Whether C2 hoists all of a tile's loads and then spills its sums, which halves the speed. It
-   * does so in loops without safepoints, which the serial and parallel collectors have.
+   * does so in loops without safepoints, which the serial and parallel collectors have. For another
+   * kind of JVM, the cautious loop is the better guess.
    */
-  static final boolean HOISTS_LOADS =
-      ModuleLayer.boot().findModule("jdk.management").isEmpty() || !Flags.loopsHaveSafepoints();
+  static final boolean HOISTS_LOADS = HAS_C2 && !JvmOptions.isOn("UseCountedLoopSafepoints");
 
   private JitHabits() {}
 
-  /** A class of its own, so that a runtime without the management module never loads it. */
-  private static final class Flags {
-    static boolean loopsHaveSafepoints() {
-      try {
-        HotSpotDiagnosticMXBean vm =
-            ManagementFactory.getPlatformMXBean(HotSpotDiagnosticMXBean.class);
-        return vm != null && vm.getVMOption("UseCountedLoopSafepoints").getValue().equals("true");
-      } catch (IllegalArgumentException _) {
-        // Another kind of JVM, for which the cautious loop is the better guess.
-        return false;
-      }
-    }
+  private static boolean hasC2() {
+    // Unlike the options, this property shows without the management module.
+    String mode = System.getProperty("java.vm.info", "");
+    return !mode.contains("interpreted mode")
+        && !mode.contains("emulated-client")
+        && !JvmOptions.value("UseCompiler").orElse("").equals("false")
+        && JvmOptions.value("TieredStopAtLevel").map(Integer::parseInt).orElse(4) >= 4;
   }
 }

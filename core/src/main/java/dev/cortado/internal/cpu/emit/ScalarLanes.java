@@ -4,6 +4,7 @@ import static java.lang.constant.ConstantDescs.CD_Double;
 import static java.lang.constant.ConstantDescs.CD_Float;
 import static java.lang.constant.ConstantDescs.CD_Integer;
 import static java.lang.constant.ConstantDescs.CD_Long;
+import static java.lang.constant.ConstantDescs.CD_VarHandle;
 import static java.lang.constant.ConstantDescs.CD_double;
 import static java.lang.constant.ConstantDescs.CD_int;
 import static java.lang.constant.ConstantDescs.CD_long;
@@ -21,6 +22,8 @@ import java.lang.classfile.TypeKind;
 import java.lang.classfile.instruction.OperatorInstruction;
 import java.lang.constant.ClassDesc;
 import java.lang.constant.MethodTypeDesc;
+import java.lang.foreign.ValueLayout;
+import java.lang.invoke.VarHandle;
 import java.util.Collections;
 import java.util.List;
 import java.util.Locale;
@@ -29,6 +32,21 @@ import java.util.Locale;
 final class ScalarLanes implements Lanes {
   private static final ClassDesc MATH = ClassDesc.of("java.lang.Math");
   private static final ClassDesc LAYOUT = ClassDesc.of("java.lang.foreign.ValueLayout");
+
+  /**
+   * Named after {@link TypeKind}s, for emitted code. C1 inlines an access through a constant
+   * handle, which makes it four times as fast as a segment's own methods.
+   */
+  static final class Handles {
+    static final VarHandle BYTE = ValueLayout.JAVA_BYTE.varHandle();
+    static final VarHandle SHORT = ValueLayout.JAVA_SHORT_UNALIGNED.varHandle();
+    static final VarHandle INT = ValueLayout.JAVA_INT_UNALIGNED.varHandle();
+    static final VarHandle LONG = ValueLayout.JAVA_LONG_UNALIGNED.varHandle();
+    static final VarHandle FLOAT = ValueLayout.JAVA_FLOAT_UNALIGNED.varHandle();
+    static final VarHandle DOUBLE = ValueLayout.JAVA_DOUBLE_UNALIGNED.varHandle();
+
+    private Handles() {}
+  }
 
   private final CodeBuilder code;
 
@@ -58,30 +76,44 @@ final class ScalarLanes implements Lanes {
 
   @Override
   public Local load(DType stored, Runnable pushAddress) {
-    ClassDesc layout = pushLocation(stored, pushAddress);
-    MethodTypeDesc get = MethodTypeDesc.of(primitive(stored).upperBound(), layout, CD_long);
-    code.invokeinterface(Bytecode.SEGMENT, "get", get);
+    ClassDesc second = pushLocation(stored, pushAddress);
+    access("get", MethodTypeDesc.of(primitive(stored).upperBound(), second, CD_long));
     return pop(stored.bytes() < 4 ? DType.INT32 : stored);
   }
 
   @Override
   public void store(Local value, DType stored, Runnable pushAddress) {
-    ClassDesc layout = pushLocation(stored, pushAddress);
+    ClassDesc second = pushLocation(stored, pushAddress);
     TypeKind kind = primitive(stored);
     value.push(code);
     code.conversion(value.kind(), kind);
-    code.invokeinterface(
-        Bytecode.SEGMENT, "set", MethodTypeDesc.of(CD_void, layout, CD_long, kind.upperBound()));
+    access("set", MethodTypeDesc.of(CD_void, second, CD_long, kind.upperBound()));
   }
 
+  /** Pushes a segment, a layout and an address, or for C1 a handle, a segment and an address. */
   private ClassDesc pushLocation(DType stored, Runnable pushAddress) {
     TypeKind kind = primitive(stored);
-    ClassDesc layout = LAYOUT.nested("Of" + title(kind));
-    Bytecode.pushSegment(code);
-    code.getstatic(LAYOUT, "JAVA_" + kind + (kind == TypeKind.BYTE ? "" : "_UNALIGNED"), layout);
+    ClassDesc second;
+    if (JitHabits.HAS_C2) {
+      second = LAYOUT.nested("Of" + title(kind));
+      Bytecode.pushSegment(code);
+      code.getstatic(LAYOUT, "JAVA_" + kind + (kind == TypeKind.BYTE ? "" : "_UNALIGNED"), second);
+    } else {
+      second = Bytecode.SEGMENT;
+      code.getstatic(ClassDesc.of(Handles.class.getName()), kind.name(), CD_VarHandle);
+      Bytecode.pushSegment(code);
+    }
     pushAddress.run();
     Bytecode.checkAddress(code, stored.bytes());
-    return layout;
+    return second;
+  }
+
+  private void access(String method, MethodTypeDesc type) {
+    if (JitHabits.HAS_C2) {
+      code.invokeinterface(Bytecode.SEGMENT, method, type);
+    } else {
+      code.invokevirtual(CD_VarHandle, method, type);
+    }
   }
 
   @Override

@@ -29,10 +29,20 @@ public final class VectorSupport {
     bits = width;
   }
 
+  /** Tells whether this JVM has the Vector API, and a compiler that makes it fast. */
+  public static boolean isUsable() {
+    return PREFERRED_BITS > 0;
+  }
+
   private static int probe() {
     Optional<Module> module = ModuleLayer.boot().findModule("jdk.incubator.vector");
     if (module.isEmpty()) {
       return warn("start Java with --add-modules jdk.incubator.vector to get full speed");
+    }
+    if (!JitHabits.HAS_C2) {
+      return warn(
+          "the JIT compiler C2 is off, as it is with -XX:TieredStopAtLevel=1, which IDEs and Spring"
+              + " Boot's plugin set; start Java without that option to get full speed");
     }
     try {
       VectorSupport.class.getModule().addReads(module.get());

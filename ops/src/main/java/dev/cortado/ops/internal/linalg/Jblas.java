@@ -56,7 +56,7 @@ final class Jblas {
     try {
       // jblas would report on standard error how it unpacks and deletes its files.
       Logger.getLogger().setLevel(Logger.ERROR + 1);
-      try {
+      try (var _ = UnpackedLibraries.withoutShutdownHook()) {
         probe();
       } catch (UnsatisfiedLinkError e) {
         if (!RelinkedLibrary.applies()) {
