@@ -7,6 +7,7 @@ import com.fasterxml.jackson.core.JsonToken;
 import com.fasterxml.jackson.core.StreamReadConstraints;
 import com.fasterxml.jackson.core.StreamReadFeature;
 import com.fasterxml.jackson.core.json.JsonReadFeature;
+import com.fasterxml.jackson.core.util.JsonRecyclerPools;
 import dev.cortado.io.internal.Messages;
 import java.io.IOException;
 import java.util.BitSet;
@@ -25,6 +26,8 @@ final class JsonRows {
       Pattern.compile("\\s*+(//.*+\\s*+)?(\\[\\s*+)?\\{\\s*+[\"}]");
   private static final JsonFactory JSON =
       JsonFactory.builder()
+          // Buffers kept in a host's threads would keep a dropped class loader alive.
+          .recyclerPool(JsonRecyclerPools.nonRecyclingPool())
           .enable(StreamReadFeature.STRICT_DUPLICATE_DETECTION)
           .enable(JsonReadFeature.ALLOW_NON_NUMERIC_NUMBERS)
           .enable(JsonReadFeature.ALLOW_TRAILING_COMMA)

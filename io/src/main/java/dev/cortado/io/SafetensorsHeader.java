@@ -10,6 +10,7 @@ import com.fasterxml.jackson.core.JsonProcessingException;
 import com.fasterxml.jackson.core.JsonToken;
 import com.fasterxml.jackson.core.StreamReadConstraints;
 import com.fasterxml.jackson.core.StreamReadFeature;
+import com.fasterxml.jackson.core.util.JsonRecyclerPools;
 import dev.cortado.Shape;
 import dev.cortado.io.StoredArray.Layout;
 import dev.cortado.io.internal.Messages;
@@ -34,6 +35,8 @@ record SafetensorsHeader(List<Entry> entries, Map<String, String> metadata) {
 
   private static final JsonFactory JSON =
       JsonFactory.builder()
+          // Buffers kept in a host's threads would keep a dropped class loader alive.
+          .recyclerPool(JsonRecyclerPools.nonRecyclingPool())
           .enable(StreamReadFeature.STRICT_DUPLICATE_DETECTION)
           .disable(JsonFactory.Feature.CANONICALIZE_FIELD_NAMES)
           .streamReadConstraints(

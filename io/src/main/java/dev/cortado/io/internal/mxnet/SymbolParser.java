@@ -6,6 +6,7 @@ import com.fasterxml.jackson.core.JsonProcessingException;
 import com.fasterxml.jackson.core.JsonToken;
 import com.fasterxml.jackson.core.StreamReadConstraints;
 import com.fasterxml.jackson.core.StreamReadFeature;
+import com.fasterxml.jackson.core.util.JsonRecyclerPools;
 import dev.cortado.io.internal.mxnet.Symbol.Entry;
 import dev.cortado.io.internal.mxnet.Symbol.Node;
 import java.io.CharConversionException;
@@ -26,6 +27,8 @@ public final class SymbolParser {
 
   private static final JsonFactory JSON =
       JsonFactory.builder()
+          // Buffers kept in a host's threads would keep a dropped class loader alive.
+          .recyclerPool(JsonRecyclerPools.nonRecyclingPool())
           .enable(StreamReadFeature.STRICT_DUPLICATE_DETECTION)
           .disable(JsonFactory.Feature.CANONICALIZE_FIELD_NAMES)
           .streamReadConstraints(
