@@ -57,6 +57,7 @@
     <build.folder>target</build.folder>
     <slf4j.version>2.0.20</slf4j.version>
     <jackson.version>2.23.0</jackson.version>
+    <twelvemonkeys.version>3.15.0</twelvemonkeys.version>
     <spark.version>4.3.0</spark.version>
     <!-- A cluster puts its own Jackson first, so the Spark modules are built and tested with that. -->
     <spark.jackson.version>2.21.2</spark.jackson.version>

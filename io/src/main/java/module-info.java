@@ -1,5 +1,6 @@
 /** Array files, checkpoints, model formats, audio, images, tables and text. */
-// The module that the internals are exported to is built later, and Protobuf has no descriptor.
+// The module that the internals are exported to is built later, and Protobuf and TwelveMonkeys
+// have no descriptors.
 @SuppressWarnings({"module", "requires-automatic"})
 module dev.cortado.io {
   requires transitive dev.cortado.core;
@@ -7,10 +8,17 @@ module dev.cortado.io {
   requires com.fasterxml.jackson.core;
   requires de.siegmar.fastcsv;
   requires com.google.protobuf;
+  requires com.twelvemonkeys.common.io;
+  requires com.twelvemonkeys.imageio.core;
+  requires com.twelvemonkeys.imageio.jpeg;
+  requires com.twelvemonkeys.imageio.metadata;
+  requires com.twelvemonkeys.imageio.tiff;
   requires java.desktop;
   requires static org.jspecify;
 
   exports dev.cortado.io;
   exports dev.cortado.io.internal to
       dev.cortado.train;
+
+  uses javax.imageio.spi.ImageReaderSpi;
 }

@@ -1,115 +1,24 @@
 package dev.cortado.io;
 
-import java.awt.image.BufferedImage;
-import java.io.ByteArrayInputStream;
+import dev.cortado.CortadoException;
 import java.io.EOFException;
 import java.io.IOException;
-import java.util.ArrayList;
-import java.util.Arrays;
-import java.util.Iterator;
-import java.util.List;
-import java.util.Locale;
-import javax.imageio.ImageIO;
-import javax.imageio.ImageReader;
-import javax.imageio.plugins.tiff.BaselineTIFFTagSet;
-import javax.imageio.plugins.tiff.TIFFDirectory;
-import javax.imageio.plugins.tiff.TIFFField;
-import javax.imageio.stream.ImageInputStream;
-import javax.imageio.stream.MemoryCacheImageInputStream;
+import java.util.ServiceConfigurationError;
 
-/** Runs ImageIO's readers, and turns each of their many ways to fail into an IOException. */
+/** Picks an image's format by its first bytes, and turns each way to fail into a clear reason. */
 final class ImageDecoder {
-  private static final long MAX_PIXELS = 1L << 27;
-
-  /** Deflate expands 1,032 times at most, GIF's LZW 2,731 times, and a blank fax page less. */
-  private static final long MAX_INFLATION = 4096;
-
-  /** Small images pass anyway, as run-length codes can leave out any number of pixels. */
-  private static final long FREE_BYTES = 1 << 20;
-
-  private static final int MAX_FILE_BYTES = 1 << 30;
-
   private ImageDecoder() {}
 
-  static BufferedImage decode(Source source) throws IOException {
-    if (source.size() > MAX_FILE_BYTES) {
-      throw new IOException(
-          "it has " + source.size() + " bytes; expected " + MAX_FILE_BYTES + " at most");
-    }
-    byte[] bytes = source.bytes(0, (int) source.size(), "the image").array();
-    // ImageIO's default stream would keep a copy in a temporary file.
-    try (ImageInputStream input =
-        new MemoryCacheImageInputStream(new ByteArrayInputStream(bytes))) {
-      Iterator<ImageReader> readers = ImageIO.getImageReaders(input);
-      if (!readers.hasNext()) {
-        throw new IOException("it is not a PNG, JPEG, GIF, BMP or TIFF image");
-      }
-      ImageReader reader = readers.next();
-      try {
-        reader.setInput(input, /* seekForwardOnly= */ true, /* ignoreMetadata= */ true);
-        return firstFrame(reader, bytes.length);
-      } finally {
-        reader.dispose();
-      }
-    }
-  }
-
-  private static BufferedImage firstFrame(ImageReader reader, long fileBytes) throws IOException {
-    // The JPEG reader paints what is missing gray, and only warns of it.
-    List<String> warnings = new ArrayList<>();
-    reader.addIIOReadWarningListener((_, warning) -> warnings.add(warning));
-    int width = attempt(() -> reader.getWidth(0));
-    int height = attempt(() -> reader.getHeight(0));
-    if (width < 1 || height < 1 || (long) width * height > MAX_PIXELS) {
-      throw new IOException(
-          "it has %d x %d pixels; expected 1 to %d in all".formatted(width, height, MAX_PIXELS));
-    }
-    if (reader.getFormatName().startsWith("tif")) {
-      checkTiffDepth(reader);
-    }
-    int[] bits = attempt(() -> reader.getImageTypes(0).next().getSampleModel().getSampleSize());
-    long decodedBytes =
-        (long) width * height * Arrays.stream(bits).asLongStream().sum() / Byte.SIZE;
-    if (decodedBytes > FREE_BYTES + MAX_INFLATION * fileBytes) {
-      throw new IOException(
-          "it is truncated or damaged: %d bytes cannot hold %d x %d pixels"
-              .formatted(fileBytes, width, height));
-    }
-    BufferedImage image = attempt(() -> reader.read(0));
-    for (String warning : warnings) {
-      String words = warning.toLowerCase(Locale.ROOT);
-      if (words.contains("truncated") || words.contains("premature end")) {
-        throw new IOException("it is truncated or damaged: " + warning);
-      }
-    }
-    return image;
-  }
-
-  /** For a depth that it must widen, the reader makes a table with a place for every value. */
-  private static void checkTiffDepth(ImageReader reader) throws IOException {
-    int[] depths =
-        attempt(
-            () -> {
-              TIFFField field =
-                  TIFFDirectory.createFromMetadata(reader.getImageMetadata(0))
-                      .getTIFFField(BaselineTIFFTagSet.TAG_BITS_PER_SAMPLE);
-              return field == null ? new int[0] : field.getAsInts();
-            });
-    for (int depth : depths) {
-      if (depth > Short.SIZE && depth != Integer.SIZE && depth != Long.SIZE) {
-        throw new IOException("it has " + depth + " bits a sample; expected 1 to 16, 32 or 64");
-      }
-    }
-  }
-
-  private interface Reading<T> {
-    T get() throws IOException;
-  }
-
-  private static <T> T attempt(Reading<T> reading) throws IOException {
+  static Pixels decode(Source source) throws IOException {
     try {
-      return reading.get();
-    } catch (IOException | RuntimeException | OutOfMemoryError e) {
+      return byFormat(source);
+    } catch (CortadoException e) {
+      throw e;
+    } catch (IOException | RuntimeException | OutOfMemoryError | ServiceConfigurationError e) {
+      // The readers throw subclasses. A plain IOException is Cortado's, and has its reason.
+      if (e instanceof IOException own && e.getClass() == IOException.class) {
+        throw own;
+      }
       Throwable root = e;
       while (root.getCause() != null) {
         root = root.getCause();
@@ -122,5 +31,27 @@ final class ImageDecoder {
           },
           e);
     }
+  }
+
+  private static Pixels byFormat(Source source) throws IOException {
+    if (source.has(0, "\u0089PNG")) {
+      return PngDecoder.decode(source);
+    }
+    if (source.has(0, "\u00ff\u00d8")) {
+      return JpegDecoder.decode(source);
+    }
+    if (source.has(0, "GIF8")) {
+      return GifDecoder.decode(source);
+    }
+    if (source.has(0, "BM")) {
+      return BmpDecoder.decode(source);
+    }
+    for (String magic : new String[] {"II*\0", "MM\0*", "II+\0", "MM\0+"}) {
+      if (source.has(0, magic)) {
+        return TiffDecoder.decode(source);
+      }
+    }
+    return Pixels.of(
+        ImageReaders.firstFrame(ImageReaders.plugInFor(source), new SourceImageStream(source)));
   }
 }

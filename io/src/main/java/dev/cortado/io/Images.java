@@ -1,17 +1,14 @@
 package dev.cortado.io;
 
-import dev.cortado.DType;
 import dev.cortado.NDArray;
-import dev.cortado.Shape;
-import java.awt.image.BufferedImage;
 import java.io.IOException;
 import java.io.InputStream;
 import java.nio.file.Path;
 
 /**
  * Reads PNG, JPEG, GIF, BMP and TIFF images, and any other kind that an ImageIO plug-in adds. The
- * values are the stored ones, scaled to [0, 1], with transparent parts laid on white. Of several
- * frames, the first is read.
+ * values are the stored ones, scaled to [0, 1], with transparent parts laid on white. A photo is
+ * turned upright, as its Exif orientation says. Of several frames, the first is read.
  */
 public final class Images {
   private Images() {}
@@ -47,35 +44,10 @@ public final class Images {
   }
 
   private static NDArray decodeGray(Source source) throws IOException {
-    BufferedImage image = ImageDecoder.decode(source);
-    Pixels pixels = new Pixels(image);
-    return collect(Shape.of(image.getHeight(), image.getWidth()), pixels::gray);
+    return ImageDecoder.decode(source).toArray(/* gray= */ true);
   }
 
   private static NDArray decodeRgb(Source source) throws IOException {
-    BufferedImage image = ImageDecoder.decode(source);
-    Pixels pixels = new Pixels(image);
-    int height = image.getHeight();
-    return collect(
-        Shape.of(3, height, image.getWidth()),
-        (row, x) -> pixels.colour(row / height, row % height, x));
-  }
-
-  /** The values of an array whose axes, all but the last, are counted as rows. */
-  private interface Rows {
-    float value(int row, int x);
-  }
-
-  private static NDArray collect(Shape shape, Rows rows) throws IOException {
-    int width = (int) shape.size(-1);
-    int[] index = {0};
-    return Chunks.read(
-        shape,
-        DType.FLOAT32,
-        values -> {
-          for (; values.hasRemaining(); index[0]++) {
-            values.putFloat(rows.value(index[0] / width, index[0] % width));
-          }
-        });
+    return ImageDecoder.decode(source).toArray(/* gray= */ false);
   }
 }

@@ -26,6 +26,9 @@ public final class LogMel {
   /** A long recording passes through the heap in pieces of about this many values. */
   private static final int BLOCK = 1 << 18;
 
+  /** What the window, the filters and one stream's buffers take, for each point of a transform. */
+  private static final int HEAP_BYTES_PER_POINT = 56;
+
   private final int sampleRate;
   private final int bands;
   private final int hop;
@@ -37,12 +40,14 @@ public final class LogMel {
     sampleRate = options.sampleRate;
     bands = options.bands;
     hop = samples("hop", options.hopMillis, 1);
-    window = new double[samples("window", options.windowMillis, 4)];
+    int length = samples("window", options.windowMillis, 4);
+    int size = Integer.highestOneBit(length - 1) * 2;
+    requireHeap(size);
+    window = new double[length];
     for (int i = 0; i < window.length; i++) {
       window[i] = 0.5 - 0.5 * StrictMath.cos(2 * Math.PI * i / window.length);
     }
     // The lowest bands are narrow: pad further where one of them would get no bin.
-    int size = Integer.highestOneBit(window.length - 1) * 2;
     MelFilters candidate = options.filters(size);
     while (candidate.hasEmptyBand()) {
       size *= 2;
@@ -51,6 +56,7 @@ public final class LogMel {
             "LogMel: %d bands from %s to %s Hz are too narrow for a window of %s ms; expected fewer bands or a longer window"
                 .formatted(bands, options.lowHertz, options.highHertz, options.windowMillis));
       }
+      requireHeap(size);
       candidate = options.filters(size);
     }
     transformSize = size;
@@ -79,6 +85,12 @@ public final class LogMel {
   /** Starts on a sound that will come chunk by chunk. */
   public Stream stream() {
     return new Stream();
+  }
+
+  private void requireHeap(int size) {
+    JavaHeap.require(
+        (long) HEAP_BYTES_PER_POINT * size,
+        "LogMel: a transform of %d points at %d Hz".formatted(size, sampleRate));
   }
 
   private int samples(String what, double millis, int least) {

@@ -1,96 +1,127 @@
 package dev.cortado.io;
 
+import dev.cortado.DType;
+import dev.cortado.NDArray;
+import dev.cortado.Scope;
+import dev.cortado.Shape;
+import java.awt.Rectangle;
 import java.awt.color.ColorSpace;
 import java.awt.image.BufferedImage;
 import java.awt.image.ColorModel;
-import java.awt.image.DataBuffer;
 import java.awt.image.IndexColorModel;
 import java.io.IOException;
+import java.nio.ByteBuffer;
+import java.nio.ByteOrder;
 
 /**
- * An image's stored values in [0, 1], laid on white; quickest when read row by row.
+ * A decoded image: its samples, and what they mean. Any alpha is the band after the colour's.
  *
  * <p>{@code BufferedImage.getRGB} will not do: it keeps 8 bits, and it takes gray samples as linear
  * light and applies a gamma curve, so that a stored 128 comes back as 188.
  */
-final class Pixels {
-  private final BufferedImage image;
-  private final ColorModel model;
-  private final int space;
-  private final int components;
-  private final float[] fullScale;
-  private final float[] row;
-  private int loadedY = -1;
+record Pixels(Samples samples, ColourModel colours, Alpha alpha, Orientation orientation) {
+  /** An image passes through the heap in blocks of this many pixels at most. */
+  private static final int BLOCK = 1 << 15;
 
-  Pixels(BufferedImage image) throws IOException {
-    this.image = image;
-    model = image.getColorModel();
-    space = model.getColorSpace().getType();
-    components = model.getNumComponents();
-    if (space != ColorSpace.TYPE_GRAY
-        && space != ColorSpace.TYPE_RGB
-        && space != ColorSpace.TYPE_CMYK) {
-      throw new IOException("its colours are of an unsupported kind; expected gray, RGB or CMYK");
-    }
-    fullScale = new float[components];
-    for (int c = 0; c < components; c++) {
-      fullScale[c] =
-          switch (model.getTransferType()) {
-            case DataBuffer.TYPE_FLOAT, DataBuffer.TYPE_DOUBLE -> 1;
-            case DataBuffer.TYPE_SHORT -> Short.MAX_VALUE;
-            default -> (float) ((1L << model.getComponentSize(c)) - 1);
-          };
-    }
-    row = new float[image.getWidth() * components];
+  enum Alpha {
+    NONE,
+    STRAIGHT,
+    PREMULTIPLIED
   }
 
-  float gray(int y, int x) {
-    if (space == ColorSpace.TYPE_GRAY) {
-      return colour(0, y, x);
-    }
-    return (float) (0.299 * colour(0, y, x) + 0.587 * colour(1, y, x) + 0.114 * colour(2, y, x));
-  }
-
-  /** Returns red, green or blue, for channel 0, 1 or 2. */
-  float colour(int channel, int y, int x) {
-    if (y != loadedY) {
-      load(y);
-    }
-    int at = x * components;
-    float value =
-        switch (space) {
-          case ColorSpace.TYPE_GRAY -> row[at];
-          case ColorSpace.TYPE_CMYK -> (1 - row[at + channel]) * (1 - row[at + 3]);
-          default -> row[at + channel];
-        };
-    if (model.hasAlpha()) {
-      float alpha = row[at + components - 1];
-      value = (model.isAlphaPremultiplied() ? value : value * alpha) + (1 - alpha);
-    }
-    return Math.clamp(value, 0, 1);
-  }
-
-  private void load(int y) {
-    int width = image.getWidth();
+  static Pixels of(BufferedImage image) throws IOException {
+    ColorModel model = image.getColorModel();
     if (model instanceof IndexColorModel palette) {
-      int[] indices = image.getRaster().getSamples(0, y, width, 1, 0, new int[width]);
-      for (int x = 0; x < width; x++) {
-        int rgba = Integer.rotateLeft(palette.getRGB(indices[x]), Byte.SIZE);
-        for (int c = 0; c < components; c++) {
-          row[x * components + c] = ((rgba >>> (24 - Byte.SIZE * c)) & 0xFF) / 255f;
+      int bits = image.getSampleModel().getSampleSize(0);
+      int[] argb = new int[Math.max(1 << bits, palette.getMapSize())];
+      palette.getRGBs(argb);
+      Samples indices = new RasterSamples(image.getRaster(), bits);
+      return new Pixels(indices, ColourModel.palette(argb, bits), Alpha.NONE, Orientation.UPRIGHT);
+    }
+    ColourModel colours =
+        switch (model.getColorSpace().getType()) {
+          case ColorSpace.TYPE_GRAY -> ColourModel.GRAY;
+          case ColorSpace.TYPE_RGB -> ColourModel.RGB;
+          case ColorSpace.TYPE_CMYK -> ColourModel.CMYK;
+          default ->
+              throw new IOException(
+                  "its colours are of an unsupported kind; expected gray, RGB or CMYK");
+        };
+    Alpha alpha = model.isAlphaPremultiplied() ? Alpha.PREMULTIPLIED : Alpha.STRAIGHT;
+    return new Pixels(
+        new RasterSamples(image.getRaster(), model.getComponentSize()),
+        colours,
+        model.hasAlpha() ? alpha : Alpha.NONE,
+        Orientation.UPRIGHT);
+  }
+
+  /** Returns the upright image, laid on white: (height, width) if gray, or (3, height, width). */
+  NDArray toArray(boolean gray) throws IOException {
+    int width = orientation.transposes() ? samples.height() : samples.width();
+    int height = orientation.transposes() ? samples.width() : samples.height();
+    int rows = Math.clamp(BLOCK / width, 1, height);
+    int columns = Math.min(BLOCK, width);
+    float[][] planes = new float[gray ? 1 : 3][rows * columns];
+    ByteBuffer buffer =
+        ByteBuffer.allocate(rows * columns * Float.BYTES).order(ByteOrder.LITTLE_ENDIAN);
+    try (Scope scope = Scope.open()) {
+      Shape shape = gray ? Shape.of(height, width) : Shape.of(3, height, width);
+      NDArray array = NDArray.zeros(shape, DType.FLOAT32);
+      NDArray flat = array.reshape(-1);
+      for (int y = 0; y < height; y += rows) {
+        for (int x = 0; x < width; x += columns) {
+          var block = new Rectangle(x, y, Math.min(columns, width - x), Math.min(rows, height - y));
+          convert(orientation.stored(block, samples.width(), samples.height()), planes);
+          int count = block.width * block.height;
+          for (int plane = 0; plane < planes.length; plane++) {
+            buffer.clear().limit(count * Float.BYTES).asFloatBuffer().put(planes[plane], 0, count);
+            long start = ((long) plane * height + y) * width + x;
+            NDArray target = flat.slice(0, start, start + count);
+            target.copyFrom(buffer);
+            target.release();
+          }
         }
       }
-    } else if (model.getTransferType() == DataBuffer.TYPE_INT) {
-      int[] unsigned = image.getRaster().getPixels(0, y, width, 1, new int[row.length]);
-      for (int i = 0; i < row.length; i++) {
-        row[i] = (float) Integer.toUnsignedLong(unsigned[i]) / fullScale[i % components];
-      }
-    } else {
-      image.getRaster().getPixels(0, y, width, 1, row);
-      for (int i = 0; i < row.length; i++) {
-        row[i] /= fullScale[i % components];
+      return scope.keep(array);
+    }
+  }
+
+  /** Fills one gray plane, or three of colour, with a stored part turned upright. */
+  private void convert(Rectangle part, float[][] planes) throws IOException {
+    float[] values = samples.read(part);
+    float[] pixel = new float[samples.bands()];
+    float[] rgb = new float[3];
+    int next = 0;
+    for (int y = 0; y < part.height; y++) {
+      for (int x = 0; x < part.width; x++) {
+        for (int band = 0; band < pixel.length; band++) {
+          pixel[band] = values[next++];
+        }
+        onWhite(pixel, rgb);
+        int at = orientation.index(x, y, part.width, part.height);
+        if (planes.length == 1) {
+          planes[0][at] = (float) (0.299 * rgb[0] + 0.587 * rgb[1] + 0.114 * rgb[2]);
+        } else {
+          planes[0][at] = rgb[0];
+          planes[1][at] = rgb[1];
+          planes[2][at] = rgb[2];
+        }
       }
     }
-    loadedY = y;
+  }
+
+  private void onWhite(float[] pixel, float[] rgb) {
+    float opacity = alpha == Alpha.NONE ? 1 : pixel[colours.bands()];
+    if (alpha == Alpha.PREMULTIPLIED && opacity > 0) {
+      for (int band = 0; band < colours.bands(); band++) {
+        pixel[band] = Math.min(1, pixel[band] / opacity);
+      }
+    }
+    colours.conversion().toRgb(pixel, rgb);
+    if (opacity < 1) {
+      for (int channel = 0; channel < 3; channel++) {
+        rgb[channel] = Math.min(1, rgb[channel] * opacity + (1 - opacity));
+      }
+    }
   }
 }

@@ -1,13 +1,19 @@
 package dev.cortado.io;
 
 import dev.cortado.CortadoException;
+import dev.cortado.DType;
 import dev.cortado.NDArray;
+import dev.cortado.Scope;
+import dev.cortado.Shape;
 import java.math.BigInteger;
 
 /** Changes a sample rate by any ratio, with a sinc under a Kaiser window. */
 final class Resampler {
   private static final int MAX_RATIO = 1000;
-  private static final int MAX_VALUES = Integer.MAX_VALUE - 8;
+
+  /** A recording passes through the heap in pieces of about this many values. */
+  private static final int BLOCK = 1 << 19;
+
   // Together these pass 90% of the lower rate's band, and stop what is beyond the band by 80 dB.
   private static final double CUTOFF = 0.95;
   private static final int ZERO_CROSSINGS = 52;
@@ -34,22 +40,42 @@ final class Resampler {
 
   /** Resamples (frames, channels), taking the sound to be silent before and after. */
   NDArray apply(NDArray samples) {
-    double values = Math.max(1, (double) up / down) * (samples.size() + samples.size(1));
-    if (values > MAX_VALUES) {
-      throw new CortadoException(
-          "resample: got samples of shape %s; expected fewer than 2^31 values before and after"
-              .formatted(samples.shape()));
+    long frames = samples.size(0);
+    long channels = samples.size(1);
+    long newFrames = Math.ceilDiv(frames * up, down);
+    long blockFrames = Math.min(BLOCK, (long) BLOCK * up / down);
+    try (Scope scope = Scope.open()) {
+      NDArray input = samples.detach();
+      NDArray output = NDArray.zeros(Shape.of(newFrames, channels), DType.FLOAT32);
+      for (long start = 0; start < newFrames; start += blockFrames) {
+        long end = Math.min(newFrames, start + blockFrames);
+        long from = Math.max(0, start * down / up - reach);
+        long to = Math.min(frames, end * down / up + reach + 1);
+        long group = Math.max(1, BLOCK / Math.max(to - from, end - start));
+        for (long first = 0; first < channels; first += group) {
+          long last = Math.min(channels, first + group);
+          try (var _ = Scope.open()) {
+            NDArray block = input.slice(0, from, to).slice(1, first, last);
+            NDArray result = filter(block, from, start, (int) (end - start));
+            output.slice(0, start, end).slice(1, first, last).assign(result);
+          }
+        }
+      }
+      return scope.keep(output);
     }
-    int frames = (int) samples.size(0);
-    int channels = (int) samples.size(1);
-    int newFrames = (int) Math.ceilDiv((long) frames * up, down);
-    float[] input = samples.toFloatArray();
+  }
+
+  /** Returns new frames from {@code firstNew} on, of a block that starts at {@code firstOld}. */
+  private NDArray filter(NDArray block, long firstOld, long firstNew, int newFrames) {
+    int frames = (int) block.size(0);
+    int channels = (int) block.size(1);
+    float[] input = block.toFloatArray();
     float[] output = new float[newFrames * channels];
     // Frames `up` apart fall alike between the old ones, and so share their weights.
     for (int phase = 0; phase < Math.min(up, newFrames); phase++) {
-      double[] weights = weights((double) ((long) phase * down % up) / up);
+      double[] weights = weights((double) ((firstNew + phase) * down % up) / up);
       for (long frame = phase; frame < newFrames; frame += up) {
-        long first = frame * down / up - reach;
+        long first = (firstNew + frame) * down / up - reach - firstOld;
         int start = (int) Math.max(0, -first);
         int end = (int) Math.min(weights.length, frames - first);
         for (int channel = 0; channel < channels; channel++) {

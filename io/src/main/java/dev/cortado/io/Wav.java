@@ -10,7 +10,6 @@ import java.nio.ByteOrder;
 final class Wav {
   private static final int FILE_HEADER = 12;
   private static final int CHUNK_HEADER = 8;
-  private static final long SIZE_ELSEWHERE = 0xFFFF_FFFFL;
 
   private final Source source;
   private final ByteOrder order;
@@ -35,7 +34,7 @@ final class Wav {
     WavFormat format =
         WavFormat.parse(source.bytes(formatStart, formatBytes, "the format").order(order));
     long start = find("data");
-    long frames = dataBytes(start, format.frameBytes()) / format.frameBytes();
+    long frames = new WavLength(source, order, format).of(start) / format.frameBytes();
     long[] position = {start};
     Chunks.Filler filler =
         values -> {
@@ -64,28 +63,5 @@ final class Wav {
   private long sizeBefore(long start) throws IOException {
     ByteBuffer size = source.bytes(start - Integer.BYTES, Integer.BYTES, "a chunk's size");
     return Integer.toUnsignedLong(size.order(order).getInt());
-  }
-
-  private long dataBytes(long start, int frameBytes) throws IOException {
-    long size = sizeBefore(start);
-    long left = source.size() - start;
-    if (size == SIZE_ELSEWHERE && source.has(FILE_HEADER, "ds64")) {
-      size = source.bytes(FILE_HEADER + CHUNK_HEADER, 2 * Long.BYTES, "ds64").getLong(Long.BYTES);
-    } else if (size > left && isPlaceholder(size, frameBytes)) {
-      return left;
-    } else if (size == 0 && sizeBefore(CHUNK_HEADER) + CHUNK_HEADER <= start) {
-      // The header is still that of an empty file: the recorder never came back to it.
-      return left;
-    }
-    source.require(start, size, "the sound");
-    return size;
-  }
-
-  /** Programs that write to a pipe cannot know the size, and put one of these in its place. */
-  private static boolean isPlaceholder(long size, int frameBytes) {
-    return size == SIZE_ELSEWHERE
-        || size == 0x7FFF_FFFFL
-        || size == 0x8000_0000L
-        || size / frameBytes == 0x7FFF_F000L / frameBytes;
   }
 }

@@ -3,6 +3,7 @@ package dev.cortado.io;
 import java.io.IOException;
 import java.nio.ByteBuffer;
 import java.nio.ByteOrder;
+import java.util.Map;
 
 /** How a WAV file stores its samples. */
 record WavFormat(int encoding, int channels, int sampleRate, int sampleBytes) {
@@ -15,6 +16,8 @@ record WavFormat(int encoding, int channels, int sampleRate, int sampleBytes) {
   private static final int A_LAW = 6;
   private static final int MU_LAW = 7;
   private static final int EXTENSIBLE = 0xFFFE;
+  private static final Map<Integer, String> COMPRESSED =
+      Map.of(0x02, "Microsoft ADPCM", 0x11, "IMA ADPCM", 0x31, "GSM", 0x55, "MP3");
 
   static WavFormat parse(ByteBuffer chunk) throws IOException {
     requireLength(chunk, MIN_BYTES);
@@ -25,11 +28,14 @@ record WavFormat(int encoding, int channels, int sampleRate, int sampleBytes) {
     int bits = chunk.getChar(14);
     if (encoding == EXTENSIBLE) {
       requireLength(chunk, MAX_BYTES);
+      // The code is the GUID's first int, but in RIFX sox writes it as a short and two zeros.
       encoding = chunk.getInt(24);
+      encoding = (encoding & 0xFFFF) == 0 ? encoding >>> Short.SIZE : encoding;
     }
     if (encoding != PCM && encoding != FLOAT && encoding != A_LAW && encoding != MU_LAW) {
       throw new IOException(
-          "its encoding is 0x%04X; expected PCM, float, A-law or mu-law".formatted(encoding));
+          "its encoding is 0x%04X (%s); expected PCM, float, A-law or mu-law"
+              .formatted(encoding, COMPRESSED.getOrDefault(encoding, "unknown")));
     }
     if (channels == 0 || sampleRate <= 0) {
       throw new IOException(

@@ -15,6 +15,7 @@ import java.nio.ByteOrder;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.Arrays;
+import java.util.List;
 import java.util.zip.CRC32;
 import javax.sound.sampled.AudioFileFormat;
 import javax.sound.sampled.AudioFormat;
@@ -136,11 +137,84 @@ class AudioTest {
   }
 
   @ParameterizedTest
-  @ValueSource(ints = {0, -1, 0x7FFF_F000, 0x7FFF_FFFF, 0x8000_0000})
+  @ValueSource(ints = {0, -1, -4, -44, 0x7FFF_0000, 0x7FFF_F000, 0x7FFF_FFFF, 0x8000_0000})
   void aSizeThatTheWriterCouldNotKnowMeansToTheEnd(int placeholder) {
     byte[] file = STEREO.clone();
     littleEndian(file).putInt(4, placeholder + 36).putInt(DATA_SIZE_AT, placeholder);
     assertThat(Audio.read(file).samples().shape()).isEqualTo(Shape.of(3, 2));
+  }
+
+  @ParameterizedTest
+  @ValueSource(ints = {0, 36, 48, -1, 0x7FFF_FFFF})
+  void aDataSizeOfZeroMeansToTheEndWhateverTheFileSize(int riffSize) {
+    byte[] file = STEREO.clone();
+    littleEndian(file).putInt(4, riffSize).putInt(DATA_SIZE_AT, 0);
+    assertThat(Audio.read(file).mono().toFloatArray()).containsExactly(0.25f, -0.375f, 0.125f);
+  }
+
+  @Test
+  void chunksAfterAnEmptySoundAreNotSound() {
+    assertThat(Audio.read(followedBy(pcm(1, new short[0]), "LIST\3\0\0\0abc\0")).samples().size())
+        .isZero();
+  }
+
+  /** These are the sizes that sox 14.4.2 wrote on converting a pipe from ffmpeg to a pipe. */
+  @ParameterizedTest
+  @CsvSource({"16000, 2, 1558264776", "16000, 1, 1431655764", "16000, 1, 1558264778"})
+  void aPlaceholderThatSoxConvertedMeansToTheEnd(int rate, int channels, long size) {
+    byte[] file = wav(new AudioFormat(rate, 16, channels, true, false), new byte[20 * channels]);
+    littleEndian(file).putInt(4, (int) size + 36).putInt(DATA_SIZE_AT, (int) size);
+    assertThat(Audio.read(file).samples().shape()).isEqualTo(Shape.of(10, channels));
+    littleEndian(file).putInt(DATA_SIZE_AT, (int) size - 1_000_000);
+    assertThatThrownBy(() -> Audio.read(file)).hasMessageContaining("truncated");
+  }
+
+  @ParameterizedTest
+  @CsvSource({"0, 3", "-1, 3", "9223372036854775807, 3", "12, 3", "8, 2"})
+  void rf64MayLackItsSizesToo(long dataSize, long frames) {
+    ByteBuffer file = ByteBuffer.allocate(STEREO.length + 36);
+    file.order(ByteOrder.LITTLE_ENDIAN);
+    file.put("RF64".getBytes(US_ASCII)).putInt(-1).put("WAVEds64".getBytes(US_ASCII)).putInt(28);
+    file.putLong(0).putLong(dataSize).position(48).put(STEREO, 12, STEREO.length - 12);
+    file.putInt(DATA_SIZE_AT + 36, -1);
+    assertThat(Audio.read(file.array()).samples().shape()).isEqualTo(Shape.of(frames, 2));
+  }
+
+  @ParameterizedTest
+  @ValueSource(ints = {1, 0x1_0000})
+  void extensibleRifxHasItsCodeAsTheStandardOrAsSoxHasIt(int code) {
+    ByteBuffer file = ByteBuffer.allocate(74).put("RIFX".getBytes(US_ASCII)).putInt(66);
+    file.put("WAVEfmt ".getBytes(US_ASCII)).putInt(40).putInt(0xFFFE_0001).putInt(8000);
+    file.putInt(24_000).putInt(0x0003_0018).putInt(0x0016_0018).putInt(4).putInt(code);
+    file.position(60)
+        .put("data".getBytes(US_ASCII))
+        .putInt(6)
+        .put((byte) 0x40)
+        .put(71, (byte) 0xE0);
+    assertThat(Audio.read(file.array()).mono().toFloatArray()).containsExactly(0.5f, -0.25f);
+  }
+
+  @Test
+  void soundBeyondAStaleSizeIsNotDroppedSilently() {
+    byte[] file = STEREO.clone();
+    littleEndian(file).putInt(4, 40).putInt(DATA_SIZE_AT, 4);
+    assertThatThrownBy(() -> Audio.read(file))
+        .hasMessageContaining("states 4 bytes of sound, but 8 more follow");
+  }
+
+  @Test
+  void tagsAndPaddingAfterTheFileAreNotSound() {
+    for (String tail :
+        List.of("\n", "\0".repeat(500), "ID3\4\0\0\0\0\0\0", "TAG" + " ".repeat(125))) {
+      assertThat(Audio.read(followedBy(STEREO, tail)).samples().shape()).isEqualTo(Shape.of(3, 2));
+    }
+  }
+
+  private static byte[] followedBy(byte[] file, String tail) {
+    return ByteBuffer.allocate(file.length + tail.length())
+        .put(file)
+        .put(tail.getBytes(US_ASCII))
+        .array();
   }
 
   @ParameterizedTest

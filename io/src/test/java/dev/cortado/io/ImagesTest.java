@@ -15,6 +15,7 @@ import java.io.ByteArrayInputStream;
 import java.io.ByteArrayOutputStream;
 import java.io.IOException;
 import java.nio.ByteBuffer;
+import java.nio.ByteOrder;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.HexFormat;
@@ -88,6 +89,8 @@ class ImagesTest {
     "transparent gray,      0, 8,  3300,             ,             0000,         0.2, 1",
     "transparent 16 bits,   0, 16, 33330001,         ,             0001,         0.2, 1",
     "transparent 4 bits,    0, 4,  30,               ,             0000,         0.2, 1",
+    "transparent mid-gray,  0, 4,  37,               ,             0007,         0.2, 1",
+    "transparent 2 bits,    0, 2,  90,               ,             0001,         0.666667, 1",
     "transparent 1 bit,     0, 1,  40,               ,             0001,         0, 1",
     "RGB,                   2, 8,  ff00000000ff,     ,             ,             0.299, 0.114",
     "transparent RGB,       2, 8,  00ff00010203,     ,             000100020003, 0.587, 1",
@@ -182,8 +185,7 @@ class ImagesTest {
 
   @Test
   void aSizeThatTheFileCannotHoldIsRefusedBeforeDecoding() throws IOException {
-    byte[] file = encode("png", 2, 2, (_, _) -> 0);
-    ByteBuffer.wrap(file).putInt(16, 9000).putInt(20, 9000);
+    byte[] file = png(9000, 9000, 2, 8, "00", null, null);
     assertThatThrownBy(() -> Images.readGray(file))
         .hasMessageContaining("cannot hold 9000 x 9000 pixels");
   }
@@ -196,7 +198,48 @@ class ImagesTest {
   }
 
   @Test
-  void aTiffDepthThatNeedsAHugeTableIsRefused() throws IOException {
+  void aPngMustMatchItsChecksums() throws IOException {
+    byte[] file = png(2, 1, 3, 8, "0100", "ff0000333333", null);
+    file[new String(file, ISO_8859_1).indexOf("PLTE") + 4]++;
+    assertThatThrownBy(() -> Images.readGray(file))
+        .hasMessageContaining("PLTE chunk does not match");
+  }
+
+  @Test
+  void aGifWhoseDataEndsEarlyIsRefused() throws IOException {
+    byte[] file = encode("gif", 3, 2, (x, _) -> x);
+    file[new String(file, ISO_8859_1).indexOf(",\0\0\0\0") + 7] = 3;
+    assertThatThrownBy(() -> Images.readGray(file)).hasMessageContaining("2 of its 3 rows");
+  }
+
+  @ParameterizedTest(name = "{0}")
+  @CsvSource({
+    "padding,         32, 0, 0xFF0000, 0xFF00, 0xFF, 0xFF000000, 0x00333333, 0.2",
+    "alpha,           32, 3, 0xFF0000, 0xFF00, 0xFF, 0xFF000000, 0x33000000, 0.8",
+    "alpha of 4 bits, 16, 3, 0xF00,    0xF0,   0xF,  0xF000,     0x3000,     0.8",
+    "5-6-5,           16, 3, 0xF800,   0x7E0,  0x1F, 0,          0x7E0,      0.587"
+  })
+  void aBmpHasAlphaOnlyInBitFields(
+      String kind,
+      short depth,
+      int compression,
+      int red,
+      int green,
+      int blue,
+      long alpha,
+      int pixel,
+      float gray) {
+    ByteBuffer file = ByteBuffer.allocate(126).order(ByteOrder.LITTLE_ENDIAN);
+    file.put("BM".getBytes(US_ASCII)).putInt(126).putInt(0).putInt(122);
+    file.putInt(108).putInt(1).putInt(1).putShort((short) 1).putShort(depth).putInt(compression);
+    file.position(54).putInt(red).putInt(green).putInt(blue).putInt((int) alpha).putInt(122, pixel);
+    assertThat(Images.readGray(file.array()).toFloatArray())
+        .as(kind)
+        .containsExactly(new float[] {gray}, within(1e-6f));
+  }
+
+  @Test
+  void aTiffDepthThatIsNotReadIsNamed() throws IOException {
     byte[] file = encode("tiff", new BufferedImage(2, 2, BufferedImage.TYPE_BYTE_GRAY));
     // The entry of tag 258, with one short.
     int entry = new String(file, ISO_8859_1).indexOf("\1\2\0\3\0\0\0\1");

@@ -43,6 +43,23 @@ class ResamplerTest {
   }
 
   @Test
+  void aLongRecordingHasNoSeams() {
+    float[] samples = new float[2 * 600_000];
+    for (int i = 0; i < samples.length; i++) {
+      samples[i] = (float) Math.sin(2 * Math.PI * (300 + 200 * (i % 2)) * (i >> 1) / 11_025);
+    }
+    float[] result =
+        new Audio(NDArray.of(samples, 600_000, 2), 11_025).resample(8000).samples().toFloatArray();
+    double worst = 0;
+    for (int i = 400; i < result.length - 400; i++) {
+      double expected = Math.sin(2 * Math.PI * (300 + 200 * (i % 2)) * (i >> 1) / 8000);
+      worst = Math.max(worst, Math.abs(result[i] - expected));
+    }
+    assertThat(result).hasSize(2 * 435_375);
+    assertThat(worst).isLessThan(1e-4);
+  }
+
+  @Test
   void takesAnyLengthAndRefusesAnAbsurdRate() {
     assertThat(new Audio(NDArray.zeros(0, 2), 8000).resample(16000).samples().shape())
         .isEqualTo(Shape.of(0, 2));

@@ -1,5 +1,6 @@
 package dev.cortado.examples.data;
 
+import dev.cortado.CortadoException;
 import dev.cortado.NDArray;
 import java.awt.image.BufferedImage;
 import java.io.ByteArrayOutputStream;
@@ -23,6 +24,7 @@ public final class GrayImage {
 
   /** Copies an array of shape (height, width). */
   public static GrayImage of(NDArray shades) {
+    requireHeap(shades.size(1), shades.size(0));
     return new GrayImage(
         Math.toIntExact(shades.size(1)), Math.toIntExact(shades.size(0)), shades.toFloatArray());
   }
@@ -58,8 +60,19 @@ public final class GrayImage {
 
   /** Returns this picture at another height, with the same proportions. */
   public GrayImage scaledToHeight(int newHeight) {
-    int newWidth = Math.toIntExact(Math.max(1, Math.round((double) width * newHeight / height)));
-    return scaleRowsAndTranspose(newWidth).scaleRowsAndTranspose(newHeight);
+    long newWidth = Math.max(1, Math.round((double) width * newHeight / height));
+    requireHeap(newWidth, Math.max(height, newHeight));
+    return scaleRowsAndTranspose(Math.toIntExact(newWidth)).scaleRowsAndTranspose(newHeight);
+  }
+
+  // A small file can hold a huge picture, or a thin one that grows huge when it is scaled.
+  private static void requireHeap(long width, long height) {
+    long bytes = width * height * Float.BYTES;
+    if (bytes > Runtime.getRuntime().maxMemory() / 3 || width * height > Integer.MAX_VALUE) {
+      throw new CortadoException(
+          "a picture of %d x %d pixels does not fit the Java heap; crop it, or raise -Xmx"
+              .formatted(width, height));
+    }
   }
 
   // A triangle filter, widened when shrinking so that thin strokes are not stepped over.

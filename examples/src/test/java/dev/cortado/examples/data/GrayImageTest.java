@@ -1,6 +1,7 @@
 package dev.cortado.examples.data;
 
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static org.assertj.core.api.Assertions.within;
 
 import dev.cortado.NDArray;
@@ -42,5 +43,12 @@ class GrayImageTest {
     byte[] png = new GrayImage(3, 1, new float[] {-2, -1, 3}).toPng();
     BufferedImage image = ImageIO.read(new ByteArrayInputStream(png));
     assertThat(image.getRaster().getPixels(0, 0, 3, 1, new int[3])).containsExactly(0, 51, 255);
+  }
+
+  @Test
+  void aThinPictureThatWouldGrowHugeIsRefused() {
+    GrayImage thin = new GrayImage(1 << 20, 1, new float[1 << 20]);
+    assertThatThrownBy(() -> thin.scaledToHeight(64))
+        .hasMessageContaining("67108864 x 64 pixels does not fit the Java heap");
   }
 }

@@ -1,0 +1,65 @@
+package dev.cortado.io;
+
+import com.twelvemonkeys.imageio.metadata.Entry;
+import com.twelvemonkeys.imageio.metadata.tiff.TIFF;
+import com.twelvemonkeys.imageio.metadata.tiff.TIFFReader;
+import com.twelvemonkeys.imageio.stream.ByteArrayImageInputStream;
+import java.awt.Rectangle;
+import java.io.IOException;
+import java.nio.charset.StandardCharsets;
+import org.jspecify.annotations.Nullable;
+
+/** How stored pixels become an upright image: first any flips, and then any transposition. */
+record Orientation(boolean flipsX, boolean flipsY, boolean transposes) {
+  static final Orientation UPRIGHT = new Orientation(false, false, false);
+
+  /** What precedes the TIFF structure of Exif data in a JPEG, and in some PNGs. */
+  static final String EXIF_HEADER = "Exif\0\0";
+
+  /** Returns what the Orientation tag of TIFF and Exif means. Viewers ignore other values. */
+  static Orientation ofTag(@Nullable Entry tag) {
+    return switch (tag != null && tag.getValue() instanceof Number value ? value.intValue() : 1) {
+      case 2 -> new Orientation(true, false, false);
+      case 3 -> new Orientation(true, true, false);
+      case 4 -> new Orientation(false, true, false);
+      case 5 -> new Orientation(false, false, true);
+      case 6 -> new Orientation(false, true, true);
+      case 7 -> new Orientation(true, true, true);
+      case 8 -> new Orientation(true, false, true);
+      default -> UPRIGHT;
+    };
+  }
+
+  static Orientation ofExif(byte[] exif) {
+    int start = hasExifHeader(exif) ? EXIF_HEADER.length() : 0;
+    try (var input = new ByteArrayImageInputStream(exif, start, exif.length - start)) {
+      return ofTag(new TIFFReader().read(input).getEntryById(TIFF.TAG_ORIENTATION));
+    } catch (IOException | RuntimeException _) {
+      // Editors often leave broken Exif data, and viewers then show the pixels as they are stored.
+      return UPRIGHT;
+    }
+  }
+
+  static boolean hasExifHeader(byte[] data) {
+    int length = Math.min(data.length, EXIF_HEADER.length());
+    return new String(data, 0, length, StandardCharsets.ISO_8859_1).equals(EXIF_HEADER);
+  }
+
+  /** Returns where a part of the upright image is stored, in a raster of this size. */
+  Rectangle stored(Rectangle upright, int width, int height) {
+    Rectangle part =
+        transposes
+            ? new Rectangle(upright.y, upright.x, upright.height, upright.width)
+            : new Rectangle(upright);
+    part.x = flipsX ? width - part.x - part.width : part.x;
+    part.y = flipsY ? height - part.y - part.height : part.y;
+    return part;
+  }
+
+  /** Returns the row-major index that a pixel of a stored part has once the part is upright. */
+  int index(int x, int y, int width, int height) {
+    int column = flipsX ? width - 1 - x : x;
+    int row = flipsY ? height - 1 - y : y;
+    return transposes ? column * height + row : row * width + column;
+  }
+}

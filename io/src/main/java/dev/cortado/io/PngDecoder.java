@@ -1,0 +1,94 @@
+package dev.cortado.io;
+
+import java.io.IOException;
+import java.io.OutputStream;
+import java.nio.ByteBuffer;
+import java.nio.ByteOrder;
+import java.nio.charset.StandardCharsets;
+import java.util.HashMap;
+import java.util.Map;
+import java.util.Set;
+import java.util.zip.CRC32;
+import java.util.zip.CheckedInputStream;
+
+/** Reads PNG with the JDK's reader, which checks no checksums and knows nothing of Exif. */
+final class PngDecoder {
+  private static final int SIGNATURE_BYTES = 8;
+  private static final int NAME_BYTES = 4;
+  private static final int DEPTH_AT = 24;
+  private static final int COLOUR_TYPE_AT = 25;
+  private static final int GRAY = 0;
+
+  /** Exif data has its orientation near its start. */
+  private static final int MAX_EXIF_BYTES = 1 << 20;
+
+  /** The chunks that the result depends on. */
+  private static final Set<String> USED = Set.of("IHDR", "PLTE", "tRNS", "IDAT", "eXIf");
+
+  private record Chunk(long start, long length) {}
+
+  private PngDecoder() {}
+
+  static Pixels decode(Source source) throws IOException {
+    Map<String, Chunk> chunks = checkedChunks(source);
+    var input = new SourceImageStream(source);
+    Chunk key = source.has(COLOUR_TYPE_AT, Character.toString(GRAY)) ? chunks.get("tRNS") : null;
+    if (key != null) {
+      // Below 8 bits the reader compares the transparent gray with samples that it has rescaled.
+      input.patch(key.start - NAME_BYTES, 'x');
+    }
+    Pixels pixels = Pixels.of(ImageReaders.firstFrame(ImageReaders.PNG, input));
+    ColourModel colours = pixels.colours();
+    if (key != null) {
+      int max = (1 << source.bytes(DEPTH_AT, 1, "the header").get()) - 1;
+      float gray = (bigEndian(source, key.start, 2, "tRNS").getChar() & max) / (float) max;
+      colours = colours.withTransparent(new float[] {gray, gray, gray});
+    }
+    Chunk exif = chunks.get("eXIf");
+    Orientation orientation =
+        exif == null
+            ? Orientation.UPRIGHT
+            : Orientation.ofExif(
+                source
+                    .bytes(exif.start, (int) Math.min(exif.length, MAX_EXIF_BYTES), "eXIf")
+                    .array());
+    return new Pixels(pixels.samples(), colours, pixels.alpha(), orientation);
+  }
+
+  /** Returns the first of each kind of chunk in use, having checked the checksums of them all. */
+  private static Map<String, Chunk> checkedChunks(Source source) throws IOException {
+    Map<String, Chunk> chunks = new HashMap<>();
+    long position = SIGNATURE_BYTES;
+    while (position + Integer.BYTES + NAME_BYTES <= source.size()) {
+      ByteBuffer header = bigEndian(source, position, Integer.BYTES + NAME_BYTES, "a chunk");
+      String name =
+          StandardCharsets.ISO_8859_1.decode(header.slice(Integer.BYTES, NAME_BYTES)).toString();
+      var chunk = new Chunk(position + header.limit(), Integer.toUnsignedLong(header.getInt()));
+      if (name.equals("IEND")) {
+        break;
+      }
+      if (USED.contains(name)) {
+        checkChecksum(source, name, chunk);
+        chunks.putIfAbsent(name, chunk);
+      }
+      position = chunk.start + chunk.length + Integer.BYTES;
+    }
+    return chunks;
+  }
+
+  private static void checkChecksum(Source source, String name, Chunk chunk) throws IOException {
+    source.require(chunk.start, chunk.length + Integer.BYTES, "its " + name + " chunk");
+    var crc = new CRC32();
+    new CheckedInputStream(source.stream(chunk.start - NAME_BYTES, NAME_BYTES + chunk.length), crc)
+        .transferTo(OutputStream.nullOutputStream());
+    int stored = bigEndian(source, chunk.start + chunk.length, Integer.BYTES, name).getInt();
+    if (stored != (int) crc.getValue()) {
+      throw new IOException("it is damaged: its " + name + " chunk does not match its checksum");
+    }
+  }
+
+  private static ByteBuffer bigEndian(Source source, long position, int length, String part)
+      throws IOException {
+    return source.bytes(position, length, part).order(ByteOrder.BIG_ENDIAN);
+  }
+}
