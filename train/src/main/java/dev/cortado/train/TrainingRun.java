@@ -5,6 +5,7 @@ import dev.cortado.Scope;
 import dev.cortado.internal.check.Arguments;
 import dev.cortado.io.Checkpoint;
 import dev.cortado.io.internal.Messages;
+import dev.cortado.nn.data.DataLoader;
 import dev.cortado.nn.internal.training.DivergenceCheck;
 import dev.cortado.nn.internal.training.RunSettings;
 import java.nio.file.Path;
@@ -187,10 +188,35 @@ public final class TrainingRun implements AutoCloseable {
 
   /**
    * Closes the log, frees the checkpoint for other runs and stops watching for the JVM's end. It
-   * saves nothing.
+   * saves only if an interrupt ended the wait for a batch from a {@link DataLoader} among the
+   * parts.
    */
   @Override
   public void close() {
+    try {
+      if (!closed && isInterruptedBetweenSteps() && divergence().inState().isEmpty()) {
+        save();
+      }
+    } finally {
+      release();
+    }
+  }
+
+  /** No step can be half done while each batch that was taken has had its {@link #stepDone}. */
+  private boolean isInterruptedBetweenSteps() {
+    return Thread.currentThread().isInterrupted()
+        && savedSteps != journal.steps()
+        && stepInEpoch() > 0
+        && parts.parts().values().stream()
+            .anyMatch(
+                part ->
+                    part instanceof DataLoader<?> loader
+                        && loader.batchCount() == stepsPerEpoch
+                        && Objects.requireNonNull(loader.state().get("batch")).item()
+                            == stepInEpoch());
+  }
+
+  private void release() {
     closed = true;
     progress.wipeBar();
     if (file != null) {
@@ -222,7 +248,7 @@ public final class TrainingRun implements AutoCloseable {
         log = RunLog.open(logFolder, journal.steps(), progress::say);
       }
     } catch (RuntimeException | Error e) {
-      close();
+      release();
       throw e;
     }
     progress.startClock();
@@ -317,7 +343,7 @@ public final class TrainingRun implements AutoCloseable {
   private void stopDiverged(String cause) {
     String kept =
         file != null && file.rollBack() ? " The last finite checkpoint is " + file.path() : "";
-    close();
+    release();
     throw new CortadoException(
         Messages.printable(
             "training diverged %s: %s; lower the learning rate, clip the gradients or check the data.%s"

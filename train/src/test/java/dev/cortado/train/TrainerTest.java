@@ -7,6 +7,7 @@ import static org.assertj.core.api.Assertions.within;
 import dev.cortado.DType;
 import dev.cortado.NDArray;
 import dev.cortado.autograd.Autograd;
+import dev.cortado.io.CheckpointFiles;
 import dev.cortado.nn.Layer;
 import dev.cortado.nn.Linear;
 import dev.cortado.nn.Lstm;
@@ -19,6 +20,8 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.List;
 import java.util.Map;
+import java.util.concurrent.CompletableFuture;
+import java.util.function.Function;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -50,6 +53,37 @@ class TrainerTest {
     assertThat(history.names()).containsExactly("loss", "weight");
     assertThat(history.values("weight")).containsExactly(0.25, 0.0625);
     assertThat(history.values(History.LOSS)).containsExactly(0.75, 0.75 / 16);
+  }
+
+  @Test
+  void anInterruptedWaitForABatchSavesTheStepsBeforeIt() {
+    Linear model = new Linear(1, 1, false);
+    model.load(Map.of("weight", NDArray.ones(1, 1)));
+    Thread loop = Thread.currentThread();
+    CompletableFuture<NDArray> late = new CompletableFuture<>();
+    Function<List<Integer>, NDArray> collate =
+        some -> {
+          if (some.getFirst() < 2) {
+            return NDArray.ones(1, 1);
+          }
+          loop.interrupt();
+          return late.join();
+        };
+    Path file = folder.resolve("run.safetensors");
+    Sgd optimizer = Sgd.builder(model.parameters()).learningRate(0.25).build();
+
+    try (var loader = DataLoader.builder(List.of(0, 1, 2), collate).prefetch(0).build()) {
+      var trainer = Trainer.builder(model, optimizer, loader, x -> model.forward(x).pow(2));
+      assertThatThrownBy(trainer.checkpoint(file).log(_ -> {}).build()::fit)
+          .hasMessageContaining("interrupted");
+    } finally {
+      late.complete(NDArray.ones(1, 1));
+      assertThat(Thread.interrupted()).isTrue();
+    }
+
+    // Each of the two steps halved the weight.
+    assertThat(CheckpointFiles.read(file, "model").get("weight").item()).isEqualTo(0.25);
+    assertThat(CheckpointFiles.read(file, "loader").get("batch").item()).isEqualTo(2);
   }
 
   @ParameterizedTest
