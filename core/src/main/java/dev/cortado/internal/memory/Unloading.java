@@ -39,9 +39,9 @@ public final class Unloading {
 
   /**
    * The JDK links each record's equals, hashCode and toString through shared method handles, which
-   * hold the last component type that they saw by a soft reference. That keeps a dropped loader,
-   * and so its native memory, for hours in a heap with room to spare. Linking the three for a class
-   * from elsewhere evicts ours, and since any call may link a record, that follows each collection.
+   * hold the last type that they saw by a soft reference. That keeps a dropped loader, and so its
+   * native memory, for hours in a heap with room to spare. Linking the three for a class from
+   * elsewhere evicts ours, and since any call may link a record, that follows each collection.
    */
   private static final class RecordCaches {
     static final Cleaner CLEANER = Cleaner.create();
@@ -59,11 +59,11 @@ public final class Unloading {
 
     private static void evict() {
       CLEANER.register(new Object(), EVICT_UNLESS_UNLOADED);
-      MethodHandle getter = MethodHandles.empty(methodType(FOREIGN, Record.class));
+      MethodHandle getter = MethodHandles.empty(methodType(FOREIGN, FOREIGN));
       for (String method : List.of("equals", "hashCode", "toString")) {
         try {
           ObjectMethods.bootstrap(
-              MethodHandles.lookup(), method, MethodHandle.class, Record.class, "part", getter);
+              MethodHandles.lookup(), method, MethodHandle.class, FOREIGN, "part", getter);
         } catch (Throwable e) {
           throw new IllegalStateException("cannot link a record's " + method, e);
         }
