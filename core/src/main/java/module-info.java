@@ -47,6 +47,10 @@ module dev.cortado.core {
   exports dev.cortado.internal.watch to
       dev.cortado.io;
 
+  // A compiled graph finds the user's code inside a custom operator.
+  opens dev.cortado.internal.op to
+      dev.cortado.graph;
+
   uses dev.cortado.internal.kernel.BackendProvider;
   uses dev.cortado.internal.kernel.HostBlas;
 }

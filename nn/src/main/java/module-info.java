@@ -16,4 +16,14 @@ module dev.cortado.nn {
       dev.cortado.train;
   exports dev.cortado.nn.metrics;
   exports dev.cortado.nn.optim;
+
+  // A compiled graph finds the user's layers inside containers, and watches loaders and metrics.
+  opens dev.cortado.nn to
+      dev.cortado.graph;
+  opens dev.cortado.nn.data to
+      dev.cortado.graph;
+  opens dev.cortado.nn.internal to
+      dev.cortado.graph;
+  opens dev.cortado.nn.metrics to
+      dev.cortado.graph;
 }

@@ -20,6 +20,10 @@ module dev.cortado.ops {
       dev.cortado.io,
       dev.cortado.nn;
 
+  // A compiled graph finds the user's code inside a custom operator.
+  opens dev.cortado.ops to
+      dev.cortado.graph;
+
   provides dev.cortado.internal.array.RandomReplay with
       dev.cortado.ops.internal.replay.GeneratorReplay;
   provides dev.cortado.internal.kernel.HostBlas with

@@ -7,4 +7,8 @@ module dev.cortado.train {
   requires static org.jspecify;
 
   exports dev.cortado.train;
+
+  // A compiled step finds the user's loss function inside the trainer's own.
+  opens dev.cortado.train to
+      dev.cortado.graph;
 }

@@ -21,6 +21,10 @@ public final class Capture {
     this.reason = reason;
   }
 
+  Capture withReason(String otherReason) {
+    return new Capture(variant, otherReason);
+  }
+
   /** Returns why no earlier capture served the call, such as a change of an input's shape. */
   public String reason() {
     return reason;

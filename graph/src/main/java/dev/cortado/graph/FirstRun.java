@@ -6,6 +6,7 @@ import dev.cortado.Scope;
 import dev.cortado.graph.internal.DeadCode;
 import dev.cortado.graph.internal.Plan;
 import dev.cortado.graph.internal.Step;
+import dev.cortado.graph.internal.state.JavaState;
 import dev.cortado.internal.array.Array;
 import dev.cortado.internal.array.Leaf;
 import dev.cortado.internal.array.Tape;
@@ -38,6 +39,8 @@ final class FirstRun {
   private final List<Variant.Output> outputForms = new ArrayList<>();
   private final List<GradientUse> gradients;
   private final boolean hasBackwardInside;
+  private final boolean isWholeStep;
+  private final StateWatcher.Outcome java;
   private final Tape.Section section;
   private final int forwardSteps;
   private final Set<Storage> forwardBuffers;
@@ -45,9 +48,10 @@ final class FirstRun {
   private final Set<Storage> written;
 
   /** Runs the function; its results join the current scope, and are not yet on the tape. */
-  FirstRun(UnaryOperator<List<NDArray>> function, List<NDArray> inputs) {
+  FirstRun(UnaryOperator<List<NDArray>> function, List<NDArray> inputs, StateWatcher watcher) {
     this.inputs = inputs;
-    trace = new Trace(inputs);
+    JavaState before = watcher.beforeCapture();
+    trace = new Trace(inputs, before::observeStack);
     long mark = RecordedCall.TAPE.mark();
     try (Scope scope = Scope.open()) {
       // With holds of their own, the inputs can be told from closed-over arrays on their storage.
@@ -58,7 +62,7 @@ final class FirstRun {
       List<View> views = trace.capturedViews(results.toArray(new NDArray[0]));
       gradients = trace.surroundings.finishGradients();
       hasBackwardInside = trace.heardBackward();
-      boolean isWholeStep = hasBackwardInside && ThreadState.current().tape == null;
+      isWholeStep = hasBackwardInside && ThreadState.current().tape == null;
       section = RecordedCall.TAPE.since(mark, isWholeStep ? List.of() : results);
       for (int i = 0; i < results.size(); i++) {
         Tape.Link link = linkOfResult(i, Array.of(results.get(i)));
@@ -76,6 +80,7 @@ final class FirstRun {
       trace.spendTape();
       throw e;
     }
+    java = watcher.afterCapture(before);
     forwardSteps = trace.log.size();
     forwardBuffers = trace.log.buffers();
     forwardGiven = Set.copyOf(trace.surroundings.names().keySet());
@@ -146,6 +151,14 @@ final class FirstRun {
 
   boolean isRecorded() {
     return outputForms.stream().anyMatch(Variant.Output::recorded);
+  }
+
+  boolean isWholeStep() {
+    return isWholeStep;
+  }
+
+  JavaState javaState() {
+    return java.state();
   }
 
   Tape.Section section() {
@@ -246,6 +259,9 @@ final class FirstRun {
     } else if (trace.isSpoilt()) {
       lasting.addFirst(new Guard("an operator failed during the last capture", _ -> false));
     }
-    return new Variant(boundary(), lasting, guards(), forward, gradient, fusion);
+    if (java.problem() != null) {
+      lasting.add(new Guard(java.problem(), _ -> false));
+    }
+    return new Variant(boundary(), java.state(), lasting, guards(), forward, gradient, fusion);
   }
 }

@@ -11,6 +11,7 @@ import java.util.Arrays;
 import java.util.List;
 import java.util.concurrent.locks.ReentrantLock;
 import java.util.function.Function;
+import java.util.function.UnaryOperator;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -23,34 +24,50 @@ import org.jspecify.annotations.Nullable;
  * }
  *
  * <p>It may be called inside {@code Autograd.record()}, or hold a whole training step. A replay
- * runs none of the function's Java code: it reads the present values of the arrays that the
- * function closed over, but Java variables count as they were at the capture. Any thread may call
- * it.
+ * runs none of the function's Java code. It reads the present values of the arrays that the
+ * function closed over, and serves a call only while the fields, array elements and collections
+ * that the function can use are as they were at the capture. Otherwise the function runs again. Any
+ * thread may call it.
  */
 public final class Graph {
   static final String NAME = "graph";
 
   private final Function<List<NDArray>, List<NDArray>> function;
   private final boolean fusion;
+  private final boolean guarded;
+  private final StateWatcher watcher;
   private final VariantCache cache = new VariantCache();
 
   /** A replay that changes gradients must find them as it left them when it was chosen. */
   private final ReentrantLock gradientLock = new ReentrantLock();
 
-  private Graph(Function<List<NDArray>, List<NDArray>> function, boolean fusion) {
+  private volatile boolean isWholeStep;
+
+  private Graph(Function<List<NDArray>, List<NDArray>> function, boolean fusion, boolean guarded) {
     this.function = function;
     this.fusion = fusion;
+    this.guarded = guarded;
+    watcher = new StateWatcher(guarded ? function : null);
   }
 
   /** Wraps a function, which is not called yet. It always runs inside a {@link Scope}. */
   public static Graph compile(Function<List<NDArray>, List<NDArray>> function) {
     Arguments.notNull("Graph.compile", "function", function);
-    return new Graph(function, true);
+    return new Graph(function, true, true);
   }
 
   /** Returns a graph of the same function that fuses no kernels, and has captured nothing yet. */
   public Graph withoutFusion() {
-    return new Graph(function, false);
+    return new Graph(function, false, guarded);
+  }
+
+  /**
+   * Returns a graph of the same function that checks no Java state, and has captured nothing yet.
+   * The caller promises that whatever Java values the function reads stay as they were at the
+   * capture, or do not matter, and that its writes to Java state may be skipped.
+   */
+  public Graph assumingConstantState() {
+    return new Graph(function, fusion, false);
   }
 
   /** Like {@link #call(List)}. */
@@ -68,9 +85,7 @@ public final class Graph {
     List<NDArray> given = checked("input", inputs);
     ThreadState state = ThreadState.current();
     if (state.tracer != null || state.insideOperator) {
-      try (Scope scope = Scope.open()) {
-        return apply(given).stream().map(output -> scope.keep(Array.alias(output))).toList();
-      }
+      return runEagerly(given, Array::alias);
     }
     Signature signature = Signature.of(given, state);
     Variant variant = cache.find(signature, given);
@@ -90,7 +105,7 @@ public final class Graph {
     }
   }
 
-  /** Returns how many calls have been captured, and so were not replays. */
+  /** Returns how many calls have run the function itself, and so were not replays. */
   public long captureCount() {
     return cache.captures();
   }
@@ -111,6 +126,26 @@ public final class Graph {
 
   private List<NDArray> apply(List<NDArray> inputs) {
     return checked("result", function.apply(inputs));
+  }
+
+  private List<NDArray> runEagerly(List<NDArray> inputs, UnaryOperator<NDArray> handOut) {
+    try (Scope scope = Scope.open()) {
+      List<NDArray> own = inputs.stream().<NDArray>map(Array::alias).toList();
+      return apply(own).stream().map(output -> scope.keep(handOut.apply(output))).toList();
+    }
+  }
+
+  /** Runs a call eagerly, with the guarantees that a replay gives a whole step. */
+  private List<NDArray> runUncaptured(List<NDArray> inputs) {
+    if (!isWholeStep || ThreadState.current().tape != null) {
+      return runEagerly(inputs, Array::alias);
+    }
+    gradientLock.lock();
+    try {
+      return runEagerly(inputs, NDArray::detach);
+    } finally {
+      gradientLock.unlock();
+    }
   }
 
   private static List<NDArray> checked(String role, @Nullable List<NDArray> arrays) {
@@ -140,6 +175,7 @@ public final class Graph {
   }
 
   private List<NDArray> replay(Variant variant, Signature signature, List<NDArray> inputs) {
+    watcher.noteReplay();
     if (variant.gradient == null) {
       return variant.forward(inputs, List.of());
     }
@@ -154,15 +190,21 @@ public final class Graph {
   }
 
   private List<NDArray> capture(Signature signature, List<NDArray> inputs) {
+    String whyEager = watcher.whyEager();
+    if (whyEager != null) {
+      cache.noteEagerCall(whyEager);
+      return runUncaptured(inputs);
+    }
     String reason = cache.beginCapture(signature, inputs);
     RecordedCall call = new RecordedCall(this::apply, inputs, _ -> {});
     FirstRun run;
     try {
-      run = new FirstRun(this::apply, inputs);
+      run = new FirstRun(this::apply, inputs, watcher);
     } catch (RuntimeException e) {
       call.release();
       throw e;
     }
+    isWholeStep = run.isWholeStep();
     if (run.isRecorded()) {
       call.adopt(
           run,

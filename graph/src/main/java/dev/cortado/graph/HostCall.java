@@ -32,7 +32,7 @@ record HostCall(UnaryOperator<NDArray[]> forward, boolean gradientWanted, boolea
     }
   }
 
-  private static void copy(View from, View to) {
+  static void copy(View from, View to) {
     if (!from.shape().equals(to.shape()) || from.dtype() != to.dtype()) {
       throw new CortadoException(
           "its result is %s %s, and was %s %s when it was captured; expected a shape that does not depend on values (call it outside the compiled function, or keep the shape with where())"

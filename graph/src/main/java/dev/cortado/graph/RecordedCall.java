@@ -4,6 +4,7 @@ import dev.cortado.CortadoException;
 import dev.cortado.NDArray;
 import dev.cortado.autograd.Autograd;
 import dev.cortado.graph.internal.Step;
+import dev.cortado.graph.internal.state.JavaState;
 import dev.cortado.internal.array.Array;
 import dev.cortado.internal.array.Observer;
 import dev.cortado.internal.array.Tape;
@@ -52,6 +53,7 @@ final class RecordedCall implements Tape.Entry {
   private @Nullable Variant variant;
   private @Nullable FirstRun firstRun;
   private @Nullable Pass capturing;
+  private JavaState javaState = JavaState.NONE;
   private boolean hasRun;
 
   /** Notes, before the forward pass, what running the function again would take. */
@@ -72,6 +74,7 @@ final class RecordedCall implements Tape.Entry {
   /** Replays a variant's forward pass, and puts the call on the tape. */
   List<NDArray> replay(Variant replayed) {
     variant = replayed;
+    javaState = replayed.javaState;
     List<NDArray> outputs = replayed.forward(inputs, carried);
     sources =
         Objects.requireNonNull(replayed.gradient).sources().stream()
@@ -86,6 +89,7 @@ final class RecordedCall implements Tape.Entry {
   /** Puts a first run on the tape, with the pass that will finish its capture. */
   void adopt(FirstRun run, Pass finish) {
     firstRun = run;
+    javaState = run.javaState();
     capturing = finish;
     sources = run.section().sources();
     record(run.outputs(), run.boundary());
@@ -139,10 +143,12 @@ final class RecordedCall implements Tape.Entry {
     firstRun = null;
     capturing = null;
     if (run != null && finish != null) {
-      return plain ? finish.run(seeds) : run.section().backward(seeds, sources);
+      return plain && rulesSeeCapturedState()
+          ? finish.run(seeds)
+          : run.section().backward(seeds, sources);
     }
     Variant replayed = variant;
-    if (plain && replayed != null && replayed.seeded().equals(seeded)) {
+    if (plain && replayed != null && replayed.seeded().equals(seeded) && rulesSeeCapturedState()) {
       Observer observer = state.observer;
       return observer == null
           ? replayed.backward(carried, seeds)
@@ -151,7 +157,18 @@ final class RecordedCall implements Tape.Entry {
     return runAgain().backward(seeds, sources);
   }
 
+  /** A custom gradient rule is Java code, which reads its state when the pass runs. */
+  private boolean rulesSeeCapturedState() {
+    return !javaState.hasCustomOperator() || javaState.change() == null;
+  }
+
   private Tape.Section runAgain() {
+    String change = javaState.change();
+    if (change != null) {
+      throw new CortadoException(
+          "this pass has to run the compiled function again, and since its call %s; expected backward() before the change"
+              .formatted(change));
+    }
     // Later calls may have moved state such as running statistics, which a second run leaves alone.
     ownState.forEach(storage -> versions.put(storage, storage.version()));
     checkVersions(

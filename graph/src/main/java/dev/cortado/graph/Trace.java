@@ -34,14 +34,17 @@ final class Trace implements Tracer, Observer {
 
   private final List<Runnable> recordedCalls = new ArrayList<>();
   private final Map<Long, View> keys = new HashMap<>();
+  private final Runnable onOperator;
   private @Nullable String operator;
+  private boolean suspended;
   private boolean insideForward;
   private boolean readOnHost;
   private boolean launching;
   private boolean spoilt;
   private boolean heardBackward;
 
-  Trace(List<NDArray> inputs) {
+  Trace(List<NDArray> inputs, Runnable onOperator) {
+    this.onOperator = onOperator;
     surroundings = new Surroundings(log, inputs);
   }
 
@@ -72,6 +75,11 @@ final class Trace implements Tracer, Observer {
 
   @Override
   public NDArray[] forward(String name, NDArray[] inputs, Supplier<NDArray[]> call) {
+    if (suspended) {
+      return call.get();
+    } else if (operator == null) {
+      onOperator.run();
+    }
     for (NDArray input : inputs) {
       surroundings.use(Array.of(input));
     }
@@ -120,6 +128,28 @@ final class Trace implements Tracer, Observer {
       insideForward = outerInside;
       readOnHost = outerRead;
     }
+  }
+
+  @Override
+  public NDArray callAtEachReplay(UnaryOperator<NDArray> code, NDArray input) {
+    UnaryOperator<NDArray[]> forward = inputs -> new NDArray[] {code.apply(inputs[0])};
+    NDArray result;
+    suspended = true;
+    try {
+      result = Tracer.outside(() -> code.apply(input));
+    } finally {
+      suspended = false;
+    }
+    NDArray output = Array.allocate(result.shape(), result.dtype(), result.device());
+    Tracer.outside(
+        () -> {
+          HostCall.copy(Array.viewOf(result), Array.viewOf(output));
+          return output;
+        });
+    HostCall call = new HostCall(forward, false, ThreadState.current().training);
+    log.addCaptured(
+        "Java code", new Kernel.Host(capturedViews(input), capturedViews(output), call::run));
+    return output;
   }
 
   /** Puts a call in place of its kernels, and returns copies of its outputs. */

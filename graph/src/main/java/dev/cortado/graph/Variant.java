@@ -6,6 +6,7 @@ import dev.cortado.Shape;
 import dev.cortado.graph.internal.Bindings;
 import dev.cortado.graph.internal.Plan;
 import dev.cortado.graph.internal.Replay;
+import dev.cortado.graph.internal.state.JavaState;
 import dev.cortado.internal.array.Array;
 import dev.cortado.internal.array.Launch;
 import dev.cortado.internal.ir.Program;
@@ -69,6 +70,7 @@ final class Variant {
 
   final Boundary boundary;
   final @Nullable Gradient gradient;
+  final JavaState javaState;
 
   private final List<Guard> lastingGuards;
   private final List<Guard> guards;
@@ -79,12 +81,14 @@ final class Variant {
 
   Variant(
       Boundary boundary,
+      JavaState javaState,
       List<Guard> lastingGuards,
       List<Guard> guards,
       Plan forward,
       @Nullable Gradient gradient,
       boolean fusion) {
     this.boundary = boundary;
+    this.javaState = javaState;
     this.lastingGuards = lastingGuards;
     this.guards = guards;
     this.forward = forward;
@@ -100,13 +104,15 @@ final class Variant {
 
   /** Returns why this can never be replayed again, or null if it can. */
   @Nullable String whyStale() {
-    return Guard.firstBroken(lastingGuards, List.of());
+    String broken = Guard.firstBroken(lastingGuards, List.of());
+    return broken != null ? broken : javaState.changedReference();
   }
 
   /** Returns why this does not serve a call with its signature, or null if it does. */
   @Nullable String whyNot(List<NDArray> inputs) {
-    String stale = whyStale();
-    return stale != null ? stale : Guard.firstBroken(guards, inputs);
+    String reason = whyStale();
+    reason = reason != null ? reason : Guard.firstBroken(guards, inputs);
+    return reason != null ? reason : javaState.changedValue();
   }
 
   /** Returns which of the recorded outputs the backward pass starts from. */

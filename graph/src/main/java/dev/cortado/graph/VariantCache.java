@@ -70,6 +70,12 @@ final class VariantCache {
             : signature.changesFrom(families.lastEntry().getKey());
   }
 
+  /** Counts a call that ran eagerly in place of a capture. */
+  synchronized void noteEagerCall(String reason) {
+    captures++;
+    latest = latest == null ? null : latest.withReason(reason);
+  }
+
   /** Notes which outputs a call's first backward pass started from; the next may well do so too. */
   synchronized void expect(Signature signature, BitSet seeded) {
     Family family = families.get(signature);
@@ -86,7 +92,11 @@ final class VariantCache {
     family.setUps = KEPT_AN_ARRAY.equals(variant.whyStale()) ? family.setUps + 1 : 0;
     family.seeded = variant.seeded();
     // Many calls may have been captured before any had its backward pass.
-    family.variants.removeIf(each -> each.gradient != null && each.seeded().equals(family.seeded));
+    family.variants.removeIf(
+        each ->
+            each.gradient != null
+                && each.seeded().equals(family.seeded)
+                && variant.javaState.differenceFrom(each.javaState) == null);
     family.variants.addFirst(variant);
     if (family.variants.size() > MOST_VARIANTS_EACH) {
       family.variants.removeLast();

@@ -153,14 +153,15 @@ class GuardTest {
 
   @Test
   void stateMayBeSetUpOnceButNotReplacedInEveryCall() {
-    NDArray[] state = new NDArray[2];
+    NDArray[] state = new NDArray[1];
+    NDArray[] last = new NDArray[1];
     Graph once =
         unary(
             x -> {
               state[0] = state[0] == null ? NDArray.zeros(1).leaveScopes() : state[0];
               return state[0].addInPlace(x).copy();
             });
-    Graph always = unary(x -> state[1] = x.add(1).leaveScopes());
+    Graph always = unary(x -> last[0] = x.add(1).leaveScopes());
     for (int call = 1; call <= 3; call++) {
       assertValues(once.call(vector(1)).getFirst(), call);
       assertValues(always.call(vector(call)).getFirst(), call + 1);
@@ -173,7 +174,9 @@ class GuardTest {
 
   @Test
   void workOnAnotherThreadIsNeverReplayed() {
-    Graph graph = unary(x -> CompletableFuture.supplyAsync(() -> x.mul(2)).join().add(1));
+    Graph graph =
+        unary(x -> CompletableFuture.supplyAsync(() -> x.mul(2)).join().add(1))
+            .assumingConstantState();
 
     assertValues(graph.call(vector(1)).getFirst(), 3);
     assertValues(graph.call(vector(5)).getFirst(), 11);

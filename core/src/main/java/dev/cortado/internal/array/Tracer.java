@@ -45,6 +45,14 @@ public interface Tracer {
   /** Runs an operator's forward function. */
   NDArray[] operate(UnaryOperator<NDArray[]> forward, NDArray[] inputs);
 
+  /**
+   * Runs a user's code untraced, and has each replay run it again, so that it may do whatever eager
+   * code may. Its result must keep its shape and type.
+   */
+  default NDArray callAtEachReplay(UnaryOperator<NDArray> code, NDArray input) {
+    return code.apply(input);
+  }
+
   /** Hears that a gradient is about to be read or changed. */
   void touching(Leaf leaf, @Nullable NDArray gradient, @Nullable NDArray scale);
 

@@ -1,0 +1,85 @@
+package dev.cortado.graph.internal.state;
+
+import dev.cortado.NDArray;
+import java.lang.reflect.Field;
+import java.lang.reflect.Modifier;
+import java.util.Collections;
+import java.util.Map;
+import java.util.Objects;
+import java.util.Set;
+import java.util.WeakHashMap;
+import java.util.function.Function;
+import java.util.regex.Pattern;
+
+/** Whose code a class is, which decides how its state is guarded. */
+enum CodeOrigin {
+  /** The JDK and the logging facade, which {@link JdkModel} describes. */
+  JDK,
+
+  /** Cortado's arrays, operators, layers and optimizers, which report their state to the tracer. */
+  ENGINE,
+
+  /** Everything else, Cortado's data loader and trainer included. Its bytecode is analysed. */
+  PROGRAM;
+
+  private static final String ROOT = NDArray.class.getPackageName();
+
+  private static final Pattern ENGINE_CLASSES =
+      Pattern.compile(
+          Pattern.quote(ROOT)
+              + "\\.((nn\\.)?[^.]+|(internal|autograd|graph|ops|nn\\.optim|nn\\.internal)\\..+"
+              + "|io\\.(MxnetModel|LogMel)[^.]*)");
+
+  /** The engine's packages whose objects can hold a program's, such as a container of layers. */
+  private static final Set<String> HOLDERS =
+      Set.of(ROOT + ".nn", ROOT + ".nn.internal", ROOT + ".ops", ROOT + ".internal.op");
+
+  private static final Map<Class<?>, CodeOrigin> KNOWN =
+      Collections.synchronizedMap(new WeakHashMap<>());
+
+  static CodeOrigin of(Class<?> type) {
+    CodeOrigin origin = KNOWN.get(type);
+    if (origin == null) {
+      origin = classify(type);
+      KNOWN.put(type, origin);
+    }
+    return origin;
+  }
+
+  private static CodeOrigin classify(Class<?> type) {
+    ClassLoader loader = type.getClassLoader();
+    if (loader == null
+        || loader.equals(ClassLoader.getPlatformClassLoader())
+        || type.getName().startsWith("org.slf4j.")) {
+      return JDK;
+    }
+    return ENGINE_CLASSES.matcher(type.getName()).matches() && shipsWithItsPackage(type)
+        ? ENGINE
+        : PROGRAM;
+  }
+
+  /** On the class path, a program may put classes of its own into Cortado's packages. */
+  private static boolean shipsWithItsPackage(Class<?> type) {
+    try {
+      Class<?> page =
+          Class.forName(type.getPackageName() + ".package-info", false, type.getClassLoader());
+      return Objects.equals(
+          page.getProtectionDomain().getCodeSource(), type.getProtectionDomain().getCodeSource());
+    } catch (ClassNotFoundException e) {
+      return false;
+    }
+  }
+
+  /** Tells whether a field of an engine class can lead to an object of the program. */
+  static boolean canLeadToProgram(Field field) {
+    Class<?> type = field.getType();
+    String owner = field.getDeclaringClass().getPackageName();
+    if (Modifier.isStatic(field.getModifiers())) {
+      return false;
+    } else if (owner.equals(ROOT + ".graph")) {
+      return type.equals(Function.class);
+    }
+    return HOLDERS.contains(owner)
+        && (type.isInterface() || type.equals(Object.class) || of(type) != JDK);
+  }
+}

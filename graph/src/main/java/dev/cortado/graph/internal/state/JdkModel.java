@@ -1,0 +1,156 @@
+package dev.cortado.graph.internal.state;
+
+import java.io.File;
+import java.io.PrintStream;
+import java.lang.reflect.Array;
+import java.lang.reflect.Modifier;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.Arrays;
+import java.util.BitSet;
+import java.util.Collection;
+import java.util.List;
+import java.util.Locale;
+import java.util.Map;
+import java.util.Optional;
+import java.util.OptionalDouble;
+import java.util.OptionalInt;
+import java.util.OptionalLong;
+import java.util.concurrent.atomic.AtomicBoolean;
+import java.util.concurrent.atomic.AtomicReference;
+import java.util.regex.Pattern;
+import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+
+/**
+ * What is known of the JDK, whose fields are closed to reflection. It lists what is safe: any other
+ * call or object may hide state, as a clock, a file or a {@code Random} does.
+ */
+final class JdkModel {
+  /**
+   * Calls, as class, method and descriptor, whose results depend on their arguments and receivers
+   * alone.
+   */
+  private static final Pattern SAFE_CALLS =
+      Pattern.compile(
+          "java\\.lang\\.(Object|String|StringBuilder|CharSequence|Comparable|Iterable|Runnable"
+              + "|AutoCloseable|Enum|Record|Number|Byte|Short|Character|Float|Double|Throwable"
+              + "|\\w*(Exception|Error))\\..*"
+              + "|java\\.lang\\.(Math|StrictMath)\\.(?!random).*"
+              + "|java\\.lang\\.(Integer|Long|Boolean)\\.(?!get).*"
+              + "|java\\.lang\\.System\\.arraycopy.*"
+              + "|java\\.lang\\.Class\\.(desiredAssertionStatus|cast|isInstance|get\\w*Name)\\(.*"
+              + "|java\\.lang\\.ref\\.Reference\\.reachabilityFence.*"
+              + "|java\\.util\\.(Arrays|Objects|Optional\\w*|Comparator|BitSet|StringJoiner"
+              + "|\\w*(Collection|List|Set|Map|Queue|Deque|Iterator|Exception)|Map\\$Entry)\\..*"
+              + "|java\\.util\\.Collections\\.(?!shuffle).*"
+              + "|java\\.util\\.concurrent\\.(Concurrent|CopyOnWrite|Callable|atomic\\.).*"
+              + "|java\\.(util\\.function|util\\.stream|math)\\..*"
+              // Only a generator that the function seeds itself: any other is an unknown object.
+              + "|java\\.util\\.(Random|SplittableRandom)\\.(?!<init>\\(\\)).*"
+              // Output changes no result, so a replay may leave it out.
+              + "|java\\.lang\\.IO\\.print.*|java\\.io\\.PrintStream\\.(print|format|flush).*"
+              + "|org\\.slf4j\\.Logger\\..*|java\\.util\\.logging\\.Logger\\.(log|info|fine|warning).*");
+
+  private static final List<Class<?>> VALUES =
+      List.of(
+          String.class,
+          Boolean.class,
+          Character.class,
+          Byte.class,
+          Short.class,
+          Integer.class,
+          Long.class,
+          Float.class,
+          Double.class);
+
+  private static final List<Class<?>> STATELESS =
+      List.of(
+          Enum.class,
+          Record.class,
+          Class.class,
+          Path.class,
+          File.class,
+          Locale.class,
+          OptionalInt.class,
+          OptionalLong.class,
+          OptionalDouble.class,
+          PrintStream.class,
+          Logger.class,
+          java.util.logging.Logger.class);
+
+  private JdkModel() {}
+
+  static boolean isSafeCall(Class<?> owner, String method) {
+    return SAFE_CALLS.matcher(owner.getName() + "." + method).matches();
+  }
+
+  /**
+   * Tells whether a safe call can invoke the methods of a JDK type without the program's bytecode
+   * naming it. A program's main class is often a {@code Runnable} or a {@code Callable}, and
+   * counting those would make the whole program reachable.
+   */
+  static boolean isCalledBack(Class<?> type) {
+    return !type.equals(Runnable.class)
+        && !type.equals(AutoCloseable.class)
+        && type.getName().matches("java\\.(lang|util|util\\.function|util\\.stream)\\.[^.]+");
+  }
+
+  /** Tells whether an object is compared by value, and refers to nothing. */
+  static boolean isValue(@Nullable Object object) {
+    return object == null || VALUES.contains(object.getClass());
+  }
+
+  /** Tells whether a JDK class gives its instances no state that a safe call could see change. */
+  static boolean isStateless(Class<?> type) {
+    if (STATELESS.stream().anyMatch(known -> known.isAssignableFrom(type))
+        || type.getPackageName().equals("java.time")) {
+      return true;
+    }
+    for (Class<?> each = type; each != null; each = each.getSuperclass()) {
+      if (Arrays.stream(each.getDeclaredFields())
+          .anyMatch(field -> !Modifier.isStatic(field.getModifiers()))) {
+        return false;
+      }
+    }
+    return true;
+  }
+
+  static boolean isImmutableContainer(Object container) {
+    return container instanceof Optional
+        || container.getClass().getName().startsWith("java.util.ImmutableCollections$");
+  }
+
+  /** Returns roughly what comparing a container's contents costs, in references. */
+  static int weight(Object object) {
+    return switch (object) {
+      case Object[] array -> array.length;
+      case Collection<?> collection -> collection.size();
+      case Map<?, ?> map -> map.size();
+      default -> object.getClass().isArray() ? Array.getLength(object) / 16 : 1;
+    };
+  }
+
+  /** Returns what a container holds now, as an array, or null if the object is not one. */
+  static @Nullable Object contents(Object object) {
+    return switch (object) {
+      case Collection<?> collection -> collection.toArray();
+      case Map<?, ?> map -> keysAndValues(map);
+      case Optional<?> optional -> optional.stream().toArray();
+      case AtomicReference<?> reference -> new @Nullable Object[] {reference.get()};
+      case AtomicBoolean flag -> new boolean[] {flag.get()};
+      case Number _, CharSequence _ -> new Object[] {object.toString()};
+      case BitSet bits -> bits.toLongArray();
+      default -> object.getClass().isArray() ? object : null;
+    };
+  }
+
+  private static Object keysAndValues(Map<?, ?> map) {
+    List<@Nullable Object> all = new ArrayList<>();
+    for (Map.Entry<?, ?> entry : map.entrySet()) {
+      all.add(entry.getKey());
+      all.add(entry.getValue());
+    }
+    return all.toArray();
+  }
+}
