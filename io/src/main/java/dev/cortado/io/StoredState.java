@@ -17,6 +17,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Objects;
 import java.util.Set;
+import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -70,6 +71,13 @@ final class StoredState extends AbstractMap<String, NDArray> implements LazyStat
   @Override
   public DType dtype(String name) {
     return stored(name).layout().type().readAs;
+  }
+
+  @Override
+  public StoredState select(Predicate<String> names) {
+    Map<String, StoredArray> selected = new LinkedHashMap<>(arrays);
+    selected.keySet().removeIf(names.negate());
+    return new StoredState(selected);
   }
 
   @Override

@@ -86,7 +86,7 @@ final class Maps {
     if (kernel.scratchBytes() == 0) {
       kernel.run(addresses, count, 0);
     } else {
-      Workers.run(
+      Workers.runElementwise(
           1, 1, kernel.scratchBytes(), (_, scratch) -> kernel.run(addresses, count, scratch));
     }
     return true;

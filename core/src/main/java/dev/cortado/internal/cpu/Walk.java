@@ -95,7 +95,7 @@ final class Walk {
     }
     int threads = Workers.threadsFor(cost);
     int tasks = (int) Math.min(most, threads == 1 ? 1 : 4L * threads);
-    Workers.run(
+    Workers.runElementwise(
         tasks,
         threads,
         scratchBytes,

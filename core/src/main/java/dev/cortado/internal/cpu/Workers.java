@@ -9,6 +9,7 @@ import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.concurrent.atomic.AtomicIntegerArray;
 import java.util.concurrent.locks.LockSupport;
+import java.util.function.LongFunction;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -59,10 +60,23 @@ public final class Workers {
 
   /** Runs tasks on up to this many threads, each of which gets scratch memory of its own. */
   static void run(int tasks, int wantedThreads, long scratchBytes, Task task) {
+    run(tasks, wantedThreads, scratchBytes, CpuBackend.POOL::borrow, task);
+  }
+
+  /**
+   * Runs the tasks of an elementwise kernel. Its scratch is a few cache-sized rows, and may pass
+   * the pool's cap, so that a series of updates in place never fails half-way.
+   */
+  static void runElementwise(int tasks, int wantedThreads, long scratchBytes, Task task) {
+    run(tasks, wantedThreads, scratchBytes, CpuBackend.POOL::borrowBeyondLimit, task);
+  }
+
+  private static void run(
+      int tasks, int wantedThreads, long scratchBytes, LongFunction<Storage> memory, Task task) {
     boolean helped = Math.min(tasks, wantedThreads) > 1 && IN_USE.compareAndSet(false, true);
     int count = helped ? Math.min(tasks, wantedThreads) : 1;
     long share = (scratchBytes + 63) & -64;
-    try (Storage scratch = share == 0 ? null : CpuBackend.POOL.borrow(share * count)) {
+    try (Storage scratch = share == 0 ? null : memory.apply(share * count)) {
       long address = scratch == null ? 0 : scratch.address();
       if (helped) {
         new Job(task, tasks, count, address, share).execute();

@@ -112,6 +112,17 @@ public final class Pool {
     return new Storage(this, address, bytes, sizeClass);
   }
 
+  /** Like {@link #borrow}, but the cap does not apply until the memory is given back. */
+  public synchronized Storage borrowBeyondLimit(long bytes) {
+    long cap = limit;
+    limit = Long.MAX_VALUE;
+    try {
+      return borrow(bytes);
+    } finally {
+      limit = cap;
+    }
+  }
+
   /** Returns a new block, or 0 if the limit or the device does not allow it. */
   private long grow(int sizeClass) {
     long size = BlockCache.sizeOf(sizeClass);

@@ -4,6 +4,7 @@ import dev.cortado.DType;
 import dev.cortado.NDArray;
 import dev.cortado.Shape;
 import java.util.Map;
+import java.util.function.Predicate;
 
 /**
  * A state whose values stay in a file until they are needed. {@link NamedArrays} checks and loads
@@ -16,6 +17,9 @@ public interface LazyState extends Map<String, NDArray> {
 
   /** Returns the type of an array that is there. */
   DType dtype(String name);
+
+  /** Returns the arrays whose names pass a test, still unread. */
+  LazyState select(Predicate<String> names);
 
   /** Streams each target's values into it, converted to its type. The shapes are known to match. */
   void copyTo(Map<String, NDArray> targets);

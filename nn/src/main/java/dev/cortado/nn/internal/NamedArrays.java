@@ -16,6 +16,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Objects;
 import java.util.Set;
+import java.util.function.Predicate;
 
 /** Saves and restores the named state of a layer, an optimizer or a loss scaler. */
 public final class NamedArrays {
@@ -38,6 +39,16 @@ public final class NamedArrays {
     arrays.forEach(
         (name, array) -> copies.put(name, Launch.cast(array, array.dtype()).leaveScopes()));
     return copies;
+  }
+
+  /** Returns the part of a state whose names pass a test, without reading a lazy one. */
+  public static Map<String, NDArray> select(Map<String, NDArray> state, Predicate<String> names) {
+    if (state instanceof LazyState lazy) {
+      return lazy.select(names);
+    }
+    Map<String, NDArray> selected = new LinkedHashMap<>(state);
+    selected.keySet().removeIf(name -> name != null && !names.test(name));
+    return selected;
   }
 
   /** Writes each source into the target of the same name, or throws and writes nothing. */

@@ -23,6 +23,7 @@ import java.util.Set;
 import java.util.TreeMap;
 import java.util.function.Consumer;
 import java.util.function.Predicate;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
@@ -39,6 +40,7 @@ public abstract sealed class Optimizer implements Stateful
 
   private final String owner;
   private final Schedule schedule;
+  private final Schedules schedules;
   private final @Nullable Settings clipping;
   private final Map<Parameter, Group> groups;
   private final StateArray steps = new StateArray(Shape.of());
@@ -50,6 +52,10 @@ public abstract sealed class Optimizer implements Stateful
   Optimizer(Builder<?> builder, UpdateRule rule) {
     owner = builder.owner;
     schedule = Objects.requireNonNull(builder.choices.getFirst().schedule);
+    schedules =
+        new Schedules(
+            owner,
+            builder.choices.stream().flatMap(each -> Stream.ofNullable(each.schedule)).toList());
     clipping = builder.clipNorm > 0 ? new Settings(Map.of("clip_norm", builder.clipNorm)) : null;
     groups = Group.assign(builder.choices);
     Set<Parameter> distinct = new HashSet<>();
@@ -98,33 +104,52 @@ public abstract sealed class Optimizer implements Stateful
 
   /**
    * Returns copies, outside every scope, of "step" and of each parameter's state, under names such
-   * as "head.weight.exp_avg". Hyperparameters are not part of it.
+   * as "head.weight.exp_avg". Gradients that wait for a step are part of it, and so is a schedule
+   * that is {@link Stateful}. Hyperparameters are not.
    */
   @Override
   public final Map<String, NDArray> state() {
     try (var _ = Workspace.open()) {
-      return NamedArrays.snapshot(liveState());
+      Map<String, NDArray> state = liveState();
+      slots.forEach(slot -> state.putAll(slot.pendingGradient()));
+      state.putAll(schedules.state());
+      return NamedArrays.snapshot(state);
     }
   }
 
   /**
    * Copies in the {@link #state} of an optimizer of the same kind, over parameters of the same
-   * names, shapes and types. The model may be loaded before or after.
+   * names, shapes and types. The model may be loaded before or after. The parameters get the
+   * gradients that they had then, or none.
    *
    * @throws CortadoException listing the names that do not fit, in which case nothing has changed
    */
   @Override
   public final void load(Map<String, NDArray> state) {
+    checkLoad(state);
     try (var _ = Workspace.open()) {
-      NamedArrays.load(owner, liveState(), state);
+      List<Runnable> gradients = slots.stream().map(slot -> slot.prepareGradient(state)).toList();
+      Map<String, NDArray> live = liveState();
+      // A user's schedule may refuse its state, so it goes first.
+      schedules.load(state);
+      NamedArrays.load(owner, live, NamedArrays.select(state, live::containsKey));
+      gradients.forEach(Runnable::run);
     }
     slots.forEach(Slot::markRestored);
   }
 
   @Override
   public final void checkLoad(Map<String, NDArray> state) {
+    Arguments.notNull(owner + ".load", "state", state);
     try (var _ = Workspace.open()) {
-      NamedArrays.checkFit(owner, liveState(), state);
+      Map<String, NDArray> expected = liveState();
+      slots.forEach(slot -> expected.putAll(slot.expectedGradient(state)));
+      NamedArrays.checkFit(
+          owner,
+          expected,
+          NamedArrays.select(
+              state, name -> expected.containsKey(name) || !Schedules.isOwnName(name)));
+      schedules.checkLoad(state);
     }
   }
 
@@ -169,7 +194,7 @@ public abstract sealed class Optimizer implements Stateful
       }
       Map<Schedule, NDArray> rates = new HashMap<>();
       for (Slot slot : active) {
-        NDArray rate = rates.computeIfAbsent(slot.schedule(), own -> rate(own, step));
+        NDArray rate = rates.computeIfAbsent(slot.schedule(), own -> schedules.rate(own, step));
         writes.add(slot.prepareUpdate(rate, clip, skip));
       }
       writes.forEach(Runnable::run);
@@ -204,16 +229,8 @@ public abstract sealed class Optimizer implements Stateful
 
   private double nextRate(Schedule source) {
     try (var _ = Workspace.open()) {
-      return rate(source, stepArray()).item();
+      return schedules.rate(source, stepArray()).item();
     }
-  }
-
-  private NDArray rate(Schedule source, NDArray step) {
-    NDArray rate = source.rate(step.copy());
-    if (rate.rank() != 0) {
-      throw Arguments.invalid(owner, "the shape of the schedule's rate", rate.shape(), "()");
-    }
-    return rate.to(step.device()).to(DType.FLOAT64);
   }
 
   private NDArray stepArray() {

@@ -5,6 +5,7 @@ import dev.cortado.Device;
 import dev.cortado.NDArray;
 import dev.cortado.Shape;
 import dev.cortado.Stateful;
+import dev.cortado.internal.array.Tracer;
 import dev.cortado.internal.check.Arguments;
 import dev.cortado.nn.internal.NamedArrays;
 import dev.cortado.nn.internal.Workspace;
@@ -40,6 +41,8 @@ public final class Plateau implements Schedule, Stateful {
   private double best;
   private long badEpochs;
   private long cooldownLeft;
+  private boolean observed;
+  private boolean loaded;
 
   private Plateau(Builder builder) {
     factor = builder.factor;
@@ -61,6 +64,7 @@ public final class Plateau implements Schedule, Stateful {
   @Override
   public NDArray rate(NDArray step) {
     Arguments.notNull(OWNER, "step", step);
+    Schedules.consulting(this);
     device = step.device();
     return rateArray().copy();
   }
@@ -81,6 +85,8 @@ public final class Plateau implements Schedule, Stateful {
 
   /** Takes an epoch's metric, and returns whether that lowered the rate. NaN is no improvement. */
   public boolean observe(double metric) {
+    Tracer.refuse("Plateau.observe()", "call it outside the compiled function");
+    observed = true;
     double margin = relative && Double.isFinite(best) ? threshold * Math.abs(best) : threshold;
     if (sign * metric < sign * best - margin) {
       best = metric;
@@ -118,6 +124,7 @@ public final class Plateau implements Schedule, Stateful {
     best = number(state, "best");
     badEpochs = (long) number(state, "bad_epochs");
     cooldownLeft = (long) number(state, "cooldown_left");
+    loaded = true;
   }
 
   @Override
@@ -126,6 +133,14 @@ public final class Plateau implements Schedule, Stateful {
       NamedArrays.checkFit(OWNER, arrays(), state);
     }
     Arguments.nonNegative(OWNER + ".load", "rate", number(state, "rate"));
+  }
+
+  boolean hasObserved() {
+    return observed;
+  }
+
+  boolean wasLoaded() {
+    return loaded;
   }
 
   private boolean lowerRate() {

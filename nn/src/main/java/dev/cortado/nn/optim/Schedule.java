@@ -8,8 +8,8 @@ import java.util.Objects;
 
 /**
  * A learning rate as a function of the number of steps taken. Both are arrays, because only the
- * device knows whether a step was skipped. The count is part of an optimizer's state, so among the
- * schedules only a {@link Plateau} has a state of its own to save.
+ * device knows whether a step was skipped. The count is part of an optimizer's state, and so is the
+ * state of a schedule that is {@link dev.cortado.Stateful}, such as a {@link Plateau}.
  */
 @FunctionalInterface
 public interface Schedule {
@@ -101,10 +101,7 @@ public interface Schedule {
     if (steps == 0) {
       return this;
     }
-    Schedule share = polynomial(firstShare, 1, steps, 1);
-    return new NamedSchedule(
-        NamedSchedule.describe(this) + " after a warm-up of " + steps + " from " + firstShare,
-        step -> share.rate(step).mul(rate(step.sub(steps).maximum(0)).to(step.device())));
+    return new WarmUp(this, steps, firstShare, polynomial(firstShare, 1, steps, 1));
   }
 
   private static Schedule geometric(String owner, double rate, double factor, long period) {

@@ -4,6 +4,7 @@ import dev.cortado.DType;
 import dev.cortado.Device;
 import dev.cortado.NDArray;
 import dev.cortado.Shape;
+import dev.cortado.internal.array.Launch;
 import dev.cortado.internal.array.Leaf;
 import dev.cortado.internal.array.Tracer;
 import dev.cortado.internal.ir.Expr;
@@ -20,6 +21,8 @@ import org.jspecify.annotations.Nullable;
 /** What an optimizer keeps for one parameter, and the two kernels that update it. */
 final class Slot {
   private static final String MASTER = "master";
+  private static final String GRADIENT = ".grad";
+  private static final String SCALE = ".grad_scale";
 
   private final String name;
   private final Parameter parameter;
@@ -78,6 +81,43 @@ final class Slot {
     state.put(name + ".step", updates.as(DType.INT64, data().device()));
     elementState().forEach((key, array) -> state.put(name + "." + key, array));
     return state;
+  }
+
+  /** The gradient that waits for a step, and its loss scale, under their names in a checkpoint. */
+  Map<String, NDArray> pendingGradient() {
+    Map<String, NDArray> pending = new LinkedHashMap<>();
+    if (data().hasGrad()) {
+      pending.put(name + GRADIENT, gradient());
+      NDArray scale = scale();
+      if (scale != null) {
+        pending.put(name + SCALE, scale);
+      }
+    }
+    return pending;
+  }
+
+  /** Arrays with the form that a saved state's pending gradient must have, if it has one. */
+  Map<String, NDArray> expectedGradient(Map<String, NDArray> saved) {
+    if (!saved.containsKey(name + GRADIENT)) {
+      return Map.of();
+    }
+    return saved.containsKey(name + SCALE)
+        ? Map.of(name + GRADIENT, data(), name + SCALE, NDArray.zeros())
+        : Map.of(name + GRADIENT, data());
+  }
+
+  /** Copies a saved state's pending gradient, and returns what puts it in place. */
+  Runnable prepareGradient(Map<String, NDArray> saved) {
+    NDArray gradient = saved.get(name + GRADIENT);
+    NDArray scale = saved.get(name + SCALE);
+    // A frozen parameter takes no step, so its gradient could not matter.
+    if (gradient == null || !data().requiresGrad()) {
+      return data()::clearGrad;
+    }
+    NDArray copy = Launch.cast(gradient.to(data().device()), data().dtype());
+    NDArray scaleCopy =
+        scale == null ? null : Launch.cast(scale.to(data().device()), DType.FLOAT32);
+    return () -> leaf().set(copy, scaleCopy);
   }
 
   void markRestored() {

@@ -6,6 +6,7 @@ import static dev.cortado.nn.testing.Checks.assertValues;
 import static dev.cortado.nn.testing.Training.lossWithGradient;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import dev.cortado.CortadoException;
 import dev.cortado.DType;
 import dev.cortado.Device;
 import dev.cortado.Memory;
@@ -13,11 +14,13 @@ import dev.cortado.NDArray;
 import dev.cortado.Scope;
 import dev.cortado.Shape;
 import dev.cortado.autograd.Autograd;
+import dev.cortado.graph.Graph;
 import dev.cortado.nn.Parameter;
 import dev.cortado.nn.testing.Training.Weight;
 import dev.cortado.ops.Rng;
 import java.io.ByteArrayOutputStream;
 import java.io.PrintStream;
+import java.lang.ref.Reference;
 import java.nio.charset.StandardCharsets;
 import java.util.List;
 import java.util.Map;
@@ -269,6 +272,42 @@ class OptimizerTest {
 
     assertValues(layer.w.data(), 0, 0, 1);
     assertValues(large.data().mean(), 0, -1);
+  }
+
+  @Test
+  void aStepOnHalvesThatRunsOutOfMemoryAtAnyPointChangesNothing() {
+    Memory memory = Memory.of(Device.cpu());
+    for (boolean compiled : new boolean[] {false, true}) {
+      Parameter small = Parameter.of(NDArray.ones(3).to(DType.FLOAT16));
+      Parameter large = Parameter.of(NDArray.ones(30_000).to(DType.BFLOAT16));
+      Adam adam = Adam.builder(Map.of("a", small, "b", large)).build();
+      LossScaler scaler = LossScaler.builder().initialScale(2).build();
+      Graph graph =
+          Graph.compile(
+              _ -> {
+                scaler.step(adam);
+                return List.of();
+              });
+      Runnable step = compiled ? graph::call : () -> scaler.step(adam);
+      for (long room = 1 << 16; room > 0; room /= 4) {
+        try (var _ = Autograd.record()) {
+          scaler.backward(small.data().sum().to(DType.FLOAT32).add(large.data().mean()));
+        }
+        Map<String, NDArray> before = adam.state();
+        memory.trim();
+        memory.setLimit(adam.stepCount() == 0 ? Long.MAX_VALUE : memory.reservedBytes() + room);
+        try {
+          step.run();
+        } catch (CortadoException e) {
+          memory.setLimit(Long.MAX_VALUE);
+          assertIdentical(adam.state(), before);
+        } finally {
+          memory.setLimit(Long.MAX_VALUE);
+          Reference.reachabilityFence(before);
+        }
+      }
+      assertThat(adam.stepCount()).isBetween(2L, 8L);
+    }
   }
 
   @Test
