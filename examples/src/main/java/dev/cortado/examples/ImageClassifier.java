@@ -7,6 +7,7 @@ import dev.cortado.examples.pictures.Pictures;
 import dev.cortado.examples.pictures.Predictions;
 import dev.cortado.examples.run.Commands;
 import dev.cortado.examples.run.Experiment;
+import dev.cortado.examples.run.InputFiles;
 import dev.cortado.examples.run.Options;
 import dev.cortado.examples.run.SavedModel;
 import dev.cortado.nn.Activation;
@@ -82,10 +83,13 @@ public final class ImageClassifier implements Runnable {
       SavedModel saved = SavedModel.open(options);
       List<String> classes = saved.text("classes").lines().toList();
       Sequential model = saved.load(network(classes.size()));
-      for (Path file : files) {
-        String answer = Predictions.ofFile(model, file, classes, options.device());
-        options.stdout().println(Commands.printable(file.toString()) + "\t" + answer);
-      }
+      InputFiles.forEach(
+          options,
+          files,
+          file -> {
+            String answer = Predictions.ofFile(model, file, classes, options.device());
+            options.stdout().println(Commands.printable(file.toString()) + "\t" + answer);
+          });
     }
   }
 

@@ -6,6 +6,7 @@ import dev.cortado.NDArray;
 import dev.cortado.Scope;
 import dev.cortado.Shape;
 import dev.cortado.autograd.Autograd;
+import dev.cortado.examples.data.TextOptions;
 import dev.cortado.examples.language.TextCorpus;
 import dev.cortado.examples.language.Vocabulary;
 import dev.cortado.examples.language.Window;
@@ -70,6 +71,7 @@ public final class LanguageModel implements Runnable {
   private int words = 100;
 
   @Mixin private final Options options = new Options("off");
+  @Mixin private final TextOptions format = new TextOptions();
 
   /** The small model of Zaremba, Sutskever and Vinyals (2014), which has no dropout. */
   static final class LstmModel extends WordModel {
@@ -163,7 +165,7 @@ public final class LanguageModel implements Runnable {
       train(
           options
               .data()
-              .map(TextCorpus::read)
+              .map(path -> TextCorpus.read(path, format.charset()))
               .orElseGet(() -> TextCorpus.generate(2000, options.seed())));
     } else {
       SavedModel saved = SavedModel.open(options);
@@ -192,6 +194,7 @@ public final class LanguageModel implements Runnable {
     Experiment experiment =
         new Experiment(options, model, epochs, settings, corpus.fingerprint())
             .describe("%s; %s", corpus.summary(), architecture)
+            .leftOut(corpus.leftOut())
             .minimize(PERPLEXITY);
     History history = fit(model, corpus, epochs, experiment);
     experiment.finish(

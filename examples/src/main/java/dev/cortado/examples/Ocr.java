@@ -7,6 +7,7 @@ import dev.cortado.examples.data.GrayImage;
 import dev.cortado.examples.data.LineRenderer;
 import dev.cortado.examples.data.Listing;
 import dev.cortado.examples.data.ManifestCorpus;
+import dev.cortado.examples.data.ManifestOptions;
 import dev.cortado.examples.recognition.Alphabet;
 import dev.cortado.examples.recognition.Corpus;
 import dev.cortado.examples.recognition.Features;
@@ -68,6 +69,7 @@ public final class Ocr implements Runnable {
   private @Nullable Boolean convolutions;
 
   @Mixin private final Options options = new Options();
+  @Mixin private final ManifestOptions format = new ManifestOptions();
 
   /** Reads a line from left to right and back, four pixel columns at a time. */
   public static final class Model extends Recogniser {
@@ -149,8 +151,8 @@ public final class Ocr implements Runnable {
     } else {
       Listing files =
           Files.isRegularFile(data)
-              ? ManifestCorpus.list(data)
-              : FolderCorpus.list(data, Folders.IMAGES.toArray(String[]::new));
+              ? ManifestCorpus.list(data, format)
+              : FolderCorpus.list(data, format.charset(), Folders.IMAGES.toArray(String[]::new));
       train(Corpus.read(files, Ocr::readLine, STACK), options.epochsOr(30), 4);
     }
   }

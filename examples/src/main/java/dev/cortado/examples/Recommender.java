@@ -2,6 +2,7 @@ package dev.cortado.examples;
 
 import dev.cortado.Device;
 import dev.cortado.NDArray;
+import dev.cortado.examples.data.TableOptions;
 import dev.cortado.examples.ratings.Audience;
 import dev.cortado.examples.ratings.Batch;
 import dev.cortado.examples.ratings.Biases;
@@ -18,6 +19,7 @@ import dev.cortado.examples.ratings.Split;
 import dev.cortado.examples.ratings.Stretch;
 import dev.cortado.examples.run.Commands;
 import dev.cortado.examples.run.Experiment;
+import dev.cortado.examples.run.InputFiles;
 import dev.cortado.examples.run.Options;
 import dev.cortado.examples.run.SavedModel;
 import dev.cortado.nn.Dropout;
@@ -58,6 +60,7 @@ public final class Recommender implements Runnable {
   private static final String HIT_RATE = "validation hit rate %";
 
   @Mixin private final Options options = new Options();
+  @Mixin private final TableOptions format = new TableOptions();
 
   /** Rates by the mean, a bias of the user and of the item, and the product of their factors. */
   static final class Factorisation extends Layer implements Rater {
@@ -161,21 +164,27 @@ public final class Recommender implements Runnable {
 
   @Override
   public void run() {
-    if (options.trains()) {
+    if (options.trains(TableOptions.NAMES.toArray(String[]::new))) {
       train(
-          options.data().map(RatingFiles::read).orElseGet(this::generateWithSample),
-          options.data().map(RatingFiles::titles).orElse(Map.of()));
+          options
+              .data()
+              .map(path -> RatingFiles.read(path, format))
+              .orElseGet(this::generateWithSample),
+          options.data().map(path -> RatingFiles.titles(path, format)).orElse(Map.of()));
     } else {
       List<Path> files = options.files();
       SavedModel saved = SavedModel.open(options);
       Catalogue catalogue =
           new Catalogue(Ids.parse(saved.text("users")), Ids.parse(saved.text("items")));
       Model model = saved.load(new Model(catalogue, 0));
-      for (Path file : files) {
-        new Recommendations(catalogue, model.next, model.rating, RatingFiles.titles(file))
-            .linesAfter(RatingFiles.read(file))
-            .forEach(options.stdout()::println);
-      }
+      InputFiles.forEach(
+          options,
+          files,
+          file ->
+              new Recommendations(
+                      catalogue, model.next, model.rating, RatingFiles.titles(file, format))
+                  .linesAfter(RatingFiles.read(file, format))
+                  .forEach(options.stdout()::println));
     }
   }
 
@@ -190,6 +199,7 @@ public final class Recommender implements Runnable {
     Experiment experiment =
         new Experiment(options, model, epochs, settings, split.fingerprint())
             .describe("%s", split.summary())
+            .leftOut(options.data().map(RatingFiles::leftOut).orElse(List.of()))
             .maximize(HIT_RATE);
     History history = fit(model, split, epochs, experiment);
     Scores test = Scores.of(model.rating, model.next, split.test());

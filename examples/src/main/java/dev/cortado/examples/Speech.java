@@ -5,6 +5,7 @@ import static dev.cortado.examples.sound.Spectra.STACK;
 
 import dev.cortado.NDArray;
 import dev.cortado.Scope;
+import dev.cortado.examples.data.ManifestOptions;
 import dev.cortado.examples.recognition.Alphabet;
 import dev.cortado.examples.recognition.Corpus;
 import dev.cortado.examples.recognition.Features;
@@ -64,6 +65,7 @@ public final class Speech implements Runnable {
   private @Nullable Integer chunkMillis;
 
   @Mixin private final Options options = new Options();
+  @Mixin private final ManifestOptions format = new ManifestOptions();
 
   /** Listens forwards and backwards, three spectra at a time. */
   public static final class Model extends Recogniser {
@@ -114,7 +116,7 @@ public final class Speech implements Runnable {
     } else if (utterances != null) {
       throw options.misuse("--utterances is for made-up speech and cannot go with --data");
     } else {
-      train(Recordings.read(data), options.epochsOr(50));
+      train(Recordings.read(data, format), options.epochsOr(50));
     }
   }
 

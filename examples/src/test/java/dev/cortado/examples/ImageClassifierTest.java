@@ -55,7 +55,7 @@ class ImageClassifierTest {
     assertThat(trained.figure("accuracy")).isEqualTo(100);
     assertThat(Jsoup.parse(folder.resolve("report.html").toFile()).text())
         .contains("level & low 7 0", "loose.png is in no class's folder");
-    assertThat(Outcome.of(NAME, "--model", folder, loose, upright).stdout())
+    assertThat(Outcome.of(NAME, "--model", folder, loose, "missing.png", upright).stdout())
         .satisfiesExactly(
             line -> assertThat(line).startsWith(loose + "\tlevel & low\t"),
             line -> assertThat(line).startsWith(upright + "\tupright\t"));

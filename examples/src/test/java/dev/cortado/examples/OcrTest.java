@@ -52,6 +52,18 @@ class OcrTest {
     Path line =
         Files.write(folder.resolve("new.png"), renderer.render("XO").scaledToHeight(70).toPng());
     assertThat(Outcome.of("ocr", "--model", out, line).stdout()).containsExactly(line + "\t𝔛<");
+
+    Path text = data.resolve("cut.txt");
+    Outcome batch = Outcome.of("ocr", "--model", out, text, line);
+    assertThat(batch.status()).isOne();
+    assertThat(batch.stdout()).containsExactly(line + "\t𝔛<");
+    assertThat(batch.stderr().getFirst()).startsWith("error: ").contains(text.toString());
+
+    Path model = out.resolve("model.safetensors");
+    Map<String, String> metadata = new HashMap<>(ArrayFiles.metadata(model));
+    metadata.put("alphabet", "ba");
+    ArrayFiles.write(model, ArrayFiles.read(model), metadata);
+    assertThat(Outcome.of("ocr", "--model", out, line).stdout()).containsExactly(line + "\tab");
   }
 
   @Test

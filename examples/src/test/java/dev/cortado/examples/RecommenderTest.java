@@ -44,6 +44,12 @@ class RecommenderTest {
         .hasSize(10);
     Files.writeString(history, "user,item,rating,time\nAnn,unheard of,1,1\n");
     Outcome.of(NAME, "--model", folder, history).assertRefused("knows none", "unheard of");
+    Outcome batch =
+        Outcome.of(
+            NAME, "--model", folder, "--separator", ",", history, folder.resolve("sample.csv"));
+    assertThat(batch.status()).isOne();
+    assertThat(batch.stdout()).hasSize(10);
+    assertThat(batch.stderr().getFirst()).contains(history.toString());
   }
 
   @Test

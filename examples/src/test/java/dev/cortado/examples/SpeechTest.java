@@ -1,7 +1,9 @@
 package dev.cortado.examples;
 
+import static java.nio.charset.StandardCharsets.ISO_8859_1;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import dev.cortado.examples.sound.Recordings;
 import dev.cortado.examples.sound.WavBytes;
 import dev.cortado.io.ArrayFiles;
 import java.io.IOException;
@@ -76,6 +78,38 @@ class SpeechTest {
             data.resolve("all.csv"), "Audio;Text\n10.wav;LH\n11.wav;HL\n15.wav;HL\n12.wav;\n");
     Outcome.of("speech", "--data", manifest, "--out", out, "--epochs", 1).assertTrained();
     assertThat(out.resolve("report.html")).content().contains("12.wav has an empty transcript");
+  }
+
+  @Test
+  void oneRecordingDoesNotSetTheRate() throws IOException {
+    writeTones(data.resolve("10.wav"), "LH", 4000);
+    writeTones(data.resolve("21.wav"), "HL", 48000);
+    assertThat(Recordings.read(data).spectra().sampleRate()).isEqualTo(8000);
+  }
+
+  @Test
+  void theCommandLineSettlesAManifest() throws IOException {
+    Path manifest =
+        Files.writeString(
+            data.resolve("all.csv"), "clip;said\n10.wav;ä\n11.wav;ö\n12.wav;ü\n", ISO_8859_1);
+    Outcome.of("speech", "--data", manifest).assertRefused("not valid UTF-8", "--encoding");
+    Outcome.of("speech", "--data", manifest, "--encoding", "latin1")
+        .assertRefused("--manifest-columns");
+    Outcome.of(
+            "speech",
+            "--data",
+            manifest,
+            "--encoding",
+            "latin1",
+            "--manifest-columns",
+            "clip,said",
+            "--epochs",
+            1,
+            "--out",
+            out)
+        .assertTrained();
+    assertThat(ArrayFiles.metadata(out.resolve("model.safetensors")))
+        .containsEntry("alphabet", "öü");
   }
 
   @Test

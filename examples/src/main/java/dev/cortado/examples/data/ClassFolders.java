@@ -5,47 +5,58 @@ import dev.cortado.examples.data.Listing.Entry;
 import dev.cortado.io.Texts;
 import java.nio.file.Path;
 import java.util.ArrayList;
+import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
-import java.util.Objects;
-import java.util.stream.Collectors;
+import java.util.Optional;
+import java.util.Set;
 
 /** A folder tree of images, each of the class that its own folder is named after. */
 public final class ClassFolders {
   private ClassFolders() {}
 
   /**
-   * Lists the images. Those in class folders under {@code test} are for testing. If there are none,
-   * the first in path order and every tenth after it are.
+   * Lists the images, which may lie in CLASS/, SUBSET/CLASS/ or CLASS/SUBSET/. If none is for
+   * testing, the first in path order and every tenth after it are.
    */
   public static Listing list(Path folder) {
     List<Entry> usable = new ArrayList<>();
+    Map<Entry, Subset> subsets = new HashMap<>();
     List<String> leftOut = new ArrayList<>();
-    String images = ".*\\.(" + String.join("|", Folders.IMAGES) + ")";
-    for (Path file : Folders.filesNamed(folder, images)) {
-      Path parent = Objects.requireNonNullElse(file.getParent(), folder);
-      if (parent.equals(folder)) {
-        leftOut.add(file + " is in no class's folder");
+    List<Path> images =
+        Folders.filesNamed(folder, ".*\\.(" + String.join("|", Folders.IMAGES) + ")");
+    for (Path file : images) {
+      Path relative = folder.relativize(file);
+      int classLevel = relative.getNameCount() - 2;
+      Optional<Subset> subset =
+          classLevel > 0 ? Subset.of(relative.subpath(0, classLevel)) : Optional.empty();
+      if (classLevel >= 0 && subset.isEmpty()) {
+        String name = relative.getName(classLevel).toString();
+        if (Subset.isWholeName(name)) {
+          subset = Subset.named(name);
+          classLevel--;
+        }
+      }
+      if (classLevel < 0) {
+        leftOut.add(
+            file
+                + " is in no class's folder"
+                + (subset.isEmpty() ? "" : ", such as train/CLASS/ or test/CLASS/"));
       } else {
-        usable.add(new Entry(file, Texts.normalize(String.valueOf(parent.getFileName()))));
+        usable.add(new Entry(file, Texts.normalize(relative.getName(classLevel).toString())));
+        subsets.put(usable.getLast(), subset.orElse(Subset.TRAINING));
       }
     }
+    leftOut.addAll(
+        Folders.unused(
+            folder, Set.copyOf(images), "is no ." + String.join(", .", Folders.IMAGES) + " file"));
     if (usable.isEmpty()) {
       throw new CortadoException(
-          folder + " holds neither IDX files nor a folder of images for each class");
+          folder
+              + " holds neither IDX files nor a folder of images for each class"
+              + (leftOut.isEmpty() ? "" : "; " + leftOut.getFirst()));
     }
-    Path testFolder = folder.resolve("test");
-    Map<Boolean, List<Entry>> byUse =
-        usable.stream().collect(Collectors.partitioningBy(entry -> isClassIn(testFolder, entry)));
-    List<Entry> training = byUse.getOrDefault(false, List.of());
-    List<Entry> test = byUse.getOrDefault(true, List.of());
-    return test.isEmpty() || training.isEmpty()
-        ? Listing.holdingOutATenth(usable, leftOut)
-        : new Listing(training, test, leftOut);
-  }
-
-  /** An image that lies in the folder itself is of the class that the folder is named after. */
-  private static boolean isClassIn(Path folder, Entry entry) {
-    return entry.file().startsWith(folder) && !folder.equals(entry.file().getParent());
+    return Listing.split(
+        folder, usable, entry -> subsets.getOrDefault(entry, Subset.TRAINING), leftOut);
   }
 }

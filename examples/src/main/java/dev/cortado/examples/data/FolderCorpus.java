@@ -3,11 +3,15 @@ package dev.cortado.examples.data;
 import dev.cortado.CortadoException;
 import dev.cortado.examples.data.Listing.Entry;
 import dev.cortado.io.Texts;
+import java.nio.charset.Charset;
+import java.nio.charset.StandardCharsets;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.HashMap;
+import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
+import java.util.Set;
 import java.util.regex.Pattern;
 
 /** A folder tree of images or recordings, each with a transcript of the same name beside it. */
@@ -17,11 +21,16 @@ public final class FolderCorpus {
 
   private FolderCorpus() {}
 
-  /**
-   * Lists the files with one of the extensions. In path order, the first and every tenth after it
-   * are for testing.
-   */
+  /** Like {@link #list(Path, Charset, String...)}, for transcripts in UTF-8. */
   public static Listing list(Path folder, String... extensions) {
+    return list(folder, StandardCharsets.UTF_8, extensions);
+  }
+
+  /**
+   * Lists the files with one of the extensions, in the subsets that their folders name. If none is
+   * for testing, the first in path order and every tenth after it are.
+   */
+  public static Listing list(Path folder, Charset charset, String... extensions) {
     // OCR tools name their binarised and normalised images NAME.bin.png and NAME.nrm.png.
     Pattern media =
         Pattern.compile("(?i)(\\.bin|\\.nrm)?\\.(" + String.join("|", extensions) + ")$");
@@ -33,14 +42,15 @@ public final class FolderCorpus {
     List<Entry> usable = new ArrayList<>();
     List<String> leftOut = new ArrayList<>();
     Map<Path, Path> owners = new HashMap<>();
-    for (Path file : files.stream().filter(file -> endsWith(file, media)).toList()) {
+    List<Path> mediaFiles = files.stream().filter(file -> endsWith(file, media)).toList();
+    for (Path file : mediaFiles) {
       Path transcript = transcripts.get(stem(file, media));
       if (transcript == null) {
         leftOut.add(file + " has no .txt or .gt.txt beside it");
       } else if (owners.putIfAbsent(transcript, file) != null) {
         leftOut.add(file + " shares its transcript with " + owners.get(transcript));
       } else {
-        String text = Texts.normalize(Texts.read(transcript));
+        String text = Texts.normalize(Texts.read(transcript, charset));
         if (text.isEmpty()) {
           leftOut.add(file + " has an empty transcript");
         } else {
@@ -48,15 +58,25 @@ public final class FolderCorpus {
         }
       }
     }
+    Set<Path> used = new HashSet<>(mediaFiles);
+    used.addAll(owners.keySet());
+    String kinds = "." + String.join(", .", extensions) + " file";
+    leftOut.addAll(
+        Folders.unused(
+            folder,
+            used,
+            file ->
+                endsWith(file, TEXT) ? "is not the transcript of any " + kinds : "is no " + kinds));
     if (usable.isEmpty()) {
       throw new CortadoException(
-          "%s holds no .%s file with a transcript beside it, as NAME.txt or NAME.gt.txt%s"
-              .formatted(
-                  folder,
-                  String.join(", .", extensions),
-                  leftOut.isEmpty() ? "" : "; " + leftOut.getFirst()));
+          "%s holds no %s with a transcript beside it, as NAME.txt or NAME.gt.txt%s"
+              .formatted(folder, kinds, leftOut.isEmpty() ? "" : "; " + leftOut.getFirst()));
     }
-    return Listing.holdingOutATenth(usable, leftOut);
+    return Listing.split(
+        folder,
+        usable,
+        entry -> Subset.ofFolders(folder, entry.file()).orElse(Subset.TRAINING),
+        leftOut);
   }
 
   private static Map<String, Path> byStem(List<Path> files, Pattern ending) {

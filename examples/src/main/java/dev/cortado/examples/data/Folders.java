@@ -12,7 +12,9 @@ import java.nio.file.attribute.BasicFileAttributes;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Set;
+import java.util.function.Function;
 import java.util.regex.Pattern;
+import java.util.stream.Stream;
 
 /** Finds the files in a folder of data. */
 public final class Folders {
@@ -53,11 +55,31 @@ public final class Folders {
     return found.getFirst();
   }
 
+  /** Returns a sentence for each file of a folder tree that is not used, or is hidden. */
+  public static List<String> unused(Path folder, Set<Path> used, String reason) {
+    return unused(folder, used, _ -> reason);
+  }
+
+  static List<String> unused(Path folder, Set<Path> used, Function<Path, String> reason) {
+    List<Path> hidden = new ArrayList<>();
+    List<Path> files = visibleFiles(folder, hidden);
+    return Stream.concat(
+            files.stream()
+                .filter(file -> !used.contains(file))
+                .map(file -> file + " " + reason.apply(file)),
+            hidden.stream().sorted().map(path -> path + " is hidden"))
+        .toList();
+  }
+
   /**
-   * Returns the files of a folder tree, in path order. It passes over hidden ones, which are
-   * thumbnails, editors' backups and macOS's "._" companions.
+   * Returns the files of a folder tree in path order, but for hidden ones, which are thumbnails,
+   * editors' backups and macOS's "._" companions.
    */
   static List<Path> visibleFiles(Path folder) {
+    return visibleFiles(folder, new ArrayList<>());
+  }
+
+  private static List<Path> visibleFiles(Path folder, List<Path> hidden) {
     if (!Files.isDirectory(folder)) {
       throw new CortadoException(
           folder + (Files.exists(folder) ? " is not a folder" : ": no such folder"));
@@ -67,12 +89,12 @@ public final class Folders {
         new SimpleFileVisitor<>() {
           @Override
           public FileVisitResult preVisitDirectory(Path path, BasicFileAttributes attributes) {
-            return isHidden(path) ? FileVisitResult.SKIP_SUBTREE : FileVisitResult.CONTINUE;
+            return noteIfHidden(path) ? FileVisitResult.SKIP_SUBTREE : FileVisitResult.CONTINUE;
           }
 
           @Override
           public FileVisitResult visitFile(Path path, BasicFileAttributes attributes) {
-            if (!isHidden(path)) {
+            if (!noteIfHidden(path)) {
               files.add(path);
             }
             return FileVisitResult.CONTINUE;
@@ -80,14 +102,19 @@ public final class Folders {
 
           @Override
           public FileVisitResult visitFileFailed(Path path, IOException cause) {
-            if (isHidden(path) || cause instanceof FileSystemLoopException) {
+            if (noteIfHidden(path) || cause instanceof FileSystemLoopException) {
               return FileVisitResult.CONTINUE;
             }
             throw FileErrors.cannot("read", path, cause);
           }
 
-          private boolean isHidden(Path path) {
-            return !path.equals(folder) && String.valueOf(path.getFileName()).startsWith(".");
+          private boolean noteIfHidden(Path path) {
+            boolean isHidden =
+                !path.equals(folder) && String.valueOf(path.getFileName()).startsWith(".");
+            if (isHidden) {
+              hidden.add(path);
+            }
+            return isHidden;
           }
         };
     try {

@@ -4,6 +4,7 @@ import dev.cortado.CortadoException;
 import dev.cortado.examples.data.Listing.Entry;
 import dev.cortado.io.Texts;
 import java.io.IOException;
+import java.nio.charset.Charset;
 import java.nio.file.DirectoryStream;
 import java.nio.file.Files;
 import java.nio.file.InvalidPathException;
@@ -15,6 +16,7 @@ import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import java.util.stream.Collectors;
 import java.util.stream.IntStream;
+import java.util.stream.Stream;
 
 /**
  * A speech corpus in CMU Sphinx's layout, such as AN4. Each line of {@code etc/NAME_train.fileids}
@@ -38,22 +40,32 @@ public final class SphinxCorpus {
   }
 
   /** Lists the corpus's own training and test sets. */
-  public static Listing list(Path folder) {
+  public static Listing list(Path folder, Charset charset) {
     List<String> names = names(folder);
     if (names.size() != 1) {
       throw new CortadoException(
           "%s must hold one NAME%s, but has the names %s"
               .formatted(folder.resolve("etc"), TRAINING_LIST, names));
     }
-    List<Entry> training = part(folder, names.getFirst() + "_train");
-    List<Entry> test = part(folder, names.getFirst() + "_test");
-    Set<Path> seen = training.stream().map(Entry::file).collect(Collectors.toSet());
+    List<Entry> training = part(folder, names.getFirst() + "_train", charset);
+    List<Entry> test = part(folder, names.getFirst() + "_test", charset);
+    Set<Path> seen =
+        training.stream().map(entry -> Listing.identity(entry.file())).collect(Collectors.toSet());
     for (Entry entry : test) {
-      if (seen.contains(entry.file())) {
+      if (seen.contains(Listing.identity(entry.file()))) {
         throw new CortadoException(entry.file() + " is listed for both training and testing");
       }
     }
-    return new Listing(training, test, List.of());
+    List<Entry> all = Stream.concat(training.stream(), test.stream()).toList();
+    Set<Path> listed = all.stream().map(Entry::file).collect(Collectors.toSet());
+    Path recordings = folder.resolve("wav");
+    List<String> leftOut =
+        Files.isDirectory(recordings)
+            ? Folders.unused(recordings, listed, "is in neither the training nor the test list")
+            : List.of();
+    Set<Entry> heldOut = Set.copyOf(test);
+    return Listing.split(
+        folder, all, entry -> heldOut.contains(entry) ? Subset.TEST : Subset.TRAINING, leftOut);
   }
 
   private static List<String> names(Path folder) {
@@ -70,11 +82,11 @@ public final class SphinxCorpus {
     return names;
   }
 
-  private static List<Entry> part(Path folder, String name) {
+  private static List<Entry> part(Path folder, String name, Charset charset) {
     Path idFile = folder.resolve("etc", name + ".fileids");
     Path textFile = folder.resolve("etc", name + ".transcription");
-    List<Line> ids = filledLines(idFile);
-    List<Line> texts = filledLines(textFile);
+    List<Line> ids = filledLines(idFile, charset);
+    List<Line> texts = filledLines(textFile, charset);
     if (ids.isEmpty()) {
       throw new CortadoException(idFile + " lists no recording");
     }
@@ -109,8 +121,8 @@ public final class SphinxCorpus {
     return Texts.normalize(UNSPOKEN.matcher(parts.group(1)).replaceAll(" "));
   }
 
-  private static List<Line> filledLines(Path file) {
-    List<String> lines = Texts.read(file).lines().toList();
+  private static List<Line> filledLines(Path file, Charset charset) {
+    List<String> lines = Texts.read(file, charset).lines().toList();
     return IntStream.range(0, lines.size())
         .mapToObj(i -> new Line(i + 1, lines.get(i).strip()))
         .filter(line -> !Texts.normalize(line.text).isEmpty())

@@ -1,20 +1,22 @@
 package dev.cortado.examples.language;
 
+import dev.cortado.CortadoException;
 import dev.cortado.NDArray;
 import dev.cortado.io.Texts;
 import java.util.Comparator;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Objects;
 import java.util.TreeMap;
 import java.util.stream.Stream;
 
 /** The words that a model knows, each with its index. */
 public final class Vocabulary {
-  /** The word that ends each line. Its index is 0. */
+  /** The word that ends each line. */
   static final String END = "<eos>";
 
-  /** The word that stands for all that are not in the vocabulary. Its index is 1. */
+  /** The word that stands for all that are not in the vocabulary. */
   private static final String UNKNOWN = "<unk>";
 
   private static final List<String> MARKS = List.of(END, UNKNOWN);
@@ -24,7 +26,12 @@ public final class Vocabulary {
 
   private Vocabulary(List<String> words) {
     this.words = words;
-    words.forEach(word -> indices.put(word, indices.size()));
+    for (int i = 0; i < words.size(); i++) {
+      indices.putIfAbsent(words.get(i), i);
+    }
+    if (!indices.keySet().containsAll(MARKS)) {
+      throw new CortadoException("the vocabulary must hold " + END + " and " + UNKNOWN);
+    }
   }
 
   /** Takes the two marks and then the text's commonest words, up to this many in all. */
@@ -39,7 +46,7 @@ public final class Vocabulary {
     return new Vocabulary(Stream.concat(MARKS.stream(), commonest).limit(limit).toList());
   }
 
-  /** Reads what {@link #toString} wrote. */
+  /** Reads what {@link #toString} wrote, in its order. */
   public static Vocabulary parse(String words) {
     return new Vocabulary(wordsOf(words));
   }
@@ -60,10 +67,15 @@ public final class Vocabulary {
    * word has one before it to be predicted from.
    */
   NDArray encode(List<String> text) {
+    int unknown = Objects.requireNonNull(indices.get(UNKNOWN));
     return NDArray.of(
         Stream.concat(Stream.of(END), text.stream())
-            .mapToLong(word -> indices.getOrDefault(word, MARKS.indexOf(UNKNOWN)))
+            .mapToLong(word -> indices.getOrDefault(word, unknown))
             .toArray());
+  }
+
+  boolean contains(String word) {
+    return indices.containsKey(word);
   }
 
   String word(int index) {

@@ -8,6 +8,7 @@ import dev.cortado.examples.data.ClassFolders;
 import dev.cortado.examples.data.Folders;
 import dev.cortado.examples.data.LineRenderer;
 import dev.cortado.examples.data.Listing;
+import dev.cortado.examples.data.Subset;
 import dev.cortado.examples.run.Checksum;
 import dev.cortado.io.ArrayFiles;
 import dev.cortado.io.Images;
@@ -16,9 +17,12 @@ import java.util.ArrayList;
 import java.util.Collections;
 import java.util.List;
 import java.util.Locale;
+import java.util.Set;
 import java.util.function.Supplier;
+import java.util.stream.Collectors;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
 
 /**
  * Pictures to train, validate and test a classifier on.
@@ -46,7 +50,7 @@ public record PictureCorpus(
   /** Draws this many digits and capitals for training, and a fifth as many for testing. */
   public static PictureCorpus render(int count, long seed) {
     LineRenderer renderer = new LineRenderer(seed);
-    return of(render(renderer, count), render(renderer, Math.ceilDiv(count, 5)), List.of());
+    return of(render(renderer, count), null, render(renderer, Math.ceilDiv(count, 5)), List.of());
   }
 
   private static Named render(LineRenderer renderer, int count) {
@@ -64,13 +68,27 @@ public record PictureCorpus(
    */
   public static PictureCorpus read(Path folder) {
     if (!Folders.filesNamed(folder, ".*idx[13]-ubyte(\\.gz)?").isEmpty()) {
-      return of(readIdx(folder, "train", "train"), readIdx(folder, "t10k", "t10k|test"), List.of());
+      List<Path> training = idxFiles(folder, "train", "train");
+      List<Path> test = idxFiles(folder, "t10k", "t10k|test");
+      for (Path file : training) {
+        if (Subset.ofFolders(folder, file).orElse(Subset.TRAINING) != Subset.TRAINING) {
+          throw new CortadoException(
+              file + " is named for training, but lies in a held-out folder");
+        }
+      }
+      Set<Path> used = Stream.concat(training.stream(), test.stream()).collect(Collectors.toSet());
+      return of(
+          readIdx(training),
+          null,
+          readIdx(test),
+          Folders.unused(folder, used, "is none of the four IDX files that are read"));
     }
     Listing files = ClassFolders.list(folder);
     if (files.training().isEmpty()) {
       throw new CortadoException(folder + " holds one image, which leaves none to train on");
     }
-    return of(readFiles(files.training()), readFiles(files.test()), files.leftOut());
+    Named validation = files.validation().isEmpty() ? null : readFiles(files.validation());
+    return of(readFiles(files.training()), validation, readFiles(files.test()), files.leftOut());
   }
 
   /** Reads an image file as the pixels of one picture. */
@@ -90,9 +108,16 @@ public record PictureCorpus(
         files.stream().map(Listing.Entry::text).toList());
   }
 
-  private static Named readIdx(Path folder, String part, String spellings) {
-    Path imageFile = idxFile(folder, part, spellings, "images-idx3");
-    Path labelFile = idxFile(folder, part, spellings, "labels-idx1");
+  /** Returns the file of the images and that of the labels. */
+  private static List<Path> idxFiles(Path folder, String part, String spellings) {
+    return List.of(
+        idxFile(folder, part, spellings, "images-idx3"),
+        idxFile(folder, part, spellings, "labels-idx1"));
+  }
+
+  private static Named readIdx(List<Path> files) {
+    Path imageFile = files.getFirst();
+    Path labelFile = files.getLast();
     NDArray images = readBytes(imageFile, 3, "(count, height, width)");
     NDArray labels = readBytes(labelFile, 1, "(count)");
     if (images.size(0) != labels.size()) {
@@ -100,10 +125,11 @@ public record PictureCorpus(
           "%s has %s images, but %s has %s labels"
               .formatted(imageFile, images.size(0), labelFile, labels.size()));
     }
+    List<String> names = IntStream.range(0, 256).mapToObj(Integer::toString).toList();
     boolean fits = images.size(1) == Pictures.SIDE && images.size(2) == Pictures.SIDE;
     return new Named(
         fits ? images.unsqueeze(1) : Pictures.toPixels(images.div(Pictures.WHITE)),
-        IntStream.of(labels.toIntArray()).mapToObj(Integer::toString).toList());
+        IntStream.of(labels.toIntArray()).mapToObj(names::get).toList());
   }
 
   private static Path idxFile(Path folder, String part, String spellings, String kind) {
@@ -127,15 +153,25 @@ public record PictureCorpus(
     return array;
   }
 
-  /** Takes the first training picture and every 25th after it for validation. */
-  private static PictureCorpus of(Named training, Named test, List<String> leftOut) {
+  /** Without validation pictures, takes the first training picture and every 25th after it. */
+  private static PictureCorpus of(
+      Named training, @Nullable Named validation, Named test, List<String> leftOut) {
     List<String> classes =
-        Stream.concat(training.names.stream(), test.names.stream()).distinct().sorted().toList();
+        Stream.of(training, validation == null ? test : validation, test)
+            .flatMap(part -> part.names.stream())
+            .distinct()
+            .sorted()
+            .toList();
     Pictures all = training.labelled(classes);
     if (all.size() < 2 || classes.size() < 2) {
       throw new CortadoException(
-          "it takes two classes and two pictures besides the test set, but there are %s and %s"
-              .formatted(classes.size(), all.size()));
+          "it takes two classes and two pictures besides the test set, but there are %s and %s%s"
+              .formatted(
+                  classes.size(), all.size(), leftOut.isEmpty() ? "" : "; " + leftOut.getFirst()));
+    }
+    if (validation != null) {
+      return new PictureCorpus(
+          classes, all, validation.labelled(classes), test.labelled(classes), leftOut);
     }
     return new PictureCorpus(
         classes,

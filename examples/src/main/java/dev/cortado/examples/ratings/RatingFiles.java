@@ -1,13 +1,23 @@
 package dev.cortado.examples.ratings;
 
 import dev.cortado.CortadoException;
+import dev.cortado.examples.data.FileErrors;
+import dev.cortado.examples.data.Folders;
+import dev.cortado.examples.data.TableOptions;
+import dev.cortado.io.SettingNeededException;
 import dev.cortado.io.Table;
 import dev.cortado.io.Texts;
+import java.io.IOException;
+import java.io.InputStream;
+import java.nio.charset.StandardCharsets;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.util.BitSet;
+import java.util.Collections;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import java.util.stream.IntStream;
 
@@ -15,45 +25,108 @@ import java.util.stream.IntStream;
 public final class RatingFiles {
   private static final List<String> USER = List.of("user", "userId");
   private static final List<String> ITEM = List.of("item", "itemId", "movieId");
+  private static final List<String> RATING = List.of("rating");
+  private static final List<String> TIME = List.of("timestamp", "time");
   // A table library writes a column of whole numbers like this once it has held a missing value.
   private static final Pattern WHOLE = Pattern.compile("^([0-9]+)[.]0$");
+  // MovieLens's u.data and ratings.dat have no header. Their first line has one of these forms.
+  private static final Pattern MOVIELENS =
+      Pattern.compile("\\d+(\t|::)\\d+\\1[0-5](\\.[05])?\\1\\d{9,10}(\\R|$)");
+  private static final int MOVIELENS_LINE_BYTES = 64;
 
   private final Path file;
   private final Table table;
+  private final int[] rows;
 
-  private RatingFiles(Path file) {
+  private RatingFiles(Path file, Table.Reader reader) {
     this.file = file;
-    table = Table.read(file);
+    table = reader.read(file);
+    // A spreadsheet's blank row is no rating.
+    BitSet filled = new BitSet();
+    for (String column :
+        table.columns().stream()
+            .filter(name -> Collections.frequency(table.columns(), name) == 1)
+            .toList()) {
+      List<String> cells = table.texts(column);
+      IntStream.range(0, cells.size())
+          .filter(row -> !cells.get(row).isEmpty())
+          .forEach(filled::set);
+    }
+    rows = filled.stream().toArray();
+  }
+
+  /** Like {@link #read(Path, TableOptions)}, with no settings. */
+  public static List<Event> read(Path path) {
+    return read(path, new TableOptions());
   }
 
   /** Reads a table, or a folder's {@code ratings.csv}. */
-  public static List<Event> read(Path path) {
-    RatingFiles source = new RatingFiles(tableOf(path));
+  public static List<Event> read(Path path, TableOptions options) {
+    Path file = tableOf(path);
+    RatingFiles source = new RatingFiles(file, readerFor(file, options));
     List<String> users = source.names(USER);
     List<String> items = source.names(ITEM);
-    double[] ratings = source.numbers(List.of("rating"));
-    double[] times = source.numbers(List.of("timestamp", "time"));
-    if (users.isEmpty()) {
-      throw new CortadoException(source.file + " holds no ratings");
+    double[] ratings = source.finite(RATING, source.numbers(RATING));
+    double[] times = source.finite(TIME, source.times());
+    if (source.rows.length == 0) {
+      throw new CortadoException(file + " holds no ratings");
     }
-    return IntStream.range(0, users.size())
+    return IntStream.of(source.rows)
         .mapToObj(row -> new Event(users.get(row), items.get(row), ratings[row], times[row]))
         .toList();
   }
 
   /** Returns the items' titles, if there is a {@code movies.csv} beside the ratings. */
-  public static Map<String, String> titles(Path path) {
+  public static Map<String, String> titles(Path path, TableOptions options) {
     Path file = tableOf(path).resolveSibling("movies.csv");
     Map<String, String> titles = new HashMap<>();
     if (Files.exists(file)) {
-      RatingFiles source = new RatingFiles(file);
+      RatingFiles source;
+      try {
+        source = new RatingFiles(file, Table.reader().charset(options.charset()));
+      } catch (SettingNeededException e) {
+        // The other options describe the ratings.
+        throw e.settings().contains("charset")
+            ? e
+            : new CortadoException(e.problem() + "; save it as plain CSV, or move it away", e);
+      }
       List<String> items = source.names(ITEM);
       List<String> texts = source.table.texts("title");
-      for (int row = 0; row < items.size(); row++) {
-        titles.put(items.get(row), texts.get(row));
-      }
+      IntStream.of(source.rows).forEach(row -> titles.put(items.get(row), texts.get(row)));
     }
     return titles;
+  }
+
+  /** Returns a sentence for each other table in a folder of ratings. */
+  public static List<String> leftOut(Path path) {
+    if (!Files.isDirectory(path)) {
+      return List.of();
+    }
+    return Folders.filesNamed(path, ".*\\.(csv|tsv|txt|dat|data|jsonl?)").stream()
+        .filter(file -> !file.equals(tableOf(path)) && !file.equals(path.resolve("movies.csv")))
+        .map(file -> file + " is neither the folder's ratings.csv nor its movies.csv")
+        .toList();
+  }
+
+  private static Table.Reader readerFor(Path file, TableOptions options) {
+    Table.Reader reader = options.reader();
+    if (options.namesColumns() || !Files.isRegularFile(file)) {
+      return reader;
+    }
+    Matcher start;
+    try (InputStream in = Files.newInputStream(file)) {
+      start =
+          MOVIELENS.matcher(
+              new String(in.readNBytes(MOVIELENS_LINE_BYTES), StandardCharsets.ISO_8859_1));
+    } catch (IOException e) {
+      throw FileErrors.cannot("read", file, e);
+    }
+    if (!start.lookingAt()) {
+      return reader;
+    }
+    return start.group(1).equals("::")
+        ? reader.separator(':').columns("user", "", "item", "", "rating", "", "timestamp")
+        : reader.columns("user", "item", "rating", "timestamp");
   }
 
   private static Path tableOf(Path path) {
@@ -67,40 +140,59 @@ public final class RatingFiles {
             .map(Texts::normalize)
             .map(name -> WHOLE.matcher(name).replaceFirst("$1"))
             .toList();
-    if (names.contains("")) {
-      throw missing(column, names.indexOf(""));
+    for (int row : rows) {
+      if (names.get(row).isEmpty()) {
+        throw missing(column, row, "");
+      }
     }
     return names;
   }
 
   private double[] numbers(List<String> spellings) {
-    String column = column(spellings);
-    double[] numbers = table.numbers(column).toDoubleArray();
-    for (int row = 0; row < numbers.length; row++) {
+    return table.numbers(column(spellings)).toDoubleArray();
+  }
+
+  private double[] times() {
+    List<String> cells = table.texts(column(TIME));
+    // Dates in other forms are refused as dates, since the order of day and month is a guess.
+    boolean dates =
+        rows.length > 0 && cells.get(rows[0]).matches(".*(\\d[-/:]|\\p{L}{3}|\\d\\.\\d\\d?\\.).*");
+    return dates ? cells.stream().mapToDouble(Timestamps::seconds).toArray() : numbers(TIME);
+  }
+
+  private double[] finite(List<String> spellings, double[] numbers) {
+    for (int row : rows) {
       if (!Float.isFinite((float) numbers[row])) {
-        throw missing(column, row);
+        String expected = "; expected all numbers, or all dates such as 2024-01-31 13:45:00";
+        throw missing(column(spellings), row, spellings.equals(TIME) ? expected : "");
       }
     }
     return numbers;
   }
 
+  private static boolean isNamed(String column, List<String> spellings) {
+    return spellings.stream().anyMatch(column.replaceAll("[ _-]", "")::equalsIgnoreCase);
+  }
+
   private String column(List<String> spellings) {
-    List<String> found =
-        table.columns().stream()
-            .filter(
-                name -> spellings.stream().anyMatch(name.replaceAll("[ _-]", "")::equalsIgnoreCase))
-            .toList();
+    List<String> found = table.columns().stream().filter(name -> isNamed(name, spellings)).toList();
+    if (found.isEmpty() && spellings.equals(TIME)) {
+      found =
+          table.columns().stream()
+              .filter(name -> isNamed(name, List.of("date", "datetime")))
+              .toList();
+    }
     if (found.size() != 1) {
       throw new CortadoException(
-          "%s has the columns %s; expected exactly one that is named %s"
+          "%s has the columns %s; expected exactly one that is named %s (if the header is elsewhere or absent, use --header-line or --columns)"
               .formatted(file, table.columns(), String.join(" or ", spellings)));
     }
     return found.getFirst();
   }
 
-  private CortadoException missing(String column, int row) {
+  private CortadoException missing(String column, int row, String expected) {
     return new CortadoException(
-        "%s has no usable %s in row %s below its header, but \"%s\""
-            .formatted(file, column, row + 1, table.texts(column).get(row)));
+        "%s has no usable %s in row %s below its header, but \"%s\"%s"
+            .formatted(file, column, row + 1, table.texts(column).get(row), expected));
   }
 }

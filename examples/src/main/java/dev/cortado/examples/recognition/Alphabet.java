@@ -3,14 +3,20 @@ package dev.cortado.examples.recognition;
 import dev.cortado.CortadoException;
 import dev.cortado.examples.run.SavedModel;
 import java.util.Arrays;
+import java.util.HashMap;
 import java.util.List;
+import java.util.Map;
 
 /** Numbers characters, which are code points, from 1. Class 0 is CTC's blank. */
 public final class Alphabet {
   private final int[] characters;
+  private final Map<Integer, Integer> classes = new HashMap<>();
 
   private Alphabet(int[] characters) {
     this.characters = characters;
+    for (int i = 0; i < characters.length; i++) {
+      classes.putIfAbsent(characters[i], i + 1);
+    }
   }
 
   /** Returns the alphabet of all characters in the texts, in code point order. */
@@ -19,9 +25,9 @@ public final class Alphabet {
         texts.stream().flatMapToInt(String::codePoints).distinct().sorted().toArray());
   }
 
-  /** Returns the characters that a saved model was trained on. */
+  /** Returns the characters that a saved model was trained on, in its order. */
   public static Alphabet of(SavedModel saved) {
-    return of(List.of(saved.text("alphabet")));
+    return new Alphabet(saved.text("alphabet").codePoints().toArray());
   }
 
   /** Returns the number of scores that a model gives each frame: the characters and the blank. */
@@ -46,11 +52,11 @@ public final class Alphabet {
   }
 
   private int classOf(int character) {
-    int index = Arrays.binarySearch(characters, character);
-    if (index < 0) {
+    Integer label = classes.get(character);
+    if (label == null) {
       throw new CortadoException(
           "the alphabet \"%s\" lacks \"%c\"".formatted(characters(), character));
     }
-    return index + 1;
+    return label;
   }
 }

@@ -32,6 +32,7 @@ public record Corpus(
                 entry.file().toString(), entry.text(), () -> features.apply(entry.file()));
     return of(
         listing.training().stream().map(read).toList(),
+        listing.validation().stream().map(read).toList(),
         listing.test().stream().map(read).toList(),
         stack,
         listing.leftOut());
@@ -48,37 +49,51 @@ public record Corpus(
     for (String text : texts) {
       all.add(Sample.compute("sample " + (all.size() + 1), text, () -> features.apply(text)));
     }
-    return of(all.subList(0, count), all.subList(count, all.size()), stack, List.of());
+    return of(all.subList(0, count), List.of(), all.subList(count, all.size()), stack, List.of());
   }
 
   /**
-   * Leaves out the training samples that CTC cannot align at {@code stack} steps a frame, and sets
-   * some of the others aside for validation. Every test sample stays, so that its errors count.
+   * Leaves out the samples that CTC cannot align at {@code stack} steps a frame, but for test
+   * samples, so that their errors count. Without validation samples, it sets some aside.
    */
   public static Corpus of(
-      List<Sample> candidates, List<Sample> test, int stack, List<String> alreadyLeftOut) {
+      List<Sample> candidates,
+      List<Sample> givenValidation,
+      List<Sample> test,
+      int stack,
+      List<String> alreadyLeftOut) {
+    List<String> leftOut = new ArrayList<>();
+    List<Sample> usable = alignable(candidates, stack, leftOut);
+    List<Sample> validation = alignable(givenValidation, stack, leftOut);
+    leftOut.addAll(alreadyLeftOut);
+    boolean setAside = validation.isEmpty();
     List<Sample> training = new ArrayList<>();
-    List<Sample> validation = new ArrayList<>();
-    List<String> leftOut = new ArrayList<>(alreadyLeftOut);
-    for (Sample sample : candidates) {
-      long frames = Features.frameCount(sample.features(), stack);
-      if (frames < sample.framesNeeded()) {
-        leftOut.add(
-            "%s is too short for its transcript: CTC needs %s frames and it has %s"
-                .formatted(sample.name(), sample.framesNeeded(), frames));
-      } else {
-        boolean setAside = (training.size() + validation.size()) % VALIDATION_INTERVAL == 0;
-        (setAside ? validation : training).add(sample);
-      }
+    for (int i = 0; i < usable.size(); i++) {
+      (setAside && i % VALIDATION_INTERVAL == 0 ? validation : training).add(usable.get(i));
     }
     if (training.isEmpty()) {
       throw new CortadoException(
           "found %s usable samples, but training, validation and testing need one each%s"
               .formatted(
                   validation.size() + test.size(),
-                  leftOut.isEmpty() ? "" : "; " + leftOut.getLast()));
+                  leftOut.isEmpty() ? "" : "; " + leftOut.getFirst()));
     }
     return new Corpus(training, validation, test, leftOut);
+  }
+
+  private static List<Sample> alignable(List<Sample> samples, int stack, List<String> leftOut) {
+    List<Sample> usable = new ArrayList<>();
+    for (Sample sample : samples) {
+      long frames = Features.frameCount(sample.features(), stack);
+      if (frames < sample.framesNeeded()) {
+        leftOut.add(
+            "%s is too short for its transcript: CTC needs %s frames and it has %s"
+                .formatted(sample.name(), sample.framesNeeded(), frames));
+      } else {
+        usable.add(sample);
+      }
+    }
+    return usable;
   }
 
   /** Overwrites every sample's features with others of the same shape. */

@@ -1,7 +1,7 @@
 package dev.cortado.examples.recognition;
 
-import dev.cortado.Scope;
 import dev.cortado.examples.run.Commands;
+import dev.cortado.examples.run.InputFiles;
 import dev.cortado.examples.run.Options;
 import dev.cortado.examples.run.SavedModel;
 import java.nio.file.Path;
@@ -20,13 +20,12 @@ public final class Transcription {
 
   /** Prints each file's name, a tab and its text. */
   public static void print(Options options, List<Path> files, Function<Path, String> reader) {
-    for (Path file : files) {
-      try (var _ = Scope.open()) {
-        String text = reader.apply(file);
-        options
-            .stdout()
-            .println(Commands.printable(file.toString()) + "\t" + Commands.printable(text));
-      }
-    }
+    InputFiles.forEach(
+        options,
+        files,
+        file -> {
+          String text = Commands.printable(reader.apply(file));
+          options.stdout().println(Commands.printable(file.toString()) + "\t" + text);
+        });
   }
 }

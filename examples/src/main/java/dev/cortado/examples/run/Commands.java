@@ -1,6 +1,7 @@
 package dev.cortado.examples.run;
 
 import dev.cortado.CortadoException;
+import dev.cortado.examples.data.TextOptions;
 import java.io.PrintWriter;
 import java.nio.charset.StandardCharsets;
 import picocli.CommandLine;
@@ -29,8 +30,8 @@ public final class Commands {
                 (error, _) -> fail(stderr, error.getMessage() + " (see --help)", ExitCode.USAGE))
             .setExecutionExceptionHandler(
                 (error, _, _) -> {
-                  if (error instanceof CortadoException) {
-                    return fail(stderr, String.valueOf(error.getMessage()), ExitCode.SOFTWARE);
+                  if (error instanceof CortadoException refusal) {
+                    return fail(stderr, TextOptions.messageOf(refusal), ExitCode.SOFTWARE);
                   }
                   throw error;
                 });

@@ -1,9 +1,11 @@
 package dev.cortado.examples.sound;
 
 import dev.cortado.NDArray;
+import dev.cortado.Scope;
 import dev.cortado.examples.data.FolderCorpus;
 import dev.cortado.examples.data.Listing;
 import dev.cortado.examples.data.ManifestCorpus;
+import dev.cortado.examples.data.ManifestOptions;
 import dev.cortado.examples.data.SphinxCorpus;
 import dev.cortado.examples.recognition.Corpus;
 import dev.cortado.io.Audio;
@@ -12,17 +14,31 @@ import java.nio.file.Path;
 
 /** A corpus of spectra that are not standardised yet, and what made them. */
 public record Recordings(Corpus corpus, Spectra spectra) {
-  /** Reads a corpus in any of the layouts, at the rate of its first test recording. */
+  /** Reads a corpus with no settings. */
   public static Recordings read(Path data) {
+    return read(data, new ManifestOptions());
+  }
+
+  /** Reads a corpus in any of the layouts, at the median of its recordings' rates. */
+  public static Recordings read(Path data, ManifestOptions options) {
     Listing files;
     if (Files.isRegularFile(data)) {
-      files = ManifestCorpus.list(data);
+      files = ManifestCorpus.list(data, options);
+    } else if (SphinxCorpus.isIn(data)) {
+      files = SphinxCorpus.list(data, options.charset());
     } else {
-      files = SphinxCorpus.isIn(data) ? SphinxCorpus.list(data) : FolderCorpus.list(data, "wav");
+      files = FolderCorpus.list(data, options.charset(), "wav");
     }
-    Spectra spectra = new Spectra(Audio.read(files.test().getFirst().file()).sampleRate());
+    int[] rates = files.all().stream().mapToInt(entry -> rateOf(entry.file())).sorted().toArray();
+    Spectra spectra = new Spectra(rates[rates.length / 2]);
     return new Recordings(
         Corpus.read(files, file -> spectra.of(spectra.sound(file)), Spectra.STACK), spectra);
+  }
+
+  private static int rateOf(Path file) {
+    try (var _ = Scope.open()) {
+      return Audio.read(file).sampleRate();
+    }
   }
 
   /** Makes up this many utterances for training, and an eighth as many for testing. */

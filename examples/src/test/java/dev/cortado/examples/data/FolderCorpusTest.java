@@ -36,6 +36,7 @@ class FolderCorpusTest {
     write("b 1.2%.JPG", "");
     write("b 1.2%.TXT", "capitals");
     write("c.png", "");
+    write("f.webp", "");
     write("d.png", "");
     write("d.txt", " \r\n");
     write("._a.png", "");
@@ -48,7 +49,11 @@ class FolderCorpusTest {
         .satisfiesExactly(
             reason -> assertThat(reason).contains("a.nrm.png shares its transcript"),
             reason -> assertThat(reason).contains("c.png has no .txt"),
-            reason -> assertThat(reason).contains("d.png has an empty transcript"));
+            reason -> assertThat(reason).contains("d.png has an empty transcript"),
+            reason -> assertThat(reason).contains("a.txt is not the transcript of any"),
+            reason -> assertThat(reason).contains("f.webp is no .png, .jpg file"),
+            reason -> assertThat(reason).contains("._a.png is hidden"),
+            reason -> assertThat(reason).contains(".thumbnails is hidden"));
   }
 
   @Test

@@ -1,5 +1,6 @@
 package dev.cortado.examples.data;
 
+import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static org.junit.jupiter.api.Assumptions.assumeTrue;
@@ -28,7 +29,7 @@ class SphinxCorpusTest {
   void keepsOnlyTheSpokenWords() {
     assertThat(SphinxCorpus.isIn(folder)).isTrue();
     assertThat(SphinxCorpus.isIn(folder.resolve("etc"))).isFalse();
-    Listing listing = SphinxCorpus.list(folder);
+    Listing listing = SphinxCorpus.list(folder, UTF_8);
     assertThat(listing.training())
         .containsExactly(
             new Entry(folder.resolve("wav/ann/1.wav"), "YES A"),
@@ -39,14 +40,14 @@ class SphinxCorpusTest {
   @Test
   void namesALineThatBelongsToAnotherRecording() throws IOException {
     write("my_test.transcription", "\nGO ON (3)");
-    assertThatThrownBy(() -> SphinxCorpus.list(folder))
+    assertThatThrownBy(() -> SphinxCorpus.list(folder, UTF_8))
         .hasMessageContainingAll("my_test.transcription, line 2", "WORDS (2)", "GO ON (3)");
   }
 
   @Test
   void refusesListsOfDifferentLengths() throws IOException {
     write("my_test.fileids", "eve/2\neve/3");
-    assertThatThrownBy(() -> SphinxCorpus.list(folder))
+    assertThatThrownBy(() -> SphinxCorpus.list(folder, UTF_8))
         .hasMessageContainingAll("my_test.fileids has 2 lines", "my_test.transcription has 1");
   }
 
@@ -54,15 +55,26 @@ class SphinxCorpusTest {
   void refusesToTestOnATrainingRecording() throws IOException {
     write("my_test.fileids", "ann/1");
     write("my_test.transcription", "YES A (1)");
-    assertThatThrownBy(() -> SphinxCorpus.list(folder))
+    assertThatThrownBy(() -> SphinxCorpus.list(folder, UTF_8))
         .hasMessageEndingWith("1.wav is listed for both training and testing");
+  }
+
+  @Test
+  void reportsARecordingThatNoListNames() throws IOException {
+    Path ann = Files.createDirectories(folder.resolve("wav/ann"));
+    Files.createFile(ann.resolve("1.wav"));
+    Path stray = Files.createFile(ann.resolve("9.wav"));
+    assertThat(SphinxCorpus.list(folder, UTF_8).leftOut())
+        .singleElement()
+        .asString()
+        .startsWith(stray + " ");
   }
 
   @Test
   void listsAn4() {
     Path an4 = Path.of("../../shared/data/an4");
     assumeTrue(Files.isDirectory(an4), "AN4 is not at " + an4);
-    Listing listing = SphinxCorpus.list(an4);
+    Listing listing = SphinxCorpus.list(an4, UTF_8);
     assertThat(listing.training()).hasSize(948).allMatch(entry -> entry.text().matches("[A-Z ]+"));
     assertThat(listing.test()).hasSize(130).allMatch(entry -> Files.exists(entry.file()));
   }

@@ -9,6 +9,8 @@ import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.List;
+import java.util.stream.Collectors;
+import java.util.stream.IntStream;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 
@@ -30,6 +32,33 @@ class TextCorpusTest {
     assertThat(corpus.test().toIntArray()).containsExactly(0, 1, 2, 0);
     assertThat(corpus.unigramPerplexity())
         .isCloseTo(Math.cbrt(11 / 2.0 * 11 / 4 * 11 / 3), within(1e-9));
+  }
+
+  @Test
+  void foldersSetTheUseOfTheirFilesAndOthersAreReported() throws IOException {
+    for (String name : List.of("Train/a", "Train/b", "dev/c", "Test/train", "notes")) {
+      Path file = folder.resolve(name + ".txt");
+      Files.createDirectories(file.getParent());
+      Files.writeString(file, name);
+    }
+    TextCorpus corpus = TextCorpus.read(folder);
+    assertThat(corpus.vocabulary()).hasToString("<eos> <unk> Train/a Train/b");
+    assertThat(corpus.summary()).startsWith("4 training, 2 validation and 2 test words");
+    assertThat(corpus.leftOut()).singleElement().asString().contains("notes.txt");
+  }
+
+  @Test
+  void warnsWhenTheTestWordsAreUnknown() throws IOException {
+    String unspaced =
+        IntStream.range(0, 200).mapToObj(i -> "第" + i + "行\n").collect(Collectors.joining());
+    assertThat(TextCorpus.read(Files.writeString(folder.resolve("a.txt"), unspaced)).summary())
+        .contains("warning: 100% of the test words are <unk>");
+  }
+
+  @Test
+  void aSavedVocabularyKeepsItsOrder() {
+    assertThat(Vocabulary.parse("z <unk> a <eos>").encode(List.of("a", "z", "?")).toIntArray())
+        .containsExactly(3, 2, 0, 1);
   }
 
   @Test

@@ -21,10 +21,19 @@ class CorpusTest {
   @Test
   void theThreePartsDoNotOverlap() {
     List<Sample> candidates = IntStream.range(0, 100).mapToObj(i -> sample("t" + i, 9)).toList();
-    Corpus corpus = Corpus.of(candidates, List.of(sample("z", 1)), 1, List.of());
+    Corpus corpus = Corpus.of(candidates, List.of(), List.of(sample("z", 1)), 1, List.of());
     assertThat(corpus.validation()).hasSize(4);
     assertThat(corpus.training()).hasSize(96).doesNotContainAnyElementsOf(corpus.validation());
     assertThat(corpus.alphabet().characters()).isEqualTo("0123456789t");
+  }
+
+  @Test
+  void aGivenValidationSetLeavesAllOtherSamplesForTraining() {
+    List<Sample> candidates = List.of(sample("a", 9), sample("b", 9));
+    Corpus corpus =
+        Corpus.of(candidates, List.of(sample("v", 9)), List.of(sample("t", 9)), 1, List.of());
+    assertThat(corpus.training()).isEqualTo(candidates);
+    assertThat(corpus.validation()).extracting(Sample::text).containsExactly("v");
   }
 
   @Test
@@ -37,7 +46,7 @@ class CorpusTest {
   @Test
   void reportsWhatCannotBeAlignedButStillTestsOnIt() {
     List<Sample> candidates = List.of(sample("ab", 4), sample("aa", 6), sample("bb", 7));
-    Corpus corpus = Corpus.of(candidates, List.of(sample("long", 1)), 3, List.of());
+    Corpus corpus = Corpus.of(candidates, List.of(), List.of(sample("long", 1)), 3, List.of());
     assertThat(corpus.leftOut())
         .containsExactly("aa is too short for its transcript: CTC needs 3 frames and it has 2");
     assertThat(corpus.test()).hasSize(1);

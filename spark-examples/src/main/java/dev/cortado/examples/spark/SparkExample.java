@@ -2,6 +2,7 @@ package dev.cortado.examples.spark;
 
 import dev.cortado.examples.Ocr;
 import dev.cortado.examples.Speech;
+import dev.cortado.examples.data.ManifestOptions;
 import dev.cortado.examples.recognition.Corpus;
 import dev.cortado.examples.recognition.Evaluation;
 import dev.cortado.examples.recognition.Recogniser;
@@ -71,6 +72,7 @@ public final class SparkExample implements Runnable {
 
   @Mixin private final ClusterOptions cluster = new ClusterOptions();
   @Mixin private final RunOptions options = new RunOptions();
+  @Mixin private final ManifestOptions format = new ManifestOptions();
 
   /** Runs the example. */
   public static void main(String[] args) {
@@ -88,13 +90,16 @@ public final class SparkExample implements Runnable {
     } else if (lines != null) {
       throw options.misuse("--lines is for rendered lines and cannot go with --speech");
     } else {
-      Recordings recordings = Recordings.read(speech);
+      Recordings recordings = Recordings.read(speech, format);
       recordings.corpus().changeFeatures(Speech.Model::standardise);
       run(recordings.corpus(), Task.speech(recordings, options.epochsOr(50), batchSize));
     }
   }
 
   private void run(Corpus corpus, Task task) {
+    corpus
+        .leftOut()
+        .forEach(reason -> options.stderr().println("left out: " + Commands.printable(reason)));
     cluster.inSession("Cortado " + task.name(), spark -> trainAndTest(spark, corpus, task));
   }
 

@@ -1,0 +1,55 @@
+package dev.cortado.examples.language;
+
+import dev.cortado.CortadoException;
+import dev.cortado.examples.data.Folders;
+import dev.cortado.examples.data.Subset;
+import java.nio.file.Path;
+import java.util.List;
+import java.util.Optional;
+import java.util.Set;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
+
+/** The files of a folder of text, by their use. The held-out lists may be empty. */
+record TextFiles(
+    List<Path> training, List<Path> validation, List<Path> test, List<String> leftOut) {
+  static TextFiles in(Path folder) {
+    List<Path> files = Folders.filesNamed(folder, ".*");
+    List<Path> training = part(folder, files, Subset.TRAINING, "train");
+    if (training.isEmpty()) {
+      throw new CortadoException(
+          folder + " must hold a folder train, or a file with a name like train.txt, but has none");
+    }
+    List<Path> validation = part(folder, files, Subset.VALIDATION, "valid");
+    List<Path> test = part(folder, files, Subset.TEST, "test");
+    Set<Path> used =
+        Stream.of(training, validation, test).flatMap(List::stream).collect(Collectors.toSet());
+    return new TextFiles(
+        training,
+        validation,
+        test,
+        Folders.unused(folder, used, "is not the training, validation or test text"));
+  }
+
+  /** Returns the one file with the subset's usual name, or else all that belong to the subset. */
+  private static List<Path> part(Path folder, List<Path> files, Subset subset, String usualName) {
+    List<Path> found =
+        files.stream()
+            .filter(file -> Subset.of(folder.relativize(file)).equals(Optional.of(subset)))
+            .toList();
+    String pattern = "(?i)(.*[._ -])?" + usualName + "(ing|ation)?([._ -].*)?";
+    List<Path> usual =
+        found.stream().filter(file -> String.valueOf(file.getFileName()).matches(pattern)).toList();
+    if (usual.size() == 1) {
+      return usual;
+    }
+    // Files that only their names mark out are likelier to be versions of one text than its parts.
+    if (found.size() > 1
+        && found.stream().anyMatch(file -> Subset.ofFolders(folder, file).isEmpty())) {
+      throw new CortadoException(
+          "%s must hold one file with a name like %s.txt, but has both %s and %s"
+              .formatted(folder, usualName, found.get(0), found.get(1)));
+    }
+    return found;
+  }
+}

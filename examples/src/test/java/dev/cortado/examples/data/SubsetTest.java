@@ -1,0 +1,95 @@
+package dev.cortado.examples.data;
+
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
+
+import dev.cortado.examples.data.Listing.Entry;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.List;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.io.TempDir;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
+
+class SubsetTest {
+  @TempDir Path folder;
+
+  @ParameterizedTest
+  @CsvSource({
+    "Test,TEST",
+    "TESTING,TEST",
+    "seg_test,TEST",
+    "TestImages,TEST",
+    "testset,TEST",
+    "eval,TEST",
+    "held-out,TEST",
+    "test/train,TEST",
+    "val,VALIDATION",
+    "Valid,VALIDATION",
+    "val2017,VALIDATION",
+    "validation,VALIDATION",
+    "dev-clean,VALIDATION",
+    "train/dev,VALIDATION",
+    "train_test_split/val,VALIDATION"
+  })
+  void noReaderTrainsOnAHeldOutFolder(String name, Subset subset) throws IOException {
+    List<String> lines = List.of("latest/a/1", "latest/b/2", "latest/b/3", name + "/a/4");
+    StringBuilder manifest = new StringBuilder("path,text\n");
+    for (String line : lines) {
+      write(line + ".png", "");
+      write(line + ".txt", "text");
+      manifest.append(line).append(".png,text\n");
+    }
+    Path list = write("list.csv", manifest.toString());
+    for (Listing listing :
+        List.of(
+            ClassFolders.list(folder),
+            FolderCorpus.list(folder, "png"),
+            ManifestCorpus.list(list, new ManifestOptions()))) {
+      assertThat(listing.all()).hasSize(4);
+      assertThat(subset == Subset.TEST ? listing.test() : listing.validation())
+          .extracting(Entry::file)
+          .containsExactly(folder.resolve(name + "/a/4.png"));
+    }
+  }
+
+  @Test
+  void aSubsetIsNoClassUnlessItLiesInOne() throws IOException {
+    for (String name : List.of("test tube/1", "train/valid/2", "cat/Test/3", "test/4")) {
+      write(name + ".png", "");
+    }
+    write("cat/5.heic", "");
+    Listing listing = ClassFolders.list(folder);
+    assertThat(listing.training()).extracting(Entry::text).containsExactly("test tube", "valid");
+    assertThat(listing.test()).extracting(Entry::text).containsExactly("cat");
+    assertThat(listing.leftOut())
+        .satisfiesExactly(
+            reason -> assertThat(reason).contains("4.png is in no class's folder"),
+            reason -> assertThat(reason).contains("5.heic"));
+  }
+
+  @Test
+  void aManifestsColumnNamesTheSubsetsAndAFileListedTwiceStaysHeldOut() throws IOException {
+    Path list =
+        write("a.csv", "path,text,split\ndev/a,A,\ndev/b,B,train\ndev/c,C,val\ndev/./b,B,Test\n");
+    Listing listing = ManifestCorpus.list(list, new ManifestOptions());
+    assertThat(listing.training()).extracting(Entry::text).containsExactly("A");
+    assertThat(listing.validation()).extracting(Entry::text).containsExactly("C");
+    assertThat(listing.test()).extracting(Entry::text).containsExactly("B");
+    assertThat(listing.leftOut()).singleElement().asString().endsWith("is listed again");
+  }
+
+  @Test
+  void heldOutFoldersAloneAreRefused() throws IOException {
+    write("val/cat/1.png", "");
+    write("test/cat/1.png", "");
+    assertThatThrownBy(() -> ClassFolders.list(folder)).hasMessageContaining("none to train on");
+  }
+
+  private Path write(String name, String text) throws IOException {
+    Files.createDirectories(folder.resolve(name).getParent());
+    return Files.writeString(folder.resolve(name), text);
+  }
+}
