@@ -29,7 +29,13 @@ final class HeaderSearch {
     }
     Row header = rows.get(index);
     if (index > 0 && !isBelowTitle(rows, index)) {
-      throw rivals(rows.getFirst(), header);
+      throw unsure(
+          "line %d fills %d of the %d cells of line %d, and either could be the header"
+              .formatted(
+                  rows.getFirst().line(),
+                  rows.getFirst().filled(),
+                  header.extent(),
+                  header.line()));
     }
     List<String> numbers = header.cells().stream().filter(Notation::isNumber).toList();
     if (!numbers.isEmpty() && !areLabels(numbers, rows, index)) {
@@ -38,7 +44,11 @@ final class HeaderSearch {
               .formatted(header.line(), Messages.quote(numbers.getFirst())));
     }
     if (headsNumbers(rows, index + 1)) {
-      throw rivals(header, rows.get(index + 1));
+      Row next = rows.get(index + 1);
+      throw unsure(
+          "line %d has words above a column of numbers (%s), so it or line %d could be the header"
+              .formatted(
+                  next.line(), Messages.quote(String.join(", ", next.cells())), header.line()));
     }
     return header.index();
   }
@@ -104,14 +114,6 @@ final class HeaderSearch {
             .limit(1)
             .flatMap(row -> row.cells().stream().skip(1))
             .noneMatch(isYear);
-  }
-
-  private static IOException rivals(Row first, Row second) {
-    return new AmbiguityException(
-        "line %d fills %d cells and line %d fills %d, and either could be the header"
-            .formatted(first.line(), first.filled(), second.line(), second.filled()),
-        HEADER_LINE,
-        COLUMNS);
   }
 
   private static IOException unsure(String reason) {

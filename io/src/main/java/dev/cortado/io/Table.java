@@ -248,6 +248,9 @@ public final class Table {
         throw new IOException("it is a workbook or an archive; save the sheet as CSV");
       }
       String text = Texts.decode(source, charset);
+      if (text.startsWith("```") && headerLine == 0) {
+        throw new IOException("it starts with a Markdown code fence; remove both fences");
+      }
       int skipped = footer == null ? 0 : footer;
       if (separator == null && JsonRows.recognises(text)) {
         Grid all = JsonRows.parse(text);

@@ -101,8 +101,8 @@ class TableTest {
 
   @Test
   void takesNoRowForTheHeaderIfItsNeighbourCouldBeIt() {
-    assertRefused("a,,c\r\r\nx,y,z\r\r\nu,v,w\r\r\n", "line 1 fills 2 cells and line 3 fills 3");
-    assertRefused("Sales,final\na,b\n1,x\n2,y\n", "line 1 fills 2 cells and line 2 fills 2");
+    assertRefused("a,,c\r\r\nx,y,z\r\r\nu,v,w\r\r\n", "line 1 fills 2 of the 3 cells of line 3");
+    assertRefused("Sales,final\na,b\n1,x\n2,y\n", "line 2 has words above a column of numbers");
   }
 
   @Test
@@ -179,7 +179,8 @@ class TableTest {
   void namesTheLineOfADamagedRow() {
     assertRefused("a,b\n1,x\n2,y, z\n3,w\n", "line 3 has 3 cells; expected 2");
     assertRefused("a,b\n1,x\n2,y\n3\n", "line 4 has 1 cells");
-    assertRefused("a,b\nf,x, y\ng,x, y\nh,x, y\n", "line 1 fills 2 cells and line 2 fills 3");
+    assertRefused("a,b\nf,x, y\ng,x, y\nh,x, y\n", "line 1 fills 2 of the 3 cells of line 2");
+    assertRefused("```json\n{\"a\": 1}\n```\n", "code fence");
     assertRefused("a,b\n1,x\n2,\"y\n3,z\n", "quotes in line 3 are not paired");
     assertRefused("a,b\n1,x\nabout 2,y\n", "line 3 has 'about 2' in column 'a'");
     assertRefused("b,a\nx,1\ny,2.5\nTotal,3.5\n", "line 4 could hold the totals");

@@ -117,7 +117,7 @@ class TableWritersTest {
       } catch (SettingNeededException refused) {
         // Of several columns, only a first row of words over a column of numbers is in doubt.
         if (names.size() > 1) {
-          assertThat(refused).as(text).hasMessageContaining("either could be the header");
+          assertThat(refused).as(text).hasMessageContaining("words above a column of numbers");
         }
         table = Table.reader().headerLine(1).quoting(true).read(text.getBytes(UTF_8));
       }
