@@ -7,7 +7,6 @@ import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.IdentityHashMap;
 import java.util.List;
-import java.util.Map;
 import java.util.Objects;
 
 /** A CSV, TSV or JSON Lines file that lists images or recordings with their transcripts. */
@@ -21,7 +20,7 @@ public final class ManifestCorpus {
   public static Listing list(Path manifest, ManifestOptions options) {
     List<Manifest.Entry> entries = options.read(manifest).entries();
     List<Entry> usable = new ArrayList<>();
-    Map<Entry, Subset> subsets = new IdentityHashMap<>();
+    IdentityHashMap<Entry, Subset> subsets = new IdentityHashMap<>();
     List<String> leftOut = new ArrayList<>();
     int shared = sharedFolders(entries);
     for (Manifest.Entry entry : entries) {

@@ -69,6 +69,7 @@ public record PictureCorpus(
   public static PictureCorpus read(Path folder) {
     if (!Folders.filesNamed(folder, ".*idx[13]-ubyte(\\.gz)?").isEmpty()) {
       List<Path> training = idxFiles(folder, "train", "train");
+      Named trainingSet = readIdx(training);
       List<Path> test = idxFiles(folder, "t10k", "t10k|test");
       for (Path file : training) {
         if (Subset.ofFolders(folder, file).orElse(Subset.TRAINING) != Subset.TRAINING) {
@@ -78,7 +79,7 @@ public record PictureCorpus(
       }
       Set<Path> used = Stream.concat(training.stream(), test.stream()).collect(Collectors.toSet());
       return of(
-          readIdx(training),
+          trainingSet,
           null,
           readIdx(test),
           Folders.unused(folder, used, "is none of the four IDX files that are read"));
