@@ -15,9 +15,9 @@ import java.util.List;
 @FunctionalInterface
 public interface BatchLoss<M extends Layer, S> extends Serializable {
   /**
-   * Returns the loss of each sample, or their mean. It runs inside a scope, recording and any
-   * autocast, with a generator that depends only on the seed, the epoch, the step and the
-   * partition.
+   * Returns the loss of each sample or token, or their mean, which may be weighted or masked. It
+   * runs inside a scope, recording and any autocast, with a generator that depends only on the
+   * seed, the epoch, the step and the partition.
    *
    * @param batch one or more samples, which are cached and must not be changed
    * @param device where the model is

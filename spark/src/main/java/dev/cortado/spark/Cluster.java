@@ -4,11 +4,12 @@ import dev.cortado.CortadoException;
 import dev.cortado.nn.Layer;
 import java.util.Collections;
 import java.util.List;
+import java.util.Map;
 import org.apache.spark.api.java.JavaRDD;
 import org.apache.spark.api.java.JavaSparkContext;
 import org.apache.spark.broadcast.Broadcast;
 
-/** Runs each round as one Spark job, which leaves nothing behind and so can be retried freely. */
+/** Runs each round as a Spark job, which leaves nothing behind and so can be retried freely. */
 final class Cluster<M extends Layer, S> implements AutoCloseable {
   /** With more partitions than this, executors join the replies in groups first. */
   private static final int MOST_DIRECT_REPLIES = 8;
@@ -24,10 +25,13 @@ final class Cluster<M extends Layer, S> implements AutoCloseable {
     workers = context.broadcast(new WorkerPool<>(job));
   }
 
-  Mean run(Round round, Parcel start) {
-    String what =
-        "SparkTrainer: cannot take step %s of epoch %s".formatted(round.firstStep(), round.epoch());
-    Mean mean = new Mean(Failures.runJob(what, () -> collect(round, start)));
+  /**
+   * Runs a round.
+   *
+   * @param factors what {@link LossCounts#corrections} gave, if anything
+   */
+  Mean run(Round round, Parcel start, Map<Integer, Map<Integer, Double>> factors) {
+    Mean mean = new Mean(Failures.runJob(round.failure(), () -> collect(round, start, factors)));
     Reply totals = mean.totals();
     cache.spreadOverNewExecutors(totals.tasks, totals.executors.size());
     return mean;
@@ -41,10 +45,12 @@ final class Cluster<M extends Layer, S> implements AutoCloseable {
     }
   }
 
-  private List<Reply> collect(Round round, Parcel start) {
+  private List<Reply> collect(
+      Round round, Parcel start, Map<Integer, Map<Integer, Double>> factors) {
     Broadcast<Parcel> shared = context.broadcast(start);
     try {
-      JavaRDD<Reply> replies = train(cache.shards(), cache.checksums(), workers, round, shared);
+      JavaRDD<Reply> replies =
+          train(cache.shards(), cache.checksums(), workers, round, shared, factors);
       return replies.getNumPartitions() <= MOST_DIRECT_REPLIES
           ? replies.collect()
           : collectInGroups(replies, round);
@@ -58,14 +64,16 @@ final class Cluster<M extends Layer, S> implements AutoCloseable {
       long[] checksums,
       Broadcast<WorkerPool<M, S>> workers,
       Round round,
-      Broadcast<Parcel> start) {
+      Broadcast<Parcel> start,
+      Map<Integer, Map<Integer, Double>> factors) {
     return shards.flatMap(
         shard -> {
           requireUnchanged(shard, checksums[shard.partition()]);
           List<List<S>> batches = shard.batches(round);
+          Map<Integer, Double> own = factors.getOrDefault(shard.partition(), Map.of());
           return batches.isEmpty()
               ? Collections.emptyIterator()
-              : List.of(workers.value().run(round, shard.partition(), batches, start.value()))
+              : List.of(workers.value().run(round, shard.partition(), batches, start.value(), own))
                   .iterator();
         });
   }

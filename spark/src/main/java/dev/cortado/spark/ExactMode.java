@@ -16,6 +16,11 @@ record ExactMode() implements Mode {
   }
 
   @Override
+  public String toString() {
+    return "exact";
+  }
+
+  @Override
   public void send(Replica<?> driver, Packer packer, Parcel start) {}
 
   @Override
@@ -26,7 +31,7 @@ record ExactMode() implements Mode {
 
   @Override
   public void reply(Replica<?> worker, Parcel start, Packer packer, Parcel reply) {
-    double scale = worker.lossScale();
+    double scale = worker.step().lossScale();
     worker
         .model()
         .parameters()
@@ -53,9 +58,9 @@ record ExactMode() implements Mode {
               NDArray data = Objects.requireNonNull(parameters.get(name)).data();
               try (var _ = Scope.open();
                   var _ = Autograd.record()) {
-                driver.backward(Models.widened(data).mul(gradient.to(data.device())).sum());
+                driver.step().backward(Models.widened(data).mul(gradient.to(data.device())).sum());
               }
             });
-    driver.step();
+    driver.step().update(driver.optimizer());
   }
 }

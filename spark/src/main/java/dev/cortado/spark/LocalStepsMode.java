@@ -13,6 +13,11 @@ record LocalStepsMode(int stepsPerRound) implements Mode {
   private static final String MASTER = ".master";
 
   @Override
+  public String toString() {
+    return stepsPerRound + " local steps";
+  }
+
+  @Override
   public void send(Replica<?> driver, Packer packer, Parcel start) {
     packOptimizer(driver, packer, start);
   }
@@ -24,12 +29,12 @@ record LocalStepsMode(int stepsPerRound) implements Mode {
 
   @Override
   public void afterBackward(Replica<?> worker) {
-    worker.step();
+    worker.step().update(worker.optimizer());
   }
 
   @Override
   public void reply(Replica<?> worker, Parcel start, Packer packer, Parcel reply) {
-    ModelChanges.pack(Models.trainable(worker.model()), start, packer, reply);
+    ModelChanges.pack(Part.MODEL, Models.trainable(worker.model()), start, packer, reply);
     packOptimizer(worker, packer, reply);
     reply.putAll(Part.SCALER, worker.scaler().state());
   }

@@ -9,37 +9,50 @@ import dev.cortado.spark.Parcel.Part;
 import java.util.ArrayList;
 import java.util.Collections;
 import java.util.Comparator;
+import java.util.EnumMap;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 
 /**
  * Joins replies in the order of their partitions, so that the order of their arrival changes no
- * bit. Floats are averaged by sample count, with an absent array as 0. Integers, such as step
- * counts, are those of the partition with the most samples. The scaler is the one with the lowest
- * scale, so that no worker goes on overflowing.
+ * bit. Floats are averaged by what the losses are means of, and buffers by sample count, with an
+ * absent array as 0. Integers, such as step counts, are those of the partition with the most
+ * samples. The scaler is the one with the lowest scale, so that no worker goes on overflowing.
  */
 final class Mean {
   private final List<Reply> replies = new ArrayList<>();
-  private final long samples;
+  private final Map<Part, Map<String, NDArray>> means = new EnumMap<>(Part.class);
+  private final Tally all;
 
   Mean(Iterable<Reply> unordered) {
     unordered.forEach(replies::add);
     replies.sort(Comparator.comparingInt(reply -> reply.partition));
-    samples = replies.stream().mapToLong(reply -> reply.samples).sum();
+    all = totals().tally;
   }
 
-  /** Returns new arrays on the CPU. */
+  /** Returns arrays on the CPU, which the first call makes in its scope. */
   Map<String, NDArray> of(Part part) {
+    return means.computeIfAbsent(part, this::join);
+  }
+
+  private Map<String, NDArray> join(Part part) {
     if (part == Part.SCALER) {
       return Collections.min(replies, Comparator.comparingDouble(Mean::scale)).arrays.unpack(part);
     }
     Reply leader = Collections.max(replies, Comparator.comparingLong(reply -> reply.largestShare));
     Map<String, NDArray> joined = new LinkedHashMap<>();
     for (Reply reply : replies) {
+      double share =
+          part == Part.BUFFERS || all.weight == 0
+              ? (double) reply.tally.samples / all.samples
+              : reply.tally.weight / all.weight;
       for (Map.Entry<String, PackedArray> entry : reply.arrays.packed(part).entrySet()) {
         if (entry.getValue().dtype().isFloat()) {
-          add(joined, entry.getKey(), entry.getValue(), (double) reply.samples / samples);
+          // A batch in which no label counts may have NaN for gradients.
+          if (share != 0) {
+            add(joined, entry.getKey(), entry.getValue(), share);
+          }
         } else if (reply.equals(leader)) {
           joined.put(entry.getKey(), entry.getValue().unpack());
         }
@@ -59,7 +72,7 @@ final class Mean {
     Parcel parcel = new Parcel();
     for (Part part : Part.values()) {
       try (var _ = Workspace.open()) {
-        of(part)
+        join(part)
             .forEach(
                 (name, array) -> {
                   Packer packer = cameNarrow(part, name) ? narrowing : Packer.EXACT;

@@ -15,30 +15,30 @@ import java.util.Objects;
 final class ModelChanges {
   private ModelChanges() {}
 
-  static void pack(Map<String, Parameter> parts, Parcel start, Packer packer, Parcel reply) {
+  static void pack(
+      Part kind, Map<String, Parameter> parts, Parcel start, Packer packer, Parcel reply) {
     parts.forEach(
         (name, part) -> {
           try (var _ = Scope.open()) {
             NDArray now = part.data();
             PackedArray before = Objects.requireNonNull(start.packed(Part.MODEL).get(name));
             NDArray sent = now.dtype().isFloat() ? difference(now, before.unpack()) : now;
-            reply.put(Part.MODEL, name, packer.pack(sent));
+            reply.put(kind, name, packer.pack(sent));
           }
         });
   }
 
-  static void apply(Layer model, Mean mean) {
+  static void apply(Layer model, Map<String, NDArray> changes) {
     Map<String, Parameter> parts = Models.parts(model);
-    mean.of(Part.MODEL)
-        .forEach(
-            (name, received) -> {
-              NDArray data = Objects.requireNonNull(parts.get(name)).data();
-              if (data.dtype().isFloat()) {
-                data.addInPlace(received.to(data.device()));
-              } else {
-                data.assign(received.to(data.device()));
-              }
-            });
+    changes.forEach(
+        (name, received) -> {
+          NDArray data = Objects.requireNonNull(parts.get(name)).data();
+          if (data.dtype().isFloat()) {
+            data.addInPlace(received.to(data.device()));
+          } else {
+            data.assign(received.to(data.device()));
+          }
+        });
   }
 
   /** An infinity that stayed as it was, as in a mask, has changed by 0 and not by NaN. */

@@ -10,6 +10,8 @@ final class Parcel implements Serializable {
   /** Whose arrays they are. */
   enum Part {
     MODEL,
+    /** In a reply, the model's buffers, which are averaged by other weights than its parameters. */
+    BUFFERS,
     GRADIENTS,
     OPTIMIZER,
     SCALER

@@ -1,8 +1,8 @@
 package dev.cortado.spark;
 
 import dev.cortado.DType;
-import dev.cortado.NDArray;
 import dev.cortado.nn.Layer;
+import dev.cortado.nn.internal.training.TrainingStep;
 import dev.cortado.nn.optim.LossScaler;
 import dev.cortado.nn.optim.Optimizer;
 import java.util.Objects;
@@ -13,7 +13,7 @@ final class Replica<M extends Layer> {
   private final M model;
   private final @Nullable Optimizer optimizer;
   private final LossScaler scaler = new LossScaler();
-  private final boolean scaled;
+  private final TrainingStep step;
 
   Replica(M model, @Nullable OptimizerFactory<M> optimizers, long stepsPerEpoch, DType autocast) {
     this.model = model;
@@ -21,10 +21,7 @@ final class Replica<M extends Layer> {
         optimizers == null
             ? null
             : Failures.call("the optimizer factory", () -> optimizers.build(model, stepsPerEpoch));
-    scaled =
-        autocast.equals(DType.FLOAT16)
-            || model.parameters().values().stream()
-                .anyMatch(parameter -> parameter.data().dtype().equals(DType.FLOAT16));
+    step = new TrainingStep(model, scaler, autocast);
   }
 
   M model() {
@@ -40,24 +37,7 @@ final class Replica<M extends Layer> {
     return scaler;
   }
 
-  /** Returns what {@link #backward} multiplies the gradients by. */
-  double lossScale() {
-    return scaled ? scaler.scale() : 1;
-  }
-
-  void backward(NDArray loss) {
-    if (scaled) {
-      scaler.backward(loss);
-    } else {
-      loss.backward();
-    }
-  }
-
-  void step() {
-    if (scaled) {
-      scaler.step(optimizer());
-    } else {
-      optimizer().step();
-    }
+  TrainingStep step() {
+    return step;
   }
 }

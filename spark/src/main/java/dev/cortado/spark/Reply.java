@@ -13,12 +13,10 @@ final class Reply implements Serializable {
 
   final int tasks;
   final Set<String> executors;
-  final long samples;
+  final Tally tally;
 
   /** The most samples that one of the partitions took. */
   final long largestShare;
-
-  final double lossSum;
 
   /** The longest time that one of the partitions spent in its steps. */
   final long computingNanos;
@@ -26,13 +24,12 @@ final class Reply implements Serializable {
   final Parcel arrays;
 
   /** Describes the running task. */
-  Reply(int partition, long samples, double lossSum, long computingNanos, Parcel arrays) {
+  Reply(int partition, Tally tally, long computingNanos, Parcel arrays) {
     this.partition = partition;
     tasks = 1;
     executors = new HashSet<>(Set.of(SparkEnv.get().executorId()));
-    this.samples = samples;
-    largestShare = samples;
-    this.lossSum = lossSum;
+    this.tally = tally;
+    largestShare = tally.samples;
     this.computingNanos = computingNanos;
     this.arrays = arrays;
   }
@@ -43,9 +40,9 @@ final class Reply implements Serializable {
     tasks = replies.stream().mapToInt(reply -> reply.tasks).sum();
     executors = new HashSet<>();
     replies.forEach(reply -> executors.addAll(reply.executors));
-    samples = replies.stream().mapToLong(reply -> reply.samples).sum();
+    tally = new Tally();
+    replies.forEach(reply -> tally.add(reply.tally));
     largestShare = replies.stream().mapToLong(reply -> reply.largestShare).max().orElseThrow();
-    lossSum = replies.stream().mapToDouble(reply -> reply.lossSum).sum();
     computingNanos = replies.stream().mapToLong(reply -> reply.computingNanos).max().orElseThrow();
     this.arrays = arrays;
   }

@@ -15,6 +15,11 @@ record Round(long seed, long epoch, int firstStep, int steps) implements Seriali
   private static final long WORKER_ROUNDING = 3;
   private static final long GROUP_ROUNDING = 4;
 
+  /** Returns the start of an error message. */
+  String failure() {
+    return "SparkTrainer: cannot take step %s of epoch %s".formatted(firstStep, epoch);
+  }
+
   /** Shuffles a partition, in the same way for every round of the epoch. */
   Generator order(int partition) {
     return stream(ORDER).derive(partition);

@@ -5,14 +5,19 @@ import dev.cortado.internal.check.Arguments;
 import dev.cortado.nn.Layer;
 import dev.cortado.ops.Rng;
 import java.nio.file.Path;
+import java.util.Arrays;
 import java.util.List;
 import org.apache.spark.api.java.JavaSparkContext;
 import org.apache.spark.broadcast.Broadcast;
+import org.apache.spark.sql.Column;
 import org.apache.spark.sql.Dataset;
 import org.apache.spark.sql.Encoders;
 import org.apache.spark.sql.Row;
 import org.apache.spark.sql.SparkSession;
+import org.apache.spark.sql.functions;
 import org.apache.spark.sql.types.DataType;
+import org.apache.spark.sql.types.StructField;
+import org.apache.spark.sql.types.StructType;
 
 /**
  * Runs a saved model over the rows of a table. The driver reads the file, and each executor builds
@@ -67,9 +72,31 @@ public final class SparkPredictor<M extends Layer> {
     Arguments.require(unused, OWNER, "the new column", name, "a name that is not among " + columns);
     Arguments.notNull(OWNER, "prediction", prediction);
     var function = new Serialized<>("the prediction function", prediction);
-    return rows.mapPartitions(
-        new PredictionTask<>(model, function, batchSize, autocast.name(), seed),
-        Encoders.row(rows.schema().add(name, type)));
+    StructType schema = rows.schema().add(name, type);
+    Dataset<Row> predicted =
+        rows.mapPartitions(
+            new PredictionTask<>(model, function, batchSize, autocast.name(), seed),
+            Encoders.row(schema));
+    return withMetadata(predicted, schema);
+  }
+
+  /**
+   * An encoder drops the metadata of columns and nested fields. Columns go by position, since names
+   * may be repeated.
+   */
+  private static Dataset<Row> withMetadata(Dataset<Row> rows, StructType schema) {
+    StructField[] fields = schema.fields();
+    String[] positions = new String[fields.length];
+    Arrays.setAll(positions, i -> "_" + i);
+    Column[] columns = new Column[fields.length];
+    Arrays.setAll(
+        columns,
+        i ->
+            functions
+                .col(positions[i])
+                .cast(fields[i].dataType())
+                .as(fields[i].name(), fields[i].metadata()));
+    return rows.toDF(positions).select(columns);
   }
 
   /**

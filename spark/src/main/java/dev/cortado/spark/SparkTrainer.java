@@ -2,15 +2,20 @@ package dev.cortado.spark;
 
 import dev.cortado.CortadoException;
 import dev.cortado.DType;
+import dev.cortado.NDArray;
 import dev.cortado.internal.check.Arguments;
 import dev.cortado.io.Checkpoint;
 import dev.cortado.nn.Layer;
 import dev.cortado.nn.internal.Workspace;
+import dev.cortado.nn.internal.training.DivergenceCheck;
 import dev.cortado.nn.optim.Adam;
 import dev.cortado.nn.optim.Optimizer;
 import dev.cortado.ops.Rng;
 import dev.cortado.spark.Parcel.Part;
 import java.time.Duration;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
 import java.util.Set;
 import org.apache.spark.api.java.JavaRDD;
 import org.apache.spark.api.java.function.Function;
@@ -31,10 +36,11 @@ import org.jspecify.annotations.Nullable;
  *         .build()) {
  *   while (trainer.epoch() < 10) {
  *     System.out.println(trainer.runEpoch());
- *     trainer.checkpoint().save(path);
  *   }
  * }
  * }
+ *
+ * <p>To save and resume, give {@link #checkpoint} to a {@code TrainingRun}.
  *
  * <p>Results depend on the seed and on which samples each partition holds, and not on where or how
  * often its tasks run. A trainer is for one thread at a time.
@@ -49,13 +55,15 @@ public final class SparkTrainer<M extends Layer> implements AutoCloseable {
   private final Position position;
   private final Job<M, ?> job;
   private final Cluster<M, ?> cluster;
+  private @Nullable DivergenceCheck divergence;
   private boolean closed;
 
-  private <S> SparkTrainer(Replica<M> replica, Job<M, S> job, ShardCache<S> cache) {
+  private <S> SparkTrainer(
+      Replica<M> replica, Job<M, S> job, ShardCache<S> cache, boolean settingsMayChange) {
     this.replica = replica;
     this.job = job;
     trainable = Models.trainable(replica.model()).keySet();
-    position = new Position(job.seed(), job.stepsPerEpoch(), cache.layout());
+    position = new Position(job, replica, cache.layout(), settingsMayChange);
     cluster = new Cluster<>(cache, job);
   }
 
@@ -81,26 +89,51 @@ public final class SparkTrainer<M extends Layer> implements AutoCloseable {
    * Runs one round: a step in exact mode, or else the local steps, up to the end of the epoch.
    *
    * @throws CortadoException with the cause, once Spark has given up retrying. The trainer is then
-   *     as it was before the round.
+   *     as it was before the round. It also throws if the run has diverged; go on from a checkpoint
+   *     then.
    */
   public TrainingReport runRound() {
     requireReady();
     long began = System.nanoTime();
     Round round = position.nextRound(job.mode().stepsPerRound());
+    if (divergence == null) {
+      divergence = new DivergenceCheck(checkpoint().parts(), stepsPerEpoch());
+    }
     Reply totals;
+    double unit = 1;
     try (var _ = Workspace.open()) {
-      Mean mean = cluster.run(round, startOf(round));
-      ModelChanges.apply(model(), mean);
+      Parcel start = startOf(round);
+      Mean mean = cluster.run(round, start, Map.of());
+      Tally first = mean.totals().tally;
+      if (job.mode() instanceof ExactMode) {
+        var factors = Failures.runJob(round.failure(), () -> LossCounts.corrections(first.batches));
+        if (!factors.isEmpty()) {
+          mean = cluster.run(round, start, factors);
+          // Every round of an epoch must count in one unit, which is that of the first job.
+          unit = first.weight > 0 ? first.weight / first.samples : 1;
+        }
+      }
+      requireFinite(round, mean);
+      ModelChanges.apply(model(), mean.of(Part.BUFFERS));
+      ModelChanges.apply(model(), mean.of(Part.MODEL));
       job.mode().apply(replica, mean);
       totals = mean.totals();
     }
     position.advance(round);
-    return new TrainingReport(
-        round.steps(),
-        totals.samples,
-        totals.lossSum,
-        Duration.ofNanos(System.nanoTime() - began),
-        Duration.ofNanos(totals.computingNanos));
+    TrainingReport report =
+        new TrainingReport(
+            round.steps(),
+            totals.tally.samples,
+            totals.tally.lossSum * unit,
+            totals.tally.lossWeight * unit,
+            Duration.ofNanos(System.nanoTime() - began),
+            Duration.ofNanos(totals.computingNanos));
+    Optional<String> cause =
+        divergence.afterSteps(report.loss(), round.steps()).or(divergence::inState);
+    if (cause.isPresent()) {
+      throw diverged(round, cause.get());
+    }
+    return report;
   }
 
   /** Runs the rounds that are left of the epoch, in which each sample is used once. */
@@ -135,8 +168,8 @@ public final class SparkTrainer<M extends Layer> implements AutoCloseable {
 
   /**
    * Returns the parts "model", "optimizer", "scaler" and "position", to save or load between
-   * rounds. A load also takes over the seed. It needs the same samples, partitions and batching,
-   * unless the save was between two epochs.
+   * rounds. A load also takes over the seed. It needs the same settings, and unless the save was
+   * between two epochs, the same samples, partitions and batching.
    */
   public Checkpoint checkpoint() {
     return Checkpoint.of("model", model())
@@ -161,6 +194,28 @@ public final class SparkTrainer<M extends Layer> implements AutoCloseable {
     start.putAll(Part.SCALER, replica.scaler().state());
     job.mode().send(replica, packer, start);
     return start;
+  }
+
+  /** Keeps NaN out of the driver's model. Scaled gradients may overflow, which skips the step. */
+  private void requireFinite(Round round, Mean mean) {
+    for (Part part : List.of(Part.BUFFERS, Part.MODEL, Part.GRADIENTS)) {
+      boolean gradients = part == Part.GRADIENTS;
+      if (gradients && replica.step().isScaled()) {
+        continue;
+      }
+      for (Map.Entry<String, NDArray> entry : mean.of(part).entrySet()) {
+        if (DivergenceCheck.countNonFinite(entry.getValue()) > 0) {
+          String what = gradients ? "the gradient of " : "the change of ";
+          throw diverged(round, what + entry.getKey() + " holds NaN or infinity");
+        }
+      }
+    }
+  }
+
+  private static CortadoException diverged(Round round, String cause) {
+    return new CortadoException(
+        "%s: training diverged in step %s of epoch %s: %s; lower the learning rate, clip the gradients or check the data"
+            .formatted(OWNER, round.firstStep(), round.epoch(), cause));
   }
 
   private void requireReady() {
@@ -192,6 +247,7 @@ public final class SparkTrainer<M extends Layer> implements AutoCloseable {
     private @Nullable Serialized<Function<S, ? extends Number>> length;
     private DType autocast = DType.FLOAT32;
     private boolean narrows;
+    private boolean settingsMayChange;
     private @Nullable Long seed;
 
     private Builder(JavaRDD<S> samples, ModelFactory<M> models, BatchLoss<M, S> loss) {
@@ -237,8 +293,8 @@ public final class SparkTrainer<M extends Layer> implements AutoCloseable {
     }
 
     /**
-     * Computes the loss under autocast to float16, which brings a loss scaler, or to bfloat16;
-     * float32, the default, turns it off.
+     * Computes the loss under autocast to float16 or bfloat16; float32, the default, turns it off.
+     * The loss is scaled under float16, and whenever the model has a float16 parameter.
      */
     public Builder<M, S> autocast(DType dtype) {
       autocast = Models.requireAutocastType(OWNER, dtype);
@@ -266,6 +322,15 @@ public final class SparkTrainer<M extends Layer> implements AutoCloseable {
       return this;
     }
 
+    /**
+     * Sets whether a checkpoint may be loaded that was saved with another mode, precision or
+     * optimizer, so that the run takes another course than the saved one; false by default.
+     */
+    public Builder<M, S> allowChangedSettings(boolean allow) {
+      settingsMayChange = allow;
+      return this;
+    }
+
     /** Builds the driver's model, and runs the Spark job that caches the partitions. */
     public SparkTrainer<M> build() {
       var sentModels = new Serialized<>("the model factory", models);
@@ -287,7 +352,8 @@ public final class SparkTrainer<M extends Layer> implements AutoCloseable {
                 narrows,
                 chosenSeed,
                 steps);
-        return new SparkTrainer<>(new Replica<>(model, optimizers, steps, autocast), job, cache);
+        return new SparkTrainer<>(
+            new Replica<>(model, optimizers, steps, autocast), job, cache, settingsMayChange);
       } catch (RuntimeException e) {
         cache.close();
         throw e;

@@ -8,13 +8,21 @@ public final class TrainingReport {
   private final long steps;
   private final long samples;
   private final double lossSum;
+  private final double lossWeight;
   private final Duration elapsed;
   private final Duration computing;
 
-  TrainingReport(long steps, long samples, double lossSum, Duration elapsed, Duration computing) {
+  TrainingReport(
+      long steps,
+      long samples,
+      double lossSum,
+      double lossWeight,
+      Duration elapsed,
+      Duration computing) {
     this.steps = steps;
     this.samples = samples;
     this.lossSum = lossSum;
+    this.lossWeight = lossWeight;
     this.elapsed = elapsed;
     this.computing = computing;
   }
@@ -29,9 +37,12 @@ public final class TrainingReport {
     return samples;
   }
 
-  /** Returns the mean loss of those samples. */
+  /**
+   * Returns the mean loss over what the loss function counts, such as samples or tokens. It leaves
+   * out a batch whose loss is not finite, and is NaN if that leaves none.
+   */
   public double loss() {
-    return lossSum / samples;
+    return lossSum / lossWeight;
   }
 
   /** Returns the time that passed on the driver. */
@@ -70,6 +81,7 @@ public final class TrainingReport {
         steps + later.steps,
         samples + later.samples,
         lossSum + later.lossSum,
+        lossWeight + later.lossWeight,
         elapsed.plus(later.elapsed),
         computing.plus(later.computing));
   }

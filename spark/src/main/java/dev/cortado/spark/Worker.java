@@ -1,18 +1,20 @@
 package dev.cortado.spark;
 
-import dev.cortado.CortadoException;
 import dev.cortado.DType;
 import dev.cortado.Device;
 import dev.cortado.NDArray;
 import dev.cortado.Scope;
 import dev.cortado.autograd.Autograd;
+import dev.cortado.internal.array.Observation;
 import dev.cortado.nn.Layer;
-import dev.cortado.ops.Autocast;
 import dev.cortado.ops.Rng;
 import dev.cortado.spark.Parcel.Part;
 import java.util.List;
+import java.util.Map;
+import java.util.stream.Stream;
 import org.apache.spark.TaskContext;
 import org.apache.spark.TaskKilledException;
+import org.jspecify.annotations.Nullable;
 
 /**
  * Trains a replica on an executor, for one task at a time. Each round overwrites all of its state,
@@ -21,14 +23,14 @@ import org.apache.spark.TaskKilledException;
 final class Worker<M extends Layer, S> {
   private final Job<M, S> job;
   private final Device device;
-  private final DType autocast;
   private final BatchLoss<M, S> loss;
   private final Replica<M> replica;
+  private @Nullable Boolean averagesALoop;
 
   Worker(Job<M, S> job, Device device) {
     this.job = job;
     this.device = device;
-    autocast = DType.of(job.autocast());
+    DType autocast = DType.of(job.autocast());
     loss = job.loss().read();
     M model = Models.build(job.models().read(), job.seed());
     model.to(device);
@@ -38,23 +40,30 @@ final class Worker<M extends Layer, S> {
             model, optimizers == null ? null : optimizers.read(), job.stepsPerEpoch(), autocast);
   }
 
-  Reply run(Round round, int partition, List<List<S>> batches, Parcel start) {
+  /**
+   * Takes a round's steps.
+   *
+   * @param factors what {@link LossCounts#corrections} gave for this partition, if anything
+   */
+  Reply run(
+      Round round,
+      int partition,
+      List<List<S>> batches,
+      Parcel start,
+      Map<Integer, Double> factors) {
     receive(start);
     long began = System.nanoTime();
-    long samples = 0;
-    double lossSum = 0;
+    Tally tally = new Tally();
     for (int step = 0; step < batches.size(); step++) {
       if (TaskContext.get().isInterrupted()) {
         throw new TaskKilledException();
       }
-      List<S> batch = batches.get(step);
       Rng.setGenerator(round.draws(partition, step));
-      lossSum += step(batch, partition) * batch.size();
-      samples += batch.size();
+      step(batches.get(step), partition, factors, tally);
     }
     long nanos = System.nanoTime() - began;
     Packer packer = new Packer(job.narrows(), round.workerRounding(partition));
-    return new Reply(partition, samples, lossSum, nanos, reply(start, packer));
+    return new Reply(partition, tally, nanos, reply(start, packer));
   }
 
   private void receive(Parcel start) {
@@ -65,31 +74,64 @@ final class Worker<M extends Layer, S> {
     }
   }
 
-  /** Returns the batch's mean loss. */
-  private double step(List<S> batch, int partition) {
-    String what = "the loss function in partition " + partition;
+  private void step(List<S> batch, int partition, Map<Integer, Double> factors, Tally tally) {
     try (var _ = Scope.open()) {
-      NDArray mean;
-      try (var _ = Autograd.record();
-          var _ = Autocast.to(autocast)) {
-        NDArray losses = Failures.call(what, () -> loss.compute(replica.model(), batch, device));
-        if (losses.size() != 1 && (losses.rank() == 0 || losses.size(0) != batch.size())) {
-          throw new CortadoException(
-              "%s returned shape %s for %s samples; expected a loss for each, or their mean"
-                  .formatted(what, losses.shape(), batch.size()));
-        }
-        mean = losses.mean();
+      LossTracer tracer = new LossTracer(replica.model(), batch.size(), factors);
+      NDArray mean = trace(tracer, batch, partition);
+      // A correction can leave nothing of a batch in which no label counts.
+      if (factors.isEmpty() || mean.requiresGrad()) {
+        replica.step().backward(mean);
       }
-      replica.backward(mean);
       job.mode().afterBackward(replica);
-      return mean.item();
+      // Corrected losses are averaged by sample count, as one that has no terms is.
+      List<LossTerm> terms =
+          factors.isEmpty()
+              ? tracer.termsOf(mean, () -> averagesALoop(batch, partition)).orElse(null)
+              : List.of();
+      tally.add(batch.size(), mean.item(), new LossCounts(partition, batch.size(), terms));
     }
+  }
+
+  /** Returns the batch's mean loss. */
+  private NDArray trace(LossTracer tracer, List<S> batch, int partition) {
+    try (var _ = Observation.start(tracer)) {
+      return replica.step().forward(() -> losses(batch, partition)).mean();
+    }
+  }
+
+  private NDArray losses(List<S> batch, int partition) {
+    String what = "the loss function in partition " + partition;
+    return Failures.call(what, () -> loss.compute(replica.model(), batch, device));
+  }
+
+  /**
+   * With two samples, {@code a.add(b).div(2)} may average them or two kinds of loss. A trial with
+   * one more sample tells which, once for all. Prediction mode leaves the model's buffers alone.
+   */
+  private boolean averagesALoop(List<S> batch, int partition) {
+    if (averagesALoop == null) {
+      List<S> longer = Stream.concat(batch.stream(), Stream.of(batch.getFirst())).toList();
+      LossTracer tracer = new LossTracer(replica.model(), longer.size(), Map.of());
+      try (var _ = Observation.start(tracer)) {
+        var _ =
+            replica
+                .step()
+                .forward(
+                    () -> {
+                      try (var _ = Autograd.training(false)) {
+                        return losses(longer, partition);
+                      }
+                    });
+      }
+      averagesALoop = tracer.averagedALoop();
+    }
+    return averagesALoop;
   }
 
   private Parcel reply(Parcel start, Packer packer) {
     try (var _ = Scope.open()) {
       Parcel reply = new Parcel();
-      ModelChanges.pack(replica.model().buffers(), start, Packer.EXACT, reply);
+      ModelChanges.pack(Part.BUFFERS, replica.model().buffers(), start, Packer.EXACT, reply);
       job.mode().reply(replica, start, packer, reply);
       replica.model().clearGradients();
       return reply;

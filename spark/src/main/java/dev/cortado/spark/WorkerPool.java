@@ -23,14 +23,19 @@ final class WorkerPool<M extends Layer, S> implements Serializable {
   }
 
   /** Runs the current task. A worker that fails is dropped, with whatever it left half done. */
-  Reply run(Round round, int partition, List<List<S>> batches, Parcel start) {
+  Reply run(
+      Round round,
+      int partition,
+      List<List<S>> batches,
+      Parcel start,
+      Map<Integer, Double> factors) {
     try (TaskResources resources = TaskResources.open()) {
       Queue<Worker<M, S>> workers = idleOn(resources.device());
       Worker<M, S> worker = workers.poll();
       if (worker == null) {
         worker = new Worker<>(job.read(), resources.device());
       }
-      Reply reply = worker.run(round, partition, batches, start);
+      Reply reply = worker.run(round, partition, batches, start, factors);
       workers.add(worker);
       return reply;
     }

@@ -65,7 +65,6 @@ class BadInputTest {
   @Test
   void aLossOfTheWrongKindIsNamed() {
     assertLossRefused((_, _, _) -> null, "returned null");
-    assertLossRefused((_, _, _) -> NDArray.ones(3), "returned shape (3) for 4 samples");
     assertLossRefused((_, _, _) -> NDArray.ones(4), "was not recorded");
   }
 

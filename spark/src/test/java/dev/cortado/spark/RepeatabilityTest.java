@@ -129,6 +129,42 @@ class RepeatabilityTest {
   }
 
   @Test
+  void otherSettingsAreRefusedUnlessAllowed() {
+    Path file = saveAfter(1, Nets.trainer(LocalSpark.points(4)));
+    var other =
+        Nets.trainer(LocalSpark.points(4))
+            .optimizer((model, _) -> Nets.adam(model, 7))
+            .autocast(DType.BFLOAT16)
+            .localSteps(2);
+    try (var trainer = other.build()) {
+      assertThatThrownBy(() -> trainer.checkpoint().load(file))
+          .hasMessageContainingAll(
+              "autocast was 'float32'",
+              "total_steps=28.0",
+              "was 'exact' and is now '2 local steps'");
+    }
+    try (var trainer = other.allowChangedSettings(true).build()) {
+      trainer.checkpoint().load(file);
+      assertThat(trainer.epoch()).isOne();
+    }
+  }
+
+  @ParameterizedTest
+  @ValueSource(booleans = {false, true})
+  void aDivergedRoundThrowsAndLeavesTheDriverFinite(boolean local) {
+    BatchLoss<Sequential, Point> loss =
+        (model, batch, device) ->
+            Nets.loss(model, batch, device).mul(batch.getFirst().id() == 4 ? Double.NaN : 1);
+    var builder = Nets.trainer(LocalSpark.points(8, 8), Nets::plain, loss).shuffle(false);
+    try (var trainer = (local ? builder.localSteps(1) : builder).build()) {
+      trainer.runRound();
+      double[] before = Nets.values(trainer.model());
+      assertThatThrownBy(trainer::runRound).hasMessageContaining("diverged in step 1 of epoch 0");
+      assertThat(Nets.values(trainer.model())).containsExactly(before);
+    }
+  }
+
+  @Test
   void oneProcessCanGoOnFromTheCheckpoint() {
     Path file = saveAfter(1, Nets.trainer(LocalSpark.points(8)).shuffle(false));
     OneProcess process = new OneProcess(Nets::plain, Nets::adam, 2, DType.FLOAT32);

@@ -22,7 +22,10 @@ import java.util.concurrent.atomic.AtomicInteger;
 import org.apache.spark.sql.Dataset;
 import org.apache.spark.sql.Row;
 import org.apache.spark.sql.RowFactory;
+import org.apache.spark.sql.functions;
 import org.apache.spark.sql.types.DataTypes;
+import org.apache.spark.sql.types.Metadata;
+import org.apache.spark.sql.types.MetadataBuilder;
 import org.apache.spark.sql.types.StructType;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
@@ -68,6 +71,22 @@ class TableTest {
         .containsExactly(model.forward(Point.inputs(POINTS)).toDoubleArray(), within(1e-6));
     assertThat(predicted.drop("prediction").collectAsList()).isEqualTo(table.collectAsList());
     assertThat(MODELS_BUILT).as("the driver's check, and the executor's").hasValue(2);
+  }
+
+  @Test
+  void columnsKeepTheirMetadataAtEveryDepth() {
+    Metadata labels = new MetadataBuilder().putString("labels", "a,b").build();
+    Dataset<Row> table =
+        table(3)
+            .withMetadata("id", labels)
+            .withColumn("odd.name", functions.struct(functions.col("y").as("inner", labels)));
+    Dataset<Row> predicted =
+        predictor(Nets.plain())
+            .build()
+            .withColumn(table, "prediction", DataTypes.DoubleType, TableTest::predict);
+    assertThat(predicted.schema())
+        .isEqualTo(table.schema().add("prediction", DataTypes.DoubleType));
+    assertThat(predicted.drop("prediction").collectAsList()).isEqualTo(table.collectAsList());
   }
 
   @Test

@@ -188,7 +188,8 @@ public final class Trainer {
 
     /**
      * Sets what measures the model after each epoch. It runs inside a scope, with neither recording
-     * nor autocast, and returns figures under any names but {@link History#LOSS}.
+     * nor autocast, and returns figures under any names but {@link History#LOSS}. The epoch is
+     * saved before it runs.
      */
     public Builder<B> evaluation(Supplier<Map<String, Double>> figures) {
       Arguments.notNull("Trainer", "figures", figures);

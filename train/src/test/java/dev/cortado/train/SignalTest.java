@@ -1,6 +1,7 @@
 package dev.cortado.train;
 
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import java.io.BufferedReader;
 import java.io.IOException;
@@ -62,6 +63,8 @@ class SignalTest {
     Process child = start(file, "wait");
     try (BufferedReader output = child.inputReader(StandardCharsets.UTF_8)) {
       assertThat(output.readLine()).isEqualTo("waiting");
+      assertThatThrownBy(new Toy().saving(file, false, _ -> {}).build()::fit)
+          .hasMessageContaining("another run is using");
       assertThat(
               new ProcessBuilder("sh", "-c", "kill -" + signal + " " + child.pid())
                   .start()

@@ -75,6 +75,27 @@ class TensorBoardLogTest {
     assertThat(steps(files().get(1))).containsExactly(0L, 3L, 3L, 4L, 4L, 4L);
   }
 
+  @Test
+  void noLogHidesAnother() throws IOException {
+    try (TensorBoardLog log = TensorBoardLog.open(folder)) {
+      log.scalar("test accuracy", 1, 7);
+    }
+    // The version and the value, with no start event between them.
+    assertThat(steps(files().getFirst())).containsExactly(0L, 7L);
+    TrainingRun.Builder builder =
+        TrainingRun.builder(Checkpoint.of("model", new Linear(1, 1)), 1)
+            .tensorBoard(folder)
+            .log(_ -> {});
+    for (int runs = 0; runs < 2; runs++) {
+      try (TrainingRun run = builder.start()) {
+        run.stepDone(1, 1);
+      }
+    }
+    assertThat(files()).hasSize(2);
+    assertThat(steps(files().get(1))).containsExactly(0L, Long.MAX_VALUE, 1L);
+    assertThat(folder.resolve("previous-1").toFile().list()).hasSize(1);
+  }
+
   private List<Path> files() throws IOException {
     try (Stream<Path> all = Files.list(folder)) {
       return all.filter(file -> file.toString().contains("tfevents")).sorted().toList();

@@ -130,6 +130,53 @@ class TrainerTest {
     assertThat(weights(resumed.model)).containsExactly(weights(unbroken.model));
   }
 
+  @ParameterizedTest
+  @ValueSource(booleans = {false, true})
+  void scalesTheLossOfAFloat16ModelWithoutAutocast(boolean compiled) {
+    Linear model = new Linear(1, 1, false);
+    model.load(Map.of("weight", NDArray.zeros(1, 1)));
+    // Each output's gradient is 2^-26, which float16 rounds to 0 unless it is scaled.
+    NDArray x = NDArray.ones(1 << 12, 1).to(DType.FLOAT16);
+    Function<List<NDArray>, NDArray> losses = in -> model.forward(in.getFirst()).mul(0x1p-14);
+    DataLoader<List<NDArray>> loader = DataLoader.builder(List.of(0), _ -> List.of(x)).build();
+    Sgd optimizer = Sgd.builder(model.parameters()).learningRate(0x1p10).build();
+    Trainer trainer =
+        (compiled
+                ? Trainer.compiledBuilder(model, optimizer, loader, batch -> batch, losses)
+                : Trainer.builder(model, optimizer, loader, losses))
+            .log(_ -> {})
+            .build();
+    model.to(DType.FLOAT16);
+    trainer.fit();
+    assertThat(model.weight().data().item()).isEqualTo(-0x1p-4);
+  }
+
+  @ParameterizedTest
+  @ValueSource(strings = {"throws", "mistyped", "reserved"})
+  void anEpochOutlivesItsEvaluationAndResumesBitForBit(String fault) throws IOException {
+    Path whole = folder.resolve("whole");
+    new Toy().saving(whole, false, _ -> {}).build().fit();
+
+    Path file = folder.resolve("broken");
+    Trainer failing =
+        new Toy()
+            .saving(file, false, _ -> {})
+            .evaluation(
+                () ->
+                    switch (fault) {
+                      case "mistyped" -> Map.of("bais", 1.0);
+                      case "reserved" -> Map.of("bias", 1.0, "loss", 1.0);
+                      default -> throw new IllegalStateException("no validation set");
+                    })
+            .build();
+    assertThatThrownBy(failing::fit).isInstanceOf(RuntimeException.class);
+    Toy resumed = new Toy();
+    resumed.saving(file, false, _ -> {}).resume(true).build().fit();
+
+    assertThat(resumed.lines.getFirst()).isEqualTo("resuming after step 4 of epoch 1/3");
+    assertThat(Files.mismatch(file, whole)).isEqualTo(-1);
+  }
+
   @Test
   void refusesWrongSettingsAndASecondFit() {
     Trainer.Builder<List<NDArray>> builder = new Toy().builder(false, _ -> {}).epochs(1);

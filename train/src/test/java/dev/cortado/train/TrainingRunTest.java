@@ -7,6 +7,11 @@ import dev.cortado.NDArray;
 import dev.cortado.io.Checkpoint;
 import dev.cortado.io.CheckpointFiles;
 import dev.cortado.nn.Linear;
+import dev.cortado.nn.optim.Adam;
+import dev.cortado.nn.optim.AdamW;
+import dev.cortado.nn.optim.Optimizer;
+import dev.cortado.nn.optim.Schedule;
+import dev.cortado.ops.Rng;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -109,6 +114,107 @@ class TrainingRunTest {
         .containsOnlyOnce(
             "keeping the earlier run's checkpoint as "
                 + folder.resolve("run.previous.safetensors"));
+  }
+
+  @Test
+  void everyForgottenRunKeepsItsCheckpoint() {
+    Path file = folder.resolve("run.st");
+    for (int score = 1; score <= 4; score++) {
+      run(builder().checkpoint(file), score);
+    }
+    assertThat(folder.toFile().list()).hasSize(4);
+    assertThat(List.of("run.previous-1.st", "run.previous-2.st", "run.previous.st", "run.st"))
+        .map(name -> CheckpointFiles.read(folder.resolve(name), "run").get("figures/score").item())
+        .containsExactly(1.0, 2.0, 3.0, 4.0);
+  }
+
+  @Test
+  void aFileServesOneRunAtATimeAndAnotherWritersContentIsKept() throws IOException {
+    Path file = folder.resolve("run");
+    try (TrainingRun first = builder().epochs(2).checkpoint(file).start()) {
+      assertThatThrownBy(builder().checkpoint(folder.resolve("./run"))::start)
+          .hasMessageContaining("another run is using");
+      first.epochDone(Map.of());
+      Files.writeString(file, "someone else's");
+      first.epochDone(Map.of());
+    }
+    assertThat(folder.resolve("run.previous")).hasContent("someone else's");
+    assertThat(run(builder().epochs(3).checkpoint(file).resume(true), 0, 0, 1).epochs())
+        .isEqualTo(3);
+  }
+
+  @Test
+  void anEpochShorterThanExpectedOutlivesAMistypedFigure() {
+    TrainingRun.Builder builder =
+        TrainingRun.builder(Checkpoint.of("model", model), 9)
+            .epochs(2)
+            .checkpoint(folder.resolve("run"))
+            .log(lines::add);
+    builder.earlyStopping(EarlyStopping.minimize(model, "scor", 5));
+    assertThatThrownBy(() -> run(builder, 1, 2)).hasMessageContaining("scor");
+    builder.earlyStopping(EarlyStopping.minimize(model, "score", 5)).resume(true);
+    assertThat(run(builder, -1, 2).values("score")).containsExactly(1, 2);
+    assertThat(weight()).isEqualTo(1);
+  }
+
+  @Property(tries = 25, seed = "1")
+  void aRunResumedUnderAnotherRuleEqualsTheUnbrokenOneOrIsRefused(
+      @ForAll @Size(5) List<@IntRange(max = 3) Integer> someScores,
+      @ForAll boolean maximize,
+      @ForAll @IntRange(min = 1, max = 4) int patience,
+      @ForAll @IntRange(min = 2, max = 5) int epochs)
+      throws IOException {
+    double[] scores = someScores.stream().mapToDouble(score -> score).toArray();
+    EarlyStopping rule =
+        maximize
+            ? EarlyStopping.maximize(model, "score", patience)
+            : EarlyStopping.minimize(model, "score", patience);
+    History unbroken = run(builder().epochs(epochs).earlyStopping(rule), scores);
+    double expected = weight();
+    Path file = Files.createTempDirectory("resume").resolve("run");
+    try {
+      TrainingRun.Builder builder = builder().checkpoint(file);
+      History first =
+          run(builder.epochs(3).earlyStopping(EarlyStopping.minimize(model, "score", 2)), scores);
+      builder.epochs(epochs).earlyStopping(rule).resume(true);
+      double firstBest = weight();
+      double bestSoFar = (double) rule.bestEpoch(first);
+      if (unbroken.epochs() < 3 || (bestSoFar != firstBest && bestSoFar != 3)) {
+        assertThatThrownBy(builder::start).hasMessageContaining("cannot resume");
+      } else {
+        assertThat(run(builder, scores).values("score")).isEqualTo(unbroken.values("score"));
+        assertThat(weight()).isEqualTo(expected);
+      }
+    } finally {
+      Files.deleteIfExists(file);
+      Files.delete(file.getParent());
+    }
+  }
+
+  @Test
+  void otherSettingsAreListedAndRefusedUnlessAllowed() {
+    Path file = folder.resolve("run");
+    Optimizer adam =
+        Adam.builder(model.parameters()).learningRate(Schedule.cosine(1, 0, 9)).build();
+    run(builder().with("optimizer", adam).with("random", Rng.stateful()).checkpoint(file), 1);
+
+    model.freeze();
+    Optimizer other = AdamW.builder(model.parameters()).learningRate(0.5).clipNorm(2).build();
+    TrainingRun.Builder changed =
+        TrainingRun.builder(Checkpoint.of("model", model).with("optimizer", other), 2)
+            .epochs(2)
+            .checkpoint(file)
+            .resume(true)
+            .log(lines::add);
+    // Checkpoints hold these texts, so a later release must give the same ones.
+    assertThatThrownBy(changed::start)
+        .hasMessageContainingAll(
+            "part optimizer was 'Adam, rate cosine{end=0.0, start=1.0, total_steps=9.0}"
+                + " {beta1=0.9, beta2=0.999, epsilon=1.0E-8}' and is now 'AdamW{clip_norm=2.0}, rate 0.5",
+            "the frozen part of model was '[]' and is now '[weight]'",
+            "the list of parts was '[model, optimizer, random]'",
+            "the number of steps in an epoch was '1' and is now '2'");
+    assertThat(run(changed.allowChangedSettings(true), 0, 2).epochs()).isEqualTo(2);
   }
 
   @Test

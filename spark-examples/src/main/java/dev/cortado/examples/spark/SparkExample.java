@@ -130,16 +130,18 @@ public final class SparkExample implements Runnable {
             .transferType(cluster.transferType())
             .seed(options.seed());
     if (!exact) {
-      builder.localSteps(localSteps == null ? 30 : localSteps);
+      builder.localSteps(localSteps());
     }
     try (SparkTrainer<Recogniser> trainer = builder.build()) {
       Map<String, String> settings = new HashMap<>(trainer.model().settings());
       settings.put("--batch-size", Integer.toString(batchSize));
-      // The first release did not save this, and its checkpoints must still resume.
+      // The first release did not save these, and its checkpoints must still resume.
       if (!options.resumes()
           || !Files.exists(options.checkpoint())
           || CheckpointFiles.metadata(options.checkpoint()).containsKey("--workers")) {
         settings.put("--workers", Integer.toString(cluster.workers));
+        settings.put("--local-steps", exact ? "none" : Integer.toString(localSteps()));
+        settings.put("--bfloat16-transfers", Boolean.toString(cluster.narrow));
       }
       // An epoch is one step of the run, since Spark's own shutdown ends the round under way.
       TrainingRun.Builder run = TrainingRun.builder(trainer.checkpoint(), 1);
@@ -149,6 +151,10 @@ public final class SparkExample implements Runnable {
       runEpochs(trainer, run);
       return options.checkpoint();
     }
+  }
+
+  private int localSteps() {
+    return localSteps == null ? 30 : localSteps;
   }
 
   private static void runEpochs(SparkTrainer<Recogniser> trainer, TrainingRun.Builder builder) {

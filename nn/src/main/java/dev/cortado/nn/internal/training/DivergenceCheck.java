@@ -101,6 +101,9 @@ public final class DivergenceCheck {
             Map<String, NDArray> state = optimizer.state();
             state.forEach((name, array) -> own.put(name, countNonFinite(array)));
             state.values().forEach(NDArray::release);
+            // A pending gradient may be an overflow that the scaler will skip, and a schedule may
+            // hold any figure.
+            own.keySet().removeIf(name -> name.endsWith(".grad") || name.startsWith("schedule/"));
           }
           own.forEach((name, count) -> counts.put(part + "/" + name, count));
         });

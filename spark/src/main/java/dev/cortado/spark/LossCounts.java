@@ -1,0 +1,131 @@
+package dev.cortado.spark;
+
+import dev.cortado.CortadoException;
+import java.io.Serializable;
+import java.util.ArrayList;
+import java.util.Arrays;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.stream.IntStream;
+import org.jspecify.annotations.Nullable;
+
+/** What one partition's batch loss is a mean of. A class, since Kryo takes no records. */
+final class LossCounts implements Serializable {
+  private final int partition;
+  private final int samples;
+
+  /** Null if the loss is no sum of means. */
+  private final @Nullable List<LossTerm> terms;
+
+  LossCounts(int partition, int samples, @Nullable List<LossTerm> terms) {
+    this.partition = partition;
+    this.samples = samples;
+    this.terms = terms == null ? null : new ArrayList<>(terms);
+  }
+
+  /** Returns the batch's weight among the workers' batches: the count of its first mean. */
+  double weight() {
+    return terms == null || terms.isEmpty() ? samples : terms.getFirst().count;
+  }
+
+  /**
+   * Returns nothing if the mean of these batches' gradients, by {@link #weight}, is that of the
+   * joined batch. That fails if they have several means in different proportions, or were padded to
+   * different lengths. It then returns, for each partition, what to multiply each mean by so that a
+   * mean by sample count is right.
+   *
+   * @throws CortadoException if the losses cannot be joined
+   */
+  static Map<Integer, Map<Integer, Double>> corrections(List<LossCounts> batches) {
+    if (batches.size() == 1) {
+      return Map.of();
+    }
+    int termCount = batches.getFirst().terms().size();
+    double allSamples = batches.stream().mapToDouble(batch -> batch.samples).sum();
+    double allWeights = batches.stream().mapToDouble(LossCounts::weight).sum();
+    batches.forEach(batch -> batch.requireTerms(termCount));
+    Map<Integer, Map<Integer, Double>> factors = new HashMap<>();
+    boolean right = true;
+    for (int index = 0; index < termCount; index++) {
+      List<LossTerm> terms = termsAt(batches, index);
+      double[] shares = shares(batches, terms);
+      for (int i = 0; i < shares.length; i++) {
+        LossCounts batch = batches.get(i);
+        double share = shares[i];
+        double used = allWeights > 0 ? batch.weight() / allWeights : batch.samples / allSamples;
+        right &= Math.abs(share - used) <= 1e-6 * share;
+        factors
+            .computeIfAbsent(batch.partition, _ -> new HashMap<>())
+            .put(terms.get(i).call, share * allSamples / batch.samples);
+      }
+    }
+    return right ? Map.of() : factors;
+  }
+
+  private static List<LossTerm> termsAt(List<LossCounts> batches, int index) {
+    return batches.stream().map(batch -> batch.terms().get(index)).toList();
+  }
+
+  /** Returns each batch's share in the joined mean of one term, or none if nothing counts. */
+  private static double[] shares(List<LossCounts> batches, List<LossTerm> terms) {
+    // This is a masked mean written as mean() * size / count, with the count made in Java.
+    boolean rescaled =
+        terms.stream().allMatch(LossTerm::rescalesToACount)
+            && terms.stream().mapToDouble(term -> term.coefficient).distinct().count() > 1;
+    double[] counts =
+        terms.stream().mapToDouble(t -> rescaled ? t.count / t.coefficient : t.count).toArray();
+    double joined = rescaled ? Arrays.stream(counts).sum() : joinedCount(batches, terms);
+    return joined == 0 ? new double[0] : Arrays.stream(counts).map(n -> n / joined).toArray();
+  }
+
+  /**
+   * Arrays with an axis of samples are joined along it, and padded to the longest on the others.
+   */
+  private static double joinedCount(List<LossCounts> batches, List<LossTerm> terms) {
+    List<long[]> shapes = terms.stream().map(term -> term.shape).toList();
+    int rank = shapes.getFirst().length;
+    if (shapes.stream().allMatch(shape -> shape.length == rank)) {
+      for (int axis = 0; axis < rank; axis++) {
+        if (isSampleAxis(batches, shapes, axis)) {
+          double count = batches.stream().mapToDouble(batch -> batch.samples).sum();
+          for (int other = 0; other < rank; other++) {
+            count *= other == axis ? 1 : longest(shapes, other);
+          }
+          return count;
+        }
+      }
+    }
+    return terms.stream().mapToDouble(term -> term.count).sum();
+  }
+
+  private static boolean isSampleAxis(List<LossCounts> batches, List<long[]> shapes, int axis) {
+    return IntStream.range(0, batches.size())
+        .allMatch(i -> shapes.get(i)[axis] == batches.get(i).samples);
+  }
+
+  private static long longest(List<long[]> shapes, int axis) {
+    return shapes.stream().mapToLong(shape -> shape[axis]).max().orElseThrow();
+  }
+
+  private List<LossTerm> terms() {
+    if (terms == null) {
+      throw refusal("is not a mean whose count can be seen, nor a sum of such means");
+    }
+    return terms;
+  }
+
+  private void requireTerms(int expected) {
+    if (terms().size() != expected) {
+      throw refusal("adds up %s means, and another %s".formatted(terms().size(), expected));
+    }
+  }
+
+  private CortadoException refusal(String problem) {
+    return new CortadoException(
+        ("the loss in partition %s %s, so exact mode cannot give the gradient of the joined batch."
+                + " Return an array with the loss of each sample or token, or a mean made by"
+                + " mean(), Losses.weightedMean or sum.div(mask.sum()); or use localSteps")
+            .formatted(partition, problem));
+  }
+}

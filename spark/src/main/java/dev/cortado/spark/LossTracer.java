@@ -1,0 +1,312 @@
+package dev.cortado.spark;
+
+import dev.cortado.NDArray;
+import dev.cortado.internal.array.Observer;
+import dev.cortado.nn.Layer;
+import java.util.ArrayList;
+import java.util.Arrays;
+import java.util.IdentityHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
+import java.util.function.BooleanSupplier;
+import java.util.function.Supplier;
+
+/**
+ * Follows a loss function's operator calls to find what its result is a mean of. The mean over a
+ * joined batch weights each worker by its denominator, which with ignored labels, class weights or
+ * padding is not its number of samples.
+ *
+ * <p>It understands sums of scaled means, plus anything made of the model's weights alone. A mean
+ * is a call of {@code mean}, or a sum divided by a count.
+ */
+final class LossTracer implements Observer {
+  /** Operators that leave their one input's values as they are, but for sign and rounding. */
+  private static final Set<String> UNARY =
+      Set.of("cast", "copy", "transfer", "neg", "reshape", "squeeze", "unsqueeze", "flatten");
+
+  private static final Set<String> ARITHMETIC = Set.of("add", "sub", "mul", "div");
+
+  /** Up to this size, a number that equals the batch's may well be a coefficient. */
+  private static final int MOST_DOUBTFUL_SAMPLES = 4;
+
+  /** What is known of an array. */
+  private sealed interface Value {}
+
+  private enum Plain implements Value {
+    /** It does not depend on the batch. */
+    CONSTANT,
+    /** Its elements belong to single samples or tokens. */
+    ELEMENTS,
+    /** Its elements depend on a statistic of the whole batch. */
+    COUPLED
+  }
+
+  /** A mean over some of the axes of an array of this shape. */
+  private record PartialMean(List<Long> source) implements Value {}
+
+  /** One number that depends on the batch: the sum of these, each times a constant. */
+  private record Scalar(List<Addend> addends) implements Value {}
+
+  private sealed interface Addend {}
+
+  private record Mean(LossTerm term) implements Addend {}
+
+  /** A sum of so many elements. Its value is read only if it has no gradient, and is else NaN. */
+  private record Sum(long size, double value) implements Addend {}
+
+  /** Either the mean of a loop over the samples, or its addends times a coefficient. */
+  private record Doubtful(LossTerm asLoop, List<Addend> addends) implements Addend {}
+
+  private record Unknown() implements Addend {}
+
+  private static final Scalar UNKNOWN = new Scalar(List.of(new Unknown()));
+
+  private final Map<NDArray, Value> values = new IdentityHashMap<>();
+  private final List<Double> counts = new ArrayList<>();
+  private final int samples;
+  private final Map<Integer, Double> factors;
+  private int calls;
+  private boolean nested;
+  private boolean averagedALoop;
+
+  /**
+   * Starts on one batch.
+   *
+   * @param factors what to multiply the results of some calls by
+   */
+  LossTracer(Layer model, int samples, Map<Integer, Double> factors) {
+    this.samples = samples;
+    this.factors = factors;
+    Models.parts(model).values().forEach(part -> values.put(part.data(), Plain.CONSTANT));
+  }
+
+  @Override
+  public NDArray[] forward(String operator, NDArray[] inputs, Supplier<NDArray[]> run) {
+    if (nested) {
+      return run.get();
+    }
+    nested = true;
+    try {
+      NDArray[] outputs = run.get();
+      for (int i = 0; i < outputs.length; i++) {
+        Value value = infer(operator, inputs, outputs[i]);
+        Double factor = factors.get(calls);
+        if (factor != null) {
+          // A mean of nothing is NaN, which a product with 0 would keep.
+          outputs[i] = factor == 0 ? NDArray.zerosLike(outputs[i]) : outputs[i].mul(factor);
+        }
+        if (value != Plain.ELEMENTS) {
+          values.put(outputs[i], value);
+        }
+      }
+      calls++;
+      return outputs;
+    } finally {
+      nested = false;
+    }
+  }
+
+  /**
+   * Returns the means that a 0-d loss adds up, or nothing if it is no such sum.
+   *
+   * @param isLoop asked only if the batch is too small to show whether the function averages a loop
+   */
+  Optional<List<LossTerm>> termsOf(NDArray loss, BooleanSupplier isLoop) {
+    List<LossTerm> terms = new ArrayList<>();
+    boolean known =
+        !(valueOf(loss) instanceof Scalar(var addends)) || collect(addends, isLoop, terms);
+    return known ? Optional.of(terms) : Optional.empty();
+  }
+
+  /** Tells whether the function divided a sum with addends for each sample by their number. */
+  boolean averagedALoop() {
+    return averagedALoop;
+  }
+
+  private static boolean collect(
+      List<Addend> addends, BooleanSupplier isLoop, List<LossTerm> terms) {
+    return addends.stream()
+        .allMatch(
+            addend ->
+                switch (addend) {
+                  case Mean(LossTerm term) -> terms.add(term);
+                  case Doubtful(LossTerm asLoop, List<Addend> inner) ->
+                      isLoop.getAsBoolean() ? terms.add(asLoop) : collect(inner, isLoop, terms);
+                  case Sum _, Unknown _ -> false;
+                });
+  }
+
+  private Value valueOf(NDArray array) {
+    Value known = values.get(array);
+    if (known != null) {
+      return known;
+    }
+    if (array.rank() > 0) {
+      return Plain.ELEMENTS;
+    }
+    // A number with a gradient was made out of sight, as by a compiled graph.
+    return array.requiresGrad() ? UNKNOWN : Plain.CONSTANT;
+  }
+
+  private Value infer(String operator, NDArray[] inputs, NDArray output) {
+    List<Value> in = Arrays.stream(inputs).map(this::valueOf).toList();
+    if (in.stream().allMatch(Plain.CONSTANT::equals)) {
+      return inputs.length == 0 && output.rank() > 0 ? Plain.ELEMENTS : Plain.CONSTANT;
+    }
+    if (Set.of("sum", "count_nonzero", "mean").contains(operator)) {
+      return reduced(operator.equals("mean"), in.getFirst(), inputs[0], output);
+    }
+    if (UNARY.contains(operator) && (in.getFirst() instanceof Scalar || output.rank() > 0)) {
+      return in.getFirst();
+    }
+    if (operator.equals("stack") || operator.equals("concat")) {
+      // Means that are not one for each sample are terms of the batch's loss.
+      boolean terms = in.stream().anyMatch(LossTracer::hasMean) && inputs.length % samples != 0;
+      return terms ? Plain.COUPLED : Plain.ELEMENTS;
+    }
+    if (output.size() == 1 && in.stream().anyMatch(Scalar.class::isInstance)) {
+      return combined(operator, inputs, in, output);
+    }
+    return output.rank() == 0 ? UNKNOWN : elementwise(operator, in);
+  }
+
+  private Value reduced(boolean isMean, Value input, NDArray array, NDArray output) {
+    if (input instanceof Scalar) {
+      return input;
+    }
+    if (input == Plain.COUPLED) {
+      return output.rank() == 0 ? UNKNOWN : input;
+    }
+    List<Long> shape = Arrays.stream(array.shape().toArray()).boxed().toList();
+    List<Long> source = input instanceof PartialMean(var earlier) ? earlier : shape;
+    if (output.rank() > 0) {
+      return isMean ? new PartialMean(source) : Plain.ELEMENTS;
+    }
+    if (isMean) {
+      long[] sizes = source.stream().mapToLong(Long::longValue).toArray();
+      return mean(new LossTerm(calls, Arrays.stream(sizes).reduce(1, (a, b) -> a * b), sizes));
+    }
+    if (source.size() == shape.size() + 1
+        && source.getFirst() == samples
+        && source.subList(1, source.size()).equals(shape)) {
+      return mean(new LossTerm(calls, samples));
+    }
+    double value = output.requiresGrad() ? Double.NaN : output.item();
+    counts.add(value);
+    return new Scalar(List.of(new Sum(array.size(), value)));
+  }
+
+  private static Value elementwise(String operator, List<Value> in) {
+    if (!ARITHMETIC.contains(operator)) {
+      return Plain.ELEMENTS;
+    }
+    boolean scales = operator.equals("mul") || operator.equals("div");
+    for (Value value : in) {
+      if (value == Plain.COUPLED || (scales ? value instanceof Scalar : hasQuotient(value))) {
+        return Plain.COUPLED;
+      }
+    }
+    return in.stream().filter(PartialMean.class::isInstance).findFirst().orElse(Plain.ELEMENTS);
+  }
+
+  /** Follows an operator on single numbers, of which at least one depends on the batch. */
+  private Value combined(String operator, NDArray[] inputs, List<Value> in, NDArray output) {
+    if (!ARITHMETIC.contains(operator)) {
+      boolean guardsACount =
+          (operator.equals("maximum") || operator.equals("clip")) && !output.requiresGrad();
+      return guardsACount && in.getFirst() instanceof Scalar count ? count : UNKNOWN;
+    }
+    boolean adds = operator.equals("add") || operator.equals("sub");
+    if (in.get(0) instanceof Scalar left && in.get(1) instanceof Scalar right) {
+      if (adds) {
+        List<Addend> both = new ArrayList<>(left.addends);
+        both.addAll(right.addends);
+        return new Scalar(both);
+      }
+      return operator.equals("div") ? quotient(left, right, inputs[1]) : UNKNOWN;
+    }
+    int index = in.getFirst() instanceof Scalar ? 0 : 1;
+    Scalar scalar = (Scalar) in.get(index);
+    NDArray constant = inputs[1 - index];
+    if (adds) {
+      // A penalty on the weights would be divided with the sum, once for each worker.
+      return constant.requiresGrad() && areSums(scalar) ? UNKNOWN : scalar;
+    }
+    if (operator.equals("div") && index == 1) {
+      return UNKNOWN;
+    }
+    if (constant.requiresGrad()) {
+      return scalar;
+    }
+    return divided(
+        scalar, Math.abs(operator.equals("div") ? constant.item() : 1 / constant.item()));
+  }
+
+  private Value quotient(Scalar numerator, Scalar denominator, NDArray divisor) {
+    if (divisor.requiresGrad()) {
+      return UNKNOWN;
+    }
+    if (areSums(numerator) && areSums(denominator)) {
+      // What guards a division by 0, such as an epsilon, counts for nothing.
+      boolean empty = denominator.addends.stream().allMatch(sum -> ((Sum) sum).value == 0);
+      return mean(new LossTerm(calls, empty ? 0 : divisor.item()));
+    }
+    if (numerator.addends.size() == 1
+        && denominator.addends.size() == 1
+        && numerator.addends.getFirst() instanceof Mean(LossTerm above)
+        && denominator.addends.getFirst() instanceof Mean(LossTerm below)
+        && above.count == below.count) {
+      return mean(new LossTerm(calls, divisor.item() * below.count));
+    }
+    return UNKNOWN;
+  }
+
+  /** A Java number is taken for a count only if it is one that the batch is known to have. */
+  private Value divided(Scalar scalar, double divisor) {
+    if (areSums(scalar)) {
+      long size = scalar.addends.stream().mapToLong(sum -> ((Sum) sum).size).sum();
+      boolean isCount =
+          isClose(divisor, samples)
+              || isClose(divisor, (double) size)
+              || counts.stream().anyMatch(count -> isClose(divisor, count));
+      return isCount ? mean(new LossTerm(calls, divisor)) : scalar;
+    }
+    List<Addend> scaled =
+        scalar.addends.stream()
+            .map(a -> a instanceof Mean(var term) ? new Mean(term.dividedBy(divisor)) : a)
+            .toList();
+    if (!isClose(divisor, samples) || scaled.size() % samples != 0) {
+      return new Scalar(scaled);
+    }
+    averagedALoop = true;
+    LossTerm term = new LossTerm(calls, samples);
+    return samples > MOST_DOUBTFUL_SAMPLES
+        ? mean(term)
+        : new Scalar(List.of(new Doubtful(term, scaled)));
+  }
+
+  private static Scalar mean(LossTerm term) {
+    return new Scalar(List.of(new Mean(term)));
+  }
+
+  private static boolean areSums(Scalar scalar) {
+    return scalar.addends.stream().allMatch(Sum.class::isInstance);
+  }
+
+  private static boolean hasMean(Value value) {
+    return value instanceof Scalar(var addends)
+        && addends.stream().anyMatch(Mean.class::isInstance);
+  }
+
+  private static boolean hasQuotient(Value value) {
+    return value instanceof Scalar(var addends)
+        && addends.stream().anyMatch(a -> a instanceof Mean(var term) && term.shape.length == 0);
+  }
+
+  /** Numbers reach an operator rounded to float32. */
+  private static boolean isClose(double number, double count) {
+    return Math.abs(number - count) <= 1e-6 * count;
+  }
+}
