@@ -33,8 +33,12 @@ import java.util.function.Function;
  * }
  *
  * <p>The function is called in prediction mode, without recording or autocast: once on the
- * examples, and about a dozen times more for each dynamic axis, to learn how the numbers in it
- * follow the sizes. The arrays that it closes over become the model's weights.
+ * examples, and then at many sizes of each dynamic axis, on arrays without values. The arrays that
+ * it closes over become the model's weights.
+ *
+ * <p>The model fails at sizes for which it is not known to be right. An axis whose size only
+ * Cortado's operators and layers use has no limit. One whose size the function itself reads is
+ * checked at every size up to 4,096, or twice the example's, or else over its {@link #range}.
  */
 public final class OnnxExport {
   private final Function<List<NDArray>, List<NDArray>> function;
@@ -90,8 +94,8 @@ public final class OnnxExport {
   }
 
   /**
-   * States the sizes that a dynamic axis will have, both ends included. The function is then traced
-   * at the largest, and at none outside the range.
+   * States the sizes that a dynamic axis will have, both ends included. The model fails at others.
+   * If the function reads the size, it is checked at each one, of which there may be 500,000.
    */
   public OnnxExport range(String axis, long least, long most) {
     named("an axis", axis);

@@ -34,12 +34,19 @@ final class OnnxCases {
       export.input("input" + i, calls.getFirst().get(i), i < axes.size() ? axes.get(i) : Map.of());
     }
     export.write(folder.resolve(name + ".onnx"));
-    for (List<NDArray> inputs : calls) {
-      Map<String, NDArray> arrays = new HashMap<>();
-      put(arrays, "input", inputs);
-      put(arrays, "output", function.apply(inputs));
-      ArrayFiles.write(folder.resolve(name + "." + count++ + ".npz"), arrays);
-    }
+    calls.forEach(inputs -> expect(name, inputs, function.apply(inputs)));
+  }
+
+  /** Notes inputs on which a model that has been added must fail. */
+  void expectFailure(String name, NDArray... inputs) {
+    expect(name, List.of(inputs), List.of());
+  }
+
+  private void expect(String name, List<NDArray> inputs, List<NDArray> outputs) {
+    Map<String, NDArray> arrays = new HashMap<>();
+    put(arrays, "input", inputs);
+    put(arrays, "output", outputs);
+    ArrayFiles.write(folder.resolve(name + "." + count++ + ".npz"), arrays);
   }
 
   private static void put(Map<String, NDArray> arrays, String prefix, List<NDArray> values) {

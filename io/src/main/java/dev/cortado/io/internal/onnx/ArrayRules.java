@@ -2,27 +2,30 @@ package dev.cortado.io.internal.onnx;
 
 import dev.cortado.DType;
 import dev.cortado.NDArray;
+import dev.cortado.Shape;
 import dev.cortado.internal.array.Axes;
 import dev.cortado.internal.ir.Program;
+import dev.cortado.internal.kernel.Shapes;
 import dev.cortado.internal.op.None;
-import dev.cortado.internal.op.Operator;
 import dev.cortado.internal.operators.CopyOperators;
+import dev.cortado.internal.operators.DiagonalOperators;
 import dev.cortado.internal.operators.FunctionOperators;
 import dev.cortado.internal.operators.IndexOperators;
 import dev.cortado.internal.operators.MathOperators;
 import dev.cortado.internal.operators.MatmulOperator;
 import dev.cortado.internal.operators.PadOperators;
 import dev.cortado.internal.operators.ProductOperators;
-import dev.cortado.internal.operators.ReductionOperators;
 import dev.cortado.internal.operators.RepeatOperators;
 import dev.cortado.internal.operators.RoundingOperators;
+import dev.cortado.internal.operators.ScatterOperators;
+import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;
 import java.util.Map;
 import java.util.function.Function;
-import java.util.stream.IntStream;
+import java.util.stream.LongStream;
 
-/** Array operators that are one node in ONNX, and would be many if they were followed. */
+/** Array operators that would be many nodes if they were followed, or would depend on sizes. */
 final class ArrayRules {
   private ArrayRules() {}
 
@@ -30,10 +33,13 @@ final class ArrayRules {
     rules.add(CopyOperators.TRANSFER, s -> s.input(0));
     rules.add(CopyOperators.CONCAT, s -> s.nodes().concat(s.allPromoted(), s.attributes()));
     rules.add(CopyOperators.STACK, ArrayRules::stack);
-    rules.add(IndexOperators.TAKE, s -> s.nodes().take(s.input(0), s.attributes(), s.input(1)));
-    rules.add(RepeatOperators.FLIP, ArrayRules::flip);
+    rules.add(
+        IndexOperators.TAKE,
+        s -> s.nodes().take(s.input(0), s.attributes(), s.nodes().checkedIndices(s.input(1))));
+    // ONNX infers a size of 1 for a backward slice of an empty axis.
+    rules.addIf(RepeatOperators.FLIP, (_, in) -> in[0].size() > 0, ArrayRules::flip);
     rules.add(PadOperators.CONSTANT, ArrayRules::pad);
-    rules.add(MatmulOperator.MATMUL, s -> s.nodes().add("MatMul", s.allWide()));
+    rules.add(MatmulOperator.MATMUL, ArrayRules::matmul);
     rules.addIf(ProductOperators.EINSUM, (_, in) -> isOfOneFloatType(in), ArrayRules::einsum);
     rules.addIf(
         MathOperators.RELU, (_, in) -> isOfOneFloatType(in), s -> s.nodes().add("Relu", s.wide(0)));
@@ -42,12 +48,16 @@ final class ArrayRules {
         RoundingOperators.FLOOR_DIV,
         (_, in) -> in[0].dtype().isFloat() || in[1].dtype().isFloat(),
         s -> pointwise(s, PortableFunctions::floorDiv));
-    addReduction(rules, ReductionOperators.SUM, "ReduceSum");
-    addReduction(rules, ReductionOperators.MEAN, "ReduceMean");
-    addReduction(rules, ReductionOperators.MAX, "ReduceMax");
-    addReduction(rules, ReductionOperators.MIN, "ReduceMin");
-    addPlace(rules, ReductionOperators.ARGMAX, "ArgMax");
-    addPlace(rules, ReductionOperators.ARGMIN, "ArgMin");
+    rules.add(DiagonalOperators.TRIL, s -> triangle(s, "LessOrEqual"));
+    rules.add(DiagonalOperators.TRIU, s -> triangle(s, "GreaterOrEqual"));
+    rules.add(RepeatOperators.ROLL, ArrayRules::roll);
+    rules.addIf(
+        ProductOperators.TENSORDOT,
+        (_, in) -> isOfOneFloatType(in),
+        s -> tensordot(s, s.attributes()));
+    rules.addIf(ProductOperators.DOT, (_, in) -> isOfOneFloatType(in), ArrayRules::matmul);
+    rules.add(ScatterOperators.SCATTER, s -> scatter(s, s.input(1), s.input(2)));
+    rules.add(ScatterOperators.INDEX_COPY, ArrayRules::indexCopy);
   }
 
   private static boolean isOfOneFloatType(NDArray[] inputs) {
@@ -55,26 +65,81 @@ final class ArrayRules {
         .allMatch(input -> input.dtype().isFloat() && input.dtype() == inputs[0].dtype());
   }
 
-  private static long[] listed(Site<Axes> s) {
-    boolean[] isListed = s.attributes().reduced(s.shape(0));
-    return IntStream.range(0, isListed.length).filter(i -> isListed[i]).asLongStream().toArray();
+  private static Value matmul(Site<None> s) {
+    return s.nodes().matmul(s.wide(0), s.shape(0).rank(), s.wide(1), s.shape(1).rank());
   }
 
-  private static void addReduction(Rules rules, Operator<Axes> operator, String name) {
-    rules.addIf(
-        operator,
-        (_, in) -> isOfOneFloatType(in),
-        s -> s.nodes().reduce(name, s.wide(0), s.attributes().keep(), listed(s)));
+  private static Value triangle(Site<Long> s, String comparison) {
+    Nodes nodes = s.nodes();
+    Value x = s.wide(0);
+    Value rows = nodes.unsqueeze(nodes.range(nodes.size(x, s.axis(-2))), 1);
+    Value diagonals = nodes.add("Sub", nodes.range(nodes.size(x, s.axis(-1))), rows);
+    return nodes.where(
+        nodes.compare(comparison, diagonals, nodes.whole(s.attributes())),
+        x,
+        nodes.whole(x.type(), 0));
   }
 
-  private static void addPlace(Rules rules, Operator<Axes> operator, String name) {
-    rules.addIf(
-        operator,
-        (axes, in) -> axes.listed().size() == 1 && in[0].rank() > 0 && isOfOneFloatType(in),
-        s -> {
-          var settings = Map.of("axis", listed(s)[0], "keepdims", s.attributes().keep() ? 1L : 0L);
-          return s.nodes().add(DType.INT64, name, settings, s.wide(0));
-        });
+  private static Value roll(Site<RepeatOperators.Along> s) {
+    Nodes nodes = s.nodes();
+    Value x = s.input(0);
+    int axis = s.axis(s.attributes().axis());
+    Value size = nodes.sizes(x, axis, axis + 1);
+    Value divisor = nodes.where(nodes.compare("Equal", size, nodes.longs(0)), nodes.longs(1), size);
+    Value cut =
+        nodes.add("Sub", size, nodes.add("Mod", nodes.longs(s.attributes().amount()), divisor));
+    Value axes = nodes.longs(axis);
+    return nodes.concat(
+        List.of(
+            nodes.add("Slice", x, cut, size, axes),
+            nodes.add("Slice", x, nodes.longs(0), cut, axes)),
+        axis);
+  }
+
+  /** The composite drops axes of size 1, and so has another form at that size. */
+  private static Value tensordot(Site<?> s, ProductOperators.Pairs pairs) {
+    Nodes nodes = s.nodes();
+    List<Value> kept = new ArrayList<>();
+    Value[] matrices = s.allWide();
+    for (int side = 0; side < 2; side++) {
+      Shape shape = s.shape(side);
+      List<Integer> paired =
+          (side == 0 ? pairs.first() : pairs.second())
+              .stream().map(axis -> Shapes.axis(axis, shape)).toList();
+      Value moved = nodes.transpose(matrices[side], ViewRules.endingIn(shape.rank(), paired));
+      int free = shape.rank() - paired.size();
+      kept.add(nodes.sizes(moved, 0, free));
+      matrices[side] = nodes.add("Flatten", Map.of("axis", free), moved);
+    }
+    return nodes.reshape(nodes.add("Gemm", Map.of("transB", 1), matrices), nodes.concat(kept, 0));
+  }
+
+  /** Of the values with one index, ONNX Runtime keeps the last, as Cortado does. */
+  private static Value scatter(Site<Integer> s, Value indices, Value values) {
+    Nodes nodes = s.nodes();
+    DType type = s.outputs().getFirst().dtype();
+    return nodes.add(
+        "ScatterElements",
+        Map.of("axis", s.axis(s.attributes())),
+        nodes.cast(s.input(0), type),
+        nodes.checkedIndices(indices),
+        nodes.add("Expand", nodes.cast(values, type), nodes.shape(indices)));
+  }
+
+  private static Value indexCopy(Site<Integer> s) {
+    Nodes nodes = s.nodes();
+    int axis = s.axis(s.attributes());
+    int rank = s.shape(0).rank();
+    Value before = nodes.sizes(s.input(0), 0, axis);
+    Value after = nodes.sizes(s.input(0), axis + 1, rank);
+    Value flat = nodes.add("Reshape", s.input(1), nodes.longs(-1));
+    Value taken = nodes.concat(List.of(before, nodes.shape(s.input(1)), after), 0);
+    Value spread = nodes.concat(List.of(before, nodes.shape(flat), after), 0);
+    Value line = nodes.unsqueeze(flat, LongStream.range(1, rank - axis).toArray());
+    return scatter(
+        s,
+        nodes.add("Expand", line, spread),
+        nodes.reshape(nodes.add("Expand", s.input(2), taken), spread));
   }
 
   private static Value stack(Site<Integer> s) {
@@ -85,7 +150,7 @@ final class ArrayRules {
 
   private static Value flip(Site<Axes> s) {
     Value x = s.input(0);
-    for (long axis : listed(s)) {
+    for (long axis : Reductions.listed(s.attributes(), s.shape(0))) {
       x = ViewRules.flip(s.nodes(), x, (int) axis);
     }
     return x;

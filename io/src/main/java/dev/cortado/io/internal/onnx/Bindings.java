@@ -11,6 +11,7 @@ import java.util.HashMap;
 import java.util.HashSet;
 import java.util.Map;
 import java.util.Objects;
+import java.util.Optional;
 import java.util.Set;
 import java.util.function.UnaryOperator;
 import java.util.stream.IntStream;
@@ -73,7 +74,12 @@ final class Bindings {
   /** Notes the result of an operator that gives a view if it can, and a copy otherwise. */
   void addRearranged(View source, View result, UnaryOperator<Value> rearrangement) {
     if (source.hold().storage().equals(result.hold().storage())) {
-      byHold.put(result.hold(), new Binding(result, bindingOf(source), rearrangement));
+      Binding binding = new Binding(result, bindingOf(source), rearrangement);
+      byHold.put(result.hold(), binding);
+      // Taken now, as a copy would be, so that the order of the nodes does not depend on strides.
+      if (binding.base.value != null || !isMade(source)) {
+        var _ = valueOf(binding);
+      }
     } else {
       addBase(result, rearrangement.apply(read(source)));
     }
@@ -87,14 +93,16 @@ final class Bindings {
     }
     if (sameElements(shared.view, view)) {
       byHold.put(share, shared);
-    } else if (shared.base.value == null && isMade(view) && view.coversStorage()) {
+    } else if (shared.base.value == null
+        && isMade(view)
+        && view.shape().equals(shared.view.shape())) {
       addBase(view.heldBy(share));
     }
   }
 
-  /** Notes an array before a kernel can ask for a broadcast of it. */
-  void meet(View view) {
-    var _ = bindingOf(view);
+  /** Notes an array before a kernel can ask for a broadcast of it, and returns its last value. */
+  Optional<Value> meet(View view) {
+    return Optional.ofNullable(bindingOf(view).value);
   }
 
   /** Tells whether memory was allocated during the trace. */
@@ -102,9 +110,15 @@ final class Bindings {
     return made.contains(view.hold().storage());
   }
 
-  /** Returns the shape of the array that a kernel's view comes from. */
-  Shape arrayShape(View view) {
-    return bindingOf(view).view.shape();
+  /** Tells whether an array is new memory that nothing has written yet. */
+  boolean isFresh(View view) {
+    Binding binding = bindingOf(view);
+    return binding.parent == null && binding.value == null;
+  }
+
+  /** Returns the value of the array that a kernel's view is, or is a broadcast of. */
+  Value readBeforeBroadcast(View view) {
+    return valueOf(bindingOf(view));
   }
 
   /** Returns the value of an array, or of a broadcast that a kernel has made of it. */
@@ -121,7 +135,7 @@ final class Bindings {
     return nodes.expand(value, view.shape());
   }
 
-  /** Gives an array a value that has its {@link #arrayShape}. */
+  /** Gives an array a value that has its shape. */
   void write(View view, Value value) {
     Binding target = bindingOf(view);
     Binding base = target.base;

@@ -13,7 +13,8 @@ import java.util.Map;
 
 /** Traces a function, makes the traces one graph, and writes that to a file. */
 public final class Exporter {
-  private static final int MAX_ROUNDS = 4;
+  /** A graph, the sizes for which it is right, and the traces at those sizes. */
+  private record Graph(Trace trace, Map<String, Domain> domains, Observations.Selection traces) {}
 
   /** Writes an array's values, row-major and little-endian. */
   public interface ArrayWriter {
@@ -32,28 +33,40 @@ public final class Exporter {
       state.tape = null;
       state.training = false;
       state.autocast = null;
-      Probes probes = new Probes(request, weights);
-      probes.start();
-      Trace graph = generalise(probes);
+      Graph graph = generalise(request, Probes.of(request, weights));
       Map<String, String> metadata = new LinkedHashMap<>(request.metadata());
-      for (String axis : request.exampleSizes().keySet()) {
-        metadata.put("cortado.traced_sizes." + axis, probes.sizesOf(axis).toString());
-      }
-      Message file = ModelFile.of(request, graph, Ports.outputs(request, probes.all()), metadata);
+      graph.domains.forEach(
+          (axis, sizes) -> metadata.put("cortado.sizes." + axis, sizes.toString()));
+      Message file =
+          ModelFile.of(request, graph.trace, Ports.outputs(request, graph.traces), metadata);
       AtomicFile.write(
           path, out -> file.writeTo(out, weight -> arrays.write(weights.get(weight), out)));
     }
   }
 
-  private static Trace generalise(Probes probes) {
-    for (int round = 0; ; round++) {
+  private static Graph generalise(Request request, Probes probes) {
+    while (true) {
+      Map<String, Domain> domains = probes.domains();
       try {
-        return Generalisation.of(probes.all());
+        return generalise(request, probes, domains);
+      } catch (Generalisation.Unexplained _) {
+        // Code that guards against empty arrays breaks a formula only there.
+        domains.replaceAll((_, domain) -> domain.withoutZero());
+      }
+      try {
+        return generalise(request, probes, domains);
       } catch (Generalisation.Unexplained e) {
-        if (round == MAX_ROUNDS || !probes.addMore()) {
+        if (!probes.exhaust(e.axes)) {
           throw new CortadoException(String.valueOf(e.getMessage()), e);
         }
       }
     }
+  }
+
+  private static Graph generalise(Request request, Probes probes, Map<String, Domain> domains)
+      throws Generalisation.Unexplained {
+    Observations.Selection traces = probes.observations().within(domains);
+    return new Graph(
+        Generalisation.of(request, traces, domains, probes.exhausted()), domains, traces);
   }
 }

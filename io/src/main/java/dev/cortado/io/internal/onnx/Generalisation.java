@@ -2,51 +2,89 @@ package dev.cortado.io.internal.onnx;
 
 import dev.cortado.DType;
 import dev.cortado.Shape;
+import dev.cortado.io.internal.onnx.Observations.Numbers;
+import java.lang.foreign.MemorySegment;
 import java.util.ArrayList;
+import java.util.Arrays;
+import java.util.HashMap;
+import java.util.HashSet;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
-import java.util.function.IntFunction;
+import java.util.Optional;
+import java.util.Set;
+import java.util.stream.Collectors;
+import java.util.stream.IntStream;
 
 /** Joins traces of one form into a graph for all sizes, with formulas for the numbers that vary. */
 final class Generalisation {
-  /** A longer array that varies holds data, not sizes. */
-  private static final int MAX_NUMBERS = 64;
-
-  /** A constant has no formula; more traces might single one out. */
+  /** A number has no formula. */
   static final class Unexplained extends Exception {
-    Unexplained(String message) {
+    /** The axes that it depends on. */
+    final transient Set<String> axes;
+
+    Unexplained(String message, Set<String> axes) {
       super(message);
+      this.axes = axes;
     }
   }
 
-  private final List<Probe> probes;
-  private final Trace first;
+  private final Observations.Selection traces;
+  private final Map<String, Domain> domains;
+  private final List<String> exhausted;
+  private final Trace model;
   private final Nodes nodes = Nodes.merging();
   private final SizeFormulas formulas = new SizeFormulas(nodes);
+  private final FusionBarriers barriers = new FusionBarriers(nodes);
   private final List<List<Value>> moved = new ArrayList<>();
+  private final InputGuards guards;
 
-  private Generalisation(List<Probe> probes) {
-    this.probes = probes;
-    first = probes.getFirst().trace();
+  private Generalisation(
+      Request request,
+      Observations.Selection traces,
+      Map<String, Domain> domains,
+      List<String> exhausted) {
+    this.traces = traces;
+    this.domains = domains;
+    this.exhausted = exhausted;
+    model = traces.model();
+    guards = new InputGuards(nodes, request, domains);
   }
 
-  static Trace of(List<Probe> probes) throws Unexplained {
-    return new Generalisation(probes).join();
+  /**
+   * Returns the graph, which fails outside the domains.
+   *
+   * @param exhausted the axes that were traced at every size of their domains
+   */
+  static Trace of(
+      Request request,
+      Observations.Selection traces,
+      Map<String, Domain> domains,
+      List<String> exhausted)
+      throws Unexplained {
+    return new Generalisation(request, traces, domains, exhausted).join();
   }
 
   private Trace join() throws Unexplained {
-    for (int place = 0; place < first.nodes().count(); place++) {
-      Node node = first.nodes().get(place);
-      nodes.setOrigin(first.nodes().originOf(place));
+    for (int place = 0; place < model.nodes().count(); place++) {
+      Node node = model.nodes().get(place);
+      nodes.setOrigin(new Nodes.Origin(model.nodes().originOf(place).name(), List.of()));
       moved.add(
-          node.leaf() instanceof Leaf.Constant
-              ? List.of(constant(place))
-              : nodes.add(node.withInputs(this::moved)));
-      first.nodes().outputsOf(place).forEach(this::offerSizes);
+          switch (node.leaf()) {
+            case Leaf.Input(int number) -> List.of(guards.input(number));
+            case Leaf.Constant constant -> List.of(constant(place, constant));
+            case null, default -> nodes.add(barriers.before(node.withInputs(this::moved)));
+          });
+      model.nodes().outputsOf(place).forEach(this::offerSizes);
     }
-    return Trace.of(nodes, first.outputs().stream().map(this::moved).toList());
+    nodes.setOrigin(Nodes.Origin.NONE);
+    model.nodes().checks().stream().map(this::moved).forEach(nodes.checks()::add);
+    return Trace.of(
+        nodes,
+        model.outputs().stream()
+            .map(output -> nodes.after(nodes.checks(), moved(output)))
+            .toList());
   }
 
   private Value moved(Value value) {
@@ -54,64 +92,103 @@ final class Generalisation {
   }
 
   private void offerSizes(Value value) {
-    List<Shape> shapes =
-        probes.stream()
-            .map(probe -> probe.trace().nodes().shapeOf(value))
-            .filter(Objects::nonNull)
-            .toList();
-    for (int i = 0; shapes.size() == probes.size() && i < shapes.getFirst().rank(); i++) {
-      int axis = i;
-      formulas.addSize(
-          shapes.stream().mapToLong(shape -> shape.size(axis)).toArray(), moved(value), axis);
+    Shape shape = model.nodes().shapeOf(value);
+    for (int axis = 0; shape != null && axis < shape.rank(); axis++) {
+      formulas.addSize(traces.size(value, axis), moved(value), axis);
     }
   }
 
-  private Value constant(int place) throws Unexplained {
-    List<Leaf.Constant> versions =
-        probes.stream()
-            .map(
-                probe ->
-                    (Leaf.Constant) Objects.requireNonNull(probe.trace().nodes().get(place).leaf()))
+  private Value constant(int place, Leaf.Constant constant) throws Unexplained {
+    DType type = constant.type();
+    Value value = new Value(place, 0, type);
+    List<Numbers> elements =
+        IntStream.range(0, Observations.mayVary(constant) ? (int) constant.shape().size() : 0)
+            .mapToObj(index -> traces.element(value, index))
             .toList();
-    Leaf.Constant model = versions.getFirst();
-    DType type = model.type();
-    if (versions.stream().allMatch(model::equals)) {
-      return nodes.leaf(type, model);
+    if (elements.stream().noneMatch(element -> element.varies)) {
+      return nodes.leaf(type, constant);
     }
-    if (model.shape().size() > MAX_NUMBERS || type.bytes() < Integer.BYTES) {
-      throw new Unexplained(
-          "a Java array of shape %s, used by %s, changes from call to call; build it with operators"
-              .formatted(model.shape(), first.originNear(place)));
+    // An operator's numbers come from its own inputs, whatever other arrays have had their sizes.
+    model.nodes().originOf(place).operands().forEach(this::offerSizes);
+    List<Value> parts = new ArrayList<>();
+    for (Numbers element : elements) {
+      parts.add(
+          nodes.cast(
+              explain(element, type).orElseThrow(() -> unexplained(place, element, type)), type));
     }
-    List<Value> elements = new ArrayList<>();
-    for (int index = 0; index < model.shape().size(); index++) {
-      elements.add(nodes.cast(element(place, versions, index), type));
-    }
-    Value vector = nodes.concat(elements, 0);
-    return model.shape().rank() == 1 ? vector : nodes.reshape(vector, model.shape().toArray());
+    Value vector = nodes.concat(parts, 0);
+    return constant.shape().rank() == 1
+        ? vector
+        : nodes.reshape(vector, constant.shape().toArray());
   }
 
-  private Value element(int place, List<Leaf.Constant> versions, int index) throws Unexplained {
-    DType type = versions.getFirst().type();
-    if (type.isFloat()) {
-      double[] values = versions.stream().mapToDouble(version -> version.real(index)).toArray();
-      return formulas
-          .real(values, 4 * (type == DType.FLOAT32 ? Math.ulp(1f) : Math.ulp(1.0)))
-          .orElseThrow(() -> unexplained(place, i -> Double.toString(values[i])));
+  /** A table is exact where a formula for a float would be rounded. */
+  private Optional<Value> explain(Numbers number, DType type) {
+    if (!type.isFloat()) {
+      return formulas.whole(number.values).or(() -> table(number, type));
     }
-    long[] values = versions.stream().mapToLong(version -> version.whole(index)).toArray();
+    double[] reals = Arrays.stream(number.values).mapToDouble(Double::longBitsToDouble).toArray();
     return formulas
-        .whole(values)
-        .orElseThrow(() -> unexplained(place, i -> Long.toString(values[i])));
+        .wholeReal(reals, type)
+        .or(() -> table(number, type))
+        .or(() -> formulas.power(reals, type));
   }
 
-  private Unexplained unexplained(int place, IntFunction<String> value) {
-    Map<String, String> examples = new LinkedHashMap<>();
-    for (int i = 0; i < probes.size() && examples.size() < 4; i++) {
-      examples.putIfAbsent(value.apply(i), value.apply(i) + " at " + probes.get(i).sizes());
+  /** Looks a number up, if it depends on one axis alone, of which every size was traced. */
+  private Optional<Value> table(Numbers number, DType type) {
+    for (String axis : exhausted) {
+      Map<Long, Long> bySize = new HashMap<>();
+      long[] sizes = traces.axis(axis).values;
+      if (IntStream.range(0, sizes.length)
+          .allMatch(
+              i -> bySize.computeIfAbsent(sizes[i], _ -> number.values[i]) == number.values[i])) {
+        Domain domain = Objects.requireNonNull(domains.get(axis));
+        long[] entries = new long[(int) (domain.most() - domain.least() + 1)];
+        if (bySize.size() < entries.length - domain.gaps().cardinality()) {
+          continue;
+        }
+        bySize.forEach((size, entry) -> entries[(int) (size - domain.least())] = entry);
+        Value table =
+            nodes.constant(
+                type.isFloat() ? DType.FLOAT64 : DType.INT64,
+                Shape.of(entries.length),
+                MemorySegment.ofArray(entries));
+        return Optional.of(
+            nodes.take(table, 0, nodes.add("Sub", guards.size(axis), nodes.longs(domain.least()))));
+      }
+    }
+    return Optional.empty();
+  }
+
+  private Unexplained unexplained(int place, Numbers number, DType type) {
+    Map<Long, String> examples = new LinkedHashMap<>();
+    Set<String> causes = new HashSet<>();
+    for (int i = 0; i < number.values.length; i++) {
+      int trace = i;
+      long value = number.values[trace];
+      List<String> changed =
+          domains.keySet().stream()
+              .filter(axis -> traces.axis(axis).values[trace] != traces.axis(axis).values[0])
+              .toList();
+      if (value != number.values[0] && changed.stream().noneMatch(causes::contains)) {
+        causes.addAll(changed);
+      }
+      if (examples.size() < 4) {
+        String sizes =
+            domains.keySet().stream()
+                .map(axis -> axis + "=" + traces.axis(axis).values[trace])
+                .collect(Collectors.joining(", ", " at {", "}"));
+        examples.putIfAbsent(
+            value,
+            (type.isFloat()
+                    ? Double.toString(Double.longBitsToDouble(value))
+                    : Long.toString(value))
+                + sizes);
+      }
     }
     return new Unexplained(
-        "a number that goes to %s is %s; expected a simple formula of the dynamic sizes (compute it with operators, from NDArray.scalar(size))"
-            .formatted(first.originNear(place), String.join(", ", examples.values())));
+        "a number that goes to %s is %s; expected one that follows one dynamic size, or a simple formula of several (compute it with operators, from NDArray.scalar(size))"
+            .formatted(model.originNear(place), String.join(", ", examples.values())),
+        causes);
   }
 }

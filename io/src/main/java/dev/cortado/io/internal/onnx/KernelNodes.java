@@ -1,12 +1,11 @@
 package dev.cortado.io.internal.onnx;
 
-import dev.cortado.DType;
 import dev.cortado.Shape;
+import dev.cortado.internal.array.Axes;
 import dev.cortado.internal.ir.Instruction;
 import dev.cortado.internal.ir.Program;
 import dev.cortado.internal.ir.Types;
 import dev.cortado.internal.kernel.Kernel;
-import dev.cortado.internal.kernel.Reduction;
 import dev.cortado.internal.kernel.ScanKernel;
 import dev.cortado.internal.kernel.Shapes;
 import dev.cortado.internal.kernel.SortKernel;
@@ -15,18 +14,22 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
 import java.util.stream.IntStream;
-import java.util.stream.LongStream;
 
 /** Writes the kernels that every backend must have as nodes. */
 final class KernelNodes {
   private final Nodes nodes;
   private final Bindings bindings;
   private final Refusals refusals;
+  private Axes reducedAxes = Axes.ALL;
 
   KernelNodes(Nodes nodes, Bindings bindings, Refusals refusals) {
     this.nodes = nodes;
     this.bindings = bindings;
     this.refusals = refusals;
+  }
+
+  void expectReduction(Axes axes) {
+    reducedAxes = axes;
   }
 
   void add(Kernel kernel) {
@@ -37,7 +40,9 @@ final class KernelNodes {
       case Kernel.ScatterAdd scatter -> store(scatter.output(), scatterAdd(scatter));
       case ScanKernel scan when scan.links() == null -> store(scan.output(), scan(scan));
       case SortKernel sort -> store(sort.indices(), sort(sort));
-      case Kernel.Check _ -> {} // ONNX has no way to fail.
+      // What was expected may name a size, which is not known yet.
+      case Kernel.Check check ->
+          nodes.require(bindings.read(check.condition()), check.complaint().split(";", 2)[0]);
       default -> refusals.addUnsupported();
     }
   }
@@ -47,14 +52,17 @@ final class KernelNodes {
   }
 
   private void map(Kernel.Map map) {
-    List<Value> results = run(map.program(), map.inputs(), map.outputs().getFirst().shape());
+    View target = map.outputs().getFirst();
+    // What is assigned may broadcast at other sizes, though it has the target's shape at these.
+    boolean assigns = !bindings.isFresh(target) && !map.inputs().contains(target);
+    List<Value> results = run(map.program(), map.inputs(), target.shape(), assigns);
     for (int i = 0; i < results.size(); i++) {
       store(map.outputs().get(i), results.get(i));
     }
   }
 
   /** Returns a program's outputs, each with the whole shape. */
-  private List<Value> run(Program program, List<View> inputs, Shape shape) {
+  private List<Value> run(Program program, List<View> inputs, Shape shape, boolean expands) {
     List<Value> values = inputs.stream().map(bindings::read).toList();
     if (!ProgramNodes.canWrite(program)) {
       refusals.addUnsupported();
@@ -74,7 +82,7 @@ final class KernelNodes {
     return IntStream.range(0, results.size())
         .mapToObj(
             i ->
-                reached.get(program.outputs().get(i).value()).equals(shape)
+                !expands && reached.get(program.outputs().get(i).value()).equals(shape)
                     ? results.get(i)
                     : nodes.expand(results.get(i), shape))
         .toList();
@@ -82,25 +90,13 @@ final class KernelNodes {
 
   private Value reduce(Kernel.Reduce reduce) {
     Shape shape = reduce.shape();
-    Shape kept = reduce.output().shape();
-    Value terms = run(reduce.program(), reduce.inputs(), shape).getFirst();
-    long[] axes =
-        IntStream.range(0, shape.rank())
-            .filter(axis -> kept.size(axis) != shape.size(axis))
-            .asLongStream()
-            .toArray();
-    Value result = nodes.reduce(operatorFor(reduce.reduction()), terms, true, axes);
-    Shape wanted = bindings.arrayShape(reduce.output());
-    return wanted.equals(kept) ? result : nodes.reshape(result, wanted.toArray());
-  }
-
-  private static String operatorFor(Reduction reduction) {
-    return switch (reduction) {
-      case SUM -> "ReduceSum";
-      case PRODUCT -> "ReduceProd";
-      case MAX -> "ReduceMax";
-      case MIN -> "ReduceMin";
-    };
+    Value terms = run(reduce.program(), reduce.inputs(), shape, false).getFirst();
+    return Reductions.reduce(
+        nodes,
+        reduce.reduction(),
+        terms,
+        reducedAxes.keep(),
+        Reductions.listed(reducedAxes, shape));
   }
 
   private Value gather(Kernel.Gather gather) {
@@ -108,54 +104,32 @@ final class KernelNodes {
         "GatherElements",
         Map.of("axis", gather.axis()),
         bindings.read(gather.source()),
-        bindings.read(gather.indices()));
+        nodes.checkedIndices(bindings.read(gather.indices())));
   }
 
   private Value scatterAdd(Kernel.ScatterAdd scatter) {
     Value sums = nodes.asNumber(bindings.read(scatter.output()));
+    Value indices = nodes.checkedIndices(bindings.read(scatter.indices()));
     Value updates =
-        nodes.cast(bindings.read(scatter.updates()), Types.computed(scatter.output().dtype()));
+        nodes.cast(
+            bindings.readBeforeBroadcast(scatter.updates()),
+            Types.computed(scatter.output().dtype()));
     return nodes.add(
         "ScatterElements",
         Map.of("axis", scatter.axis(), "reduction", "add"),
         sums,
-        bindings.read(scatter.indices()),
-        nodes.asNumber(updates));
+        indices,
+        nodes.add("Expand", nodes.asNumber(updates), nodes.shape(indices)));
   }
 
   private Value scan(ScanKernel scan) {
-    int axis = scan.axis();
     Value x = nodes.asNumber(nodes.cast(bindings.read(scan.source()), scan.output().dtype()));
-    DType type = x.type();
-    return switch (scan.combination()) {
-      case SUM ->
-          nodes.add("CumSum", Map.of("reverse", scan.reverse() ? 1 : 0), x, nodes.whole(axis));
-      case PRODUCT -> prefixes(scan, x, "ReduceProd", nodes.whole(type, 1));
-      case MAX -> prefixes(scan, x, "ReduceMax", nodes.unsqueeze(x, axis + 1));
-      case MIN -> prefixes(scan, x, "ReduceMin", nodes.unsqueeze(x, axis + 1));
-      case LOG_SUM_EXP ->
-          prefixes(scan, x, "ReduceLogSumExp", nodes.real(type, Double.NEGATIVE_INFINITY));
-    };
-  }
-
-  /** ONNX has only the running sum, so this reduces a triangle, with a harmless value outside. */
-  private Value prefixes(ScanKernel scan, Value x, String reduction, Value outside) {
-    int axis = scan.axis();
-    long[] later = LongStream.range(1, scan.source().shape().rank() - axis).toArray();
-    Value sources = nodes.unsqueeze(nodes.range(nodes.size(x, axis)), later);
-    Value targets = nodes.unsqueeze(sources, 1);
-    Value inside =
-        nodes.compare(scan.reverse() ? "GreaterOrEqual" : "LessOrEqual", sources, targets);
-    Value triangle = nodes.where(inside, nodes.unsqueeze(x, axis), outside);
-    return nodes.reduce(reduction, triangle, false, axis + 1);
+    return Reductions.scan(nodes, scan, x);
   }
 
   private Value sort(SortKernel sort) {
     Value x = nodes.asNumber(bindings.read(sort.source()));
-    List<Value> inputs = List.of(x, nodes.longs(sort.indices().shape().size(sort.axis())));
-    var settings = Map.of("axis", sort.axis(), "largest", sort.descending() ? 1 : 0);
-    return nodes
-        .add(new Node("TopK", inputs, settings, List.of(x.type(), DType.INT64), null))
-        .getLast();
+    Value count = nodes.longs(sort.indices().shape().size(sort.axis()));
+    return Reductions.order(nodes, x, sort.axis(), count, sort.descending());
   }
 }

@@ -1,7 +1,6 @@
 package dev.cortado.io.internal.onnx;
 
 import dev.cortado.DType;
-import dev.cortado.Shape;
 import dev.cortado.internal.op.None;
 import dev.cortado.internal.op.Operator;
 import dev.cortado.ops.internal.LayerOperators;
@@ -10,19 +9,14 @@ import dev.cortado.ops.internal.softmax.SoftmaxOperators;
 import dev.cortado.ops.internal.spatial.ConvOperators;
 import dev.cortado.ops.internal.spatial.ConvSettings;
 import dev.cortado.ops.internal.spatial.PerAxis;
-import dev.cortado.ops.internal.spatial.Resize;
-import dev.cortado.ops.internal.spatial.UpsampleOperators;
-import java.lang.foreign.MemorySegment;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.stream.IntStream;
+import java.util.stream.LongStream;
 
 /** The operators of layers that ONNX has too. */
 final class LayerRules {
-  /** Up to here, multiplying by a factor's float32 inverse finds the same sources as dividing. */
-  private static final int MAX_NEAREST_FACTOR = 8;
-
   private LayerRules() {}
 
   static void addTo(Rules rules) {
@@ -31,21 +25,13 @@ final class LayerRules {
     addSoftmax(rules, SoftmaxOperators.LOG_SOFTMAX, "LogSoftmax");
     rules.addIf(NormOperators.LAYER, (_, in) -> in[1].rank() > 0, LayerRules::layerNorm);
     rules.add(NormOperators.FIXED_BATCH, LayerRules::batchNorm);
-    rules.add(ConvOperators.CONV, s -> convolution(s, false));
-    rules.add(ConvOperators.TRANSPOSED, s -> convolution(s, true));
+    // ONNX Runtime has no convolutions in float64, where their composites serve.
     rules.addIf(
-        UpsampleOperators.NEAREST,
-        (resize, in) -> in[0].dtype().isFloat() && isByWholeFactors(resize, MAX_NEAREST_FACTOR),
-        s -> resize(s, s.attributes(), "nearest", "asymmetric"));
+        ConvOperators.CONV, (_, in) -> in[0].dtype() != DType.FLOAT64, s -> convolution(s, false));
     rules.addIf(
-        UpsampleOperators.LINEAR,
-        (linear, _) ->
-            linear.resize() instanceof Resize.To
-                || isByWholeFactors(linear.resize(), Short.MAX_VALUE),
-        s -> {
-          String positions = s.attributes().alignCorners() ? "align_corners" : "half_pixel";
-          return resize(s, s.attributes().resize(), "linear", positions);
-        });
+        ConvOperators.TRANSPOSED,
+        (_, in) -> in[0].dtype() != DType.FLOAT64,
+        s -> convolution(s, true));
   }
 
   /** Returns a setting's value for each spatial axis of a call's input. */
@@ -60,7 +46,8 @@ final class LayerRules {
     if (s.shape(0).rank() == 2) {
       return nodes.add("Gemm", Map.of("transB", 1), in);
     }
-    Value product = nodes.add("MatMul", in[0], nodes.transpose(in[1], List.of(1, 0)));
+    Value product =
+        nodes.matmul(in[0], s.shape(0).rank(), nodes.transpose(in[1], List.of(1, 0)), 2);
     return in.length > 2 ? nodes.add("Add", product, in[2]) : product;
   }
 
@@ -73,7 +60,13 @@ final class LayerRules {
 
   private static Value layerNorm(Site<Double> s) {
     var settings = Map.of("axis", -s.shape(1).rank(), "epsilon", s.attributes().floatValue());
-    return s.nodes().add("LayerNormalization", settings, s.allWide());
+    Value[] in = s.allWide();
+    // ONNX Runtime takes the square of the mean from the mean of the squares, which cancels unless
+    // the mean is near 0.
+    long[] axes =
+        LongStream.range(s.shape(0).rank() - s.shape(1).rank(), s.shape(0).rank()).toArray();
+    in[0] = s.nodes().add("Sub", in[0], s.nodes().reduce("ReduceMean", in[0], true, axes));
+    return s.nodes().add("LayerNormalization", settings, in);
   }
 
   private static Value batchNorm(Site<Double> s) {
@@ -104,30 +97,5 @@ final class LayerRules {
       settings.put("output_padding", spread(s, given.outputPadding()));
     }
     return s.nodes().add(transposed ? "ConvTranspose" : "Conv", settings, s.allWide());
-  }
-
-  /** ONNX holds factors as float32, so with others it could round a size the other way. */
-  private static boolean isByWholeFactors(Resize resize, int most) {
-    return resize instanceof Resize.By by
-        && by.factors().stream().allMatch(factor -> factor % 1 == 0 && factor <= most);
-  }
-
-  private static Value resize(Site<?> s, Resize resize, String mode, String positions) {
-    Nodes nodes = s.nodes();
-    Value x = s.wide(0);
-    var settings =
-        Map.of("mode", mode, "coordinate_transformation_mode", positions, "nearest_mode", "floor");
-    int rank = s.shape(0).rank();
-    if (resize instanceof Resize.To to) {
-      long[] spatial = spread(s, to.sizes()).stream().mapToLong(Long::longValue).toArray();
-      Value sizes = nodes.concat(List.of(nodes.sizes(x, 0, 2), nodes.longs(spatial)), 0);
-      return nodes.add("Resize", settings, x, Value.ABSENT, Value.ABSENT, sizes);
-    }
-    float[] factors = new float[rank];
-    for (int axis = 0; axis < rank; axis++) {
-      factors[axis] = axis < 2 ? 1 : (float) resize.size(axis - 2, rank - 2, 1);
-    }
-    Value scales = nodes.constant(DType.FLOAT32, Shape.of(rank), MemorySegment.ofArray(factors));
-    return nodes.add("Resize", settings, x, Value.ABSENT, scales);
   }
 }

@@ -32,14 +32,12 @@ sealed interface Leaf {
       return new Constant(type, shape, bytes.order(ByteOrder.LITTLE_ENDIAN));
     }
 
-    /** Reads an element of int32 or int64. */
-    long whole(int index) {
+    /** Reads an integer of four or eight bytes, or a float as the bits of a double. */
+    long bits(int index) {
+      if (type == DType.FLOAT32) {
+        return Double.doubleToLongBits(bytes.getFloat(4 * index));
+      }
       return type == DType.INT32 ? bytes.getInt(4 * index) : bytes.getLong(8 * index);
-    }
-
-    /** Reads an element of float32 or float64. */
-    double real(int index) {
-      return type == DType.FLOAT32 ? bytes.getFloat(4 * index) : bytes.getDouble(8 * index);
     }
   }
 }

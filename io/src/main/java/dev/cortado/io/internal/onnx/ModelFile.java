@@ -21,13 +21,20 @@ final class ModelFile {
   private static final long MAX_BYTES = Integer.MAX_VALUE - 64;
 
   private final Request request;
-  private final Names taken = new Names();
+  private final Names taken;
   private final Map<Leaf.Weight, String> weightNames = new HashMap<>();
   private final Map<Value, String> names = new HashMap<>(Map.of(Value.ABSENT, ""));
   private final Message graph = new Message().text(Schema.GRAPH_NAME, "model");
 
+  /** Starts a branch of another graph, whose names it shares. */
+  private ModelFile(ModelFile outer) {
+    request = outer.request;
+    taken = outer.taken;
+  }
+
   private ModelFile(Request request) {
     this.request = request;
+    taken = new Names();
     request
         .names()
         .forEach(
@@ -59,7 +66,8 @@ final class ModelFile {
     request.inputs().forEach(input -> taken.take(input.name()));
     outputs.forEach(output -> taken.take(output.name()));
     for (int place = 0; place < trace.nodes().count(); place++) {
-      add(trace.nodes(), place);
+      add(place, trace.nodes().get(place), trace.nodes().originOf(place).name());
+      declareIfInput(trace.nodes(), place);
     }
     for (int i = 0; i < outputs.size(); i++) {
       // One value may be several outputs, or an input too.
@@ -70,9 +78,36 @@ final class ModelFile {
     return graph;
   }
 
-  private void add(Nodes nodes, int place) {
+  /** An input that has waited for the checks keeps its shape, which optimisers want to know. */
+  private void declareIfInput(Nodes nodes, int place) {
     Node node = nodes.get(place);
-    List<Value> values = nodes.outputsOf(place);
+    if (node.operator().equals("Reshape")
+        && nodes.originOf(place).name().equals(InputGuards.ORIGIN)
+        && nodes.get(node.inputs().getFirst().node()).leaf() instanceof Leaf.Input(int number)) {
+      Ports.Port input = Ports.input(request.inputs().get(number));
+      String name = Objects.requireNonNull(names.get(node.outputs(place).getFirst()));
+      graph.message(Schema.GRAPH_VALUE, port(new Ports.Port(name, input.type(), input.sizes())));
+    }
+  }
+
+  /** Writes a branch, whose inputs are values of this graph. */
+  private Message branch(Node.Branch branch, List<Value> inputs, String origin) {
+    ModelFile inner = new ModelFile(this);
+    for (int place = 0; place < branch.nodes().size(); place++) {
+      Node node = branch.nodes().get(place);
+      if (node.leaf() instanceof Leaf.Input(int number)) {
+        inner.names.put(
+            node.outputs(place).getFirst(), Objects.requireNonNull(names.get(inputs.get(number))));
+      } else {
+        inner.add(place, node, origin);
+      }
+    }
+    String result = Objects.requireNonNull(inner.names.get(branch.result()));
+    return inner.graph.message(Schema.GRAPH_OUTPUT, new Message().text(Schema.PORT_NAME, result));
+  }
+
+  private void add(int place, Node node, String origin) {
+    List<Value> values = node.outputs(place);
     switch (node.leaf()) {
       case Leaf.Input(int number) -> {
         Request.Input input = request.inputs().get(number);
@@ -91,10 +126,16 @@ final class ModelFile {
         graph.message(Schema.GRAPH_INITIALIZER, tensor.bytes(Schema.TENSOR_BYTES, content));
       }
       case null -> {
-        String origin = nodes.originOf(place);
         String name = (origin.isEmpty() ? "" : origin + "/") + node.operator() + "_" + place;
         List<String> results = values.stream().map(value -> name(value, name)).toList();
-        addNode(node.operator(), node.inputs(), results, node.attributes());
+        Map<String, Object> attributes = new HashMap<>(node.attributes());
+        attributes.replaceAll(
+            (_, value) ->
+                value instanceof Node.Branch body ? branch(body, node.inputs(), origin) : value);
+        // Branches find their inputs by name.
+        List<Value> inputs =
+            node.operator().equals("If") ? node.inputs().subList(0, 1) : node.inputs();
+        addNode(node.operator(), inputs, results, attributes);
       }
     }
   }
@@ -127,6 +168,10 @@ final class ModelFile {
     Message attribute = new Message().text(Schema.ATTRIBUTE_NAME, name);
     int kind =
         switch (value) {
+          case Message body -> {
+            attribute.message(Schema.ATTRIBUTE_GRAPH, body);
+            yield Schema.KIND_GRAPH;
+          }
           case Float real -> {
             attribute.real(Schema.ATTRIBUTE_FLOAT, real);
             yield Schema.KIND_FLOAT;

@@ -9,15 +9,26 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.stream.IntStream;
+import java.util.stream.LongStream;
 import org.jspecify.annotations.Nullable;
 
 /** A list of nodes that grows, each after its inputs. */
 final class Nodes {
+  /**
+   * The operator that a node is part of, and its inputs, from whose sizes its numbers come.
+   *
+   * @param name "" outside any operator
+   */
+  record Origin(String name, List<Value> operands) {
+    static final Origin NONE = new Origin("", List.of());
+  }
+
   private final List<Node> list = new ArrayList<>();
-  private final List<String> origins = new ArrayList<>();
+  private final List<Origin> origins = new ArrayList<>();
   private final Map<Value, Shape> shapes = new HashMap<>();
   private final @Nullable Map<Node, Integer> places;
-  private String origin = "";
+  private final List<Value> checks = new ArrayList<>();
+  private Origin origin = Origin.NONE;
 
   private Nodes(@Nullable Map<Node, Integer> places) {
     this.places = places;
@@ -41,17 +52,54 @@ final class Nodes {
     return list.get(place);
   }
 
-  /** Returns the name of the operator that a node is part of, or "" if there is none. */
-  String originOf(int place) {
+  Origin originOf(int place) {
     return origins.get(place);
   }
 
-  String origin() {
+  Origin origin() {
     return origin;
   }
 
-  void setOrigin(String operator) {
-    origin = operator;
+  void setOrigin(Origin next) {
+    origin = next;
+  }
+
+  /** Returns the zeros that {@link #require} has made, on which the outputs must wait. */
+  List<Value> checks() {
+    return checks;
+  }
+
+  /**
+   * Makes the model fail unless all of some bools are true. ONNX has no assertion, but an index out
+   * of bounds is an error, and runtimes report it with the node's name.
+   */
+  void require(Value holds, String complaint) {
+    Value violations =
+        add("ReduceSum", Map.of("keepdims", 0), cast(add("Not", holds), DType.INT64));
+    Origin outer = origin;
+    String prefix = outer.name.isEmpty() ? "" : outer.name + ": ";
+    Value zero = longs(0);
+    origin = new Origin(prefix + complaint, List.of());
+    checks.add(add("Gather", zero, violations));
+    origin = outer;
+  }
+
+  /** Returns a value unchanged, but only once some checks have passed. */
+  Value after(List<Value> passed, Value x) {
+    if (passed.isEmpty()) {
+      return x;
+    }
+    Value shape = passed.stream().distinct().reduce(shape(x), (sum, zero) -> add("Add", sum, zero));
+    return reshape(x, shape);
+  }
+
+  /** Returns indices, which ONNX would count from the end if they were negative. */
+  Value checkedIndices(Value indices) {
+    // A sort's own indices are valid.
+    if (!get(indices.node()).operator().equals("TopK")) {
+      require(compare("GreaterOrEqual", indices, whole(indices.type(), 0)), "an index is negative");
+    }
+    return indices;
   }
 
   /** Notes that a value is that of an array, whose sizes Java code may have read. */
@@ -65,10 +113,7 @@ final class Nodes {
   }
 
   List<Value> outputsOf(int place) {
-    List<DType> types = list.get(place).types();
-    return IntStream.range(0, types.size())
-        .mapToObj(index -> new Value(place, index, types.get(index)))
-        .toList();
+    return list.get(place).outputs(place);
   }
 
   List<Value> add(Node node) {
@@ -136,6 +181,10 @@ final class Nodes {
     return x.type() == type ? x : add(type, "Cast", Map.of("to", Schema.code(type)), x);
   }
 
+  Value isNaN(Value x) {
+    return add(DType.BOOL, "IsNaN", Map.of(), x);
+  }
+
   /** Returns a value in the type that Cortado computes it in. */
   Value widen(Value x) {
     return cast(x, Types.computed(x.type()));
@@ -159,7 +208,11 @@ final class Nodes {
   }
 
   Value reshape(Value x, long... sizes) {
-    return add("Reshape", Map.of("allowzero", 1), x, longs(sizes));
+    return reshape(x, longs(sizes));
+  }
+
+  Value reshape(Value x, Value sizes) {
+    return add("Reshape", Map.of("allowzero", 1), x, sizes);
   }
 
   Value expand(Value x, Shape shape) {
@@ -171,7 +224,9 @@ final class Nodes {
   }
 
   Value transpose(Value x, List<Integer> order) {
-    return order.size() < 2 ? x : add("Transpose", Map.of("perm", List.copyOf(order)), x);
+    // ONNX Runtime takes any Transpose before a Gemm for one that swaps the axes.
+    boolean isIdentity = IntStream.range(0, order.size()).allMatch(axis -> order.get(axis) == axis);
+    return isIdentity ? x : add("Transpose", Map.of("perm", List.copyOf(order)), x);
   }
 
   Value slice(Value x, int axis, long start, long end, long step) {
@@ -191,6 +246,46 @@ final class Nodes {
   /** Applies one of ONNX's reductions; with no axes, there is nothing to do. */
   Value reduce(String operator, Value x, boolean keep, long... axes) {
     return axes.length == 0 ? x : add(operator, Map.of("keepdims", keep ? 1 : 0), x, longs(axes));
+  }
+
+  /**
+   * Returns a value, or if a 0-d condition holds, what a function makes of it and of another. The
+   * function's nodes run only then.
+   */
+  Value amendIf(Value condition, Value value, Value other, Amendment amendment) {
+    var branches =
+        Map.of(
+            "then_branch", branch(value, other, amendment),
+            "else_branch", branch(value, other, (inner, same, _) -> inner.add("Identity", same)));
+    return add(value.type(), "If", branches, condition, value, other);
+  }
+
+  interface Amendment {
+    Value apply(Nodes nodes, Value value, Value other);
+  }
+
+  private static Node.Branch branch(Value value, Value other, Amendment body) {
+    Nodes inner = forTrace();
+    Value result =
+        body.apply(
+            inner,
+            inner.leaf(value.type(), new Leaf.Input(1)),
+            inner.leaf(other.type(), new Leaf.Input(2)));
+    return new Node.Branch(List.copyOf(inner.list), result);
+  }
+
+  /** ONNX Runtime drops a Transpose before a product with a vector, so vectors become matrices. */
+  Value matmul(Value a, int rankOfA, Value b, int rankOfB) {
+    Value product =
+        add("MatMul", rankOfA == 1 ? unsqueeze(a, 0) : a, rankOfB == 1 ? unsqueeze(b, 1) : b);
+    long[] added =
+        LongStream.of(-2, -1).filter(axis -> (axis == -2 ? rankOfA : rankOfB) == 1).toArray();
+    return added.length == 0 ? product : add("Squeeze", product, longs(added));
+  }
+
+  /** Returns the vector of all sizes, as they are when the model runs. */
+  Value shape(Value x) {
+    return add(DType.INT64, "Shape", Map.of(), x);
   }
 
   /** Returns the vector of the sizes of some axes, as they are when the model runs. */

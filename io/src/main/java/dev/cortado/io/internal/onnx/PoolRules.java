@@ -1,5 +1,8 @@
 package dev.cortado.io.internal.onnx;
 
+import dev.cortado.CortadoException;
+import dev.cortado.DType;
+import dev.cortado.internal.kernel.Reduction;
 import dev.cortado.ops.internal.spatial.PerAxis;
 import dev.cortado.ops.internal.spatial.PoolOperators;
 import dev.cortado.ops.internal.spatial.PoolSettings;
@@ -48,7 +51,10 @@ final class PoolRules {
         x = pad(s.nodes(), x, margins, Double.NEGATIVE_INFINITY);
         Arrays.fill(margins, 0);
       }
-    } else if (given.countsPadding() && given.ceilMode()) {
+      settings.put("pads", Arrays.stream(margins).boxed().toList());
+      return maxPool(s.nodes(), x, Map.copyOf(settings));
+    }
+    if (given.countsPadding() && given.ceilMode()) {
       // The user's padding counts towards the divisor, and what rounding up adds does not.
       long[] counted = IntStream.range(0, 2 * count).mapToLong(i -> margins[i % count]).toArray();
       x = pad(s.nodes(), x, counted, 0);
@@ -57,7 +63,34 @@ final class PoolRules {
       settings.put("count_include_pad", given.countsPadding() ? 1 : 0);
     }
     settings.put("pads", Arrays.stream(margins).boxed().toList());
-    return s.nodes().add(isMax ? "MaxPool" : "AveragePool", settings, x);
+    if (x.type() == DType.FLOAT64) {
+      throw new CortadoException("avg_pool has no ONNX form in float64 that ONNX Runtime can run");
+    }
+    return s.nodes().add("AveragePool", settings, x);
+  }
+
+  /**
+   * ONNX Runtime passes over NaN, and gives the least finite number for a window of -infinity. A
+   * sum shows cheaply whether there are any, and only then does a second pooling find where.
+   */
+  private static Value maxPool(Nodes nodes, Value x, Map<String, Object> settings) {
+    Value sum = nodes.add("ReduceSum", Map.of("keepdims", 0), x);
+    return nodes.amendIf(
+        nodes.isNaN(nodes.add("Sub", sum, sum)),
+        nodes.add("MaxPool", settings, x),
+        x,
+        (inner, pooled, values) -> {
+          DType type = values.type();
+          Value lowest = inner.real(type, Double.NEGATIVE_INFINITY);
+          Value two = inner.real(type, 2);
+          Value isAbove = inner.cast(inner.compare("Greater", values, lowest), type);
+          Value kinds =
+              inner.add("MaxPool", settings, inner.where(inner.isNaN(values), two, isAbove));
+          Value number =
+              inner.where(inner.compare("Greater", kinds, inner.real(type, 0)), pooled, lowest);
+          return inner.where(
+              inner.compare("Equal", kinds, two), inner.real(type, Double.NaN), number);
+        });
   }
 
   private static Value pad(Nodes nodes, Value x, long[] margins, double value) {
@@ -70,7 +103,14 @@ final class PoolRules {
     List<Long> sizes = LayerRules.spread(s, s.attributes());
     Value x = s.wide(0);
     if (sizes.stream().allMatch(size -> size == 1)) {
-      return s.nodes().add(isMax ? "GlobalMaxPool" : "GlobalAveragePool", x);
+      long[] axes = LongStream.range(2, s.shape(0).rank()).toArray();
+      if (isMax) {
+        return Reductions.reduce(s.nodes(), Reduction.MAX, x, true, axes);
+      }
+      // ONNX Runtime has the pooling operator only in float32.
+      return x.type() == DType.FLOAT32
+          ? s.nodes().add("GlobalAveragePool", x)
+          : s.nodes().reduce("ReduceMean", x, true, axes);
     }
     for (int i = 0; i < sizes.size(); i++) {
       x = adaptAxis(s.nodes(), x, 2 + i, sizes.size() - 1 - i, sizes.get(i), isMax);
@@ -91,7 +131,7 @@ final class PoolRules {
     Value places = nodes.add("Add", first, nodes.range(width));
     Value gathered = nodes.take(x, axis, nodes.add("Min", places, last));
     if (isMax) {
-      return nodes.reduce("ReduceMax", gathered, false, axis + 1);
+      return Reductions.reduce(nodes, Reduction.MAX, gathered, false, axis + 1);
     }
     Value inside =
         nodes.unsqueeze(

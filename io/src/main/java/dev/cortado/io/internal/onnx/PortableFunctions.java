@@ -2,10 +2,14 @@ package dev.cortado.io.internal.onnx;
 
 import dev.cortado.DType;
 import dev.cortado.internal.ir.Expr;
+import dev.cortado.internal.ir.Floats;
+import dev.cortado.internal.ir.Instruction;
 import dev.cortado.internal.ir.MathFunction;
+import dev.cortado.internal.ir.Opcode;
 import dev.cortado.internal.ir.Program;
 import dev.cortado.internal.ir.ProgramBuilder;
 import dev.cortado.internal.ir.ProgramCache;
+import java.util.ArrayList;
 import java.util.EnumSet;
 import java.util.List;
 import java.util.Locale;
@@ -35,22 +39,17 @@ final class PortableFunctions {
           MathFunction.ERF,
           MathFunction.SOFTPLUS);
 
+  private static final Set<MathFunction> IN_FLOAT64 =
+      EnumSet.of(MathFunction.ROUND, MathFunction.FLOOR, MathFunction.CEIL, MathFunction.SIN);
+
   private PortableFunctions() {}
 
-  /** Returns the ONNX operator that is a function, if there is one. */
+  /** Returns the ONNX operator that is a function, if ONNX Runtime has it in a type. */
   static @Nullable String operatorFor(MathFunction function, DType type) {
     String name = function.name();
-    return IN_ONNX.contains(function) && !(function == MathFunction.COS && type == DType.FLOAT64)
+    return (type == DType.FLOAT64 ? IN_FLOAT64 : IN_ONNX).contains(function)
         ? name.charAt(0) + name.substring(1).toLowerCase(Locale.ROOT)
         : null;
-  }
-
-  /** Returns the nearest type in which ONNX Runtime has a function's operator. */
-  static DType servedType(MathFunction function, DType type) {
-    return switch (function) {
-      case ROUND, FLOOR, CEIL, SIN -> type;
-      default -> DType.FLOAT32;
-    };
   }
 
   /** Returns the program of two floats that gives their quotient, rounded down. */
@@ -99,13 +98,41 @@ final class PortableFunctions {
       case EXPM1 -> expm1(x);
       case LOG1P -> log1p(x);
       case CBRT -> x.abs().pow(x.constant(1.0 / 3)).mul(sign(x));
-      case COS -> x.add(Math.PI / 2).sin();
+      case COS -> cos(x);
+      case NORMAL_CDF -> x.mul(Math.sqrt(0.5)).erf().add(1).mul(0.5);
+      case TAN -> x.sin().div(x.cos());
+      case ACOS -> x.constant(1).sub(x).div(x.add(1)).sqrt().atan().mul(2);
       case SIN_PI -> lessWholeTurns(x).mul(Math.PI).sin();
       case COS_PI -> lessWholeTurns(x).mul(Math.PI).cos();
-      case ERFC -> x.constant(1).sub(x.erf());
-      case NORMAL_CDF -> x.mul(Math.sqrt(0.5)).erf().add(1).mul(0.5);
-      default -> builder.inline(function.definition(x.type()), List.of(x)).getFirst();
+      default -> withoutSignBits(builder, function.definition(x.type()), x);
     };
+  }
+
+  /** Inlines a definition whose only work on bits is {@link Floats#timesSign}. */
+  private static Expr withoutSignBits(ProgramBuilder builder, Program program, Expr x) {
+    List<Instruction> code = program.code();
+    List<Expr> values = new ArrayList<>();
+    for (Instruction step : code) {
+      if (step.opcode() == Opcode.INPUT) {
+        values.add(x);
+      } else if (step.opcode() == Opcode.BITCAST && step.type().isFloat()) {
+        // The float of bits(value) ^ (bits(signed) & bits(-0.0)).
+        Instruction xor = code.get(step.operand(0));
+        Expr value = values.get(code.get(xor.operand(0)).operand(0));
+        Expr signed = values.get(code.get(code.get(xor.operand(1)).operand(0)).operand(0));
+        values.add(value.mul(sign(signed)));
+      } else {
+        values.add(builder.append(step, step.operands().stream().map(values::get).toList()));
+      }
+    }
+    return values.get(program.outputs().getFirst().value());
+  }
+
+  /** Doubling and halving are exact, whereas adding a right angle would round a large x. */
+  private static Expr cos(Expr x) {
+    Expr quotient = x.mul(2).sin().div(x.sin().mul(2));
+    Expr nearOne = x.constant(1).sub(x.mul(0.5).sin().square().mul(2));
+    return quotient.isFinite().select(quotient, nearOne);
   }
 
   /** Returns 1 or -1 as the sign bit says; that of a zero shows in its reciprocal. */

@@ -4,11 +4,11 @@ import dev.cortado.CortadoException;
 import dev.cortado.DType;
 import dev.cortado.NDArray;
 import dev.cortado.Shape;
+import dev.cortado.io.internal.onnx.Observations.Numbers;
 import java.util.ArrayList;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
-import java.util.Set;
 
 /** Declares a model's inputs and outputs. */
 final class Ports {
@@ -27,8 +27,8 @@ final class Ports {
     return new Port(input.name(), example.dtype(), sizes);
   }
 
-  static List<Port> outputs(Request request, List<Probe> probes) {
-    Trace first = probes.getFirst().trace();
+  static List<Port> outputs(Request request, Observations.Selection traces) {
+    Trace first = traces.model();
     int count = first.outputs().size();
     List<Request.Output> named = request.outputs();
     if (!named.isEmpty() && named.size() != count) {
@@ -37,9 +37,9 @@ final class Ports {
               .formatted(count, named.size()));
     }
     // Axes with one name must have one size.
-    Map<String, List<Long>> axes = new LinkedHashMap<>();
-    for (String name : probes.getFirst().sizes().keySet()) {
-      axes.put(name, probes.stream().map(probe -> Probes.sizeIn(probe.sizes(), name)).toList());
+    Map<String, Numbers> axes = new LinkedHashMap<>();
+    for (String name : request.exampleSizes().keySet()) {
+      axes.put(name, traces.axis(name));
     }
     Names names = new Names();
     request.inputs().forEach(input -> names.take(input.name()));
@@ -50,22 +50,21 @@ final class Ports {
               ? new Request.Output(names.take("output" + number), Map.of())
               : named.get(number);
       DType type = first.outputs().get(number).type();
-      ports.add(new Port(output.name(), type, sizes(output, number, probes, axes)));
+      ports.add(new Port(output.name(), type, sizes(output, number, traces, axes)));
     }
     return ports;
   }
 
   private static List<Object> sizes(
-      Request.Output output, int number, List<Probe> probes, Map<String, List<Long>> axes) {
-    Shape shape = probes.getFirst().trace().outputShape(number);
+      Request.Output output, int number, Observations.Selection traces, Map<String, Numbers> axes) {
+    Shape shape = traces.model().outputShape(number);
     Map<Integer, String> given = Request.fromFront(output.name(), output.axes(), shape);
     List<Object> sizes = new ArrayList<>();
-    for (int i = 0; i < shape.rank(); i++) {
-      int axis = i;
-      List<Long> seen = probes.stream().map(p -> p.trace().outputShape(number).size(axis)).toList();
+    for (int axis = 0; axis < shape.rank(); axis++) {
+      Numbers seen = traces.size(traces.model().outputs().get(number), axis);
       String name = given.get(axis);
-      if (name == null && Set.copyOf(seen).size() == 1) {
-        sizes.add(seen.getFirst());
+      if (name == null && !seen.varies) {
+        sizes.add(seen.values[0]);
         continue;
       }
       if (name == null) {

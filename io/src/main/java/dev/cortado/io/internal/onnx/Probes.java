@@ -3,235 +3,357 @@ package dev.cortado.io.internal.onnx;
 import dev.cortado.CortadoException;
 import dev.cortado.NDArray;
 import dev.cortado.Scope;
+import dev.cortado.Shape;
+import dev.cortado.internal.array.Array;
 import java.util.ArrayList;
+import java.util.BitSet;
 import java.util.HashSet;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
-import java.util.Optional;
+import java.util.Random;
 import java.util.Set;
+import java.util.TreeSet;
 import java.util.function.Function;
-import java.util.stream.IntStream;
+import java.util.function.ToLongFunction;
 import java.util.stream.LongStream;
 import org.jspecify.annotations.Nullable;
 
-/** Traces a function at many sizes of its dynamic axes, and insists that all have one form. */
+/**
+ * Traces a function at many sizes, without values, to find those at which it has one form.
+ *
+ * <p>If only Cortado's operators and layers read an axis's size, what they compute from it is
+ * known, and a sample of sizes pins that down for all. Other code may do anything at any size, so
+ * an axis that it reads is traced at every size up to a limit, and the model takes no others.
+ */
 final class Probes {
   /** Two sizes fix a line, and the others test it. */
   private static final int MIN_SIZES = 4;
 
-  /** Limits the largest size, on the guess that the work grows with its square. */
-  private static final double ELEMENT_BUDGET = 1 << 24;
+  /** How many sizes of any axis are tried in a row, from the least that works. */
+  private static final int SMALL_SIZES = 66;
 
-  /** Just beyond the limits that models commonly have. */
-  private static final long FAR_SIZE = 1100;
+  private static final long FAR_SIZE = 1 << 30;
+  private static final int COMBINATIONS = 64;
 
-  /** Round a multiple of this, the usual strides and ways of rounding all part. */
-  private static final long ROUND_SIZE = 64;
+  /**
+   * The limit of an axis that the user's code reads, unless a range or a large example sets one.
+   */
+  private static final long DEFAULT_LIMIT = 4096;
 
-  private static final int SIZES_PER_ROUND = 16;
+  private static final long MAX_SIZES = 500_000;
+
+  private enum Outcome {
+    MATCHES,
+    DIFFERS,
+    THROWS
+  }
+
+  /** What is known of a dynamic axis. */
+  private static final class Axis {
+    final String name;
+    final Request.Range range;
+    final boolean isDeclared;
+    final long base;
+    final TreeSet<Long> verified = new TreeSet<>();
+
+    /** All the sizes in the range and below this one have been tried. */
+    long sweptTo;
+
+    boolean isRead;
+    long limit = Domain.UNBOUNDED;
+
+    Axis(String name, long example, Request.@Nullable Range declared) {
+      this.name = name;
+      isDeclared = declared != null;
+      range = declared != null ? declared : new Request.Range(0, Domain.UNBOUNDED);
+      // At sizes 0 and 1 code takes short cuts, so the model is traced at another.
+      base = Math.clamp(example, Math.max(2, range.least()), range.most());
+      sweptTo = range.least();
+      verified.add(base);
+    }
+
+    long most() {
+      return Math.min(limit, range.most());
+    }
+
+    boolean allows(long size) {
+      return size >= range.least() && size <= most();
+    }
+
+    Domain domain() {
+      long least = verified.first();
+      long most =
+          limit == Domain.UNBOUNDED ? range.most() : Objects.requireNonNull(verified.floor(limit));
+      BitSet gaps = new BitSet();
+      for (long size = least; size < sweptTo && size < most; size++) {
+        gaps.set((int) (size - least), !verified.contains(size));
+      }
+      return new Domain(least, most, gaps);
+    }
+  }
 
   private final Request request;
   private final Weights weights;
+  private final List<Axis> axes = new ArrayList<>();
   private final Map<String, Long> base = new LinkedHashMap<>();
-  private final Set<Map<String, Long>> tried = new HashSet<>();
-  private final List<Probe> probes = new ArrayList<>();
+  private final Random random = new Random(0);
+  private final Observations observations;
+  private final List<Long> baseReads;
   private @Nullable CortadoException failure;
+  private String difference = "";
 
-  Probes(Request request, Weights weights) {
-    this.request = request;
-    this.weights = weights;
-  }
-
-  List<Probe> all() {
+  /** Traces the examples, and then other sizes. */
+  static Probes of(Request request, Weights weights) {
+    Probes probes = new Probes(request, weights);
+    probes.explore();
     return probes;
   }
 
-  void start() {
+  private Probes(Request request, Weights weights) {
+    this.request = request;
+    this.weights = weights;
     Map<String, Long> given = request.exampleSizes();
-    Trace example = trace(given, input -> input.example().copy()).orElseThrow(this::failure);
-    if (given.isEmpty()) {
-      probes.add(new Probe(given, example));
-      return;
+    given.forEach((name, size) -> axes.add(new Axis(name, size, request.ranges().get(name))));
+    axes.forEach(axis -> base.put(axis.name, axis.base));
+    // This run has values, so that it can set up state on first use.
+    Trace example = trace(new Recording(weights, false), given, input -> input.example().copy());
+    Recording recording = new Recording(weights, true);
+    Trace model =
+        axes.isEmpty() || example == null
+            ? example
+            : trace(recording, base, input -> blank(input, base));
+    if (example == null || model == null) {
+      throw Objects.requireNonNull(failure);
     }
-    // The example's trace is not used: it may have set up state, or have a size of 1.
-    given.forEach((axis, size) -> base.put(axis, Math.clamp(size, least(axis), most(axis))));
-    require(base);
-    double growth = Math.sqrt(ELEMENT_BUDGET / Math.max(1, probes.getFirst().trace().elements()));
-    for (String axis : base.keySet()) {
-      if (request.ranges().containsKey(axis)) {
-        require(with(axis, most(axis)));
+    if (!example.outputRanks().equals(model.outputRanks())) {
+      throw new CortadoException(
+          "the outputs have ranks %s for the examples, but %s at %s; expected the same at all sizes"
+              .formatted(example.outputRanks(), model.outputRanks(), base));
+    }
+    observations = new Observations(base, model);
+    baseReads = recording.sizeReads();
+  }
+
+  Observations observations() {
+    return observations;
+  }
+
+  Map<String, Domain> domains() {
+    Map<String, Domain> domains = new LinkedHashMap<>();
+    axes.forEach(axis -> domains.put(axis.name, axis.domain()));
+    return domains;
+  }
+
+  /** Returns the axes that have been traced at every size of their domains. */
+  List<String> exhausted() {
+    return axes.stream().filter(axis -> axis.sweptTo > axis.most()).map(axis -> axis.name).toList();
+  }
+
+  /** Traces some axes at every size up to a limit, and tells whether any had not been. */
+  boolean exhaust(Set<String> names) {
+    axes.forEach(axis -> axis.isRead |= names.contains(axis.name));
+    return exhaustRead();
+  }
+
+  private void explore() {
+    // Loops and reads show at once, and one axis at a time shows which is to blame.
+    for (Axis axis : axes) {
+      LongStream.of(axis.base + 1, axis.base - 1, 2 * axis.base)
+          .filter(size -> size >= 2 && axis.allows(size))
+          .forEach(size -> judge(with(axis, size, other -> other.base), List.of(axis)));
+    }
+    for (Axis axis : axes) {
+      if (axis.isDeclared && !verify(axis, axis.most())) {
+        throw Objects.requireNonNull(failure);
       }
-      candidates(axis, growth).forEach(size -> attempt(with(axis, size)));
+      while (axis.allows(axis.sweptTo) && axis.sweptTo - axis.verified.first() < SMALL_SIZES) {
+        verify(axis, axis.sweptTo++);
+      }
+      goFar(axis);
     }
-    for (int turn = 1; turn <= 2; turn++) {
-      attempt(together(turn));
+    combine(axes.size() > 1 ? COMBINATIONS : 0);
+    exhaustRead();
+    axes.forEach(this::requireEnough);
+  }
+
+  /** Tells apart sizes that agree while they are small, such as those of a slice and its source. */
+  private void goFar(Axis axis) {
+    for (long size = axis.sweptTo; !axis.isRead && size < FAR_SIZE / 3; ) {
+      size = 2 * size + random.nextLong(size);
+      if (axis.allows(size)) {
+        long far = size;
+        Outcome outcome = attempt(with(axis, far, other -> other.base));
+        if (outcome == Outcome.THROWS && axes.size() > 1) {
+          outcome = attempt(with(axis, far, _ -> far));
+        }
+        axis.isRead |= outcome == Outcome.DIFFERS;
+      }
     }
-    base.keySet().forEach(this::requireEnough);
-    requireOutputsLike(example);
   }
 
-  /** Tries more sizes near the example's, and tells whether the function took any of them. */
-  boolean addMore() {
-    int before = probes.size();
-    base.keySet().forEach(this::addMore);
-    return probes.size() > before;
-  }
-
-  /** Returns the sizes of an axis that have been traced, in order. */
-  List<Long> sizesOf(String axis) {
-    return probes.stream().map(probe -> sizeIn(probe.sizes(), axis)).distinct().sorted().toList();
-  }
-
-  private LongStream candidates(String axis, double growth) {
-    long size = sizeIn(base, axis);
-    long far = size * Math.max(2, Math.min((long) growth, Math.ceilDiv(FAR_SIZE, size)));
-    long round = Math.ceilDiv(size, ROUND_SIZE) * ROUND_SIZE;
-    return LongStream.concat(
-        LongStream.of(size + 1, size + 2, size + 3, size - 1, 2 * size, size / 2, least(axis), far),
-        round <= far ? LongStream.of(round - 1, round, round + 1) : LongStream.empty());
-  }
-
-  private void addMore(String axis) {
-    long size = sizeIn(base, axis);
-    LongStream.rangeClosed(1, 4 * ROUND_SIZE)
-        .flatMap(gap -> LongStream.of(size + gap, size - gap))
-        .filter(near -> isAllowed(axis, near) && !tried.contains(with(axis, near)))
-        .limit(SIZES_PER_ROUND)
-        .forEach(near -> attempt(with(axis, near)));
-  }
-
-  /** Moves all axes at once, each to another of the small sizes that are known to work. */
-  private Map<String, Long> together(int turn) {
-    Map<String, Long> sizes = new LinkedHashMap<>();
-    for (String axis : base.keySet()) {
-      List<Long> known = sizesOf(axis);
-      int start = Math.max(0, known.indexOf(base.get(axis)));
-      sizes.put(axis, known.get((start + 1 + (turn + sizes.size()) % 3) % known.size()));
+  private boolean exhaustRead() {
+    List<Axis> pending =
+        axes.stream().filter(axis -> axis.isRead && axis.limit == Domain.UNBOUNDED).toList();
+    for (Axis axis : pending) {
+      axis.limit = axis.isDeclared ? axis.range.most() : Math.max(DEFAULT_LIMIT, 2 * axis.base);
+      if (axis.limit - axis.range.least() > MAX_SIZES) {
+        throw new CortadoException(
+            "the function uses the size of axis '%s' in Java, so each size from %d to %d would have to be checked; expected a range() of %d sizes at most, or operators that need no size, such as flatten"
+                .formatted(axis.name, axis.range.least(), axis.limit, MAX_SIZES));
+      }
     }
-    return sizes;
+    for (Axis axis : pending) {
+      while (axis.allows(axis.sweptTo)) {
+        verify(axis, axis.sweptTo++);
+      }
+    }
+    if (pending.isEmpty()) {
+      return false;
+    }
+    if (axes.stream().filter(axis -> axis.isRead).count() > 1) {
+      combine((int) DEFAULT_LIMIT);
+    }
+    // The combinations may have shown that another axis is read.
+    exhaustRead();
+    return true;
   }
 
-  private void requireEnough(String axis) {
-    // The function may take only multiples of some number, or nothing much above the example.
-    for (int multiple = 3; multiple <= 5 && sizesOf(axis).size() < MIN_SIZES; multiple++) {
-      attempt(with(axis, multiple * sizeIn(base, axis)));
+  /** Moves all axes at once: to their ends, to one size, and to sizes drawn at random. */
+  private void combine(int count) {
+    List<List<Long>> known =
+        axes.stream().map(axis -> List.copyOf(axis.verified.headSet(axis.most(), true))).toList();
+    for (int turn = 0; turn < count; turn++) {
+      Map<String, Long> sizes = new LinkedHashMap<>();
+      long shared = draw(known.get(turn % axes.size()));
+      for (int i = 0; i < axes.size(); i++) {
+        boolean shares = random.nextInt(4) == 0 && axes.get(i).verified.contains(shared);
+        sizes.put(axes.get(i).name, shares ? shared : draw(known.get(i)));
+      }
+      if (axes.stream().allMatch(axis -> axis.verified.contains(sizes.get(axis.name)))) {
+        judge(sizes, axes);
+      }
     }
-    if (sizesOf(axis).size() < MIN_SIZES) {
-      addMore(axis);
+  }
+
+  private long draw(List<Long> sizes) {
+    return switch (random.nextInt(8)) {
+      case 0 -> sizes.getLast();
+      case 1, 2 -> sizes.get(random.nextInt(Math.min(3, sizes.size())));
+      case 3, 4 -> sizes.get(random.nextInt(Math.min(SMALL_SIZES, sizes.size())));
+      default -> sizes.get(random.nextInt(sizes.size()));
+    };
+  }
+
+  /** Tries one size of an axis. The function may take it only beside some sizes of the others. */
+  private boolean verify(Axis axis, long size) {
+    List<ToLongFunction<Axis>> partners =
+        List.of(
+            other -> other.base,
+            _ -> Math.max(2, size),
+            _ -> 2,
+            other -> Math.max(size, other.base) * 2);
+    Set<Map<String, Long>> tried = new HashSet<>();
+    for (ToLongFunction<Axis> partner : partners) {
+      Map<String, Long> sizes = with(axis, size, partner);
+      Outcome outcome = tried.add(sizes) ? judge(sizes, List.of(axis)) : Outcome.THROWS;
+      if (outcome != Outcome.THROWS) {
+        return outcome == Outcome.MATCHES;
+      }
     }
-    if (sizesOf(axis).size() < MIN_SIZES) {
+    return false;
+  }
+
+  /** Refuses another form, unless leaving out a size of 0 or 1 of the moved axes avoids it. */
+  private Outcome judge(Map<String, Long> sizes, List<Axis> moved) {
+    Outcome outcome = attempt(sizes);
+    if (outcome == Outcome.MATCHES) {
+      moved.forEach(axis -> axis.verified.add(sizeIn(sizes, axis)));
+    } else if (outcome == Outcome.DIFFERS) {
+      long least = moved.stream().mapToLong(axis -> sizeIn(sizes, axis)).min().orElseThrow();
+      List<Axis> blamed = moved.stream().filter(axis -> sizeIn(sizes, axis) == least).toList();
+      if (least > 1 || (least == 1 && blamed.stream().anyMatch(axis -> axis.isDeclared))) {
+        throw new CortadoException(
+            "the function changes between %s and %s: %s (or a range() in which it does not change)"
+                .formatted(base, sizes, difference));
+      }
+      blamed.forEach(axis -> axis.verified.remove(least));
+    }
+    return outcome;
+  }
+
+  private Outcome attempt(Map<String, Long> sizes) {
+    Recording recording = new Recording(weights, true);
+    Trace trace = trace(recording, sizes, input -> blank(input, sizes));
+    List<Long> reads = recording.sizeReads();
+    // A run that has thrown has made only the first of its reads.
+    int common = trace == null ? Math.min(reads.size(), baseReads.size()) : baseReads.size();
+    List<Axis> moved = axes.stream().filter(axis -> sizeIn(sizes, axis) != axis.base).toList();
+    if (!reads.equals(baseReads.subList(0, common))
+        && moved.stream().noneMatch(axis -> axis.isRead)) {
+      moved.forEach(axis -> axis.isRead = true);
+    }
+    if (trace == null) {
+      return Outcome.THROWS;
+    }
+    if (!trace.hasFormOf(observations.model())) {
+      difference = observations.model().describeDifference(trace);
+      return Outcome.DIFFERS;
+    }
+    observations.add(sizes, trace);
+    return Outcome.MATCHES;
+  }
+
+  private void requireEnough(Axis axis) {
+    // The function may take only multiples of some number.
+    for (int multiple = 2; multiple <= 5 && axis.verified.size() < MIN_SIZES; multiple++) {
+      if (axis.allows(multiple * axis.base)) {
+        verify(axis, multiple * axis.base);
+      }
+    }
+    if (axis.verified.size() < MIN_SIZES) {
       String message =
           "axis '%s' could be traced only with sizes %s; expected %d or more"
-              .formatted(axis, sizesOf(axis), MIN_SIZES);
+              .formatted(axis.name, axis.verified, MIN_SIZES);
       throw failure == null
           ? new CortadoException(message)
           : new CortadoException(message + ", but " + failure.getMessage(), failure);
     }
   }
 
-  private void requireOutputsLike(Trace example) {
-    Function<Trace, List<Integer>> ranks =
-        trace ->
-            IntStream.range(0, trace.outputs().size())
-                .mapToObj(number -> trace.outputShape(number).rank())
-                .toList();
-    Probe probe = probes.getFirst();
-    if (!ranks.apply(example).equals(ranks.apply(probe.trace()))) {
-      throw new CortadoException(
-          "the outputs have ranks %s for the examples, but %s at %s; expected the same at all sizes"
-              .formatted(ranks.apply(example), ranks.apply(probe.trace()), probe.sizes()));
-    }
-  }
-
-  private void require(Map<String, Long> sizes) {
-    if (tried.add(sizes)) {
-      accept(new Probe(sizes, traceResized(sizes).orElseThrow(this::failure)));
-    }
-  }
-
-  /** Sizes at which the function throws are no concern of the model's. */
-  private void attempt(Map<String, Long> sizes) {
-    boolean allowed = sizes.keySet().stream().allMatch(a -> isAllowed(a, sizeIn(sizes, a)));
-    if (allowed && tried.add(sizes)) {
-      traceResized(sizes).ifPresent(trace -> accept(new Probe(sizes, trace)));
-    }
-  }
-
-  private void accept(Probe probe) {
-    if (!probes.isEmpty() && !probe.trace().hasFormOf(probes.getFirst().trace())) {
-      Probe model = probes.getFirst();
-      if (probe.trace().isDegenerateBeside(model.trace())) {
-        return;
-      }
-      if (!model.trace().isDegenerateBeside(probe.trace())) {
-        throw new CortadoException(
-            "the function changes between %s and %s: %s"
-                .formatted(
-                    model.sizes(), probe.sizes(), model.trace().describeDifference(probe.trace())));
-      }
-      probes.clear();
-    }
-    probes.add(probe);
-  }
-
-  private Optional<Trace> traceResized(Map<String, Long> sizes) {
-    return trace(sizes, input -> resized(input, sizes));
-  }
-
-  /** Returns nothing if the function throws, and throws if it does what cannot be exported. */
-  private Optional<Trace> trace(Map<String, Long> sizes, Function<Request.Input, NDArray> array) {
-    Recording recording = new Recording(weights);
+  /** Returns null if the function throws, and throws if it does what cannot be exported. */
+  private @Nullable Trace trace(
+      Recording recording, Map<String, Long> sizes, Function<Request.Input, NDArray> array) {
     try (var _ = Scope.open()) {
-      return Optional.of(
-          recording.run(request.function(), request.inputs().stream().map(array).toList()));
+      return recording.run(request.function(), () -> request.inputs().stream().map(array).toList());
     } catch (RuntimeException e) {
       String reason = e instanceof CortadoException ? e.getMessage() : e.toString();
       String where = sizes.isEmpty() ? "" : " at " + sizes;
       failure = new CortadoException("the function fails" + where + ": " + reason, e);
-      return Optional.empty();
+      return null;
     } finally {
       recording.refusals().throwIfAny();
     }
   }
 
-  /** Values leave no mark on a trace, but must be valid: 0 and 1 are as indices and lengths. */
-  private static NDArray resized(Request.Input input, Map<String, Long> sizes) {
-    NDArray array = input.example();
-    for (Map.Entry<Integer, String> axis : input.axes().entrySet()) {
-      NDArray places = NDArray.arange(sizeIn(sizes, axis.getValue())).to(array.device());
-      array = array.take(axis.getKey(), places.remainder(array.size(axis.getKey())));
+  private static NDArray blank(Request.Input input, Map<String, Long> sizes) {
+    NDArray example = input.example();
+    long[] shape = example.shape().toArray();
+    input.axes().forEach((axis, name) -> shape[axis] = Objects.requireNonNull(sizes.get(name)));
+    return Array.allocate(Shape.of(shape), example.dtype(), example.device());
+  }
+
+  private Map<String, Long> with(Axis moved, long size, ToLongFunction<Axis> others) {
+    Map<String, Long> sizes = new LinkedHashMap<>();
+    for (Axis axis : axes) {
+      sizes.put(axis.name, Math.clamp(others.applyAsLong(axis), axis.range.least(), axis.most()));
     }
-    return array.dtype().isInteger() ? array.minimum(1) : array.copy();
-  }
-
-  private CortadoException failure() {
-    return Objects.requireNonNull(failure);
-  }
-
-  private Map<String, Long> with(String axis, long size) {
-    Map<String, Long> sizes = new LinkedHashMap<>(base);
-    sizes.put(axis, size);
+    sizes.put(moved.name, size);
     return sizes;
   }
 
-  private boolean isAllowed(String axis, long size) {
-    return size >= least(axis) && size <= most(axis);
-  }
-
-  /** At size 1 an axis broadcasts, and so cannot be told from one that always has that size. */
-  private long least(String axis) {
-    Request.Range range = request.ranges().get(axis);
-    return range == null ? 2 : Math.max(2, range.least());
-  }
-
-  private long most(String axis) {
-    Request.Range range = request.ranges().get(axis);
-    return range == null ? Long.MAX_VALUE : range.most();
-  }
-
-  static long sizeIn(Map<String, Long> sizes, String axis) {
-    return Objects.requireNonNull(sizes.get(axis));
+  private static long sizeIn(Map<String, Long> sizes, Axis axis) {
+    return Objects.requireNonNull(sizes.get(axis.name));
   }
 }

@@ -42,6 +42,11 @@ final class ProgramNodes {
 
   /** Returns the outputs of a map over a shape, to which they broadcast. */
   static List<Value> outputs(Nodes nodes, Program program, List<Value> inputs, Shape shape) {
+    if (inputs.size() == 1
+        && program.equals(Program.cast(inputs.getFirst().type(), inputs.getFirst().type()))) {
+      // Whether a copy is made can depend on strides, so it must leave no nodes.
+      return inputs;
+    }
     ProgramNodes writer = new ProgramNodes(nodes, inputs, shape);
     List<Value> values = new ArrayList<>();
     for (Instruction step : program.code()) {
@@ -72,15 +77,15 @@ final class ProgramNodes {
       case ABS -> arithmetic("Abs", in);
       case SQRT -> nodes.add("Sqrt", in);
       case EXP -> nodes.add("Exp", in);
-      case LOG -> nodes.add("Log", in);
+      case LOG -> nodes.add("Log", exactNearZero(in[0]));
       case TANH -> nodes.add("Tanh", in);
-      case SIGMOID -> nodes.add("Sigmoid", in);
+      case SIGMOID -> type == DType.FLOAT32 ? nodes.add("Sigmoid", in) : sigmoid(in[0]);
       case POW -> nodes.add("Pow", in);
       case ADD -> arithmetic("Add", in);
       case SUB -> arithmetic("Sub", in);
       case MUL -> arithmetic("Mul", in);
-      case MIN -> arithmetic("Min", in);
-      case MAX -> arithmetic("Max", in);
+      case MIN -> extreme("Min", "Less", in);
+      case MAX -> extreme("Max", "Greater", in);
       case DIV -> type.isFloat() ? nodes.add("Div", in) : divide(in[0], in[1], false);
       case REM ->
           type.isFloat() ? nodes.add("Mod", Map.of("fmod", 1), in) : divide(in[0], in[1], true);
@@ -101,7 +106,48 @@ final class ProgramNodes {
 
   /** A float wraps into a byte by way of int32. */
   private Value round(Value x, DType stored) {
-    return nodes.cast(stored.isInteger() ? nodes.cast(x, Types.computed(stored)) : x, stored);
+    if (stored == DType.BOOL && x.type() != DType.BOOL) {
+      // ONNX Runtime drops a narrowing Cast before one to bool, though it can make a value 0.
+      return nodes.add("Not", nodes.compare("Equal", x, nodes.whole(x.type(), 0)));
+    }
+    return nodes.cast(stored.isInteger() ? saturate(x, Types.computed(stored)) : x, stored);
+  }
+
+  /** ONNX leaves open what NaN and floats beyond the range of an integer type become. */
+  private Value saturate(Value x, DType type) {
+    Value whole = nodes.cast(x, type);
+    if (!x.type().isFloat()) {
+      return whole;
+    }
+    long most = type == DType.INT32 ? Integer.MAX_VALUE : Long.MAX_VALUE;
+    double bound = most + 1.0;
+    Value isLow = nodes.compare("LessOrEqual", x, nodes.real(x.type(), -bound));
+    Value isHigh = nodes.compare("GreaterOrEqual", x, nodes.real(x.type(), bound));
+    Value limited =
+        nodes.where(
+            isLow,
+            nodes.whole(type, -most - 1),
+            nodes.where(isHigh, nodes.whole(type, most), whole));
+    return nodes.where(nodes.isNaN(x), nodes.whole(type, 0), limited);
+  }
+
+  /** ONNX Runtime's own has an absolute error, and so is 0 below about -18. */
+  private Value sigmoid(Value x) {
+    Value sum = nodes.add("Add", nodes.add("Exp", nodes.add("Neg", x)), nodes.real(x.type(), 1));
+    return nodes.add("Reciprocal", sum);
+  }
+
+  /** A logarithm would turn the absolute error of a sigmoid into an infinity. */
+  private Value exactNearZero(Value x) {
+    Node maker = nodes.get(x.node());
+    return maker.operator().equals("Sigmoid") ? sigmoid(maker.inputs().getFirst()) : x;
+  }
+
+  /** ONNX Runtime's Min and Max of int64 take the low halves as signed. */
+  private Value extreme(String operator, String comparison, Value[] in) {
+    return in[0].type() == DType.INT64
+        ? nodes.where(nodes.compare(comparison, in[0], in[1]), in[0], in[1])
+        : arithmetic(operator, in);
   }
 
   private Value arithmetic(String operator, Value[] in) {
@@ -113,11 +159,13 @@ final class ProgramNodes {
     return nodes.add(in[0].type() == DType.BOOL ? operator : "Bitwise" + operator, in);
   }
 
-  /** An integer divisor of 0 gives 0, where a runtime could trap. */
+  /** A runtime could trap on an integer divisor of 0, which gives 0, or of -1, which may wrap. */
   private Value divide(Value a, Value b, boolean remainder) {
     Value zero = nodes.whole(a.type(), 0);
     Value isZero = nodes.compare("Equal", b, zero);
-    Value quotient = nodes.add("Div", a, nodes.where(isZero, nodes.whole(a.type(), 1), b));
+    Value negates = nodes.compare("Equal", b, nodes.whole(a.type(), -1));
+    Value safe = nodes.where(nodes.add("Or", isZero, negates), nodes.whole(a.type(), 1), b);
+    Value quotient = nodes.where(negates, nodes.add("Neg", a), nodes.add("Div", a, safe));
     Value result = remainder ? nodes.add("Sub", a, nodes.add("Mul", quotient, b)) : quotient;
     return nodes.where(isZero, zero, result);
   }
@@ -127,7 +175,10 @@ final class ProgramNodes {
     if (operator == null) {
       return function(nodes, PortableFunctions.definition(function, x.type()), List.of(x));
     }
-    DType served = PortableFunctions.servedType(function, x.type());
-    return nodes.cast(nodes.add(operator, nodes.cast(x, served)), x.type());
+    Value y = nodes.add(operator, x);
+    // ONNX Runtime's Erf takes NaN to 1 or -1. This bound brings it back, faster than a Where.
+    return function == MathFunction.ERF
+        ? nodes.add("Max", y, nodes.add("Min", x, nodes.real(x.type(), -1)))
+        : y;
   }
 }

@@ -32,14 +32,18 @@ final class RecurrentRule {
     cells = site.shape(FIRST_STATE + states - 1).size(2);
   }
 
-  /** ONNX's clipping is of the gates, so a layer that clips its state is unrolled. */
+  /**
+   * ONNX's clipping is of the gates, and ONNX Runtime's layers lack float64, so a layer that needs
+   * either is unrolled.
+   */
   static void addTo(Rules rules) {
     for (var operator :
         List.of(RnnOperator.LSTM, RnnOperator.GRU, RnnOperator.TANH, RnnOperator.RELU)) {
       rules.addGeneral(
           operator,
-          (layout, _) ->
-              layout.options().clipMin() == Double.NEGATIVE_INFINITY
+          (layout, in) ->
+              in[0].dtype() != DType.FLOAT64
+                  && layout.options().clipMin() == Double.NEGATIVE_INFINITY
                   && layout.options().clipMax() == Double.POSITIVE_INFINITY,
           site -> new RecurrentRule(site).apply());
     }
@@ -47,7 +51,17 @@ final class RecurrentRule {
 
   private void apply() {
     Value x = site.wide(0);
-    Value lengths = nodes.cast(site.input(1), DType.INT32);
+    Value given = nodes.cast(site.input(1), DType.INT64);
+    Value isValid =
+        nodes.add(
+            "And",
+            nodes.compare("GreaterOrEqual", given, nodes.whole(0)),
+            nodes.compare("LessOrEqual", given, nodes.size(x, 0)));
+    nodes.require(isValid, "a length is out of range");
+    if (cell == RnnCell.GRU || cell == RnnCell.RELU) {
+      requireFinite(x, given);
+    }
+    Value lengths = nodes.cast(given, DType.INT32);
     Value bias = layout.bias() ? nodes.concat(List.of(stacked(2), stacked(3)), 1) : Value.ABSENT;
     List<Value> initial =
         IntStream.range(0, states).mapToObj(i -> site.wide(FIRST_STATE + i)).toList();
@@ -87,6 +101,14 @@ final class RecurrentRule {
     for (int i = 0; i < states; i++) {
       site.give(1 + i, nodes.where(hasRun, results.get(1 + i), initial.get(i)));
     }
+  }
+
+  /** In these cells ONNX Runtime turns NaN into ordinary numbers. Padding may hold anything. */
+  private void requireFinite(Value x, Value lengths) {
+    Value sums = nodes.reduce("ReduceSum", nodes.add("Sub", x, x), false, 2);
+    Value steps = nodes.unsqueeze(nodes.range(nodes.size(x, 0)), 1);
+    Value isBad = nodes.add("And", nodes.isNaN(sums), nodes.compare("Less", steps, lengths));
+    nodes.require(nodes.add("Not", isBad), "the input is not finite");
   }
 
   /**

@@ -15,7 +15,7 @@ final class Refusals {
 
   /** Blames the running operator, or else the function, for what a predicate says. */
   void add(String predicate) {
-    String operator = nodes.origin();
+    String operator = nodes.origin().name();
     lines.putIfAbsent(
         operator.isEmpty() ? predicate : operator,
         (operator.isEmpty() ? "the function" : operator) + " " + predicate);

@@ -1,7 +1,6 @@
 package dev.cortado.io.internal.onnx;
 
 import dev.cortado.NDArray;
-import dev.cortado.internal.array.Array;
 import dev.cortado.internal.op.Operator;
 import java.util.HashMap;
 import java.util.Map;
@@ -19,6 +18,8 @@ final class Rules {
   static {
     ViewRules.addTo(ALL);
     ArrayRules.addTo(ALL);
+    ReductionRules.addTo(ALL);
+    ResizeRules.addTo(ALL);
     LayerRules.addTo(ALL);
     PoolRules.addTo(ALL);
     RecurrentRule.addTo(ALL);
@@ -51,15 +52,7 @@ final class Rules {
   }
 
   <A> void addView(Operator<A> operator, Rearrangement<A> view) {
-    addGeneral(
-        operator,
-        (_, _) -> true,
-        site ->
-            site.bindings()
-                .addRearranged(
-                    Array.viewOf(site.inputs().getFirst()),
-                    Array.viewOf(site.outputs().getFirst()),
-                    x -> takeView(operator, view, site, x)));
+    addGeneral(operator, (_, _) -> true, site -> site.giveView(0, x -> view.apply(site, x)));
   }
 
   <A> void addGeneral(Operator<A> operator, BiPredicate<A, NDArray[]> serves, Rule<A> rule) {
@@ -70,15 +63,5 @@ final class Rules {
   <A> @Nullable Rule<A> find(Operator<A> operator, A attributes, NDArray[] inputs) {
     Entry<A> entry = (Entry<A>) entries.get(operator);
     return entry != null && entry.serves.test(attributes, inputs) ? entry.rule : null;
-  }
-
-  /** A view is taken when it is read, and its nodes should not go by the reader's name. */
-  private static <A> Value takeView(
-      Operator<A> operator, Rearrangement<A> view, Site<A> site, Value x) {
-    String reader = site.nodes().origin();
-    site.nodes().setOrigin(operator.name());
-    Value result = view.apply(site, x);
-    site.nodes().setOrigin(reader);
-    return result;
   }
 }

@@ -22,6 +22,7 @@ final class Schema {
   static final int GRAPH_INITIALIZER = 5;
   static final int GRAPH_INPUT = 11;
   static final int GRAPH_OUTPUT = 12;
+  static final int GRAPH_VALUE = 13;
 
   static final int NODE_INPUT = 1;
   static final int NODE_OUTPUT = 2;
@@ -33,6 +34,7 @@ final class Schema {
   static final int ATTRIBUTE_FLOAT = 2;
   static final int ATTRIBUTE_INT = 3;
   static final int ATTRIBUTE_STRING = 4;
+  static final int ATTRIBUTE_GRAPH = 6;
   static final int ATTRIBUTE_INTS = 8;
   static final int ATTRIBUTE_STRINGS = 9;
   static final int ATTRIBUTE_KIND = 20;
@@ -40,6 +42,7 @@ final class Schema {
   static final int KIND_FLOAT = 1;
   static final int KIND_INT = 2;
   static final int KIND_STRING = 3;
+  static final int KIND_GRAPH = 5;
   static final int KIND_INTS = 7;
   static final int KIND_STRINGS = 8;
 

@@ -5,6 +5,7 @@ import dev.cortado.Shape;
 import dev.cortado.internal.array.Array;
 import dev.cortado.internal.kernel.Shapes;
 import java.util.List;
+import java.util.function.UnaryOperator;
 import java.util.stream.IntStream;
 
 /** An operator call that has run, and is to be written as nodes. */
@@ -38,6 +39,12 @@ record Site<A>(
   /** Returns an axis of the first input, counted from the front. */
   int axis(int given) {
     return Shapes.axis(given, shape(0));
+  }
+
+  /** Makes an output a view of the first input, or a copy if the operator has made one. */
+  void giveView(int number, UnaryOperator<Value> rearrangement) {
+    bindings.addRearranged(
+        Array.viewOf(inputs.getFirst()), Array.viewOf(outputs.get(number)), rearrangement);
   }
 
   /** Sets the value of an output that is new memory, after rounding it to the output's type. */

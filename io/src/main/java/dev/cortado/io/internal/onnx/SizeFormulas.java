@@ -2,15 +2,13 @@ package dev.cortado.io.internal.onnx;
 
 import dev.cortado.DType;
 import dev.cortado.Shape;
+import dev.cortado.io.internal.onnx.Observations.Numbers;
 import java.lang.foreign.MemorySegment;
 import java.math.BigInteger;
-import java.util.ArrayList;
 import java.util.Arrays;
-import java.util.HashMap;
 import java.util.Iterator;
 import java.util.LinkedHashMap;
 import java.util.List;
-import java.util.LongSummaryStatistics;
 import java.util.Map;
 import java.util.Optional;
 import java.util.function.Function;
@@ -19,74 +17,67 @@ import java.util.function.IntToDoubleFunction;
 import java.util.function.LongBinaryOperator;
 import java.util.function.Supplier;
 import java.util.stream.IntStream;
-import java.util.stream.LongStream;
 import java.util.stream.Stream;
 
 /**
  * Explains a number that Java code computed, from the value that it had in each trace, as a formula
- * of the sizes of earlier arrays. The simplest formula that fits every trace wins.
+ * of the sizes of earlier arrays. The simplest formula that fits every trace wins. Operators whose
+ * arithmetic is not of these forms have rules, which write it out.
  */
 final class SizeFormulas {
   private static final int MAX_FACTORS = 3;
-  private static final int MAX_DIVISOR = 64;
 
   /** A number in each trace, and how to get it as a vector of one int64. */
   @SuppressWarnings("ArrayRecordComponent") // Terms are never compared or hashed.
   private record Term(long[] values, Supplier<Value> node) {}
 
-  /** The function {@code slope * s + rise * floor((s + shift) / divisor) + offset}. */
-  private record Stairs(long slope, long rise, long shift, long divisor, long offset) {
-    long at(long size) {
-      return slope * size + rise * ((size + shift) / divisor) + offset;
-    }
-  }
-
   private final Nodes nodes;
-  private final Map<List<Long>, Term> sizes = new LinkedHashMap<>();
-  private final Map<List<Long>, Value> explained = new HashMap<>();
+  private final Map<Numbers, Term> sizes = new LinkedHashMap<>();
 
   SizeFormulas(Nodes nodes) {
     this.nodes = nodes;
   }
 
-  /** Offers the size of an axis in each trace. */
-  void addSize(long[] values, Value array, int axis) {
-    if (distinct(values) > 1) {
-      sizes.putIfAbsent(key(values), new Term(values, () -> nodes.sizes(array, axis, axis + 1)));
+  /** Offers the size of an axis, in place of any earlier one that was equal in every trace. */
+  void addSize(Numbers size, Value array, int axis) {
+    if (size.varies) {
+      sizes.put(size, new Term(size.values, () -> nodes.sizes(array, axis, axis + 1)));
     }
   }
 
-  /** Returns a vector of one int64, unless no formula fits or the traces leave a choice. */
+  /** Returns a vector of one int64, unless no formula fits. */
   Optional<Value> whole(long[] values) {
-    if (distinct(values) == 1) {
+    if (firstOther(values) < 0) {
       return Optional.of(nodes.longs(values[0]));
     }
-    Optional<Value> found =
-        Optional.ofNullable(sizes.get(key(values)))
-            .map(size -> size.node.get())
-            .or(() -> Optional.ofNullable(explained.get(key(values))))
-            .or(() -> first(products(), term -> linear(term, values)))
-            .or(() -> first(sums(), term -> linear(term, values)))
-            .or(
-                () ->
-                    first(
-                        sizes.values().stream().flatMap(this::withNegative),
-                        size -> bounded(size, values)))
-            .or(() -> first(sizes.values().stream(), size -> stairs(size, values)));
-    found.ifPresent(value -> explained.put(key(values), value));
-    return found;
+    return first(
+            products(),
+            term ->
+                Arrays.equals(term.values, values)
+                    ? Optional.of(term.node.get())
+                    : Optional.empty())
+        .or(() -> first(products(), term -> linear(term, values)))
+        .or(() -> first(sums(), term -> linear(term, values)));
   }
 
-  /** Returns a vector of one float64 that is within a relative tolerance of the values. */
-  Optional<Value> real(double[] values, double tolerance) {
-    if (Arrays.stream(values).distinct().count() == 1) {
+  /** Returns a vector of one float64, if the values are all the same, or whole and unrounded. */
+  Optional<Value> wholeReal(double[] values, DType type) {
+    if (Arrays.stream(values).allMatch(value -> Double.compare(value, values[0]) == 0)) {
       return Optional.of(real(values[0]));
     }
-    long[] rounded = Arrays.stream(values).mapToLong(Math::round).toArray();
-    boolean isWhole = Arrays.stream(values).allMatch(v -> v % 1 == 0 && Math.abs(v) < 0x1p53);
-    return (isWhole ? whole(rounded) : Optional.<Value>empty())
-        .map(value -> nodes.cast(value, DType.FLOAT64))
-        .or(() -> first(products().flatMap(this::neighbours), t -> power(t, values, tolerance)));
+    double exact = type == DType.FLOAT32 ? 0x1p24 : 0x1p53;
+    return Arrays.stream(values).allMatch(value -> value % 1 == 0 && Math.abs(value) <= exact)
+        ? whole(Arrays.stream(values).mapToLong(Math::round).toArray())
+            .map(value -> nodes.cast(value, DType.FLOAT64))
+        : Optional.empty();
+  }
+
+  /** Returns a vector of one float64 that is within the rounding of a type of the values. */
+  Optional<Value> power(double[] values, DType type) {
+    double tolerance = 4 * (type == DType.FLOAT32 ? Math.ulp(1f) : Math.ulp(1.0));
+    return first(
+        Stream.concat(products(), products().flatMap(this::neighbours)),
+        term -> power(term, values, tolerance));
   }
 
   private static Optional<Value> first(Stream<Term> terms, Function<Term, Optional<Value>> fit) {
@@ -132,16 +123,12 @@ final class SizeFormulas {
                                 combine("Max", a, b, Math::max))));
   }
 
-  /** A place that is counted from the end is negative. */
-  private Stream<Term> withNegative(Term term) {
-    return Stream.of(term, combine("Mul", term, constant(-1, term), (a, b) -> a * b));
-  }
-
   private Stream<Term> neighbours(Term term) {
     Term one = constant(1, term);
-    // Code that divides by one less than a size guards against 0, at a size that is never traced.
-    Term less = combine("Max", combine("Sub", term, one, (a, b) -> a - b), one, Math::max);
-    return Stream.of(term, less, combine("Add", term, one, Long::sum));
+    Term less = combine("Sub", term, one, (a, b) -> a - b);
+    // Code that divides by a count often guards against 0.
+    return Stream.of(
+        less, combine("Add", term, one, Long::sum), combine("Max", less, one, Math::max));
   }
 
   private Term constant(long value, Term like) {
@@ -157,8 +144,7 @@ final class SizeFormulas {
   /** Tries {@code (factor * term + offset) / divisor}, with nothing left over. */
   private Optional<Value> linear(Term term, long[] values) {
     long[] x = term.values;
-    // Any line fits two points.
-    if (distinct(x) < 3) {
+    if (!hasThreeValues(x)) {
       return Optional.empty();
     }
     int other = firstOther(x);
@@ -168,61 +154,10 @@ final class SizeFormulas {
     long factor = rise / common;
     long divisor = run / common;
     long offset = divisor * values[0] - factor * x[0];
-    if (!all(values, i -> factor * x[i] + offset == divisor * values[i])) {
+    if (factor == 0 || !all(values, i -> factor * x[i] + offset == divisor * values[i])) {
       return Optional.empty();
     }
     return Optional.of(over(plus(times(term.node.get(), factor), offset), divisor));
-  }
-
-  /** Tries the lesser and the greater of a size and a number. */
-  private Optional<Value> bounded(Term size, long[] values) {
-    LongSummaryStatistics span = Arrays.stream(values).summaryStatistics();
-    return Stream.of(
-            combine("Min", size, constant(span.getMax(), size), Math::min),
-            combine("Max", size, constant(span.getMin(), size), Math::max))
-        .filter(term -> distinct(values) > 2 && Arrays.equals(term.values, values))
-        .findFirst()
-        .map(term -> term.node.get());
-  }
-
-  /** Tries a quotient or a remainder, and takes it only if all that fit are the same function. */
-  private Optional<Value> stairs(Term size, long[] values) {
-    List<Stairs> fits = new ArrayList<>();
-    for (long slope : new long[] {0, 1, -1}) {
-      for (long divisor = 2; divisor <= MAX_DIVISOR; divisor++) {
-        for (long shift = 0; shift < divisor; shift++) {
-          fit(size.values, values, slope, shift, divisor).ifPresent(fits::add);
-        }
-      }
-    }
-    if (fits.isEmpty() || !fits.stream().allMatch(fit -> agree(fit, fits.getFirst()))) {
-      return Optional.empty();
-    }
-    Stairs fit = fits.getFirst();
-    Value steps = over(plus(size.node.get(), fit.shift), fit.divisor);
-    Value level = plus(times(steps, fit.rise), fit.offset);
-    return Optional.of(
-        fit.slope == 0 ? level : nodes.add(fit.slope > 0 ? "Add" : "Sub", level, size.node.get()));
-  }
-
-  private static Optional<Stairs> fit(
-      long[] x, long[] values, long slope, long shift, long divisor) {
-    long[] steps = Arrays.stream(x).map(size -> (size + shift) / divisor).toArray();
-    int other = firstOther(steps);
-    if (other < 0) {
-      return Optional.empty();
-    }
-    long start = values[0] - slope * x[0];
-    long rise = (values[other] - slope * x[other] - start) / (steps[other] - steps[0]);
-    Stairs stairs = new Stairs(slope, rise, shift, divisor, start - rise * steps[0]);
-    // A single step could as well be a branch.
-    return all(values, i -> stairs.at(x[i]) == values[i]) && distinct(steps) > 2
-        ? Optional.of(stairs)
-        : Optional.empty();
-  }
-
-  private static boolean agree(Stairs a, Stairs b) {
-    return LongStream.rangeClosed(0, a.divisor * b.divisor).allMatch(s -> a.at(s) == b.at(s));
   }
 
   /** Tries a multiple of a term, of its square root, or of the reciprocal of either. */
@@ -230,16 +165,19 @@ final class SizeFormulas {
     for (double exponent : new double[] {1, -1, 0.5, -0.5}) {
       IntToDoubleFunction raised = i -> Math.pow((double) term.values[i], exponent);
       double factor = values[0] / raised.applyAsDouble(0);
-      if (distinct(term.values) > 2
+      if (hasThreeValues(term.values)
           && all(
-              term.values,
-              i -> Math.abs(factor * raised.applyAsDouble(i) / values[i] - 1) <= tolerance)) {
+              term.values, i -> isNear(factor * raised.applyAsDouble(i), values[i], tolerance))) {
         Value base = nodes.cast(term.node.get(), DType.FLOAT64);
         Value scale = Math.abs(exponent) < 1 ? nodes.add("Sqrt", base) : base;
         return Optional.of(nodes.add(exponent > 0 ? "Mul" : "Div", real(factor), scale));
       }
     }
     return Optional.empty();
+  }
+
+  private static boolean isNear(double a, double b, double tolerance) {
+    return a == b || Math.abs(a / b - 1) <= tolerance;
   }
 
   private Value real(double value) {
@@ -270,11 +208,10 @@ final class SizeFormulas {
         .orElse(-1);
   }
 
-  private static long distinct(long[] values) {
-    return Arrays.stream(values).distinct().count();
-  }
-
-  private static List<Long> key(long[] values) {
-    return Arrays.stream(values).boxed().toList();
+  /** Any line fits two points. */
+  private static boolean hasThreeValues(long[] values) {
+    int other = firstOther(values);
+    return other >= 0
+        && Arrays.stream(values).anyMatch(value -> value != values[0] && value != values[other]);
   }
 }

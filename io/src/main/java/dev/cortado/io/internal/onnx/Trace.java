@@ -1,22 +1,24 @@
 package dev.cortado.io.internal.onnx;
 
 import dev.cortado.Shape;
-import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
+import java.util.Set;
 import java.util.TreeMap;
+import java.util.TreeSet;
 import java.util.function.UnaryOperator;
 import java.util.stream.Collectors;
 import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
 
-/** The nodes that one run's outputs depend on, after its inputs. */
+/** The nodes that one run's outputs and checks depend on, after its inputs. */
 record Trace(Nodes nodes, List<Value> outputs) {
-  /** Leaves out the other nodes, such as those of checks. */
+  /** Leaves out the other nodes. */
   static Trace of(Nodes all, List<Value> outputs) {
     boolean[] needed = new boolean[all.count()];
     outputs.forEach(output -> needed[output.node()] = true);
+    all.checks().forEach(check -> needed[check.node()] = true);
     for (int place = needed.length - 1; place >= 0; place--) {
       Node node = all.get(place);
       needed[place] |= node.leaf() instanceof Leaf.Input;
@@ -29,9 +31,20 @@ record Trace(Nodes nodes, List<Value> outputs) {
     Nodes kept = Nodes.forTrace();
     int[] places = new int[needed.length];
     UnaryOperator<Value> moved = old -> new Value(places[old.node()], old.index(), old.type());
+    Nodes.Origin lastOrigin = Nodes.Origin.NONE;
     for (int place = 0; place < needed.length; place++) {
       if (needed[place]) {
-        kept.setOrigin(all.originOf(place));
+        Nodes.Origin origin = all.originOf(place);
+        if (!origin.equals(lastOrigin)) {
+          lastOrigin = origin;
+          kept.setOrigin(
+              new Nodes.Origin(
+                  origin.name(),
+                  origin.operands().stream()
+                      .filter(operand -> needed[operand.node()])
+                      .map(moved)
+                      .toList()));
+        }
         places[place] = kept.add(all.get(place).withInputs(moved)).getFirst().node();
         for (Value output : all.outputsOf(place)) {
           Shape shape = all.shapeOf(output);
@@ -41,6 +54,7 @@ record Trace(Nodes nodes, List<Value> outputs) {
         }
       }
     }
+    all.checks().stream().map(moved).forEach(kept.checks()::add);
     return new Trace(kept, outputs.stream().map(moved).toList());
   }
 
@@ -48,20 +62,17 @@ record Trace(Nodes nodes, List<Value> outputs) {
     return Objects.requireNonNull(nodes.shapeOf(outputs.get(number)));
   }
 
-  /** Returns how many elements the inputs and the computed arrays have together. */
-  double elements() {
-    return IntStream.range(0, nodes.count())
-        .filter(place -> !(nodes.get(place).leaf() instanceof Leaf.Weight))
-        .mapToObj(place -> nodes.shapeOf(nodes.outputsOf(place).getFirst()))
-        .mapToDouble(shape -> shape == null ? 0 : (double) shape.size())
-        .sum();
+  List<Integer> outputRanks() {
+    return IntStream.range(0, outputs.size()).mapToObj(i -> outputShape(i).rank()).toList();
   }
 
   /** Returns how many of the first nodes differ from another trace's in constants alone. */
   int common(Trace other) {
     int limit = Math.min(nodes.count(), other.nodes.count());
     int place = 0;
-    while (place < limit && nodes.get(place).hasFormOf(other.nodes.get(place))) {
+    while (place < limit
+        && nodes.get(place).hasFormOf(other.nodes.get(place))
+        && ranksAgree(other, place)) {
       place++;
     }
     return place;
@@ -73,22 +84,17 @@ record Trace(Nodes nodes, List<Value> outputs) {
         && outputs.equals(other.outputs);
   }
 
-  /**
-   * Tells whether an axis has shrunk to 0 or 1 here and not in another trace, before the two part.
-   * Operators take short cuts at those sizes, which say nothing about the others.
-   */
-  boolean isDegenerateBeside(Trace other) {
-    return IntStream.range(0, common(other))
-        .mapToObj(nodes::outputsOf)
-        .flatMap(List::stream)
-        .anyMatch(value -> hasShrunk(nodes.shapeOf(value), other.nodes.shapeOf(value)));
+  private boolean ranksAgree(Trace other, int place) {
+    for (Value value : nodes.outputsOf(place)) {
+      if (rank(nodes.shapeOf(value)) != rank(other.nodes.shapeOf(value))) {
+        return false;
+      }
+    }
+    return true;
   }
 
-  private static boolean hasShrunk(@Nullable Shape own, @Nullable Shape theirs) {
-    return own != null
-        && theirs != null
-        && IntStream.range(0, Math.min(own.rank(), theirs.rank()))
-            .anyMatch(axis -> own.size(axis) < Math.min(2, theirs.size(axis)));
+  private static int rank(@Nullable Shape shape) {
+    return shape == null ? -1 : shape.rank();
   }
 
   /** Says where this trace parts from another, and what to do about it. */
@@ -99,7 +105,7 @@ record Trace(Nodes nodes, List<Value> outputs) {
       Leaf theirs = other.nodes.get(place).leaf();
       if (own instanceof Leaf.Constant a
           && theirs instanceof Leaf.Constant b
-          && nodes.originOf(place).isEmpty()
+          && nodes.originOf(place).name().isEmpty()
           && a.type() == b.type()) {
         return "an array made from Java values has shape %s, then %s; build it with operators such as arange"
             .formatted(a.shape(), b.shape());
@@ -109,12 +115,12 @@ record Trace(Nodes nodes, List<Value> outputs) {
       }
     }
     Map<String, Long> theirs = other.nodesByOperator();
-    List<String> grown = new ArrayList<>();
+    Set<String> grown = new TreeSet<>();
     nodesByOperator()
         .forEach(
             (operator, count) -> {
               if (!operator.isEmpty() && !count.equals(theirs.get(operator))) {
-                grown.add(operator);
+                grown.add(operator.split(":", 2)[0]);
               }
             });
     return "its steps differ at %s; expected no loop or branch that depends on a dynamic size"
@@ -126,14 +132,14 @@ record Trace(Nodes nodes, List<Value> outputs) {
 
   private Map<String, Long> nodesByOperator() {
     return IntStream.range(0, nodes.count())
-        .mapToObj(nodes::originOf)
+        .mapToObj(at -> nodes.originOf(at).name())
         .collect(Collectors.groupingBy(origin -> origin, TreeMap::new, Collectors.counting()));
   }
 
   /** Names the first operator from a node on. */
   String originNear(int place) {
     return IntStream.range(place, nodes.count())
-        .mapToObj(nodes::originOf)
+        .mapToObj(at -> nodes.originOf(at).name())
         .filter(origin -> !origin.isEmpty())
         .findFirst()
         .orElse("the outputs");

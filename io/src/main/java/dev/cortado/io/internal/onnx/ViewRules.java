@@ -3,10 +3,12 @@ package dev.cortado.io.internal.onnx;
 import dev.cortado.internal.operators.AxisOperators;
 import dev.cortado.internal.operators.DiagonalOperators;
 import dev.cortado.internal.operators.SliceOperators;
+import dev.cortado.internal.operators.SplitOperators;
 import dev.cortado.internal.operators.ViewOperators;
 import java.util.ArrayList;
 import java.util.Collections;
 import java.util.List;
+import java.util.function.IntFunction;
 import java.util.stream.IntStream;
 
 /** The operators that make views themselves. The other views are made of these. */
@@ -28,6 +30,7 @@ final class ViewRules {
     rules.addView(SliceOperators.SELECT, ViewRules::select);
     rules.addView(AxisOperators.UNFOLD, ViewRules::unfold);
     rules.addView(DiagonalOperators.DIAGONAL, ViewRules::diagonal);
+    rules.addGeneral(SplitOperators.CHUNK, (_, _) -> true, ViewRules::chunk);
   }
 
   static Value flip(Nodes nodes, Value x, int axis) {
@@ -39,7 +42,7 @@ final class ViewRules {
   }
 
   /** Returns the order of axes that has some at the end. */
-  private static List<Integer> endingIn(int rank, List<Integer> last) {
+  static List<Integer> endingIn(int rank, List<Integer> last) {
     List<Integer> order = axes(rank);
     order.removeAll(last);
     order.addAll(last);
@@ -64,6 +67,29 @@ final class ViewRules {
     return nodes.slice(flip(nodes, x, axis), axis, -1 - range.start(), -1 - range.end(), step);
   }
 
+  private static void chunk(Site<SplitOperators.Even> s) {
+    Nodes nodes = s.nodes();
+    int axis = s.axis(s.attributes().axis());
+    Value size = nodes.sizes(s.input(0), axis, axis + 1);
+    long count = s.attributes().amount();
+    Value step =
+        nodes.add("Div", nodes.add("Add", size, nodes.longs(count - 1)), nodes.longs(count));
+    int pieces = s.outputs().size();
+    IntFunction<Value> start = piece -> nodes.add("Mul", step, nodes.longs(piece));
+    Value isEmpty = nodes.compare("Equal", size, nodes.longs(0));
+    Value hasLast = nodes.add("Or", isEmpty, nodes.compare("Less", start.apply(pieces - 1), size));
+    nodes.require(
+        nodes.add("And", hasLast, nodes.compare("LessOrEqual", size, start.apply(pieces))),
+        "this size gives another number of pieces");
+    for (int i = 0; i < pieces; i++) {
+      int piece = i;
+      s.giveView(
+          piece,
+          x ->
+              nodes.add("Slice", x, start.apply(piece), start.apply(piece + 1), nodes.longs(axis)));
+    }
+  }
+
   private static Value select(Site<SliceOperators.Selection> s, Value x) {
     Value rest = x;
     for (long index : s.attributes().indices()) {
@@ -77,6 +103,8 @@ final class ViewRules {
     AxisOperators.Windows windows = s.attributes();
     int axis = s.axis(windows.axis());
     Value end = nodes.add("Sub", nodes.size(x, axis), nodes.whole(windows.size() - 1));
+    nodes.require(
+        nodes.compare("Greater", end, nodes.whole(0)), "the axis is shorter than a window");
     Value starts = nodes.add("Range", nodes.whole(0), end, nodes.whole(windows.step()));
     Value indices =
         nodes.add("Add", nodes.unsqueeze(starts, 1), nodes.range(nodes.whole(windows.size())));
@@ -103,9 +131,8 @@ final class ViewRules {
             nodes.add("Mul", nodes.add("Add", steps, down), columns),
             nodes.add("Add", steps, right));
     Value matrices = nodes.transpose(x, endingIn(rank, List.of(row, column)));
-    // In a plain Reshape, 0 keeps a size.
-    long[] merged = new long[rank - 1];
-    merged[rank - 2] = -1;
-    return nodes.take(nodes.add("Reshape", matrices, nodes.longs(merged)), rank - 2, places);
+    Value area = nodes.unsqueeze(nodes.add("Mul", rows, columns), 0);
+    Value merged = nodes.concat(List.of(nodes.sizes(matrices, 0, rank - 2), area), 0);
+    return nodes.take(nodes.reshape(matrices, merged), rank - 2, places);
   }
 }

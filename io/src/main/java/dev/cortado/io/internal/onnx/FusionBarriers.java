@@ -1,0 +1,98 @@
+package dev.cortado.io.internal.onnx;
+
+import dev.cortado.DType;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.function.Predicate;
+import java.util.stream.IntStream;
+
+/**
+ * Keeps apart the pairs of nodes that ONNX Runtime 1.24 would fuse into something else, with an
+ * Unsqueeze and a Squeeze, which move no data.
+ */
+final class FusionBarriers {
+  /** The operators that an optimiser may find to change nothing, or may move. */
+  private static final Set<String> REMOVABLE =
+      Set.of("Cast", "Expand", "Slice", "Transpose", "Add", "Sub", "Mul", "Div");
+
+  private static final Set<String> REARRANGING =
+      Set.of("Cast", "Expand", "Reshape", "Squeeze", "Unsqueeze");
+
+  /** Up to here, it hardly matters whether a product is scaled before or after. */
+  private static final double MODERATE_SCALE = 0x1p12;
+
+  private final Nodes nodes;
+
+  FusionBarriers(Nodes nodes) {
+    this.nodes = nodes;
+  }
+
+  /** Returns a node with a barrier at each input that needs one. */
+  Node before(Node node) {
+    if (node.operator().equals("Expand") && hasZero(node.inputs().getLast())) {
+      // It would be removed, as if it changed nothing, where it takes a size from 1 to 0.
+      Value nothing = nodes.whole(node.types().getFirst(), 0);
+      return new Node(
+          "Expand", List.of(nothing, node.inputs().getLast()), Map.of(), node.types(), null);
+    }
+    Predicate<Value> fusesWrongly =
+        switch (node.operator()) {
+          // The padding would become the pool's own, which may count otherwise or be too wide.
+          case "AveragePool" -> input -> comesFrom(input, maker -> maker.operator().equals("Pad"));
+          // (1 / x) y would become y / x, which rounds integers otherwise and loses the 1's axes.
+          case "Mul" ->
+              input ->
+                  maker(input).operator().equals("Div")
+                      && isFixed(maker(input).inputs().getFirst());
+          // A scale would come after the product that it keeps from overflowing, and the fused
+          // product does not exist in float64.
+          case "MatMul" ->
+              input -> input.type() == DType.FLOAT64 || comesFrom(input, this::scalesGreatly);
+          default -> _ -> false;
+        };
+    return node.withInputs(input -> fusesWrongly.test(input) ? barrier(input) : input);
+  }
+
+  private boolean hasZero(Value sizes) {
+    return maker(sizes).leaf() instanceof Leaf.Constant known
+        && IntStream.range(0, (int) known.shape().size()).anyMatch(index -> known.bits(index) == 0);
+  }
+
+  private Value barrier(Value x) {
+    return nodes.add("Squeeze", nodes.unsqueeze(x, 0), nodes.longs(0));
+  }
+
+  private boolean comesFrom(Value x, Predicate<Node> source) {
+    Node node = maker(x);
+    while (!source.test(node) && REMOVABLE.contains(node.operator())) {
+      node = maker(node.inputs().getFirst());
+    }
+    return source.test(node);
+  }
+
+  /** Tells whether a value is a weight or a constant, perhaps in another shape or type. */
+  private boolean isFixed(Value x) {
+    Node node = maker(x);
+    while (REARRANGING.contains(node.operator())) {
+      node = maker(node.inputs().getFirst());
+    }
+    return node.leaf() instanceof Leaf.Constant || node.leaf() instanceof Leaf.Weight;
+  }
+
+  private boolean scalesGreatly(Node node) {
+    return (node.operator().equals("Mul") || node.operator().equals("Div"))
+        && node.inputs().stream()
+            .anyMatch(
+                input ->
+                    maker(input).leaf() instanceof Leaf.Constant scale
+                        && scale.type() == DType.FLOAT32
+                        && scale.shape().size() == 1
+                        && Math.abs(Math.log(Math.abs(scale.bytes().getFloat(0))))
+                            > Math.log(MODERATE_SCALE));
+  }
+
+  private Node maker(Value x) {
+    return nodes.get(x.node());
+  }
+}
