@@ -4,7 +4,6 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import java.io.IOException;
-import java.lang.ref.Reference;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayList;
@@ -50,7 +49,7 @@ class HostMemoryTest {
         memory.trim();
         assertThat(memory.reservedBytes()).isLessThan(MIB);
       }
-      Reference.reachabilityFence(kept);
+      assertThat(kept).allMatch(array -> array.get(-1).item() == 1);
       System.out.println("done");
     }
   }

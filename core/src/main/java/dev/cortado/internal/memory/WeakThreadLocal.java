@@ -18,17 +18,22 @@ import java.util.function.Supplier;
  * @param <T> the type of the value
  */
 public final class WeakThreadLocal<T> {
+  /** Where the loader lasts as long as the JVM, every operator is spared the handle. */
+  private static final boolean UNLOADABLE = Unloading.isPossible();
+
   private final Supplier<T> initial;
+  private final ThreadLocal<T> strong;
   private final ThreadLocal<WeakReference<T>> handles = ThreadLocal.withInitial(this::newHandle);
   private final Map<Reference<?>, T> values = new ConcurrentHashMap<>();
   private final ReferenceQueue<Object> endedThreads = new ReferenceQueue<>();
 
   public WeakThreadLocal(Supplier<T> initial) {
     this.initial = initial;
+    strong = ThreadLocal.withInitial(initial);
   }
 
   public T get() {
-    return Objects.requireNonNull(handles.get().get());
+    return UNLOADABLE ? Objects.requireNonNull(handles.get().get()) : strong.get();
   }
 
   private WeakReference<T> newHandle() {
