@@ -4,6 +4,4 @@ module dev.cortado.autograd {
   requires static org.jspecify;
 
   exports dev.cortado.autograd;
-
-  uses dev.cortado.internal.array.RandomReplay;
 }

@@ -24,8 +24,6 @@ module dev.cortado.ops {
   opens dev.cortado.ops to
       dev.cortado.graph;
 
-  provides dev.cortado.internal.array.RandomReplay with
-      dev.cortado.ops.internal.replay.GeneratorReplay;
   provides dev.cortado.internal.kernel.HostBlas with
       dev.cortado.ops.internal.linalg.JblasProducts;
 }

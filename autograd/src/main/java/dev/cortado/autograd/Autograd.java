@@ -2,8 +2,8 @@ package dev.cortado.autograd;
 
 import dev.cortado.CortadoException;
 import dev.cortado.NDArray;
+import dev.cortado.internal.array.ModeBlock;
 import dev.cortado.internal.array.Observation;
-import dev.cortado.internal.array.Tape;
 import dev.cortado.internal.array.ThreadState;
 import dev.cortado.internal.array.Tracer;
 import dev.cortado.internal.check.Arguments;
@@ -11,7 +11,6 @@ import java.util.Collections;
 import java.util.List;
 import java.util.function.Function;
 import java.util.function.UnaryOperator;
-import org.jspecify.annotations.Nullable;
 
 /**
  * Sets the current thread's recording and training modes for the length of a block, and gives
@@ -23,23 +22,26 @@ import org.jspecify.annotations.Nullable;
  * }
  * loss.backward();
  * }
+ *
+ * <p>A task on another thread opens blocks of its own. If it does not, and a mode would have
+ * changed its result, using that result in the block throws.
  */
 public final class Autograd {
   private Autograd() {}
 
   /** Records operators on arrays that require gradients, and turns training mode on. */
   public static Block record() {
-    return new Block(Recorder.TAPE, true);
+    return new Block(ModeBlock.record(Recorder.TAPE)::close);
   }
 
   /** Stops recording, and leaves training mode as it is. */
   public static Block pause() {
-    return new Block(null, isTraining());
+    return new Block(ModeBlock.pause()::close);
   }
 
   /** Sets training mode, which dropout follows, and leaves recording as it is. */
   public static Block training(boolean on) {
-    return new Block(ThreadState.current().tape, on);
+    return new Block(ModeBlock.training(on)::close);
   }
 
   /** Tells whether this thread is recording. */
@@ -49,7 +51,7 @@ public final class Autograd {
 
   /** Tells whether this thread is in training mode. */
   public static boolean isTraining() {
-    return ThreadState.current().training;
+    return ThreadState.current().isTraining();
   }
 
   /** Returns the gradient of a one-value result by one array; see {@link #gradients}. */
@@ -79,7 +81,8 @@ public final class Autograd {
 
   /**
    * Calls a function, and keeps its inputs for the backward pass instead of what its operators
-   * would save. That pass calls it again, with the same modes and random numbers.
+   * would save. That pass calls it again, with the same modes and the same numbers from every
+   * {@code Generator}, and throws if it then computes anything else.
    *
    * <p>The function runs in a scope of its own. Arrays that it closes over, such as parameters, get
    * their gradients, and must be neither released nor changed before the backward pass.
@@ -108,18 +111,6 @@ public final class Autograd {
 
     private Block(Runnable undo) {
       this.undo = undo;
-    }
-
-    private Block(@Nullable Tape tape, boolean training) {
-      Tape earlierTape = state.tape;
-      boolean earlierTraining = state.training;
-      state.tape = tape;
-      state.training = training;
-      undo =
-          () -> {
-            state.tape = earlierTape;
-            state.training = earlierTraining;
-          };
     }
 
     /** Restores the modes from before this block. */

@@ -5,6 +5,7 @@ import dev.cortado.NDArray;
 import dev.cortado.Scope;
 import dev.cortado.internal.array.Array;
 import dev.cortado.internal.array.Leaf;
+import dev.cortado.internal.array.ModeBlock;
 import dev.cortado.internal.array.Tape;
 import dev.cortado.internal.array.ThreadState;
 import dev.cortado.internal.check.Arguments;
@@ -177,14 +178,16 @@ public final class Backward {
     }
     ThreadState state = ThreadState.current();
     try (var _ = state.saveModes();
+        var _ = ModeBlock.of(recorded ? Recorder.TAPE : null, state.training, null);
         Scope scope = Scope.open()) {
-      state.tape = recorded ? Recorder.TAPE : null;
-      state.autocast = null;
       NDArray first = seed != null ? seed : NDArray.ones(root.shape(), root.dtype(), root.device());
       Pass pass = new Pass(targets);
       pass.startFrom(root, scale == null ? first : first.mul(scale));
       pass.run(retain);
       finish.accept(pass, scope);
+    }
+    if (!retain) {
+      state.history.noteBackwardPass();
     }
   }
 

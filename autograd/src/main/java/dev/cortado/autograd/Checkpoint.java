@@ -24,11 +24,12 @@ final class Checkpoint implements Tape.Entry {
   private record Run(List<NDArray> outputs, Stretch tape) {}
 
   /** What two runs must have in common. */
-  private record Outline(List<String> outputs, List<Tape.Link> sources) {}
+  private record Outline(List<String> outputs, List<Tape.Link> sources, long fingerprint) {}
 
   private final List<NDArray> inputs;
   private final Supplier<List<NDArray>> again;
   private final Versions versions = new Versions();
+  private final Fingerprint fingerprint = new Fingerprint();
   private final long leafMark = Leaf.mark();
   private List<Tape.Source> sources = List.of();
   private @Nullable Outline outline;
@@ -80,9 +81,9 @@ final class Checkpoint implements Tape.Entry {
     }
   }
 
-  private static Run run(Supplier<List<NDArray>> function) {
+  private Run run(Supplier<List<NDArray>> function) {
     long mark = Node.mark();
-    List<NDArray> outputs = function.get();
+    List<NDArray> outputs = fingerprint.run(function);
     return new Run(outputs, new Stretch(mark, outputs));
   }
 
@@ -93,7 +94,8 @@ final class Checkpoint implements Tape.Entry {
     lasting.removeIf(link -> link instanceof Leaf leaf && leaf.isNewerThan(leafMark));
     return new Outline(
         run.tape.recorded().stream().map(output -> output.dtype() + " " + output.shape()).toList(),
-        lasting);
+        lasting,
+        fingerprint.last());
   }
 
   @Override
@@ -111,8 +113,9 @@ final class Checkpoint implements Tape.Entry {
     Run run = Autograd.isRecording() && nests ? runOutsideScopes() : runAgain();
     if (!outlineOf(run).equals(outline)) {
       throw new CortadoException(
-          "the function's second run used other tracked arrays than its first, or gave other"
-              + " shapes; expected it to do the same again");
+          "the function's second run used other tracked arrays than its first, or other operators,"
+              + " constants or random numbers; expected it to do the same again (change no variable"
+              + " or layer that it reads before backward(), and draw from Rng or a Generator)");
     }
     return run.tape.backward(outputGradients, sources);
   }

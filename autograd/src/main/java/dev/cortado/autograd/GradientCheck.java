@@ -94,10 +94,10 @@ public final class GradientCheck {
       Map<String, NDArray> leaves = leavesOf(arguments);
       List<NDArray> arrays = List.copyOf(leaves.values());
       Supplier<NDArray> value = () -> weighted(List.of(resultOf(arguments)));
-      List<Finding> findings = compare("the gradient", leaves, Repetition.of(value));
+      List<Finding> findings = compare("the gradient", leaves, value);
       if (secondOrder) {
         Supplier<NDArray> slope = () -> weighted(gradients(value.get(), arrays));
-        findings.addAll(compare("the second derivative", leaves, Repetition.of(slope)));
+        findings.addAll(compare("the second derivative", leaves, slope));
       }
       return new Report(findings);
     }
@@ -156,8 +156,10 @@ public final class GradientCheck {
         : arrays.stream().map(NDArray::zerosLike).toList();
   }
 
-  private List<Finding> compare(String what, Map<String, NDArray> leaves, Supplier<NDArray> value) {
-    List<NDArray> gradients = gradients(value.get(), List.copyOf(leaves.values()));
+  private List<Finding> compare(String what, Map<String, NDArray> leaves, Supplier<NDArray> code) {
+    Supplier<NDArray> value = Repetition.of(code);
+    List<NDArray> gradients =
+        gradients(Repetition.withNewDraws(code).get(), List.copyOf(leaves.values()));
     List<Finding> findings = new ArrayList<>();
     leaves.forEach(
         (name, leaf) ->

@@ -1,9 +1,11 @@
 package dev.cortado.autograd;
 
+import dev.cortado.CortadoException;
 import dev.cortado.DType;
 import dev.cortado.NDArray;
 import dev.cortado.Shape;
 import dev.cortado.internal.array.Array;
+import dev.cortado.internal.array.Leaf;
 import dev.cortado.internal.array.Tape;
 import dev.cortado.internal.array.ThreadState;
 import dev.cortado.internal.array.Tracer;
@@ -62,6 +64,14 @@ final class Node {
     List<Edge> edges = new ArrayList<>();
     for (int i = 0; i < inputs.length; i++) {
       Tape.Link source = Array.of(inputs[i]).link();
+      if (source instanceof Leaf leaf && leaf.successor() != null) {
+        throw new CortadoException(
+            "an array of shape "
+                + inputs[i].shape()
+                + " was a parameter's data until Layer.to() replaced it, so training would not"
+                + " change it; call Parameter.data() in each forward pass, and convert the layer"
+                + " before the forward pass if gradients are to be recorded");
+      }
       if (source != null) {
         edges.add(new Edge(i, source, inputs[i].shape(), inputs[i].dtype()));
       }

@@ -80,11 +80,26 @@ final class Pass {
   }
 
   private boolean isWanted(Tape.Link link) {
-    return wanted == null ? link instanceof Leaf : wanted.contains(link);
+    return wanted == null ? link instanceof Leaf leaf && !leaf.isFrozen() : wanted.contains(link);
+  }
+
+  /** Returns where a leaf's gradient goes if its parameter has been converted since, or null. */
+  private Leaf.@Nullable Successor successorOf(Tape.Link link) {
+    Leaf.Successor last = null;
+    // A pass through a part of the tape wants the old leaf, and its caller passes the sum on.
+    while (link instanceof Leaf leaf
+        && leaf.successor() instanceof Leaf.Successor next
+        && (wanted == null || !wanted.contains(leaf))) {
+      last = next;
+      link = next.leaf();
+    }
+    return last;
   }
 
   private boolean isUseful(Tape.Link link) {
-    return isWanted(link) || (link instanceof Node.Output output && useful.contains(output.node()));
+    Leaf.Successor moved = successorOf(link);
+    return isWanted(moved == null ? link : moved.leaf())
+        || (link instanceof Node.Output output && useful.contains(output.node()));
   }
 
   private static Tape.Entry entryOf(Node node) {
@@ -142,8 +157,12 @@ final class Pass {
     for (Node.Edge edge : node.edges) {
       NDArray gradient = outgoing[edge.input()];
       if (gradient != null && isUseful(edge.source())) {
-        NDArray total = accumulate(sums.get(edge.source()), gradient, edge.shape());
-        sums.put(edge.source(), new Sum(scope.keep(Array.alias(total)), edge.dtype()));
+        Leaf.Successor moved = successorOf(edge.source());
+        Tape.Link target = moved == null ? edge.source() : moved.leaf();
+        NDArray part = moved == null ? gradient : gradient.to(moved.device());
+        NDArray total = accumulate(sums.get(target), part, edge.shape());
+        DType dtype = moved == null ? edge.dtype() : moved.dtype();
+        sums.put(target, new Sum(scope.keep(Array.alias(total)), dtype));
       }
     }
   }
@@ -238,7 +257,7 @@ final class Pass {
     List<Delivery> deliveries = new ArrayList<>();
     sums.forEach(
         (link, sum) -> {
-          if (link instanceof Leaf leaf && isWanted(leaf)) {
+          if (link instanceof Leaf leaf && isWanted(leaf) && !leaf.isFrozen()) {
             deliveries.add(new Delivery(leaf, sum.value, sum.dtype, scale));
           }
         });

@@ -4,6 +4,7 @@ import dev.cortado.CortadoException;
 import dev.cortado.NDArray;
 import dev.cortado.Scope;
 import dev.cortado.internal.array.Array;
+import dev.cortado.internal.array.ModeSensitivity;
 import dev.cortado.internal.array.Observer;
 import dev.cortado.internal.array.ThreadState;
 import dev.cortado.internal.check.Arguments;
@@ -36,6 +37,7 @@ public final class Graph {
   private final boolean fusion;
   private final boolean guarded;
   private final StateWatcher watcher;
+  private final ModeSensitivity modes = new ModeSensitivity();
   private final VariantCache cache = new VariantCache();
 
   /** A replay that changes gradients must find them as it left them when it was chosen. */
@@ -84,9 +86,13 @@ public final class Graph {
   public List<NDArray> call(List<NDArray> inputs) {
     List<NDArray> given = checked("input", inputs);
     ThreadState state = ThreadState.current();
-    if (state.tracer != null || state.insideOperator) {
+    if (state.tracer != null || state.insideOperator || state.dataflow() != null) {
       return runEagerly(given, Array::alias);
     }
+    return modes.call(given, () -> replayOrCapture(given, state));
+  }
+
+  private List<NDArray> replayOrCapture(List<NDArray> given, ThreadState state) {
     Signature signature = Signature.of(given, state);
     Variant variant = cache.find(signature, given);
     if (variant != null && variant.boundary.gradients().isEmpty()) {
@@ -199,7 +205,7 @@ public final class Graph {
     RecordedCall call = new RecordedCall(this::apply, inputs, _ -> {});
     FirstRun run;
     try {
-      run = new FirstRun(this::apply, inputs, watcher);
+      run = new FirstRun(in -> modes.learn(() -> apply(in)), inputs, watcher);
     } catch (RuntimeException e) {
       call.release();
       throw e;

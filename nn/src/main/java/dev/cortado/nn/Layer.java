@@ -198,7 +198,10 @@ public abstract class Layer implements Stateful {
     convert(parameter -> parameter.prepareMove(device));
   }
 
-  /** Makes the whole tree drop its gradients, get no new ones and stay in prediction mode. */
+  /**
+   * Makes the whole tree get no gradients and stay in prediction mode. Those that it has are hidden
+   * until {@link #unfreeze}, unless a step or a clearing comes first.
+   */
   public final void freeze() {
     setFrozen(true);
   }

@@ -30,18 +30,21 @@ public final class Parameter {
 
   /**
    * Returns a trainable parameter on a float array. A contiguous array shares its storage with the
-   * parameter, and its gradient too if it requires one; any other is copied.
+   * parameter, and its gradient too if it requires one; any other is copied. If the gradient is
+   * already a parameter's, this returns that parameter, which ties the two uses together.
    */
   public static Parameter of(NDArray array) {
     Arguments.notNull("Parameter.of", "array", array);
     DType dtype = array.dtype();
     Arguments.require(dtype.isFloat(), "Parameter.of", "the array", dtype, "a float type");
-    Parameter parameter = new Parameter(array, false);
-    Leaf leaf = Leaf.of(array);
-    if (leaf != null && array.isContiguous()) {
-      Array.of(parameter.data).setLink(leaf);
+    Leaf shared = array.isContiguous() ? Leaf.of(array) : null;
+    if (shared != null && shared.owner() instanceof Parameter owner) {
+      return owner;
     }
-    parameter.data.requireGrad();
+    Parameter parameter = new Parameter(array, false);
+    Leaf leaf = shared != null ? shared : new Leaf();
+    leaf.setOwner(parameter);
+    Array.of(parameter.data).setLink(leaf);
     return parameter;
   }
 
@@ -87,8 +90,9 @@ public final class Parameter {
   }
 
   /**
-   * Makes this parameter drop its gradient and get no new one, in every layer that shares it.
-   * Unlike {@link Layer#freeze()}, this changes no layer's mode.
+   * Makes this parameter get no gradient, in every layer that shares it. One that it has is hidden
+   * until {@link #unfreeze}, unless a step or a clearing comes first. Unlike {@link
+   * Layer#freeze()}, this changes no layer's mode.
    */
   public void freeze() {
     setFrozen(true);
@@ -117,9 +121,8 @@ public final class Parameter {
     Tracer.refuse(
         "freeze() or unfreeze()",
         "call it before the compiled function, or limit the pass with Backward.only()");
-    if (frozen && data.requiresGrad()) {
-      data.clearGrad();
-      data = data.detach().leaveScopes();
+    if (frozen && Leaf.of(data) instanceof Leaf leaf) {
+      data = Array.of(data).freeze(leaf).leaveScopes();
     } else if (!frozen && !buffer) {
       data.requireGrad();
     }
@@ -156,22 +159,27 @@ public final class Parameter {
     if (dtype.equals(data.dtype()) && device.equals(data.device())) {
       return () -> {};
     }
-    NDArray moved = data.to(device).to(dtype);
-    Leaf leaf = Leaf.of(data);
-    if (leaf != null) {
-      Leaf movedLeaf = new Leaf();
-      Array.of(moved).setLink(movedLeaf);
-      NDArray gradient = leaf.gradient();
-      NDArray scale = leaf.scale();
-      if (gradient != null) {
-        movedLeaf.set(
-            gradient.to(device).to(dtype), scale == null ? null : scale.to(device).copy());
-      }
+    Array moved = Array.of(data.to(device).to(dtype));
+    Leaf leaf = Array.of(data).leaf();
+    if (leaf == null) {
+      return () -> switchTo(moved);
+    }
+    Leaf movedLeaf = new Leaf();
+    movedLeaf.setOwner(this);
+    moved.setLink(movedLeaf);
+    NDArray gradient = leaf.gradient();
+    NDArray scale = leaf.scale();
+    if (gradient != null) {
+      movedLeaf.set(gradient.to(device).to(dtype), scale == null ? null : scale.to(device).copy());
     }
     return () -> {
-      data.clearGrad();
-      data = moved.leaveScopes();
-      Revisions.advance(this);
+      leaf.handOver(new Leaf.Successor(movedLeaf, dtype, device));
+      switchTo(leaf.isFrozen() ? moved.freeze(movedLeaf) : moved);
     };
+  }
+
+  private void switchTo(NDArray moved) {
+    data = moved.leaveScopes();
+    Revisions.advance(this);
   }
 }

@@ -2,6 +2,7 @@ package dev.cortado.ops;
 
 import dev.cortado.CortadoException;
 import dev.cortado.DType;
+import dev.cortado.internal.array.ModeBlock;
 import dev.cortado.internal.array.ThreadState;
 import dev.cortado.internal.check.Arguments;
 import org.jspecify.annotations.Nullable;
@@ -16,14 +17,17 @@ import org.jspecify.annotations.Nullable;
  *   loss = Losses.crossEntropy(model.forward(x), labels).mean();
  * }
  * }
+ *
+ * <p>A task on another thread opens a block of its own. If it does not, and autocast would have
+ * changed its result, using that result in the block throws.
  */
 public final class Autocast implements AutoCloseable {
   private final ThreadState state = ThreadState.current();
-  private final @Nullable DType earlier = state.autocast;
+  private final ModeBlock block;
   private boolean closed;
 
   private Autocast(@Nullable DType half) {
-    state.autocast = half;
+    block = ModeBlock.autocast(half);
   }
 
   /** Casts to float16 or bfloat16; float32 turns autocast off. */
@@ -52,7 +56,7 @@ public final class Autocast implements AutoCloseable {
     }
     if (!closed) {
       closed = true;
-      state.autocast = earlier;
+      block.close();
     }
   }
 }

@@ -151,7 +151,9 @@ public final class CustomOperator<A> {
     /**
      * Sets the rule that is called with the index of each input that needs a gradient, and returns
      * it: in the input's shape, or in that of an output to which the input broadcasts. A rule that
-     * is made of operators alone can be differentiated again.
+     * is made of operators alone can be differentiated again, and trying that with any other
+     * throws. So does a recorded call whose forward function closes over an array that requires a
+     * gradient.
      */
     public Builder<A> gradient(BiFunction<OperatorCall<A>, Integer, NDArray> rule) {
       Arguments.notNull(name, "rule", rule);
@@ -170,13 +172,13 @@ public final class CustomOperator<A> {
         Function<OperatorCall<A>, ? extends List<? extends @Nullable NDArray>> rule) {
       Arguments.notNull(name, "rule", rule);
       differentiation =
-          (parts, code) -> parts.forwardAll(code::unrecorded).jointGradient(code.gradient(rule));
+          (parts, code) -> parts.forwardAll(code::beforeRule).jointGradient(code.gradient(rule));
       return this;
     }
 
     /** Takes the gradient from the operators that the forward function calls. */
     public Builder<A> automaticGradient() {
-      differentiation = (parts, code) -> parts.compositeAll(code::forward);
+      differentiation = (parts, code) -> parts.compositeAll(code::recorded);
       return this;
     }
 
@@ -240,7 +242,7 @@ public final class CustomOperator<A> {
               .samples(all(samples))
               .largeSamples(all(largeSamples.isEmpty() ? samples : largeSamples));
       return new CustomOperator<>(
-          differentiation.apply(parts, new UserCode<>(signature, forward)).build(), defaults);
+          differentiation.apply(parts, new UserCode<>(name, signature, forward)).build(), defaults);
     }
 
     private static Consumer<Samples<Object>> all(List<Consumer<Samples<Object>>> calls) {

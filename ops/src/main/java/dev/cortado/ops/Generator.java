@@ -4,6 +4,7 @@ import dev.cortado.CortadoException;
 import dev.cortado.DType;
 import dev.cortado.NDArray;
 import dev.cortado.Stateful;
+import dev.cortado.internal.array.DrawLog;
 import dev.cortado.internal.array.Tracer;
 import dev.cortado.internal.check.Arguments;
 import java.util.LinkedHashMap;
@@ -75,8 +76,10 @@ public final class Generator implements RandomGenerator, Stateful {
   @Override
   public void load(Map<String, NDArray> state) {
     Generator saved = from(state);
-    seed = saved.seed;
-    position.set(saved.position());
+    if (!DrawLog.isRepeating()) {
+      seed = saved.seed;
+      position.set(saved.position());
+    }
   }
 
   @Override
@@ -88,7 +91,7 @@ public final class Generator implements RandomGenerator, Stateful {
   public long nextLong() {
     Tracer.refuse(
         "a draw from a Generator", "draw an array from Rng, or pass the number in as an array");
-    return mix(mix(seed) + GOLDEN_RATIO * position.incrementAndGet());
+    return DrawLog.draw(() -> mix(mix(seed) + GOLDEN_RATIO * position.incrementAndGet()));
   }
 
   private static Generator from(Map<String, NDArray> state) {

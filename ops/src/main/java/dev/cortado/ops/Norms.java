@@ -59,7 +59,7 @@ public final class Norms {
     return Scopes.keeping(
         () -> {
           NDArray[] in = withChannels(x, weight, bias);
-          if (!state.training) {
+          if (!state.isTraining()) {
             return NormOperators.FIXED_BATCH.apply(
                 epsilon, x, in[1], in[2], runningMean, runningVariance);
           }

@@ -5,6 +5,7 @@ import dev.cortado.Device;
 import dev.cortado.NDArray;
 import dev.cortado.Shape;
 import dev.cortado.Stateful;
+import dev.cortado.internal.array.DrawLog;
 import dev.cortado.internal.array.Factories;
 import dev.cortado.internal.array.Scopes;
 import dev.cortado.internal.array.Tracer;
@@ -20,6 +21,7 @@ import dev.cortado.ops.internal.random.Sampler;
 import dev.cortado.ops.internal.random.Sampler.Output;
 import dev.cortado.ops.internal.random.ThreadGenerator;
 import java.util.Arrays;
+import java.util.SplittableRandom;
 
 /**
  * Random arrays, from the current thread's generator. Layers and dropout draw from it too. A thread
@@ -30,8 +32,8 @@ import java.util.Arrays;
  * their device and in their common type, or in float32 if that is not a float. Parameters are
  * finite unless stated, and a bad one is an error.
  *
- * <p>Gradients reach the array parameters of {@code uniform}, {@code normal} and {@code
- * exponential}, and of no other sampler. {@link Densities} has the densities.
+ * <p>Gradients reach the array parameters of every continuous distribution. Whole numbers do not
+ * vary smoothly with their parameters, and are off the tape. {@link Densities} has the densities.
  */
 public final class Rng {
   private Rng() {}
@@ -46,7 +48,7 @@ public final class Rng {
     if (ThreadGenerator.get() instanceof Generator generator) {
       return generator;
     }
-    Generator arbitrary = Generator.of(ThreadGenerator.get().nextLong());
+    Generator arbitrary = Generator.of(new SplittableRandom().nextLong());
     ThreadGenerator.set(arbitrary);
     return arbitrary;
   }
@@ -55,7 +57,9 @@ public final class Rng {
   public static void setGenerator(Generator generator) {
     Arguments.notNull("Rng.setGenerator", "generator", generator);
     Tracer.refuse("Rng.seed() or Rng.setGenerator()", "call it before the compiled function");
-    ThreadGenerator.set(generator);
+    if (!DrawLog.isRepeating()) {
+      ThreadGenerator.set(generator);
+    }
   }
 
   /**

@@ -5,8 +5,12 @@ import dev.cortado.NDArray;
 import dev.cortado.Scope;
 import dev.cortado.Shape;
 import dev.cortado.internal.array.Array;
+import dev.cortado.internal.array.ModeBlock;
+import dev.cortado.internal.array.Observation;
+import dev.cortado.internal.array.Tape;
 import dev.cortado.internal.array.ThreadState;
 import dev.cortado.internal.kernel.Shapes;
+import dev.cortado.internal.memory.Storage;
 import dev.cortado.internal.op.Call;
 import dev.cortado.internal.op.Gradient;
 import dev.cortado.internal.op.Saved;
@@ -15,11 +19,17 @@ import dev.cortado.ops.OperatorCall.Fetched;
 import dev.cortado.ops.OperatorCall.Recorded;
 import java.util.ArrayList;
 import java.util.Arrays;
+import java.util.Collections;
 import java.util.List;
+import java.util.Objects;
+import java.util.Set;
+import java.util.WeakHashMap;
+import java.util.function.Consumer;
 import java.util.function.Function;
 import java.util.function.IntFunction;
 import java.util.function.Supplier;
 import java.util.stream.IntStream;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -47,6 +57,10 @@ final class UserCode<A> {
           });
     }
 
+    Stream<NDArray> arrays() {
+      return loans.stream().map(Loan::array);
+    }
+
     void checkUnchanged(String borrower) {
       for (Loan loan : loans) {
         if (versionOf(loan.array) != loan.version) {
@@ -61,16 +75,36 @@ final class UserCode<A> {
     }
   }
 
+  private final Set<Storage> intermediates =
+      Collections.synchronizedSet(Collections.newSetFromMap(new WeakHashMap<>()));
+  private final String name;
   private final Signature signature;
   private final Function<OperatorCall<A>, List<NDArray>> function;
 
-  UserCode(String signature, Function<OperatorCall<A>, List<NDArray>> function) {
+  UserCode(String name, String signature, Function<OperatorCall<A>, List<NDArray>> function) {
+    this.name = name;
     this.signature = Signature.parse(signature);
     this.function = function;
   }
 
   /** Runs the forward function, whose own calls are recorded if the thread records. */
-  NDArray[] forward(Object attributes, NDArray[] inputs) {
+  NDArray[] recorded(Object attributes, NDArray[] inputs) {
+    Tape tape = ThreadState.current().tape;
+    if (tape == null) {
+      return forward(attributes, inputs);
+    }
+    TapeExits exits = new TapeExits(Set.of());
+    NDArray[] outputs = exits.watch(() -> forward(attributes, inputs));
+    if (exits.hasReadValues() && Arrays.stream(outputs).noneMatch(NDArray::requiresGrad)) {
+      String reason =
+          FORWARD
+              + " computed its result in Java, so automaticGradient() has no operators to follow; give it a gradient() rule, or state noGradient()";
+      tape.record(new MissingDerivative(name, reason), inputs, outputs);
+    }
+    return outputs;
+  }
+
+  private NDArray[] forward(Object attributes, NDArray[] inputs) {
     Loans loans = new Loans();
     var call =
         new OperatorCall<A>(attributes, loans.of("input", inputs.length, i -> inputs[i]), null);
@@ -83,16 +117,33 @@ final class UserCode<A> {
     return Arrays.stream(outputs).map(Array::alias).toArray(NDArray[]::new);
   }
 
+  /** Runs the forward function of an operator that has a rule. */
+  NDArray[] beforeRule(Object attributes, NDArray[] inputs) {
+    Tape tape = ThreadState.current().tape;
+    if (tape == null) {
+      return unrecorded(attributes, inputs);
+    }
+    ClosureCheck closure = new ClosureCheck(tape, inputs, intermediates);
+    try (var _ = Observation.start(closure)) {
+      return unrecorded(attributes, inputs, closure::check);
+    }
+  }
+
   /** Runs the forward function off the tape. Unlike a built-in one, it has its calls checked. */
   NDArray[] unrecorded(Object attributes, NDArray[] inputs) {
+    return unrecorded(attributes, inputs, _ -> {});
+  }
+
+  private NDArray[] unrecorded(Object attributes, NDArray[] inputs, Consumer<NDArray> checkOutput) {
     ThreadState state = ThreadState.current();
     try (var _ = state.saveModes();
+        var _ = ModeBlock.unrecorded();
         Scope scope = Scope.open()) {
       state.insideOperator = false;
-      state.tape = null;
-      state.autocast = null;
       NDArray[] detached = Arrays.stream(inputs).map(NDArray::detach).toArray(NDArray[]::new);
-      return Arrays.stream(forward(attributes, detached))
+      NDArray[] outputs = forward(attributes, detached);
+      Arrays.stream(outputs).forEach(checkOutput);
+      return Arrays.stream(outputs)
           .map(output -> scope.keep(output.detach()))
           .toArray(NDArray[]::new);
     }
@@ -120,11 +171,31 @@ final class UserCode<A> {
                     loans.of("output", outputs.size(), i -> outputs.get(i).get()),
                     loans.of("output gradient", outputs.size(), orZeros),
                     call::needs));
-        List<? extends @Nullable NDArray> gradients = guarded(RULE, () -> rule.apply(view));
+        Tape tape = ThreadState.current().tape;
+        TapeExits exits = new TapeExits(intermediates);
+        Supplier<List<? extends @Nullable NDArray>> run =
+            () -> guarded(RULE, () -> rule.apply(view));
+        List<? extends @Nullable NDArray> gradients = tape == null ? run.get() : exits.watch(run);
         loans.checkUnchanged(RULE);
-        return checked(call, gradients);
+        @Nullable NDArray[] results = checked(call, gradients);
+        if (tape != null && exits.first() instanceof String exit) {
+          refuseToDifferentiate(tape, exit, loans, results);
+        }
+        return results;
       };
     };
+  }
+
+  /** The gradients are right, but the tape has seen only part of how they depend on the call. */
+  private void refuseToDifferentiate(
+      Tape tape, String exit, Loans loans, @Nullable NDArray[] gradients) {
+    String reason =
+        "%s %s, so it gives first derivatives only; for higher ones, write it in differentiable operators alone"
+            .formatted(RULE, exit);
+    NDArray[] present = Arrays.stream(gradients).filter(Objects::nonNull).toArray(NDArray[]::new);
+    NDArray[] sources =
+        Stream.concat(loans.arrays(), Arrays.stream(present)).toArray(NDArray[]::new);
+    tape.record(new MissingDerivative(name, reason), sources, present);
   }
 
   private static @Nullable NDArray[] checked(

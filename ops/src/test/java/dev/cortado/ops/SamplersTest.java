@@ -143,10 +143,9 @@ class SamplersTest {
       assertThat(mean.grad().toDoubleArray()).containsExactly(1, 1);
       assertThat(scale.grad().toDoubleArray())
           .containsExactly(drawn.sub(mean).div(scale).toDoubleArray(), within(1e-14));
-      assertThat(List.of(Rng.uniform(mean, scale), Rng.exponential(scale)))
+      assertThat(List.of(Rng.uniform(mean, scale), Rng.exponential(scale), Rng.gamma(scale, scale)))
           .allMatch(NDArray::requiresGrad);
-      assertThat(List.of(Rng.gamma(scale, scale), Rng.dirichlet(scale), Rng.poisson(scale)))
-          .noneMatch(NDArray::requiresGrad);
+      assertThat(Rng.poisson(scale).requiresGrad()).isFalse();
     }
   }
 

@@ -19,6 +19,10 @@ public final class Array implements NDArray {
   private final View view;
   private Tape.@Nullable Link link;
   private boolean literal;
+  private @Nullable MissedModes missedModes;
+
+  /** The leaf of a frozen parameter, which {@link #requireGrad} takes up again. */
+  private @Nullable Leaf frozenLeaf;
 
   private Array(View view) {
     this.view = view;
@@ -64,6 +68,7 @@ public final class Array implements NDArray {
   public static Array alias(NDArray array) {
     Array alias = sharing(viewOf(array));
     alias.link = of(array).tracedLink();
+    alias.missedModes = of(array).missedModes;
     return alias;
   }
 
@@ -91,6 +96,31 @@ public final class Array implements NDArray {
 
   public void setLink(Tape.Link link) {
     this.link = link;
+  }
+
+  /**
+   * Returns a view of a leaf that requires no gradient, and hides the one that it has. {@link
+   * #clearGrad} still clears that, and {@link #requireGrad} undoes the freezing.
+   */
+  public Array freeze(Leaf leaf) {
+    Array frozen = sharing(view);
+    frozen.frozenLeaf = leaf;
+    leaf.setFrozen(true);
+    return frozen;
+  }
+
+  /** Returns the leaf of this array, frozen or not, or null if it has none. */
+  public @Nullable Leaf leaf() {
+    return link instanceof Leaf leaf ? leaf : frozenLeaf;
+  }
+
+  /** Returns the mark of this array, with that of any write to its storage. */
+  @Nullable MissedModes missedModes() {
+    return MissedModes.merge(missedModes, (MissedModes) hold().storage().label());
+  }
+
+  void addMissedModes(MissedModes mark) {
+    missedModes = MissedModes.merge(missedModes, mark);
   }
 
   /** Tells whether this stands for a Java number, which has the least say in type promotion. */
@@ -143,6 +173,13 @@ public final class Array implements NDArray {
 
   @Override
   public NDArray detach() {
+    Observer.Dataflow dataflow = ThreadState.current().dataflow();
+    if (dataflow != null) {
+      dataflow.detaching(this);
+    }
+    if (hold().storage().label() != null) {
+      hold().storage().setLabel(null);
+    }
     return sharing(view);
   }
 
@@ -154,7 +191,11 @@ public final class Array implements NDArray {
           "requireGrad: the array is " + dtype() + "; expected a float type");
     }
     if (link == null) {
-      link = new Leaf();
+      Leaf leaf = frozenLeaf != null ? frozenLeaf : new Leaf();
+      leaf.setFrozen(false);
+      link = leaf;
+      frozenLeaf = null;
+      missedModes = null;
     }
     return this;
   }
@@ -191,6 +232,8 @@ public final class Array implements NDArray {
   public void clearGrad() {
     if (tracedLink() instanceof Leaf leaf) {
       leaf.clear();
+    } else if (frozenLeaf != null) {
+      frozenLeaf.clear();
     }
   }
 

@@ -1,6 +1,8 @@
 package dev.cortado.internal.array;
 
 import dev.cortado.CortadoException;
+import dev.cortado.DType;
+import dev.cortado.Device;
 import dev.cortado.NDArray;
 import dev.cortado.internal.memory.ScopeFrame;
 import java.util.concurrent.atomic.AtomicLong;
@@ -20,6 +22,13 @@ public final class Leaf implements Tape.Link {
   private boolean lent;
   private @Nullable ScopeFrame lentIn;
 
+  private volatile boolean frozen;
+  private volatile @Nullable Successor successor;
+  private @Nullable Object owner;
+
+  /** The leaf that took over when a parameter was converted, and the form of its gradient. */
+  public record Successor(Leaf leaf, DType dtype, Device device) {}
+
   /** Returns an array's leaf, or null if it is not one. */
   public static @Nullable Leaf of(NDArray array) {
     return Array.of(array).link() instanceof Leaf leaf ? leaf : null;
@@ -32,6 +41,34 @@ public final class Leaf implements Tape.Link {
 
   public boolean isNewerThan(long mark) {
     return number > mark;
+  }
+
+  /** Tells whether passes must leave the gradient alone, even from a tape recorded earlier. */
+  public boolean isFrozen() {
+    return frozen;
+  }
+
+  void setFrozen(boolean value) {
+    frozen = value;
+  }
+
+  public @Nullable Successor successor() {
+    return successor;
+  }
+
+  /** Sends to another leaf whatever the tapes recorded so far would bring to this one. */
+  public void handOver(Successor next) {
+    clear();
+    successor = next;
+  }
+
+  /** Returns the parameter that this is the leaf of, or null if there is none. */
+  public @Nullable Object owner() {
+    return owner;
+  }
+
+  public void setOwner(Object parameter) {
+    owner = parameter;
   }
 
   /**
@@ -101,6 +138,7 @@ public final class Leaf implements Tape.Link {
   public static CortadoException unrecorded() {
     return new CortadoException(
         "backward: this array was not recorded; compute it inside Autograd.record(), from"
-            + " parameters or from arrays on which requireGrad() was called");
+            + " parameters or from arrays on which requireGrad() was called (a block covers only"
+            + " its own thread, so a parallel task opens one too)");
   }
 }

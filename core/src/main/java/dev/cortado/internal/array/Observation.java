@@ -1,6 +1,7 @@
 package dev.cortado.internal.array;
 
 import dev.cortado.NDArray;
+import java.lang.foreign.MemorySegment;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
@@ -26,6 +27,46 @@ public final class Observation implements AutoCloseable {
         endInner.run();
         endOuter.run();
       };
+    }
+
+    @Override
+    public @Nullable Dataflow dataflow() {
+      Dataflow first = outer.dataflow();
+      Dataflow second = inner.dataflow();
+      return first == null ? second : second == null ? first : new Both(first, second);
+    }
+  }
+
+  private record Both(Observer.Dataflow outer, Observer.Dataflow inner)
+      implements Observer.Dataflow {
+    @Override
+    public void computed(String name, Object attributes, NDArray[] inputs, NDArray[] outputs) {
+      outer.computed(name, attributes, inputs, outputs);
+      inner.computed(name, attributes, inputs, outputs);
+    }
+
+    @Override
+    public void uploaded(NDArray array, MemorySegment values) {
+      outer.uploaded(array, values);
+      inner.uploaded(array, values);
+    }
+
+    @Override
+    public void written(String name, boolean replaces, NDArray target, NDArray source) {
+      outer.written(name, replaces, target, source);
+      inner.written(name, replaces, target, source);
+    }
+
+    @Override
+    public void reading(NDArray array) {
+      outer.reading(array);
+      inner.reading(array);
+    }
+
+    @Override
+    public void detaching(NDArray array) {
+      outer.detaching(array);
+      inner.detaching(array);
     }
   }
 

@@ -1,6 +1,7 @@
 package dev.cortado.internal.array;
 
 import dev.cortado.NDArray;
+import java.lang.foreign.MemorySegment;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
@@ -18,5 +19,27 @@ public interface Observer {
   /** Hears a named part of the user's program begin, and returns what to run at its end. */
   default Runnable range(String name) {
     return () -> {};
+  }
+
+  /** Returns what follows the flow of values, if this observer does. Graphs then run eagerly. */
+  default @Nullable Dataflow dataflow() {
+    return null;
+  }
+
+  /** Hears where values come from and go, apart from what happens inside a built-in operator. */
+  interface Dataflow {
+    /** Hears of a finished operator, or of a factory such as that of zeros. */
+    default void computed(String name, Object attributes, NDArray[] inputs, NDArray[] outputs) {}
+
+    /** Hears of a new array with values from Java. */
+    default void uploaded(NDArray array, MemorySegment values) {}
+
+    /** Hears of a write in place, which either replaces the target's values or builds on them. */
+    default void written(String name, boolean replaces, NDArray target, NDArray source) {}
+
+    /** Hears that values are about to be read into Java. */
+    default void reading(NDArray array) {}
+
+    default void detaching(NDArray array) {}
   }
 }

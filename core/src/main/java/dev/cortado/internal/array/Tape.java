@@ -77,7 +77,10 @@ public interface Tape {
 
   Section since(long mark, List<NDArray> outputs);
 
-  /** Returns code that is recorded each time that it runs, with the modes and draws of now. */
+  /**
+   * Returns code that is recorded each time that it runs, with the modes of now and the random
+   * numbers that this thread draws next.
+   */
   <T> Supplier<T> repeatable(Supplier<T> code);
 
   /** Links the float outputs of a call whose gradients come in the order of some sources. */

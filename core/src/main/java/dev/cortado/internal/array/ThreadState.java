@@ -42,7 +42,41 @@ public final class ThreadState {
   /** Null unless a graph is being captured. */
   public @Nullable Tracer tracer;
 
+  public final ModeHistory history = new ModeHistory();
+
+  /** The modes that a {@link ModeBlock} has chosen, on or off, as bits of {@link ModeHistory}. */
+  int declaredModes;
+
+  final ParallelStreams streams = new ParallelStreams();
+
+  /** Null unless a graph is being captured. */
+  @Nullable ModeSensitivity learner;
+
+  int blockDepth;
+  boolean inRecordBlock;
+
+  /** The mark for the next operator, after {@link #isTraining} has answered by default. */
+  @Nullable MissedModes missedTraining;
+
+  /** Null while nothing may have to draw the same numbers again. */
+  @Nullable DrawLog lastDraw;
+
+  boolean repeatingDraws;
+
   private ThreadState() {}
+
+  /** Returns training mode, to code whose result depends on it. */
+  public boolean isTraining() {
+    if (!training) {
+      missedTraining = MissedModes.ofUse(this, ModeHistory.TRAINING);
+    }
+    return training;
+  }
+
+  /** Returns what follows the flow of values at this point, or null if nothing does. */
+  public Observer.@Nullable Dataflow dataflow() {
+    return observer == null || insideOperator ? null : observer.dataflow();
+  }
 
   /** Tells whether an operator called now would be recorded, given an input that is tracked. */
   public boolean records() {
@@ -67,6 +101,10 @@ public final class ThreadState {
     private final boolean savedInsideOperator = insideOperator;
     private final boolean savedComposing = composing;
     private final @Nullable Tracer savedTracer = tracer;
+    private final int savedHistory = history.modes();
+    private final int savedDeclared = declaredModes;
+    private final int savedDepth = blockDepth;
+    private final boolean savedInRecordBlock = inRecordBlock;
 
     private Modes() {}
 
@@ -79,6 +117,10 @@ public final class ThreadState {
       insideOperator = savedInsideOperator;
       composing = savedComposing;
       tracer = savedTracer;
+      history.set(savedHistory);
+      declaredModes = savedDeclared;
+      blockDepth = savedDepth;
+      inRecordBlock = savedInRecordBlock;
     }
   }
 }

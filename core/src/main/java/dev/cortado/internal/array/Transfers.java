@@ -66,16 +66,21 @@ public final class Transfers {
     return upload(bytes, shape, dtype, device);
   }
 
-  static Array upload(MemorySegment values, Shape shape, DType dtype, Device device) {
+  public static Array upload(MemorySegment values, Shape shape, DType dtype, Device device) {
     Array array = Array.allocate(shape, dtype, device);
     try {
-      Tracer tracer = Tracer.current();
+      ThreadState state = ThreadState.current();
+      Tracer tracer = state.tracer;
       if (!ShapeTracer.skipsValues(tracer)) {
         // No other thread has the array yet, and it stays reachable, so it needs no pin.
         Backends.of(device).upload(values, Array.viewOf(array).address());
       }
       if (tracer != null) {
         tracer.uploaded(Array.viewOf(array), values);
+      }
+      Observer.Dataflow dataflow = state.dataflow();
+      if (dataflow != null) {
+        dataflow.uploaded(array, values);
       }
       return array;
     } catch (RuntimeException e) {
@@ -178,6 +183,12 @@ public final class Transfers {
 
   private static void download(NDArray array, DType dtype, MemorySegment to) {
     noteRead();
+    ThreadState state = ThreadState.current();
+    MissedModes.checkRead(state, array);
+    Observer.Dataflow dataflow = state.dataflow();
+    if (dataflow != null) {
+      dataflow.reading(array);
+    }
     NDArray dense = contiguous(array, dtype);
     try {
       Backends.of(array.device()).download(Array.viewOf(dense).address(), to);

@@ -2,6 +2,7 @@ package dev.cortado.internal.memory;
 
 import java.util.concurrent.atomic.AtomicIntegerFieldUpdater;
 import java.util.concurrent.atomic.AtomicLong;
+import org.jspecify.annotations.Nullable;
 
 /** A block of device memory, which goes back to its pool when its last user lets go. */
 public final class Storage implements AutoCloseable {
@@ -20,6 +21,7 @@ public final class Storage implements AutoCloseable {
   private volatile int users = 1;
 
   private long version;
+  private @Nullable Object label;
 
   Storage(Pool pool, long address, long bytes, int sizeClass) {
     this.pool = pool;
@@ -31,6 +33,10 @@ public final class Storage implements AutoCloseable {
   /** Returns the present moment, for {@link #isFromAnotherThreadSince}. */
   public static long mark() {
     return MADE.get();
+  }
+
+  public boolean isNewerThan(long mark) {
+    return number > mark;
   }
 
   public boolean isFromAnotherThreadSince(long mark) {
@@ -71,6 +77,15 @@ public final class Storage implements AutoCloseable {
 
   public void markWritten() {
     version++;
+  }
+
+  /** Returns what the arrays have noted about a write, which all views of this storage share. */
+  public @Nullable Object label() {
+    return label;
+  }
+
+  public void setLabel(@Nullable Object newLabel) {
+    label = newLabel;
   }
 
   /** Tells whether there is more than one user. */

@@ -4,11 +4,14 @@ import dev.cortado.CortadoException;
 import dev.cortado.DType;
 import dev.cortado.NDArray;
 import dev.cortado.internal.array.Array;
+import dev.cortado.internal.array.MissedModes;
+import dev.cortado.internal.array.ModeHistory;
 import dev.cortado.internal.array.Observer;
 import dev.cortado.internal.array.Tape;
 import dev.cortado.internal.array.ThreadState;
 import dev.cortado.internal.array.Tracer;
 import java.util.Arrays;
+import org.jspecify.annotations.Nullable;
 
 /** The one path of every operator call: autocast, then the forward function, then the tape. */
 final class Dispatcher {
@@ -22,11 +25,46 @@ final class Dispatcher {
           : runInside(operator, attributes, inputs);
     }
     checkInputs(operator, inputs);
+    MissedModes missed =
+        ModeHistory.anyThreadHasModes() ? missedModes(operator, inputs, state) : null;
     Observer observer = state.observer;
-    return observer == null
-        ? castAndRun(operator, attributes, inputs, state)
-        : observer.forward(
+    NDArray[] outputs =
+        observer == null
+            ? castAndRun(operator, attributes, inputs, state)
+            : runObserved(observer, operator, attributes, inputs, state);
+    if (missed != null) {
+      missed.mark(outputs);
+    }
+    return outputs;
+  }
+
+  private static @Nullable MissedModes missedModes(
+      Operator<?> operator, NDArray[] inputs, ThreadState state) {
+    boolean castable = false;
+    if (operator.precision() != Precision.FOLLOW) {
+      for (NDArray input : inputs) {
+        DType type = input.dtype();
+        castable |= operator.precision().castOf(type, DType.FLOAT16) != type;
+        castable |= operator.precision().castOf(type, DType.BFLOAT16) != type;
+      }
+    }
+    try {
+      return MissedModes.ofCall(state, inputs, operator.isDifferentiable(), castable);
+    } catch (CortadoException e) {
+      throw naming(operator, e);
+    }
+  }
+
+  private static <A> NDArray[] runObserved(
+      Observer observer, Operator<A> operator, A attributes, NDArray[] inputs, ThreadState state) {
+    NDArray[] outputs =
+        observer.forward(
             operator.name(), inputs, () -> castAndRun(operator, attributes, inputs, state));
+    Observer.Dataflow dataflow = observer.dataflow();
+    if (dataflow != null) {
+      dataflow.computed(operator.name(), attributes, inputs, outputs);
+    }
+    return outputs;
   }
 
   private static <A> NDArray[] runInside(Operator<A> operator, A attributes, NDArray[] inputs) {

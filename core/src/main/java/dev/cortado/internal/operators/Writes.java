@@ -7,6 +7,9 @@ import dev.cortado.Shape;
 import dev.cortado.internal.array.Array;
 import dev.cortado.internal.array.Factories;
 import dev.cortado.internal.array.Launch;
+import dev.cortado.internal.array.MissedModes;
+import dev.cortado.internal.array.ModeHistory;
+import dev.cortado.internal.array.Observer;
 import dev.cortado.internal.array.Promotion;
 import dev.cortado.internal.array.Tape;
 import dev.cortado.internal.array.ThreadState;
@@ -44,11 +47,19 @@ public enum Writes {
   private NDArray apply(String name, NDArray target, NDArray source) {
     try {
       check(target, source);
+      ThreadState state = ThreadState.current();
+      if (ModeHistory.anyThreadHasModes() && !state.insideOperator) {
+        MissedModes.noteWrite(state, target, source);
+      }
       if (this == ASSIGN) {
         Launch.mapInto(
             Program.cast(source.dtype(), target.dtype()), List.of(source), List.of(target));
       } else {
         Launch.mapInto(program(target, source), List.of(target, source), List.of(target));
+      }
+      Observer.Dataflow dataflow = state.dataflow();
+      if (dataflow != null) {
+        dataflow.written(call, this == ASSIGN, target, source);
       }
       return target;
     } catch (CortadoException e) {

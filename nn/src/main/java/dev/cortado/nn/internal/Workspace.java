@@ -1,10 +1,8 @@
 package dev.cortado.nn.internal;
 
-import dev.cortado.DType;
-import dev.cortado.internal.array.Tape;
+import dev.cortado.internal.array.ModeBlock;
 import dev.cortado.internal.array.ThreadState;
 import dev.cortado.internal.memory.ScopeFrame;
-import org.jspecify.annotations.Nullable;
 
 /**
  * A block for bookkeeping on parameters. Whatever modes the caller is in, nothing inside is
@@ -12,13 +10,10 @@ import org.jspecify.annotations.Nullable;
  */
 public final class Workspace implements AutoCloseable {
   private final ThreadState thread = ThreadState.current();
-  private final @Nullable Tape tape = thread.tape;
-  private final @Nullable DType autocast = thread.autocast;
+  private final ModeBlock modes = ModeBlock.unrecorded();
   private final ScopeFrame frame = new ScopeFrame(thread.scope);
 
   private Workspace() {
-    thread.tape = null;
-    thread.autocast = null;
     thread.scope = frame;
   }
 
@@ -29,8 +24,7 @@ public final class Workspace implements AutoCloseable {
 
   @Override
   public void close() {
-    thread.tape = tape;
-    thread.autocast = autocast;
+    modes.close();
     thread.scope = frame.parent();
     frame.close();
   }

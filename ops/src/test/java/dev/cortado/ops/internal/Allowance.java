@@ -15,6 +15,8 @@ import java.util.stream.Stream;
 enum Allowance {
   /** How many times more than usual the operator magnifies rounding errors. */
   CONDITION,
+  /** Whether the gradient is that of a quantile, which differences at one key do not measure. */
+  IMPLICIT_GRADIENT,
   /** The outputs, by number, that are in the computed type where the inputs are halves. */
   WIDE_OUTPUTS;
 

@@ -111,7 +111,8 @@ class OperatorSuiteTest {
             NDArray gradient = outcome.gradients().get(i);
             assertThat(gradient.shape()).isEqualTo(trial.inputs.get(floats[i]).shape());
             // A fault in any one element shows along a dense direction.
-            for (int repeat = 0; repeat < 3; repeat++) {
+            int repeats = Allowance.IMPLICIT_GRADIENT.lists(operator, true) ? 0 : 3;
+            for (int repeat = 0; repeat < repeats; repeat++) {
               NDArray direction =
                   NDArray.of(random.doubles(gradient.size(), -1, 1).toArray())
                       .reshape(gradient.shape());
@@ -127,8 +128,14 @@ class OperatorSuiteTest {
         });
   }
 
-  @ParameterizedTest
-  @MethodSource("operators")
+  static List<Operator<?>> operatorsWithPlainGradients() {
+    return operators().stream()
+        .filter(operator -> !Allowance.IMPLICIT_GRADIENT.lists(operator, true))
+        .toList();
+  }
+
+  @ParameterizedTest(allowZeroInvocations = true)
+  @MethodSource("operatorsWithPlainGradients")
   void secondDerivativesMatchCentralDifferencesOfTheFirst(Operator<?> operator) {
     SplittableRandom random = new SplittableRandom(3);
     forEachSample(

@@ -45,14 +45,14 @@ public final class ContinuousSamplers {
           (noise, in, _) -> WAIT.map(FLOAT64, noise.uniform(), in[0]));
 
   public static final Operator<Output> TRUNCATED_NORMAL =
-      Sampler.of(
+      Sampler.reparameterised(
           Family.TRUNCATED_NORMAL,
           "`Rng.truncatedNormal(mean, deviation, low, high)`: normal values within bounds",
           1 << 16,
           (noise, in, _) -> new TruncatedNormal(in[0], in[1], in[2], in[3]).draw(noise));
 
   public static final Operator<Output> GAMMA =
-      Sampler.of(
+      Sampler.reparameterised(
           Family.GAMMA,
           "`Rng.gamma(concentration, rate)`: gamma values",
           1 << 15,
@@ -60,7 +60,7 @@ public final class ContinuousSamplers {
               Gammas.drawLog(noise, in[0]).sub(in[1].log()).exp().maximum(aboveZero(type)));
 
   public static final Operator<Output> BETA =
-      Sampler.of(
+      Sampler.reparameterised(
           Family.BETA,
           "`Rng.beta(alpha, beta)`: beta values",
           1 << 14,
@@ -71,7 +71,7 @@ public final class ContinuousSamplers {
                   .clip(aboveZero(type), belowOne(type)));
 
   public static final Operator<Output> DIRICHLET =
-      Sampler.of(
+      Sampler.reparameterised(
           Family.DIRICHLET,
           "`Rng.dirichlet(alpha)`: Dirichlet vectors along the last axis",
           1 << 15,

@@ -9,6 +9,7 @@ import dev.cortado.DType;
 import dev.cortado.NDArray;
 import dev.cortado.Shape;
 import dev.cortado.internal.array.Launch;
+import dev.cortado.internal.array.MissedModes;
 import dev.cortado.internal.array.Scopes;
 import dev.cortado.internal.array.ThreadState;
 import dev.cortado.internal.check.Arguments;
@@ -72,7 +73,12 @@ public final class DropoutOperators {
   public static NDArray drop(Operator<Double> dropout, NDArray x, double rate) {
     Arguments.notNull(dropout.name(), "x", x);
     checkRate(dropout.name(), rate);
-    return rate > 0 && ThreadState.current().training ? Sampler.call(dropout, rate, x) : x;
+    if (rate == 0) {
+      return x;
+    }
+    return ThreadState.current().isTraining()
+        ? Sampler.call(dropout, rate, x)
+        : MissedModes.unchanged(x);
   }
 
   /** Throws unless a chance of dropping is from 0 to 1. */

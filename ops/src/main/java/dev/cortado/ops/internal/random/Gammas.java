@@ -4,6 +4,9 @@ import static dev.cortado.DType.FLOAT64;
 
 import dev.cortado.NDArray;
 import dev.cortado.internal.ir.Expr;
+import dev.cortado.internal.op.None;
+import dev.cortado.internal.op.Operator;
+import dev.cortado.internal.op.Saved;
 import dev.cortado.internal.operators.Formula;
 
 /**
@@ -43,10 +46,31 @@ final class Gammas {
                 .add(in.b().lt(1).select(shrink, zero));
           });
 
+  /**
+   * Takes the concentration and the logarithm of a value, and returns that. Rejection has no
+   * derivative, but the quantile has.
+   */
+  private static final Operator<None> IMPLICIT =
+      Operator.step(
+          "gamma_quantile",
+          (_, in) -> in[1].copy(),
+          (call, _) -> {
+            Saved concentration = call.saveInput(0);
+            Saved logValue = call.saveOutput(0);
+            return g -> g.mul(GammaDerivative.ofLog(concentration.get(), logValue.get()));
+          });
+
   private Gammas() {}
 
-  /** Returns the logarithms of gamma values with rate 1, in float64. */
+  /** Returns the logarithms of gamma values with rate 1, in float64. They are differentiable. */
   static NDArray drawLog(Noise noise, NDArray concentration) {
+    NDArray logValue = reject(noise, concentration.detach());
+    return concentration.requiresGrad()
+        ? IMPLICIT.apply(None.NONE, concentration, logValue)
+        : logValue;
+  }
+
+  private static NDArray reject(Noise noise, NDArray concentration) {
     NDArray t =
         noise.iterate(
             noise.number(Double.NaN),

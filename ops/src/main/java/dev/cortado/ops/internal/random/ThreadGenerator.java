@@ -2,6 +2,7 @@ package dev.cortado.ops.internal.random;
 
 import dev.cortado.Device;
 import dev.cortado.NDArray;
+import dev.cortado.internal.array.DrawLog;
 import dev.cortado.internal.array.Factories;
 import dev.cortado.internal.memory.WeakThreadLocal;
 import java.util.SplittableRandom;
@@ -13,7 +14,8 @@ public final class ThreadGenerator {
   private static final WeakThreadLocal<ThreadGenerator> CURRENT =
       new WeakThreadLocal<>(ThreadGenerator::new);
 
-  private RandomGenerator generator = new SplittableRandom();
+  private final SplittableRandom arbitrary = new SplittableRandom();
+  private RandomGenerator generator = () -> DrawLog.draw(arbitrary::nextLong);
 
   private ThreadGenerator() {}
 
@@ -30,10 +32,7 @@ public final class ThreadGenerator {
     return Factories.key(() -> get().nextLong(), device);
   }
 
-  /**
-   * Runs code with a generator in place of the thread's own. A capture can follow this change,
-   * since it knows a key that it has seen before.
-   */
+  /** Runs code with a generator in place of the thread's own. */
   public static <T> T with(RandomGenerator generator, Supplier<T> code) {
     RandomGenerator own = get();
     set(generator);

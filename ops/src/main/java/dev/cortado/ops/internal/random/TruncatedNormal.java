@@ -6,6 +6,9 @@ import static dev.cortado.ops.internal.random.Stirling.HALF_LOG_TWO_PI;
 import dev.cortado.NDArray;
 import dev.cortado.internal.ir.Expr;
 import dev.cortado.internal.ir.Polynomial;
+import dev.cortado.internal.op.None;
+import dev.cortado.internal.op.Operator;
+import dev.cortado.internal.op.Saved;
 import dev.cortado.internal.operators.Formula;
 import dev.cortado.internal.operators.Terms;
 
@@ -82,6 +85,29 @@ final class TruncatedNormal {
                       t.c().fma(t.b().sub(t.a()), t.a()),
                       isUpper(t.input(3)).select(t.input(4), t.input(4).neg())));
 
+  /** Takes a gradient, z, a standard bound and that bound's share of the uniform. */
+  private static final Formula BY_BOUND =
+      new Formula(
+          t -> t.a().mul(t.input(3)).mul(t.b().sub(t.c()).mul(t.b().add(t.c())).mul(0.5).exp()));
+
+  /**
+   * Takes the two standard bounds, the uniform and z, and returns z with the derivatives that keep
+   * its quantile fixed. Those of the steps that found it would be inexact, and NaN far out.
+   */
+  private static final Operator<None> IMPLICIT =
+      Operator.step(
+          "truncated_normal_quantile",
+          (_, in) -> in[3].copy(),
+          (call, input) -> {
+            Saved bound = call.saveInput(input);
+            Saved unit = call.saveInput(2);
+            Saved z = call.saveOutput(0);
+            return g -> {
+              NDArray share = input == 0 ? unit.get().neg().add(1) : unit.get();
+              return BY_BOUND.map(FLOAT64, g, z.get(), bound.get(), share);
+            };
+          });
+
   /** Takes x, the mean, the deviation, the bounds and the logarithm of the mass between them. */
   private static final Formula LOG_DENSITY =
       Density.formula(
@@ -111,6 +137,14 @@ final class TruncatedNormal {
   /** Draws by inversion. */
   NDArray draw(Noise noise) {
     NDArray unit = noise.uniform();
+    NDArray z =
+        IMPLICIT.apply(
+            None.NONE, near, far, unit, invert(noise, near.detach(), far.detach(), unit));
+    NDArray scale = NDArray.where(mirrored, deviation.neg(), deviation);
+    return z.mul(scale).add(mean).maximum(low).minimum(high);
+  }
+
+  private static NDArray invert(Noise noise, NDArray near, NDArray far, NDArray unit) {
     NDArray tail = BETWEEN.map(FLOAT64, logTail(near), logTail(far), unit);
     NDArray wanted = SMALLER_TAIL.map(FLOAT64, tail);
     NDArray size =
@@ -118,9 +152,7 @@ final class TruncatedNormal {
             GUESS.map(FLOAT64, wanted),
             NEWTON_STEPS,
             (z, _) -> NEWTON.map(FLOAT64, z, logTail(z), wanted));
-    NDArray z = SIGNED.map(FLOAT64, near, far, unit, tail, size);
-    NDArray scale = NDArray.where(mirrored, deviation.neg(), deviation);
-    return z.mul(scale).add(mean).maximum(low).minimum(high);
+    return SIGNED.map(FLOAT64, near, far, unit, tail, size);
   }
 
   NDArray logDensity(NDArray x) {

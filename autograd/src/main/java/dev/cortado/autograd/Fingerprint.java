@@ -1,0 +1,172 @@
+package dev.cortado.autograd;
+
+import dev.cortado.DType;
+import dev.cortado.NDArray;
+import dev.cortado.Shape;
+import dev.cortado.internal.array.Array;
+import dev.cortado.internal.array.Observation;
+import dev.cortado.internal.array.Observer;
+import dev.cortado.internal.array.Tape;
+import dev.cortado.internal.array.Tracer;
+import dev.cortado.internal.kernel.View;
+import dev.cortado.internal.memory.Storage;
+import java.lang.foreign.MemorySegment;
+import java.lang.foreign.ValueLayout;
+import java.util.Arrays;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.function.Supplier;
+import java.util.regex.Pattern;
+import java.util.stream.LongStream;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Tells whether two runs of a function computed the same thing, without comparing their values.
+ * Each array gets a hash of how it was made: the operator, its attributes and the hashes of its
+ * inputs, down to values from Java and to the identity of arrays from outside. Only what flows into
+ * the results counts, so a run may log, update statistics or fill a cache.
+ */
+final class Fingerprint implements Observer, Observer.Dataflow {
+  /** How {@link Object#toString} ends, for a lambda or an array among the attributes. */
+  private static final Pattern IDENTITY = Pattern.compile("@\\p{XDigit}+");
+
+  /** Some elements of a storage, whichever array shows them. */
+  private record Region(Storage storage, long offset, Shape shape, List<Long> strides) {
+    static Region of(NDArray array) {
+      View view = Array.viewOf(array);
+      List<Long> strides =
+          view.isContiguous() ? List.of() : LongStream.of(view.strides()).boxed().toList();
+      return new Region(view.hold().storage(), view.offset(), view.shape(), strides);
+    }
+
+    long layout() {
+      return mix(mix(offset, shape.hashCode()), strides.hashCode());
+    }
+  }
+
+  // These two last from run to run, as do the arrays that the function caches or writes to.
+  private final Map<Region, Long> values = new HashMap<>();
+  private final Map<Storage, Map<Long, Long>> writes = new HashMap<>();
+
+  /** Tells apart views of the same values that have different gradients. */
+  private final Map<Tape.Link, Long> links = new HashMap<>();
+
+  private long start;
+  private long last;
+
+  /** Runs the function, and notes the hash of its results that are on the tape. */
+  List<NDArray> run(Supplier<List<NDArray>> function) {
+    start = Storage.mark();
+    try (var _ = Observation.start(this)) {
+      List<NDArray> outputs = function.get();
+      last = 0;
+      for (NDArray output : outputs) {
+        last = mix(last, Array.of(output).link() == null ? 0 : hashOf(output));
+      }
+      return outputs;
+    } finally {
+      links.clear();
+    }
+  }
+
+  /** Returns the hash of the latest run. */
+  long last() {
+    return last;
+  }
+
+  @Override
+  public NDArray[] forward(String operator, NDArray[] inputs, Supplier<NDArray[]> call) {
+    return call.get();
+  }
+
+  @Override
+  public Dataflow dataflow() {
+    return this;
+  }
+
+  @Override
+  public void computed(String name, Object attributes, NDArray[] inputs, NDArray[] outputs) {
+    long hash = mix(name.hashCode(), hashOfAttributes(attributes));
+    for (NDArray input : inputs) {
+      hash = mix(hash, hashOf(input));
+    }
+    for (NDArray output : outputs) {
+      hash = mix(hash, formOf(output.dtype(), output.shape()));
+      // A view of all of an input keeps that input's hash, and a composite's output its own.
+      values.putIfAbsent(Region.of(output), hash);
+      if (Array.of(output).link() instanceof Node.Output link) {
+        links.merge(link, hash, Fingerprint::mix);
+      }
+    }
+  }
+
+  @Override
+  public void uploaded(NDArray array, MemorySegment bytes) {
+    values.put(Region.of(array), hashOfContents(array, bytes));
+  }
+
+  @Override
+  public void written(String name, boolean replaces, NDArray target, NDArray source) {
+    long hash = mix(name.hashCode(), hashOf(source));
+    Region region = Region.of(target);
+    Map<Long, Long> parts = writes.computeIfAbsent(region.storage, _ -> new HashMap<>());
+    if (replaces && Array.viewOf(target).coversStorage()) {
+      parts.clear();
+    }
+    long earlier = replaces ? 0 : parts.getOrDefault(region.layout(), 0L);
+    parts.put(region.layout(), mix(mix(earlier, region.layout()), hash));
+  }
+
+  private long hashOf(NDArray array) {
+    Region region = Region.of(array);
+    Long made = values.get(region);
+    if (made == null) {
+      // Another thread, say, made a new array unseen. An older one is known by its identity.
+      made = region.storage.isNewerThan(start) ? hashOfContents(array) : mix(1, values.size());
+      values.put(region, made);
+    }
+    long hash = made;
+    for (long write : writes.getOrDefault(region.storage, Map.of()).values()) {
+      hash += write;
+    }
+    Tape.@Nullable Link link = Array.of(array).link();
+    return mix(hash, link == null ? 0 : links.getOrDefault(link, 1L));
+  }
+
+  private static long hashOfContents(NDArray array) {
+    return hashOfContents(array, MemorySegment.ofBuffer(Tracer.outside(array::toByteBuffer)));
+  }
+
+  private static long hashOfContents(NDArray array, MemorySegment bytes) {
+    long hash = formOf(array.dtype(), array.shape());
+    long at = 0;
+    for (; at + Long.BYTES <= bytes.byteSize(); at += Long.BYTES) {
+      hash = mix(hash, bytes.get(ValueLayout.JAVA_LONG_UNALIGNED, at));
+    }
+    for (; at < bytes.byteSize(); at++) {
+      hash = mix(hash, bytes.get(ValueLayout.JAVA_BYTE, at));
+    }
+    return hash;
+  }
+
+  /** Goes by the text, since equal attributes that hold arrays or lambdas differ in hashCode. */
+  private static long hashOfAttributes(Object attributes) {
+    String text = Arrays.deepToString(new Object[] {attributes});
+    String stable = text.indexOf('@') < 0 ? text : IDENTITY.matcher(text).replaceAll("");
+    long hash = 0;
+    for (int i = 0; i < stable.length(); i++) {
+      hash = mix(hash, stable.charAt(i));
+    }
+    return hash;
+  }
+
+  private static long formOf(DType dtype, Shape shape) {
+    return mix(dtype.hashCode(), shape.hashCode());
+  }
+
+  private static long mix(long hash, long value) {
+    long product = (hash * 0x9E37_79B9_7F4A_7C15L + value + 1) * 0xBF58_476D_1CE4_E5B9L;
+    return product ^ (product >>> 29);
+  }
+}
