@@ -21,7 +21,8 @@ import java.nio.file.attribute.BasicFileAttributes;
  */
 final class Source {
   /** A longer stream goes through a temporary file, so that it need not fit the heap. */
-  private static final int MAX_STREAM_IN_MEMORY = 16 << 20;
+  private static final int MAX_STREAM_IN_MEMORY =
+      Math.clamp(Runtime.getRuntime().maxMemory() / 8, 1 << 20, 16 << 20);
 
   /** Reads one format. It reports bad content as an IOException whose message is the reason. */
   interface Decoder<T> {
