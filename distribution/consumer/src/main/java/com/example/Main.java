@@ -31,9 +31,16 @@ import java.util.Map;
  * service or reflection, since those are what packaging breaks.
  */
 public final class Main {
-  /** A PNG file of one white pixel. */
-  private static final String PIXEL =
-      "iVBORw0KGgoAAAANSUhEUgAAAAEAAAABCAAAAAA6fptVAAAACklEQVR4nGP4DwABAQEAsTj2FAAAAABJRU5ErkJggg==";
+  /** One white pixel as PNG, JPEG and TIFF, which have readers from different modules. */
+  private static final List<String> PIXELS =
+      List.of(
+          "iVBORw0KGgoAAAANSUhEUgAAAAEAAAABCAAAAAA6fptVAAAACklEQVR4nGP4DwABAQEAsTj2FAAAAABJRU5ErkJggg==",
+          "/9j/4AAQSkZJRgABAQAAAQABAAD/2wBDAAgGBgcGBQgHBwcJCQgKDBQNDAsLDBkSEw8UHRofHh0a"
+              + "HBwgJC4nICIsIxwcKDcpLDAxNDQ0Hyc5PTgyPC4zNDL/wAALCAABAAEBAREA/8QAFAABAAAAAAAA"
+              + "AAAAAAAAAAAAB//EABQQAQAAAAAAAAAAAAAAAAAAAAD/2gAIAQEAAD8Af3//2Q==",
+          "SUkqAAwAAACAP+AgCQAAAQMAAQAAAAEAAAABAQMAAQAAAAEAAAACAQMAAQAAAAgAAAADAQMAAQAA"
+              + "AAUAAAAGAQMAAQAAAAEAAAARAQQAAQAAAAgAAAAWAQMAAQAAAAEAAAAXAQQAAQAAAAQAAAAcAQMA"
+              + "AQAAAAEAAAAAAAAA");
 
   /** Learns the running mean of a sequence. */
   private static final class Model extends Layer {
@@ -107,7 +114,9 @@ public final class Main {
   private static void useOtherLibraries() {
     check("jblas", Linalg.cholesky(NDArray.of(new float[] {4}, 1, 1)).item() == 2);
     check("CSV", Table.read("a,b\n1,2\n".getBytes(UTF_8)).numbers("b").item() == 2);
-    check("an image", Images.readGray(Base64.getDecoder().decode(PIXEL)).item() > 0);
+    for (String pixel : PIXELS) {
+      check("an image", Images.readGray(Base64.getDecoder().decode(pixel)).item() > 0);
+    }
 
     // The tape repeats the draw through a service that another module provides.
     NDArray w = NDArray.ones(8).requireGrad();
