@@ -54,6 +54,9 @@ final class Idx implements ArrayReader {
       throw new IOException("it is truncated: it ends before its last value", e);
     } catch (ZipException e) {
       throw new IOException("its gzip compression is damaged: " + e.getMessage(), e);
+    } catch (StackOverflowError e) {
+      // The JDK's GZIPInputStream calls itself for each empty member.
+      throw new IOException("it has too many empty gzip members; unpack it first", e);
     }
   }
 

@@ -38,6 +38,9 @@ final class SeparatedRows extends AbstractBaseCsvCallbackHandler<Rows> {
         records.next();
       }
     } catch (CsvParseException e) {
+      if (e.getCause() instanceof OutOfMemoryError wrapped) {
+        throw wrapped;
+      }
       String cause = String.valueOf((e.getCause() == null ? e : e.getCause()).getMessage());
       long line = handler.getStartingLineNumber();
       if (handler.getFieldCount() >= Rows.MAX_COLUMNS) {

@@ -3,6 +3,7 @@ package dev.cortado.io;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
+import dev.cortado.CortadoException;
 import dev.cortado.DType;
 import dev.cortado.NDArray;
 import dev.cortado.Shape;
@@ -54,6 +55,17 @@ class IdxTest {
       assertThat(images.dtype()).isEqualTo(DType.UINT8);
       assertThat(images.get(0).get(1).toLongArray()).containsExactly(4, 5, 6);
     }
+  }
+
+  @Test
+  void refusesARunOfEmptyGzipMembers() throws IOException {
+    byte[] member = plainAndGzipped("").getLast();
+    ByteArrayOutputStream file = new ByteArrayOutputStream();
+    for (int i = 0; i < 50_000; i++) {
+      file.write(member);
+    }
+    assertThatThrownBy(() -> ArrayFiles.read(file.toByteArray()))
+        .isInstanceOf(CortadoException.class);
   }
 
   @Test
