@@ -249,7 +249,7 @@ def activations() -> None:
     )
     case("log_softmax", [r(2, 3)], lambda x: x.log_softmax(-1))
     case("softmin", [r(2, 3)], lambda x: F.softmin(x, -1))
-    case("SoftmaxActivation", [r(2, 3, 2)], lambda x: x.flatten(1).softmax(1).reshape(x.shape))
+    case("SoftmaxActivation", [r(2, 3, 2)], lambda x: x.softmax(-1))
     case("SoftmaxActivation", [r(2, 3, 2)], lambda x: x.softmax(1), mode="channel")
 
 

@@ -169,7 +169,8 @@ public final class MxnetModel extends UnaryLayer {
 
   /**
    * Returns this model with copies of arrays as the parameters of their names, which may start with
-   * "arg:" or "aux:". No weight may be left without values. Arrays of other names are passed over.
+   * "arg:" or "aux:". No weight may be left without values. Arrays of other names are an error,
+   * unless every parameter gets new values.
    */
   public MxnetModel withParameters(Map<String, NDArray> arrays) {
     Arguments.notNull("MxnetModel.withParameters", "arrays", arrays);

@@ -114,6 +114,7 @@ final class MxnetParams implements ArrayFormat {
         source.require(position, layout.bytes(), array);
         arrays.add(StoredArray.at(StoredArray.nameFor(i), layout, source, position));
         position += layout.bytes();
+        Messages.checkHeap("arrays", arrays.size());
       }
       long names = nextLong("the number of names");
       if (names != 0 && names != count) {

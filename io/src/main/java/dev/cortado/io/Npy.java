@@ -29,6 +29,7 @@ final class Npy implements ArrayFormat {
     long position = 0;
     while (source.has(position, NpyHeader.MAGIC)) {
       Messages.checkLimit("the number of arrays", arrays.size() + 1L, StoredArray.MAX_COUNT);
+      Messages.checkHeap("arrays", arrays.size());
       String name = StoredArray.nameFor(arrays.size());
       long left = source.size() - position;
       NpyHeader header =

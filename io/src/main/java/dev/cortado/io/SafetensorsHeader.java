@@ -111,6 +111,7 @@ record SafetensorsHeader(List<Entry> entries, Map<String, String> metadata) {
           readMetadata(json, metadata);
         } else {
           entries.add(readEntry(json, name));
+          Messages.checkHeap("arrays", entries.size());
         }
       }
       expect(json.nextToken() == null, "the header", "a single object");
@@ -133,6 +134,7 @@ record SafetensorsHeader(List<Entry> entries, Map<String, String> metadata) {
       String key = json.currentName();
       expect(json.nextToken() == JsonToken.VALUE_STRING, "metadata " + Messages.quote(key), "text");
       metadata.put(key, json.getText());
+      Messages.checkHeap("entries of metadata", metadata.size());
     }
   }
 

@@ -60,6 +60,7 @@ final class ZipDirectory {
     position = start;
     while (members.size() < count) {
       members.add(nextMember());
+      Messages.checkHeap("members", members.size());
     }
     if (position != end) {
       throw damaged();

@@ -24,7 +24,6 @@ import dev.cortado.ops.Rng;
 import java.io.ByteArrayInputStream;
 import java.io.IOException;
 import java.io.InputStream;
-import java.nio.charset.StandardCharsets;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.List;
@@ -242,9 +241,10 @@ class MxnetModelTest {
 
   @Test
   void aModelSavedInNumpyModeKeepsItsScalars() {
-    String text = new String(new Symbols().add("y", "sum", "x").bytes("y"), StandardCharsets.UTF_8);
-    String marked = "{\"attrs\": {\"is_np_shape\": [\"int\", 1]}, " + text.substring(1);
-    InputStream stream = new ByteArrayInputStream(marked.getBytes(StandardCharsets.UTF_8));
+    Symbols symbols =
+        new Symbols().add("y", "SliceChannel; num_outputs=2; axis=0; squeeze_axis=1", "x");
+    assertThat(symbols.load("y").forward(NDArray.ones(2)).rank()).isOne();
+    InputStream stream = new ByteArrayInputStream(symbols.inNumpyMode().bytes("y"));
     assertThat(MxnetModel.load(stream).forward(NDArray.ones(2)).rank()).isZero();
   }
 

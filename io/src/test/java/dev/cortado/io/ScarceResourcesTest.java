@@ -26,7 +26,8 @@ class ScarceResourcesTest {
           List.<Runnable>of(
               () -> ArrayFiles.read(new ByteArrayInputStream(new byte[17 << 20])),
               () -> System.out.println(ArrayFiles.metadata(Path.of(files[0]))),
-              () -> ArrayFiles.metadata(Path.of(files[1])))) {
+              () -> ArrayFiles.metadata(Path.of(files[1])),
+              () -> ArrayFiles.read(Forged.bytes(0x112L, 0L, 1_000_000L, new byte[4_000_008])))) {
         try {
           read.run();
         } catch (CortadoException e) {
@@ -73,6 +74,7 @@ class ScarceResourcesTest {
     assertThat(output)
         .contains("temporary file, which cannot be written in " + absent)
         .contains("{k=v}")
+        .contains("arrays, which is too many for the Java heap")
         .contains("wordy: it needs more than is left of the Java heap");
   }
 }

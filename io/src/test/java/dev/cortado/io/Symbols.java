@@ -16,6 +16,13 @@ final class Symbols {
   private final List<String> nodes = new ArrayList<>();
   private final Map<String, Integer> places = new HashMap<>();
 
+  private String graphAttributes = "{}";
+
+  Symbols inNumpyMode() {
+    graphAttributes = "{\"is_np_shape\": [\"int\", 1]}";
+    return this;
+  }
+
   /** Adds a node. An input that is not a node yet becomes a variable; "a:1" is a second output. */
   Symbols add(String name, String call, String... inputs) {
     List<String> parts = List.of(call.split("; ", -1));
@@ -34,8 +41,8 @@ final class Symbols {
 
   byte[] bytes(String... heads) {
     String entries = entries(heads);
-    return "{\"nodes\": %s, \"heads\": %s}"
-        .formatted(nodes, entries)
+    return "{\"nodes\": %s, \"heads\": %s, \"attrs\": %s}"
+        .formatted(nodes, entries, graphAttributes)
         .getBytes(StandardCharsets.UTF_8);
   }
 

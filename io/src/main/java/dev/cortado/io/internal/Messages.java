@@ -47,6 +47,19 @@ public final class Messages {
     }
   }
 
+  /**
+   * Fails if so many arrays or nodes would not fit the heap, at 1 KiB each. A heap that fills up
+   * with small objects spends minutes in collection before it gives an error.
+   */
+  public static void checkHeap(String things, long count) throws IOException {
+    long kibibytes = Runtime.getRuntime().maxMemory() >> 10;
+    if (count > kibibytes) {
+      throw new IOException(
+          "it has over %d %s, which is too many for the Java heap of %d MiB; raise -Xmx"
+              .formatted(kibibytes, things, kibibytes >> 10));
+    }
+  }
+
   /** Returns the cause of a failure without the path, which is all that some messages hold. */
   public static String reason(IOException failure) {
     String reason =

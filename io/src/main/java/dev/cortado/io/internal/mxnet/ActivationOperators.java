@@ -18,8 +18,8 @@ final class ActivationOperators {
     table.add("Activation", ActivationOperators::activation);
     table.add("LeakyReLU", ActivationOperators::leaky);
     table.addUnary("relu", NDArray::relu);
-    table.addUnary("sigmoid", NDArray::sigmoid);
-    table.addUnary("softsign", Activations::softsign);
+    table.addReal("sigmoid", NDArray::sigmoid);
+    table.addReal("softsign", Activations::softsign);
     table.add("hard_sigmoid", ActivationOperators::hardSigmoid);
     table.add("softmax", attributes -> softmax(attributes, Functional::softmax, true));
     table.add("log_softmax", attributes -> softmax(attributes, Functional::logSoftmax, false));
@@ -28,11 +28,10 @@ final class ActivationOperators {
         attributes -> softmax(attributes, (x, axis) -> Functional.softmax(x.neg(), axis), false));
     table.add(
         "SoftmaxActivation",
-        attributes ->
-            Translation.unary(
-                attributes.choice("mode", "instance", "channel").equals("channel")
-                    ? x -> Functional.softmax(x, 1)
-                    : x -> Functional.softmax(Conventions.rows(x), 1).reshape(x.shape())));
+        attributes -> {
+          int axis = attributes.choice("mode", "instance", "channel").equals("channel") ? 1 : -1;
+          return Translation.unary(x -> Functional.softmax(x, axis));
+        });
   }
 
   private static Translation activation(Attributes attributes) {
@@ -85,7 +84,12 @@ final class ActivationOperators {
   private static Translation hardSigmoid(Attributes attributes) {
     double alpha = attributes.number("alpha", 0.2);
     double beta = attributes.number("beta", 0.5);
-    return Translation.unary(x -> x.mul(alpha).add(beta).clip(0.0, 1.0));
+    return Translation.unary(
+        x -> {
+          NDArray line = x.mul(alpha).add(beta);
+          // The two corners get no gradient.
+          return NDArray.where(line.gt(0).and(line.lt(1)), line, line.detach().clip(0.0, 1.0));
+        });
   }
 
   private static Translation softmax(

@@ -35,14 +35,14 @@ final class BinaryOperators {
     addArrays("elemwise_div _Div _div", "broadcast_div", BinaryOperators::divide);
     addNumber("_div_scalar _DivScalar", BinaryOperators::divide);
     addNumber("_rdiv_scalar _RDivScalar", (a, b) -> divide(b, a));
-    addRegular("mod", "_Mod", NDArray::remainder);
-    addNumber("_rmod_scalar _RModScalar", (a, b) -> b.remainder(a));
+    addRegular("mod", "_Mod", BinaryOperators::modulo);
+    addNumber("_rmod_scalar _RModScalar", (a, b) -> modulo(b, a));
     addRegular("power", "_Power", NDArray::pow);
     addNumber("_rpower_scalar _RPowerScalar", (a, b) -> b.pow(a));
     // Of two equal values, the first gets the whole gradient.
     addRegular("maximum", "_Maximum", (a, b) -> NDArray.where(a.ge(b).or(a.isNaN()), a, b));
     addRegular("minimum", "_Minimum", (a, b) -> NDArray.where(a.le(b).or(a.isNaN()), a, b));
-    addRegular("hypot", "_Hypot", NDArray::hypot);
+    addRegular("hypot", "_Hypot", (a, b) -> Conventions.truncatedFor(a, a.hypot(b)));
     addTest("equal", "_Equal", NDArray::eq);
     addTest("not_equal", "_Not_Equal", NDArray::ne);
     addTest("greater", "_Greater", NDArray::gt);
@@ -77,18 +77,40 @@ final class BinaryOperators {
         names,
         attributes -> {
           double number = attributes.number("scalar");
-          attributes.accept("is_int");
-          return Translation.unary(x -> function.apply(x, operand(number, x)));
+          boolean whole = attributes.flag("is_int", true);
+          return Translation.unary(
+              given -> {
+                NDArray x = given.to(resultType(given.dtype(), whole));
+                return function.apply(x, operand(number, x));
+              });
         });
   }
 
-  /** An array of integers stays one beside a whole number. */
-  private static NDArray operand(double number, NDArray x) {
-    if (!x.dtype().isFloat() && number == Math.rint(number)) {
-      return NDArray.full(Shape.of(), (long) number, DType.INT64, x.device());
+  /** Integers stay integers beside any number, unless it is marked as not being one. */
+  private static DType resultType(DType input, boolean whole) {
+    if (input.isFloat()) {
+      return input;
     }
-    DType type = x.dtype().equals(DType.FLOAT64) ? DType.FLOAT64 : DType.FLOAT32;
-    return NDArray.full(Shape.of(), number, type, x.device());
+    return !whole ? DType.FLOAT64 : input.equals(DType.BOOL) ? DType.INT64 : input;
+  }
+
+  /**
+   * Beside integers a number is truncated. Beside halves it is float32, so that it cannot overflow.
+   */
+  private static NDArray operand(double number, NDArray x) {
+    return x.dtype().isFloat()
+        ? NDArray.full(Shape.of(), number, Conventions.wideType(x), x.device())
+        : NDArray.full(Shape.of(), (long) number, DType.INT64, x.device()).to(x.dtype());
+  }
+
+  /** Anything modulo 0 is 0, and a finite dividend still gets its gradient. */
+  private static NDArray modulo(NDArray left, NDArray right) {
+    NDArray a = Conventions.beside(left, right);
+    NDArray b = Conventions.beside(right, a);
+    NDArray byZero = b.eq(0);
+    NDArray dividend = NDArray.where(byZero.and(a.isFinite().not()), NDArray.zerosLike(a), a);
+    NDArray rest = dividend.remainder(b.maskedFill(byZero, 1));
+    return NDArray.where(byZero, rest.sub(rest.detach()), rest);
   }
 
   /** Integers divide towards 0. */

@@ -34,6 +34,11 @@ final class Call {
     return run.device();
   }
 
+  /** Tells whether the model was saved in NumPy mode, where a size of 0 is known. */
+  boolean numpyShapes() {
+    return run.numpyShapes();
+  }
+
   /** Tells whether an input has a value, as a label need not. */
   boolean has(int index) {
     return run.isGiven(node.inputs().get(index));

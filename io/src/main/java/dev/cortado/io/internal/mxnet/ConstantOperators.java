@@ -25,13 +25,17 @@ final class ConstantOperators {
   private static Translation full(Attributes attributes, double value) {
     long[] sizes = attributes.tuple("shape", -1);
     Shape shape = Shape.of(LongStream.of(sizes).map(size -> Math.max(1, size)).toArray());
+    Shape inNumpyMode = Shape.of(LongStream.of(sizes).map(Math::abs).toArray());
     DType type = attributes.type("dtype").orElse(DType.FLOAT32);
     attributes.accept("ctx");
     return new Translation(
         List.of(),
         1,
         sizes.length == 0 || LongStream.of(sizes).anyMatch(size -> size < 1),
-        call -> List.of(NDArray.full(shape, value, type, call.device())));
+        call ->
+            List.of(
+                NDArray.full(
+                    call.numpyShapes() ? inNumpyMode : shape, value, type, call.device())));
   }
 
   private static Translation arange(Attributes attributes) {
@@ -45,11 +49,20 @@ final class ConstantOperators {
     attributes.accept("ctx");
     return Translation.of(
         0,
-        call ->
-            NDArray.arange(start, stop, step, DType.FLOAT64)
-                .repeat(0, repeats)
-                .to(type)
-                .to(call.device()));
+        call -> {
+          NDArray values = NDArray.arange(start, stop, step, DType.FLOAT64);
+          if (!type.isFloat()) {
+            values = steps(NDArray.arange(values.size()), start, step, type);
+          }
+          return values.repeat(0, repeats).to(type).to(call.device());
+        });
+  }
+
+  /** For integers, the start and the step are truncated, and not the values. */
+  private static NDArray steps(NDArray counts, double start, double step, DType type) {
+    return type.isFloat()
+        ? counts.to(type).mul(step).add(start)
+        : counts.mul((long) step).add((long) start).to(type);
   }
 
   /** The result is no narrower than float32, as it usually holds positions. */
@@ -64,7 +77,7 @@ final class ConstantOperators {
         x -> {
           NDArray counts = NDArray.arange(whole ? x.size() : x.size(axis)).to(x.device());
           DType type = Conventions.wideType(x);
-          NDArray values = counts.floorDiv(repeats).to(type).mul(step).add(start).to(type);
+          NDArray values = steps(counts.floorDiv(repeats), start, step, type);
           return whole ? values.reshape(x.shape()) : values;
         });
   }

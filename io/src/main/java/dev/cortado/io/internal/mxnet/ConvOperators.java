@@ -127,17 +127,21 @@ final class ConvOperators {
   private static Translation bilinearResize(Attributes attributes) {
     boolean like = attributes.choice("mode", "size", "like").equals("like");
     boolean alignCorners = attributes.flag("align_corners", true);
+    if (attributes.has("scale_height") != attributes.has("scale_width")) {
+      throw attributes.invalid("scale_width", "both it and 'scale_height', or neither");
+    }
     var height = newSize(attributes, "height");
     var width = newSize(attributes, "width");
     return Translation.of(
         like ? 2 : 1,
         call -> {
           NDArray model = Conventions.requireRank(call.input(like ? 1 : 0), 4);
-          Upsampling.Target target =
-              like
-                  ? Upsampling.size(model.size(2), model.size(3))
-                  : Upsampling.size(height.apply(model.size(2)), width.apply(model.size(3)));
-          return Upsampling.linear(call.input(0), target, alignCorners);
+          long rows = like ? model.size(2) : height.apply(model.size(2));
+          long columns = like ? model.size(3) : width.apply(model.size(3));
+          // A lone row or column is the first one, however the corners are aligned.
+          NDArray x = rows == 1 ? call.input(0).slice(2, 0, 1) : call.input(0);
+          x = columns == 1 ? x.slice(3, 0, 1) : x;
+          return Upsampling.linear(x, Upsampling.size(rows, columns), alignCorners);
         });
   }
 

@@ -3,13 +3,46 @@ package dev.cortado.io.internal.mxnet;
 import dev.cortado.CortadoException;
 import dev.cortado.DType;
 import dev.cortado.NDArray;
+import dev.cortado.autograd.Autograd;
 import dev.cortado.internal.ir.Types;
 import dev.cortado.internal.kernel.Shapes;
+import dev.cortado.ops.CustomOperator;
+import java.util.List;
 import java.util.function.UnaryOperator;
 
 /** Habits that MXNet's operators share. */
 final class Conventions {
+  private static final CustomOperator<Void> WITH_SLOPE =
+      CustomOperator.builder("mxnet_slope", "x, value, slope -> y")
+          .forward(call -> call.input(1))
+          .gradient((call, _) -> call.outputGradient(0).mul(call.input(2)))
+          .sample(() -> List.of(NDArray.ones(3), NDArray.ones(3), NDArray.ones(3)))
+          .build();
+
   private Conventions() {}
+
+  static boolean isRecorded(NDArray x) {
+    return Autograd.isRecording() && x.requiresGrad();
+  }
+
+  /** Returns a value whose gradient reaches x times a slope, which has the shape of x. */
+  static NDArray withSlope(NDArray x, NDArray value, NDArray slope) {
+    return WITH_SLOPE.apply(x, value, slope);
+  }
+
+  /** Returns a maximum or minimum, of which every equal value gets the whole gradient. */
+  static NDArray extreme(NDArray x, UnaryOperator<NDArray> reduceKeepingAxes) {
+    if (!isRecorded(x)) {
+      return reduceKeepingAxes.apply(x);
+    }
+    NDArray y = reduceKeepingAxes.apply(x.detach());
+    return withSlope(x, y, x.detach().eq(y).to(x.dtype()));
+  }
+
+  /** Returns a result in the type of an input of integers, for which it is truncated. */
+  static NDArray truncatedFor(NDArray x, NDArray result) {
+    return x.dtype().isFloat() ? result : result.to(x.dtype());
+  }
 
   static NDArray requireRank(NDArray x, int rank) {
     if (x.rank() != rank) {
@@ -17,6 +50,11 @@ final class Conventions {
           "an input has the shape %s; expected %d axes".formatted(x.shape(), rank));
     }
     return x;
+  }
+
+  /** Reductions and their like give the shape (1) in place of (), in NumPy mode too. */
+  static NDArray atLeast1d(NDArray x) {
+    return x.rank() == 0 ? x.reshape(1) : x;
   }
 
   /** Returns indices or lengths, which may come as floats, as integers. */

@@ -46,7 +46,7 @@ final class IndexOperators {
         2,
         call -> {
           NDArray picked = pickAlong(call.input(0), axis, call.input(1), mode);
-          return keep ? picked : picked.squeeze(axis);
+          return keep ? picked : Conventions.atLeast1d(picked.squeeze(axis));
         });
   }
 
@@ -61,7 +61,10 @@ final class IndexOperators {
     return x.gather(axis, inRange(indices, x.size(axis), mode).reshape(sizes));
   }
 
-  /** The first axis of the indices runs over the leading axes of the data. */
+  /**
+   * The first axis of the indices runs over the leading axes of the data. A negative index counts
+   * from the end.
+   */
   private static NDArray gather(Call call) {
     NDArray x = call.input(0);
     NDArray indices = Conventions.indices(call.input(1));
@@ -69,7 +72,12 @@ final class IndexOperators {
       throw new CortadoException(
           "the indices %s are for more axes than %s has".formatted(indices.shape(), x.shape()));
     }
-    return x.index(indices.unbind(0).toArray(new NDArray[0]));
+    NDArray[] perAxis = indices.unbind(0).toArray(new NDArray[0]);
+    for (int axis = 0; axis < perAxis.length; axis++) {
+      NDArray index = perAxis[axis];
+      perAxis[axis] = NDArray.where(index.lt(0), index.add(x.size(axis)), index);
+    }
+    return x.index(perAxis);
   }
 
   /** An index that is out of range gives a row that is all off. */

@@ -3,9 +3,7 @@ package dev.cortado.io.internal.mxnet;
 import dev.cortado.DType;
 import dev.cortado.NDArray;
 import dev.cortado.Shape;
-import dev.cortado.autograd.Autograd;
 import dev.cortado.ops.Ctc;
-import dev.cortado.ops.CustomOperator;
 import dev.cortado.ops.Functional;
 import java.util.List;
 import java.util.function.BinaryOperator;
@@ -19,13 +17,6 @@ import java.util.function.UnaryOperator;
 final class OutputOperators {
   private static final List<Role> LABELLED = List.of(Role.DATA, Role.LABEL);
 
-  private static final CustomOperator<Void> WITH_SLOPE =
-      CustomOperator.builder("mxnet_output", "x, prediction, slope -> y")
-          .forward(call -> call.input(1))
-          .gradient((call, _) -> call.outputGradient(0).mul(call.input(2)))
-          .sample(() -> List.of(NDArray.ones(3), NDArray.ones(3), NDArray.ones(3)))
-          .build();
-
   private OutputOperators() {}
 
   static void addTo(Translations table) {
@@ -33,7 +24,10 @@ final class OutputOperators {
     table.add("LinearRegressionOutput", attributes -> regression(attributes, x -> x, e -> e));
     table.add(
         "LogisticRegressionOutput", attributes -> regression(attributes, NDArray::sigmoid, e -> e));
-    table.add("MAERegressionOutput", attributes -> regression(attributes, x -> x, NDArray::sign));
+    // An error of 0 counts as negative.
+    table.add(
+        "MAERegressionOutput",
+        attributes -> regression(attributes, x -> x, e -> e.gt(0).to(e.dtype()).mul(2).sub(1)));
     table.add("SVMOutput", OutputOperators::supportVectors);
     table.add("MakeLoss", OutputOperators::makeLoss);
     table.addUnary("make_loss", x -> x);
@@ -50,27 +44,25 @@ final class OutputOperators {
         LABELLED,
         call -> {
           NDArray x = call.input(0);
-          if (!call.has(1) || !isRecorded(x)) {
+          if (!call.has(1) || !Conventions.isRecorded(x)) {
             return predict.apply(x);
           }
           NDArray y = predict.apply(x.detach());
-          return WITH_SLOPE.apply(x, y, slope.apply(Conventions.wide(y), call.input(1).detach()));
+          return Conventions.withSlope(
+              x, y, slope.apply(Conventions.wide(y), call.input(1).detach()));
         });
-  }
-
-  private static boolean isRecorded(NDArray x) {
-    return Autograd.isRecording() && x.requiresGrad();
   }
 
   private static Translation softmaxOutput(Attributes attributes) {
     double scale = attributes.number("grad_scale", 1);
-    double smoothing = attributes.fraction("smooth_alpha", 0);
     double ignored = attributes.number("ignore_label", -1);
     boolean ignores = attributes.flag("use_ignore", false);
     boolean perPosition = attributes.flag("multi_output", false);
+    // MXNet does not smooth the labels of several positions.
+    double smoothing = attributes.fraction("smooth_alpha", 0) * (perPosition ? 0 : 1);
     boolean alongLast = attributes.flag("preserve_shape", false) && !perPosition;
     String normalization = attributes.choice("normalization", "null", "batch", "valid");
-    attributes.accept("out_grad");
+    boolean outGrad = attributes.flag("out_grad", false);
     // Each layout is viewed as (rows, classes, positions).
     UnaryOperator<NDArray> grouped =
         x ->
@@ -83,19 +75,25 @@ final class OutputOperators {
                 ? Functional.softmax(x, alongLast ? -1 : 1)
                 : Functional.softmax(Conventions.rows(x), 1).reshape(x.shape()),
         (y, label) -> {
+          if (outGrad) {
+            // MXNet then multiplies by the prediction, and not by the gradient as it documents.
+            throw attributes.invalid("out_grad", "False to train, as nothing else is supported");
+          }
           if (label.shape().equals(y.shape())) {
             return y.sub(label).mul(scale);
           }
           NDArray p = grouped.apply(y);
           NDArray labels = Conventions.indices(label).reshape(p.size(0), 1, p.size(2));
-          NDArray counted =
-              (ignores ? labels.ne((long) ignored) : NDArray.onesLike(labels)).to(y.dtype());
-          NDArray target = hits(labels.mul(counted.to(DType.INT64)), p.size(1), y.dtype());
+          // The divisor of "valid" leaves out the ignored label even without use_ignore.
+          NDArray valid = labels.ne((long) ignored);
+          NDArray target =
+              hits(ignores ? labels.maskedFill(valid.not(), 0) : labels, p.size(1), y.dtype());
           double others = smoothing / Math.max(1, p.size(1) - 1);
-          NDArray slope = p.sub(target.mul(1 - smoothing - others).add(others)).mul(counted);
+          NDArray slope = p.sub(target.mul(1 - smoothing - others).add(others));
+          slope = ignores ? slope.maskedFill(valid.not(), 0) : slope;
           slope =
               switch (normalization) {
-                case "valid" -> slope.div(counted.sum().maximum(1));
+                case "valid" -> slope.div(valid.to(y.dtype()).sum().maximum(1));
                 case "batch" -> slope.div(p.size(0) * p.size(2));
                 default -> slope.div(p.size(2));
               };
@@ -142,12 +140,12 @@ final class OutputOperators {
     String normalization = attributes.choice("normalization", "null", "batch", "valid");
     return Translation.unary(
         x -> {
-          if (!isRecorded(x)) {
+          if (!Conventions.isRecorded(x)) {
             return x;
           }
           NDArray y = x.detach();
           NDArray slope = NDArray.fullLike(Conventions.wide(y), scale);
-          return WITH_SLOPE.apply(
+          return Conventions.withSlope(
               x,
               y,
               switch (normalization) {
@@ -158,7 +156,10 @@ final class OutputOperators {
         });
   }
 
-  /** Without their lengths, labels are padded with 0 if the blank is first, and else with -1. */
+  /**
+   * Without their lengths, labels are padded with 0 if the blank is first, and else with -1. Labels
+   * that are too long for their steps have the loss 0.
+   */
   private static Translation ctc(Attributes attributes) {
     boolean hasSteps = attributes.flag("use_data_lengths", false);
     boolean hasCounts = attributes.flag("use_label_lengths", false);
@@ -177,7 +178,8 @@ final class OutputOperators {
                   ? Conventions.indices(call.input(call.count() - 1))
                   : labels.eq(blankFirst ? 0 : -1).to(DType.INT64).cumsum(1).eq(0).sum(1);
           int blank = blankFirst ? 0 : Math.toIntExact(x.size(2) - 1);
-          return Ctc.loss(x, labels, steps, counts, Ctc.Options.defaults().blank(blank));
+          return Ctc.loss(
+              x, labels, steps, counts, Ctc.Options.defaults().blank(blank).zeroInfinity(true));
         });
   }
 }

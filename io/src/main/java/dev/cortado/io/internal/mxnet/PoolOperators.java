@@ -1,5 +1,6 @@
 package dev.cortado.io.internal.mxnet;
 
+import dev.cortado.DType;
 import dev.cortado.NDArray;
 import dev.cortado.Padding;
 import dev.cortado.ops.Pooling;
@@ -14,9 +15,22 @@ final class PoolOperators {
   private record Windows(long[] kernel, long[] stride, long[] padding, String convention) {
 
     NDArray max(NDArray x) {
-      return isOrdinary(x)
-          ? Pooling.max(x, ordinary())
-          : Pooling.max(padded(x, Double.NEGATIVE_INFINITY, Double.NEGATIVE_INFINITY), unpadded());
+      if (isOrdinary(x)) {
+        return Pooling.max(x, ordinary());
+      }
+      // A window that holds no value gives the lowest finite number.
+      double lowest = -largest(x.dtype());
+      return Pooling.max(padded(x, lowest, lowest), unpadded());
+    }
+
+    /** The maximum of Pooling_v1, which pads with zeros. */
+    NDArray maxWithZeros(NDArray x) {
+      NDArray windows = padded(x, 0, 0);
+      for (int i = 0; i < kernel.length; i++) {
+        windows = windows.unfold(i + 2, kernel[i], stride[i]);
+      }
+      return Conventions.extreme(windows.flatten(x.rank()), all -> all.max(new int[] {-1}, true))
+          .squeeze(-1);
     }
 
     NDArray average(NDArray x, boolean countPadding) {
@@ -77,30 +91,40 @@ final class PoolOperators {
   private PoolOperators() {}
 
   static void addTo(Translations table) {
-    table.add("Pooling Pooling_v1", PoolOperators::pooling);
+    table.add("Pooling", attributes -> pooling(attributes, false));
+    table.add("Pooling_v1", attributes -> pooling(attributes, true));
     table.add("_contrib_AdaptiveAvgPooling2D", PoolOperators::adaptiveAverage);
   }
 
-  private static Translation pooling(Attributes attributes) {
+  private static Translation pooling(Attributes attributes, boolean version1) {
     String type = attributes.choice("pool_type", "max", "avg", "sum", "lp");
     String convention = attributes.choice("pooling_convention", "valid", "full", "same");
     boolean countPadding = attributes.flag("count_include_pad", true);
-    int power = type.equals("lp") ? attributes.size("p_value") : 1;
+    int power =
+        type.equals("lp")
+            ? Integer.parseInt(attributes.requiredChoice("p_value", "1", "2", "3"))
+            : 1;
     attributes.accept("p_value", "kernel", "stride", "pad");
     String layout = attributes.choice("layout", "NCHW", "NCW", "NCDHW", "NHWC", "NWC", "NDHWC");
     UnaryOperator<NDArray> pool;
     if (attributes.flag("global_pool", false)) {
       pool =
           switch (type) {
-            case "max" -> x -> Pooling.adaptiveMax(x, 1);
+            case "max" ->
+                version1
+                    ? x -> Conventions.extreme(x, all -> all.max(spatialAxes(x), true))
+                    : x -> Pooling.adaptiveMax(x, 1);
             case "avg" -> x -> Pooling.adaptiveAverage(x, 1);
-            default -> norm(x -> x.sum(IntStream.range(2, x.rank()).toArray(), true), power);
+            default -> norm(x -> x.sum(spatialAxes(x), true), power);
           };
     } else {
+      if (version1 && !convention.equals("valid")) {
+        throw attributes.invalid("pooling_convention", "valid, as nothing else is supported");
+      }
       Windows windows = windows(attributes, type, convention);
       UnaryOperator<NDArray> sliding =
           switch (type) {
-            case "max" -> windows::max;
+            case "max" -> version1 ? windows::maxWithZeros : windows::max;
             case "avg" -> x -> windows.average(x, countPadding);
             default -> norm(windows::sum, power);
           };
@@ -121,7 +145,29 @@ final class PoolOperators {
   }
 
   private static UnaryOperator<NDArray> norm(UnaryOperator<NDArray> sum, int power) {
-    return power == 1 ? sum : x -> sum.apply(x.pow(power)).pow(1.0 / power);
+    if (power == 1) {
+      return sum;
+    }
+    return x -> {
+      NDArray total = sum.apply(x.pow(power));
+      // A root has no derivative at 0, where the gradient is 0.
+      NDArray zero = total.eq(0);
+      NDArray safe = total.maskedFill(zero, 1);
+      return (power == 2 ? safe.sqrt() : safe.cbrt()).maskedFill(zero, 0);
+    };
+  }
+
+  private static int[] spatialAxes(NDArray x) {
+    return IntStream.range(2, x.rank()).toArray();
+  }
+
+  private static double largest(DType type) {
+    return switch (type.name()) {
+      case "float16" -> 65_504;
+      case "bfloat16" -> 0x1.fep127;
+      case "float64" -> Double.MAX_VALUE;
+      default -> Float.MAX_VALUE;
+    };
   }
 
   private static Translation adaptiveAverage(Attributes attributes) {

@@ -1,5 +1,6 @@
 package dev.cortado.io.internal.mxnet;
 
+import dev.cortado.CortadoException;
 import dev.cortado.NDArray;
 
 /** Matrix products, and the pieces of attention that transformers export. */
@@ -29,14 +30,13 @@ final class ProductOperators {
     return Translation.of(
         2,
         call -> {
-          NDArray a = Conventions.beside(transposed(call.input(0), flipA), call.input(1));
-          NDArray b = Conventions.beside(transposed(call.input(1), flipB), a);
-          return b.rank() > 2 ? a.tensordot(b, 1) : a.matmul(b);
+          // The product runs over the last axis of a and the first of b, unless they are flipped.
+          NDArray a = flipA ? call.input(0).moveAxis(0, -1) : call.input(0);
+          NDArray b = flipB ? call.input(1).moveAxis(-1, 0) : call.input(1);
+          return b.rank() > 2
+              ? Conventions.beside(a, b).tensordot(Conventions.beside(b, a), 1)
+              : Conventions.atLeast1d(product(a, b));
         });
-  }
-
-  private static NDArray transposed(NDArray x, boolean flip) {
-    return flip && x.rank() > 1 ? Conventions.requireRank(x, 2).transpose() : x;
   }
 
   private static Translation batchDot(Attributes attributes, double factor) {
@@ -57,6 +57,9 @@ final class ProductOperators {
   }
 
   private static NDArray scaled(NDArray x) {
+    if (!x.dtype().isFloat()) {
+      throw new CortadoException("an input is " + x.dtype() + "; expected a float type");
+    }
     return x.div(Math.sqrt((double) x.size(-1)));
   }
 

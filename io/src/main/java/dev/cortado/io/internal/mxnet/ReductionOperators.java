@@ -21,8 +21,8 @@ final class ReductionOperators {
     add(table, "sum sum_axis", NDArray::sum);
     add(table, "mean", NDArray::mean);
     add(table, "prod", NDArray::prod);
-    add(table, "max max_axis", NDArray::max);
-    add(table, "min min_axis", NDArray::min);
+    add(table, "max max_axis", extreme(NDArray::max));
+    add(table, "min min_axis", extreme(NDArray::min));
     add(table, "nansum", (x, axes, keep) -> x.maskedFill(x.isNaN(), 0).sum(axes, keep));
     add(table, "nanprod", (x, axes, keep) -> x.maskedFill(x.isNaN(), 1).prod(axes, keep));
     table.add("norm", ReductionOperators::norm);
@@ -44,9 +44,17 @@ final class ReductionOperators {
               x -> {
                 int[] axes = exclude ? otherAxes(x, named) : named;
                 NDArray y = exclude && axes.length == 0 ? x : reduction.apply(x, axes, keep);
-                return x.dtype().isInteger() ? y.to(x.dtype()) : y;
+                return Conventions.atLeast1d(Conventions.truncatedFor(x, y));
               });
         });
+  }
+
+  private static Reduction extreme(Reduction reduction) {
+    return (x, axes, keep) -> {
+      NDArray y = Conventions.extreme(x, values -> reduction.apply(values, axes, true));
+      int[] others = axes.length == 0 ? axes : otherAxes(x, axes);
+      return keep ? y : y.reshape(IntStream.of(others).mapToLong(x::size).toArray());
+    };
   }
 
   private static int[] otherAxes(NDArray x, int[] axes) {
@@ -60,14 +68,19 @@ final class ReductionOperators {
     int[] axes = attributes.axes("axis");
     boolean keep = attributes.flag("keepdims", false);
     Optional<DType> type = attributes.type("out_dtype");
-    return Translation.unary(x -> x.to(type.orElse(x.dtype())).pNorm(order, axes, keep));
+    // MXNet's norm does not overflow where the squares would.
+    return Translation.unary(
+        x ->
+            Conventions.atLeast1d(x.to(DType.FLOAT64).pNorm(order, axes, keep))
+                .to(type.orElse(x.dtype())));
   }
 
   private static Translation position(Attributes attributes, Reduction reduction) {
     int[] axes = attributes.axes("axis");
     boolean keep = attributes.flag("keepdims", false);
     // A half could not hold every index.
-    return Translation.unary(x -> reduction.apply(x, axes, keep).to(Conventions.wideType(x)));
+    return Translation.unary(
+        x -> Conventions.atLeast1d(reduction.apply(x, axes, keep)).to(Conventions.wideType(x)));
   }
 
   /** The default axis is the last, while None, which must be spelt out, sorts all the values. */

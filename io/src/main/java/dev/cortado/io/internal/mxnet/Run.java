@@ -55,6 +55,10 @@ public final class Run {
     return device;
   }
 
+  boolean numpyShapes() {
+    return network.symbol().numpyShapes();
+  }
+
   boolean isVague(Entry entry) {
     return network.isVague(entry);
   }
@@ -106,7 +110,7 @@ public final class Run {
         Entry entry = new Entry(index, i);
         if (network.uses(entry) > 0) {
           NDArray output = outputs.get(i);
-          boolean noScalars = output.rank() == 0 && !network.symbol().numpyShapes();
+          boolean noScalars = output.rank() == 0 && !numpyShapes();
           store(entry, scope.keep(noScalars ? output.reshape(1) : output), node);
         }
       }

@@ -51,7 +51,9 @@ public final class SavedArrays {
         matched.put(variable.name(), array);
       }
     }
-    if (!missing.isEmpty() || !wrong.isEmpty()) {
+    // A mistyped name must not leave a parameter with its old values.
+    boolean mistyped = !unused.isEmpty() && !matched.keySet().containsAll(bound);
+    if (!missing.isEmpty() || !wrong.isEmpty() || mistyped) {
       throw new CortadoException(
           "the arrays do not fit the symbol."
               + sentence("Missing", missing)

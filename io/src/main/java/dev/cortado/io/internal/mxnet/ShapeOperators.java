@@ -101,14 +101,15 @@ final class ShapeOperators {
 
   private static Translation squeeze(Attributes attributes) {
     int[] axes = attributes.axes("axis");
+    boolean all = !attributes.has("axis");
     return Translation.unary(
         x -> {
-          NDArray y = axes.length == 0 ? x.squeeze() : x;
+          NDArray y = all ? x.squeeze() : x;
           var sorted = IntStream.of(axes).map(axis -> Shapes.axis(axis, x.shape())).sorted();
           for (int axis : sorted.boxed().toList().reversed()) {
             y = y.squeeze(axis);
           }
-          return y;
+          return Conventions.atLeast1d(y);
         });
   }
 

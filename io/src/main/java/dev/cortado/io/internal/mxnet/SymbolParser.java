@@ -7,6 +7,7 @@ import com.fasterxml.jackson.core.JsonToken;
 import com.fasterxml.jackson.core.StreamReadConstraints;
 import com.fasterxml.jackson.core.StreamReadFeature;
 import com.fasterxml.jackson.core.util.JsonRecyclerPools;
+import dev.cortado.io.internal.Messages;
 import dev.cortado.io.internal.mxnet.Symbol.Entry;
 import dev.cortado.io.internal.mxnet.Symbol.Node;
 import java.io.CharConversionException;
@@ -62,7 +63,8 @@ public final class SymbolParser {
       switch (key) {
         case "nodes" -> {
           expect(JsonToken.START_ARRAY, "a list of nodes");
-          while (json.nextToken() != JsonToken.END_ARRAY) {
+          for (int count = 1; json.nextToken() != JsonToken.END_ARRAY; count++) {
+            Messages.checkHeap("nodes", count);
             builder.add(node());
           }
         }

@@ -1,5 +1,6 @@
 package dev.cortado.io.internal.mxnet;
 
+import dev.cortado.DType;
 import dev.cortado.NDArray;
 import java.util.ArrayList;
 import java.util.Collections;
@@ -66,6 +67,13 @@ public final class Translations {
   /** Adds an operator of one input and no attributes. */
   void addUnary(String names, UnaryOperator<NDArray> body) {
     add(names, _ -> Translation.unary(body));
+  }
+
+  /** Adds a function of real numbers, whose results for integers are truncated. */
+  void addReal(String names, UnaryOperator<NDArray> body) {
+    addUnary(
+        names,
+        x -> x.dtype().isFloat() ? body.apply(x) : body.apply(x.to(DType.FLOAT64)).to(x.dtype()));
   }
 
   private void addFamily(String title, Consumer<Translations> members) {

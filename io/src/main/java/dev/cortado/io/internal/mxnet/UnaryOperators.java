@@ -12,22 +12,22 @@ final class UnaryOperators {
     table.addUnary("_copy identity", x -> x);
     table.addUnary("negative", NDArray::neg);
     table.addUnary("abs", NDArray::abs);
-    table.addUnary("sign", NDArray::sign);
-    table.addUnary("reciprocal", NDArray::reciprocal);
+    table.addUnary("sign", x -> x.sign().maskedFill(x.isNaN(), 0));
+    table.addReal("reciprocal", NDArray::reciprocal);
     table.addUnary("square", NDArray::square);
-    table.addUnary("sqrt", NDArray::sqrt);
-    table.addUnary("rsqrt", NDArray::rsqrt);
-    table.addUnary("cbrt", NDArray::cbrt);
-    table.addUnary("rcbrt", x -> x.cbrt().reciprocal());
-    table.addUnary("exp", NDArray::exp);
-    table.addUnary("expm1", NDArray::expm1);
-    table.addUnary("log", NDArray::log);
-    table.addUnary("log2", NDArray::log2);
-    table.addUnary("log10", NDArray::log10);
-    table.addUnary("log1p", NDArray::log1p);
-    table.addUnary("erf", NDArray::erf);
-    table.addUnary("erfinv", NDArray::erfinv);
-    table.addUnary("gammaln", NDArray::lgamma);
+    table.addReal("sqrt", NDArray::sqrt);
+    table.addReal("rsqrt", NDArray::rsqrt);
+    table.addReal("cbrt", NDArray::cbrt);
+    table.addReal("rcbrt", x -> x.cbrt().reciprocal());
+    table.addReal("exp", NDArray::exp);
+    table.addReal("expm1", NDArray::expm1);
+    table.addReal("log", NDArray::log);
+    table.addReal("log2", NDArray::log2);
+    table.addReal("log10", NDArray::log10);
+    table.addReal("log1p", NDArray::log1p);
+    table.addReal("erf", NDArray::erf);
+    table.addReal("erfinv", NDArray::erfinv);
+    table.addReal("gammaln", NDArray::lgamma);
     addTrigonometry(table);
     table.addUnary("floor", NDArray::floor);
     table.addUnary("ceil", NDArray::ceil);
@@ -45,20 +45,20 @@ final class UnaryOperators {
   }
 
   private static void addTrigonometry(Translations table) {
-    table.addUnary("sin", NDArray::sin);
-    table.addUnary("cos", NDArray::cos);
-    table.addUnary("tan", NDArray::tan);
-    table.addUnary("arcsin", NDArray::asin);
-    table.addUnary("arccos", NDArray::acos);
-    table.addUnary("arctan", NDArray::atan);
-    table.addUnary("sinh", NDArray::sinh);
-    table.addUnary("cosh", NDArray::cosh);
-    table.addUnary("tanh", NDArray::tanh);
-    table.addUnary("arcsinh", NDArray::asinh);
-    table.addUnary("arccosh", NDArray::acosh);
-    table.addUnary("arctanh", NDArray::atanh);
-    table.addUnary("degrees", x -> x.mul(180 / Math.PI));
-    table.addUnary("radians", x -> x.mul(Math.PI / 180));
+    table.addReal("sin", NDArray::sin);
+    table.addReal("cos", NDArray::cos);
+    table.addReal("tan", NDArray::tan);
+    table.addReal("arcsin", NDArray::asin);
+    table.addReal("arccos", NDArray::acos);
+    table.addReal("arctan", NDArray::atan);
+    table.addReal("sinh", NDArray::sinh);
+    table.addReal("cosh", NDArray::cosh);
+    table.addReal("tanh", NDArray::tanh);
+    table.addReal("arcsinh", NDArray::asinh);
+    table.addReal("arccosh", NDArray::acosh);
+    table.addReal("arctanh", NDArray::atanh);
+    table.addReal("degrees", x -> x.mul(180 / Math.PI));
+    table.addReal("radians", x -> x.mul(Math.PI / 180));
   }
 
   private static NDArray isTie(NDArray x) {
@@ -68,6 +68,9 @@ final class UnaryOperators {
   private static Translation clip(Attributes attributes) {
     double low = attributes.number("a_min");
     double high = attributes.number("a_max");
+    if (low > high) {
+      throw attributes.invalid("a_min", "no more than 'a_max'");
+    }
     return Translation.unary(
         x -> x.dtype().isFloat() ? x.clip(low, high) : x.clip((long) low, (long) high));
   }
@@ -78,12 +81,17 @@ final class UnaryOperators {
     return Translation.unary(x -> Losses.huber(x, NDArray.zerosLike(x), delta).div(delta));
   }
 
-  private static Translation cast(Attributes attributes, boolean integersToo) {
+  private static Translation cast(Attributes attributes, boolean everyType) {
     DType type = attributes.type("dtype").orElseThrow(() -> attributes.invalid("dtype", "a type"));
-    return Translation.unary(x -> integersToo || x.dtype().isFloat() ? x.to(type) : x);
+    return Translation.unary(x -> everyType || isAutocast(x.dtype()) ? x.to(type) : x);
   }
 
-  /** Casts the floats among the inputs to the widest of their types, or the narrowest. */
+  /** Mixed precision leaves float64 and integers alone. */
+  private static boolean isAutocast(DType type) {
+    return type.isFloat() && !type.equals(DType.FLOAT64);
+  }
+
+  /** Casts the inputs of mixed precision to the widest of their types, or the narrowest. */
   private static Translation multicast(Attributes attributes) {
     int count = attributes.inputCount("num_outputs");
     boolean narrow = attributes.flag("cast_narrow", false);
@@ -94,10 +102,10 @@ final class UnaryOperators {
           DType type =
               call.inputs().stream()
                   .map(NDArray::dtype)
-                  .filter(DType::isFloat)
+                  .filter(UnaryOperators::isAutocast)
                   .reduce((a, b) -> (a.bytes() < b.bytes()) == narrow ? a : b)
                   .orElse(DType.FLOAT32);
-          return call.inputs().stream().map(x -> x.dtype().isFloat() ? x.to(type) : x).toList();
+          return call.inputs().stream().map(x -> isAutocast(x.dtype()) ? x.to(type) : x).toList();
         });
   }
 }
