@@ -17,6 +17,7 @@ import java.util.ArrayList;
 import java.util.Collections;
 import java.util.List;
 import java.util.Locale;
+import java.util.Map;
 import java.util.Set;
 import java.util.function.Supplier;
 import java.util.stream.Collectors;
@@ -139,7 +140,11 @@ public record PictureCorpus(
   }
 
   private static NDArray readBytes(Path file, int rank, String shape) {
-    NDArray array = ArrayFiles.read(file).get("arr_0");
+    Map<String, NDArray> arrays = ArrayFiles.read(file);
+    if (arrays.size() > 1) {
+      throw new CortadoException(file + " holds " + arrays.size() + " arrays; expected one");
+    }
+    NDArray array = arrays.get("arr_0");
     if (array == null
         || array.rank() != rank
         || array.size() == 0
