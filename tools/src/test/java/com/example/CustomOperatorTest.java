@@ -85,7 +85,7 @@ class CustomOperatorTest {
     NDArray weight = NDArray.ones(2).requireGrad();
     try (var _ = Autograd.record()) {
       assertThat(mine("x -> y").noGradient().build().apply(x).requiresGrad()).isFalse();
-      mine("x -> y").forward(_ -> weight).build().apply(x).sum().backward();
+      mine("x -> y").forward(_ -> weight.detach()).build().apply(x).sum().backward();
     }
     assertThat(weight.hasGrad()).isFalse();
     backward(square, weight);

@@ -97,7 +97,12 @@ public final class GradientCheck {
       List<Finding> findings = compare("the gradient", leaves, value);
       if (secondOrder) {
         Supplier<NDArray> slope = () -> weighted(gradients(value.get(), arrays));
-        findings.addAll(compare("the second derivative", leaves, slope));
+        try {
+          findings.addAll(compare("the second derivative", leaves, slope));
+        } catch (CortadoException e) {
+          // The function has just run, so this is a rule that has no derivative of its own.
+          findings.add(new Finding(false, "the second derivative fails: " + e.getMessage()));
+        }
       }
       return new Report(findings);
     }
