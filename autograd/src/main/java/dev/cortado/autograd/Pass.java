@@ -87,9 +87,11 @@ final class Pass {
   private Leaf.@Nullable Successor successorOf(Tape.Link link) {
     Leaf.Successor last = null;
     // A pass through a part of the tape wants the old leaf, and its caller passes the sum on.
-    while (link instanceof Leaf leaf
-        && leaf.successor() instanceof Leaf.Successor next
-        && (wanted == null || !wanted.contains(leaf))) {
+    while (link instanceof Leaf leaf && (wanted == null || !wanted.contains(leaf))) {
+      Leaf.Successor next = leaf.successor();
+      if (next == null) {
+        break;
+      }
       last = next;
       link = next.leaf();
     }

@@ -121,7 +121,8 @@ public final class Parameter {
     Tracer.refuse(
         "freeze() or unfreeze()",
         "call it before the compiled function, or limit the pass with Backward.only()");
-    if (frozen && Leaf.of(data) instanceof Leaf leaf) {
+    Leaf leaf = Leaf.of(data);
+    if (frozen && leaf != null) {
       data = Array.of(data).freeze(leaf).leaveScopes();
     } else if (!frozen && !buffer) {
       data.requireGrad();

@@ -178,7 +178,8 @@ final class UserCode<A> {
         List<? extends @Nullable NDArray> gradients = tape == null ? run.get() : exits.watch(run);
         loans.checkUnchanged(RULE);
         @Nullable NDArray[] results = checked(call, gradients);
-        if (tape != null && exits.first() instanceof String exit) {
+        String exit = exits.first();
+        if (tape != null && exit != null) {
           refuseToDifferentiate(tape, exit, loans, results);
         }
         return results;
