@@ -63,7 +63,7 @@ final class LossTracer implements Observer {
 
   private static final Scalar UNKNOWN = new Scalar(List.of(new Unknown()));
 
-  private final Map<NDArray, Value> values = new IdentityHashMap<>();
+  private final IdentityHashMap<NDArray, Value> values = new IdentityHashMap<>();
   private final List<Double> counts = new ArrayList<>();
   private final int samples;
   private final Map<Integer, Double> factors;
