@@ -61,10 +61,12 @@ class RecommenderTest {
 
   @Test
   void itResumesBitForBitAndShowsTitlesAsText() throws IOException {
-    Files.write(folder.resolve("ratings.csv"), Audience.table(Audience.generate(12, 1)));
+    List<Event> events = Audience.generate(12, 1);
+    Files.write(folder.resolve("ratings.csv"), Audience.table(events));
     StringBuilder titles = new StringBuilder("movieId,title\n");
-    for (int i = 1; i <= 50; i++) {
-      titles.append("crime ").append(i).append(",\"<i>Crime</i>, part ").append(i).append("\"\n");
+    // Every item has a title, since which ones are recommended depends on the random draws.
+    for (String item : events.stream().map(Event::item).distinct().toList()) {
+      titles.append(item).append(",\"<i>Crime</i>, part ").append(item).append("\"\n");
     }
     Files.writeString(folder.resolve("movies.csv"), titles);
 
