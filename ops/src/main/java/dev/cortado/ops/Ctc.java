@@ -8,6 +8,7 @@ import dev.cortado.internal.array.Scopes;
 import dev.cortado.internal.check.Arguments;
 import dev.cortado.internal.check.Errors;
 import dev.cortado.ops.internal.CtcBeam;
+import dev.cortado.ops.internal.CtcFrames;
 import dev.cortado.ops.internal.CtcInputs;
 import dev.cortado.ops.internal.CtcOperator;
 import dev.cortado.ops.internal.CtcViterbi;
@@ -130,15 +131,14 @@ public final class Ctc {
           int[] frames = CtcInputs.readFrames(logits, lengths, options.blank);
           CtcInputs.checkLabels(logits, labels, labelLengths);
           int[][] targets = CtcInputs.readLabels(logits, labels, labelLengths, options.blank);
-          int classes = (int) logits.size(2);
+
           return eachSample(
               logits,
               frames,
-              (sample, own) -> {
-                double[] scores = CtcInputs.readLogProbabilities(own, 0);
-                return new Alignment(
-                    sample, new CtcViterbi(scores, classes, targets[sample], options.blank));
-              });
+              (sample, own) ->
+                  new Alignment(
+                      sample,
+                      new CtcViterbi(new CtcFrames(own, 0), targets[sample], options.blank)));
         });
   }
 

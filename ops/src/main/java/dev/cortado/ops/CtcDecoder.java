@@ -8,6 +8,7 @@ import dev.cortado.internal.check.Errors;
 import dev.cortado.internal.op.Checks;
 import dev.cortado.ops.internal.CtcBeam;
 import dev.cortado.ops.internal.CtcBestPath;
+import dev.cortado.ops.internal.CtcFrames;
 import dev.cortado.ops.internal.CtcInputs;
 import java.util.List;
 
@@ -139,7 +140,7 @@ public abstract sealed class CtcDecoder {
 
     @Override
     void advance(NDArray logits, long firstFrame) {
-      beam.advance(CtcInputs.readLogProbabilities(logits, firstFrame), (int) logits.size(1));
+      beam.advance(new CtcFrames(logits, firstFrame));
     }
   }
 }

@@ -31,7 +31,7 @@ final class CtcLattice {
   static final double TRUSTED_OVERLAP = 0x1p70;
 
   /** Weights at most triple in a frame, so they need not be rescaled at each. */
-  private static final int RESCALE_INTERVAL = 4;
+  static final int RESCALE_INTERVAL = 4;
 
   /** Rows are padded to the widest vector. Weight only moves up, so the padding affects nothing. */
   private static final int LANES = 8;

@@ -21,6 +21,9 @@ final class CtcSample {
   private static final Program EXP =
       PROGRAMS.get("exp", builder -> builder.output(builder.input(FLOAT64).exp(), FLOAT64));
 
+  /** Beyond this, the forward rows are computed twice instead of all being kept. */
+  private static final long MAX_ROWS_BYTES = 64 << 20;
+
   private final int[] labels;
   private final int[] reversed;
   private final int blank;
@@ -28,6 +31,14 @@ final class CtcSample {
   private final int classes;
   private final long rowBytes;
   private final long latticeScratch;
+  private final long backwardScratch;
+
+  /** The number of frames whose forward rows are kept at one time. */
+  private final int segment;
+
+  /** The forward row at the start of each segment. */
+  private final long firstRows;
+
   private final long forwardRows;
   private final long backwardRows;
 
@@ -51,15 +62,26 @@ final class CtcSample {
     visits = new double[classes];
     rowBytes = CtcLattice.rowBytes(labels.length);
     latticeScratch = scratch;
-    forwardRows = latticeScratch + CtcLattice.scratchBytes(labels.length);
-    backwardRows = forwardRows + (frames + 1) * rowBytes;
+    backwardScratch = latticeScratch + CtcLattice.scratchBytes(labels.length);
+    segment = segment(frames, labels.length);
+    firstRows = backwardScratch + CtcLattice.scratchBytes(labels.length);
+    forwardRows = firstRows + Math.ceilDiv(frames, segment) * rowBytes;
+    backwardRows = forwardRows + (segment + 1L) * rowBytes;
     emissions = Matrix.rowMajor(backwardRows + 2 * rowBytes, FLOAT64, classes);
   }
 
   static long scratchBytes(int frames, int labels, long classes) {
-    return CtcLattice.scratchBytes(labels)
-        + (frames + 3L) * CtcLattice.rowBytes(labels)
+    int segment = segment(frames, labels);
+    return 2 * CtcLattice.scratchBytes(labels)
+        + (Math.ceilDiv(frames, segment) + 3L + segment) * CtcLattice.rowBytes(labels)
         + 8 * classes * frames;
+  }
+
+  /** Segments start in step with the rescaling, so that a second pass gives the same rows. */
+  private static int segment(int frames, int labels) {
+    return frames <= MAX_ROWS_BYTES / CtcLattice.rowBytes(labels)
+        ? Math.max(1, frames)
+        : (int) Gemm.roundUp((long) Math.sqrt(frames), CtcLattice.RESCALE_INTERVAL);
   }
 
   /** Returns the loss, and fills the gradient unless the loss is infinite. */
@@ -90,18 +112,22 @@ final class CtcSample {
     normalise(logits, logarithmic);
     CtcLattice forward = new CtcLattice(labels, blank, logarithmic, latticeScratch);
     forward.start(forwardRows);
-    for (int t = 0; t < frames; t++) {
-      Raw.read(emissions.at(t, 0), frame);
-      forward.advance(forwardRows + t * rowBytes, frame, forwardRows + (t + 1) * rowBytes);
+    long lastRow = forwardRows;
+    for (int first = 0; first < frames; first += segment) {
+      Raw.copy(lastRow, firstRows + first / segment * rowBytes, rowBytes);
+      lastRow = fillSegment(forward, first);
     }
-    double logProbability = forward.logProbability(forwardRows + frames * rowBytes);
-    CtcLattice backward = new CtcLattice(reversed, blank, logarithmic, latticeScratch);
+    double logProbability = forward.logProbability(lastRow);
+    CtcLattice backward = new CtcLattice(reversed, blank, logarithmic, backwardScratch);
     backward.start(backwardRows + (frames - 1) % 2 * rowBytes);
     for (int t = frames - 1; t >= 0; t--) {
+      if (t < frames - 1 && (t + 1) % segment == 0) {
+        fillSegment(new CtcLattice(labels, blank, logarithmic, latticeScratch), t + 1 - segment);
+      }
       long row = backwardRows + t % 2 * rowBytes;
       Raw.read(emissions.at(t, 0), frame);
       backward.advance(row, frame, backwardRows + (t + 1) % 2 * rowBytes);
-      double[] before = forward.read(forwardRows + t * rowBytes);
+      double[] before = forward.read(forwardRows + t % segment * rowBytes);
       if (logarithmic) {
         logarithmicGradient(before, backward.read(row));
       } else if (!scaledGradient(before, backward.read(row))) {
@@ -110,6 +136,20 @@ final class CtcSample {
       Raw.write(frame, emissions.at(t, 0));
     }
     return logProbability;
+  }
+
+  /**
+   * Computes the forward rows of the segment that starts at a frame, and returns the row after
+   * them.
+   */
+  private long fillSegment(CtcLattice forward, int first) {
+    Raw.copy(firstRows + first / segment * rowBytes, forwardRows, rowBytes);
+    long row = forwardRows;
+    for (int t = first; t < Math.min(frames, (long) first + segment); t++, row += rowBytes) {
+      Raw.read(emissions.at(t, 0), frame);
+      forward.advance(row, frame, row + rowBytes);
+    }
+    return row;
   }
 
   private void normalise(Matrix logits, boolean logarithmic) {

@@ -45,12 +45,14 @@ public final class CtcBeam {
     }
   }
 
-  /** Takes any number of frames, each with one log-probability for every class. */
-  public void advance(double[] logProbabilities, int classes) {
-    for (int frame = 0; frame < logProbabilities.length; frame += classes) {
+  /** Takes any number of frames. */
+  public void advance(CtcFrames frames) {
+    double[] frame = new double[frames.count() == 0 ? 0 : frames.classes()];
+    for (long t = 0; t < frames.count(); t++) {
+      frames.read(t, frame);
       offered = 0;
-      offerUnchanged(logProbabilities, frame);
-      offerExtended(logProbabilities, frame, classes);
+      offerUnchanged(frame);
+      offerExtended(frame);
       replaceBeam();
     }
   }
@@ -68,23 +70,19 @@ public final class CtcBeam {
   }
 
   /** A prefix stays as it is on a blank or its last label, and its parent may grow into it. */
-  private void offerUnchanged(double[] frames, int frame) {
+  private void offerUnchanged(double[] frame) {
     for (Prefix prefix : beam) {
       double inLabel = prefix.inLabel;
       if (prefix.parent != null && prefix.parent.inBeam) {
         inLabel = logAddExp(inLabel, prefix.parent.before(prefix.label));
       }
-      offer(
-          prefix,
-          blank,
-          prefix.total + frames[frame + blank],
-          inLabel + frames[frame + prefix.label]);
+      offer(prefix, blank, prefix.total + frame[blank], inLabel + frame[prefix.label]);
     }
   }
 
-  private void offerExtended(double[] frames, int frame, int classes) {
-    for (int label = 0; label < classes; label++) {
-      double emission = label == blank ? NEVER : frames[frame + label];
+  private void offerExtended(double[] frame) {
+    for (int label = 0; label < frame.length; label++) {
+      double emission = label == blank ? NEVER : frame[label];
       for (Prefix prefix : beam) {
         // The beam is sorted, so most classes are dismissed by its first prefix alone.
         if (prefix.total + emission <= threshold()) {

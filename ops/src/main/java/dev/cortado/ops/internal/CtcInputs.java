@@ -3,10 +3,8 @@ package dev.cortado.ops.internal;
 import dev.cortado.CortadoException;
 import dev.cortado.DType;
 import dev.cortado.NDArray;
-import dev.cortado.Scope;
 import dev.cortado.internal.kernel.SequenceRules;
 import dev.cortado.internal.op.Checks;
-import dev.cortado.ops.internal.softmax.SoftmaxOperators;
 
 /** Validates the arguments that the CTC loss, the decoders and the aligner share. */
 public final class CtcInputs {
@@ -70,29 +68,6 @@ public final class CtcInputs {
   public static int[] readFrames(NDArray logits, NDArray lengths, int blank) {
     checkFrames(logits, lengths, blank);
     return SequenceLengths.read("length", lengths, logits.size(0), "the number of frames");
-  }
-
-  /**
-   * Reads logits (T, C) on the host, as row-major log-probabilities. An error counts their frames
-   * from the given one.
-   */
-  public static double[] readLogProbabilities(NDArray logits, long firstFrame) {
-    double[] values;
-    try (var _ = Scope.open()) {
-      // The order of a sum depends on the layout, and a frame's values must not depend on its
-      // chunk.
-      NDArray own = logits.to(DType.FLOAT64).contiguous();
-      values = SoftmaxOperators.LOG_SOFTMAX.apply(1, own).toDoubleArray();
-    }
-    for (int i = 0; i < values.length; i++) {
-      if (Double.isNaN(values[i])) {
-        throw new CortadoException(
-            "frame "
-                + (firstFrame + i / logits.size(1))
-                + " holds NaN, +inf or nothing but -inf; expected logits that give probabilities");
-      }
-    }
-    return values;
   }
 
   /** Reads each sample's labels on the host, without their padding, and checks them. */
