@@ -111,6 +111,25 @@ class LinalgTest {
   }
 
   @Test
+  void symmetryIsJudgedByAnEntrysOwnRowAndColumn() {
+    for (DType type : List.of(DType.FLOAT32, DType.FLOAT64)) {
+      for (double large : new double[] {1, 1e3, 1e30}) {
+        NDArray skew =
+            NDArray.of(new double[] {large, 0, 0, 0, 9, 0.05, 0, -0.05, 9}, 3, 3).to(type);
+        assertThatThrownBy(() -> Linalg.eigh(skew)).hasMessageContaining("not symmetric");
+        assertThatThrownBy(() -> Linalg.cholesky(skew)).hasMessageContaining("not symmetric");
+      }
+    }
+    Rng.seed(1);
+    NDArray x = Rng.normal(40, 60).mul(NDArray.linspace(-8, 8, 40).exp().unsqueeze(1));
+    NDArray weights = Rng.uniform(60).add(0.5);
+    assertThat(Linalg.cholesky(x.mul(weights).matmul(x.transpose())).size()).isEqualTo(1600);
+    try (var _ = Autocast.to(DType.BFLOAT16)) {
+      assertThat(Linalg.eigh(x.mul(weights).matmul(x.transpose())).values().size()).isEqualTo(40);
+    }
+  }
+
+  @Test
   void badScalingAndIllConditioningAreNotSingularity() {
     NDArray scales = NDArray.of(new double[] {1e-100, 1e100});
     NDArray a = square(2, 1, 1, 1).mul(scales).mul(scales.unsqueeze(1));

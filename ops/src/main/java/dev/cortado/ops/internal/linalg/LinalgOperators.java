@@ -29,14 +29,16 @@ import java.util.function.UnaryOperator;
  * rounds the results, so gradients too are computed in float64 and rounded once.
  */
 public final class LinalgOperators {
-  public static final Operator<None> CHOLESKY =
+  /** The attribute tells whether autocast is on, as for {@link #EIGH}. */
+  public static final Operator<Boolean> CHOLESKY =
       declare(
               "cholesky",
               "a -> factor",
               "`Linalg.cholesky(a)`: the lower triangle L for which L L' is a",
-              (None _, NDArray[] in) -> List.of(DecompositionSteps.cholesky(symmetric(in[0]))))
-          .samples(s -> squareSamples(s, LinalgOperators::definite))
-          .largeSamples(s -> s.add(NONE, definite(s.normal(256, 256))))
+              (Boolean autocast, NDArray[] in) ->
+                  List.of(DecompositionSteps.cholesky(symmetric(in[0], autocast))))
+          .samples(s -> squareSamples(s, false, LinalgOperators::definite))
+          .largeSamples(s -> s.add(false, definite(s.normal(256, 256))))
           .build();
 
   public static final Operator<None> SOLVE =
@@ -120,14 +122,16 @@ public final class LinalgOperators {
           .largeSamples(s -> s.add(NONE, s.normal(256, 96)))
           .build();
 
-  public static final Operator<None> EIGH =
+  /** The attribute tells whether autocast is on, under which a matrix may be less symmetric. */
+  public static final Operator<Boolean> EIGH =
       declare(
               "eigh",
               "a -> values, vectors",
               "`Linalg.eigh(a)`: the eigenvalues and eigenvectors of a symmetric matrix",
-              (None _, NDArray[] in) -> DecompositionSteps.eigh(symmetric(in[0])))
-          .samples(s -> squareSamples(s, a -> a.add(flipped(a))))
-          .largeSamples(s -> s.add(NONE, definite(s.normal(128, 128))))
+              (Boolean autocast, NDArray[] in) ->
+                  DecompositionSteps.eigh(symmetric(in[0], autocast)))
+          .samples(s -> squareSamples(s, false, a -> a.add(flipped(a))))
+          .largeSamples(s -> s.add(false, definite(s.normal(128, 128))))
           .build();
 
   /** The attribute is the cutoff, if it is not the default. */
@@ -183,7 +187,7 @@ public final class LinalgOperators {
       String summary,
       BiFunction<None, NDArray[], List<NDArray>> wide) {
     return declare(name, signature, summary, wide)
-        .samples(s -> squareSamples(s, LinalgOperators::regular))
+        .samples(s -> squareSamples(s, NONE, LinalgOperators::regular))
         .largeSamples(s -> s.add(NONE, regular(s.normal(8, 64, 64))))
         .build();
   }
@@ -205,9 +209,10 @@ public final class LinalgOperators {
     return DecompositionSteps.pseudoInverse(wide, cutoff);
   }
 
-  private static void squareSamples(Samples<None> s, UnaryOperator<NDArray> prepare) {
+  private static <A> void squareSamples(
+      Samples<A> s, A attributes, UnaryOperator<NDArray> prepare) {
     List.of(s.normal(5, 5), s.normal(2, 3, 3), s.normal(1, 1), s.normal(2, 0, 0), s.normal(0, 2, 2))
-        .forEach(a -> s.add(NONE, prepare.apply(a)));
+        .forEach(a -> s.add(attributes, prepare.apply(a)));
   }
 
   private static <A> void oblongSamples(Samples<A> s, A attributes) {

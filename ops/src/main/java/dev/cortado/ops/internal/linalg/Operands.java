@@ -6,14 +6,21 @@ import dev.cortado.CortadoException;
 import dev.cortado.DType;
 import dev.cortado.NDArray;
 import dev.cortado.Shape;
+import dev.cortado.internal.ir.Types;
 import dev.cortado.internal.kernel.Shapes;
 import dev.cortado.internal.op.Checks;
 import java.util.function.UnaryOperator;
 
 /** Validates the arguments of linear algebra, and widens them to float64. */
 final class Operands {
-  /** Two units in the last place of bfloat16, so that any type's rounding passes. */
-  private static final double ASYMMETRY = 0x1p-6;
+  /** Two units in the last place of bfloat16. */
+  private static final double HALF_ASYMMETRY = 0x1p-6;
+
+  /** Leaves room for the rounding of long float32 sums, also where they were widened since. */
+  private static final double ASYMMETRY = 0x1p-12;
+
+  /** How many units in the last place of a row's largest entry are left where its terms cancel. */
+  private static final double CANCELLATION = 16;
 
   private Operands() {}
 
@@ -33,18 +40,38 @@ final class Operands {
     return finite("the triangle", upper ? a.triu() : a.tril());
   }
 
-  /** Returns the mean of a matrix and its transpose, which makes its gradient symmetric too. */
-  static NDArray symmetric(NDArray a) {
+  /**
+   * Returns the mean of a matrix and its transpose, which makes its gradient symmetric too.
+   *
+   * @param autocast whether the matrix may have been computed in halves, whatever its type
+   */
+  static NDArray symmetric(NDArray a, boolean autocast) {
     NDArray wide = squares(a);
     if (a.size() > 0) {
-      NDArray values = wide.detach();
-      NDArray allowed = values.abs().max(new int[] {-2, -1}, true).mul(ASYMMETRY);
-      Checks.everywhere(
-          values.sub(flipped(values)).abs().le(allowed),
-          "the matrix is not symmetric; expected it to equal its transpose, apart from rounding");
+      boolean isDouble = a.dtype() == DType.FLOAT64;
+      boolean coarse = Types.isHalf(a.dtype()) || (autocast && !isDouble);
+      checkSymmetric(
+          wide.detach(),
+          coarse ? HALF_ASYMMETRY : ASYMMETRY,
+          isDouble ? Math.ulp(1.0) : Math.ulp(1.0f));
     }
     NDArray half = wide.mul(0.5);
     return half.add(flipped(half));
+  }
+
+  /**
+   * Judges each entry by its own row and column, so that a large entry elsewhere excuses nothing.
+   * In a product such as X X', its rounding error is in proportion to the root of their diagonal
+   * entries.
+   */
+  private static void checkSymmetric(NDArray a, double tolerance, double epsilon) {
+    NDArray sizes = a.abs();
+    NDArray roots = sizes.diagonal().sqrt();
+    NDArray scales = sizes.maximum(roots.unsqueeze(-1).mul(roots.unsqueeze(-2)));
+    NDArray allowed = scales.mul(tolerance).add(sizes.max(-1, true).mul(CANCELLATION * epsilon));
+    Checks.everywhere(
+        a.sub(flipped(a)).abs().le(allowed.maximum(flipped(allowed))),
+        "the matrix is not symmetric; expected it to equal its transpose, apart from rounding (to use the mean of the two, pass that)");
   }
 
   /**
