@@ -13,6 +13,9 @@ import org.jspecify.annotations.Nullable;
  * Turns each {@link ConvKernel} into products with {@link Patches} or {@link WinogradSquares}. Here
  * images are (N, ..., groups, channels), and a weight is (taps..., channels read, groups, channels
  * written).
+ *
+ * <p>Winograd's transforms subtract pixels from each other, which makes NaN of an infinity and can
+ * overflow where the plain sum does not. The plain sum therefore replaces any such result.
  */
 final class Convolutions {
   private final List<Axis> axes;
@@ -50,8 +53,9 @@ final class Convolutions {
     Strided bias = bias(kernel.bias());
     if (suitsWinograd(weight, result)) {
       WinogradSquares x = squares(kernel.x(), false, result);
-      new WinogradForward(x, weight, false, bias, result, columns.tiles(), workspace).run();
-      return;
+      if (new WinogradForward(x, weight, false, bias, result, columns.tiles(), workspace).run()) {
+        return;
+      }
     }
     ConvRegion whole = new ConvRegion(images(kernel.x()), walks(weight, result), result);
     // With so few products for each pixel, a copy of all the images would double the time.
@@ -68,11 +72,12 @@ final class Convolutions {
     if (suitsWinograd(result, y)) {
       WinogradSquares gradients = WinogradSquares.ofGradients(y, columns.tiles(), workspace);
       WinogradSquares x = squares(kernel.x(), false, y);
-      new WinogradWeightGradient(x, gradients, columns.tiles(), workspace).run(result);
-    } else {
-      Patches patches = patches(images(kernel.x()), walks(result, y));
-      ConvWeightGradient.run(columns, patches, y, result, workspace);
+      if (new WinogradWeightGradient(x, gradients, columns.tiles(), workspace).run(result)) {
+        return;
+      }
     }
+    Patches patches = patches(images(kernel.x()), walks(result, y));
+    ConvWeightGradient.run(columns, patches, y, result, workspace);
   }
 
   private boolean suitsWinograd(Strided weight, Strided y) {
@@ -103,11 +108,12 @@ final class Convolutions {
   private void transposed(ConvKernel.Transposed kernel) {
     Strided weight = columns.arrange(weight(kernel.weight()).swap(-3, -1));
     Strided result = columns.arrange(images(kernel.result()));
+    Strided bias = bias(kernel.bias());
     if (suitsWinograd(weight, result)) {
       WinogradSquares y = squares(kernel.y(), true, result);
-      Strided bias = bias(kernel.bias());
-      new WinogradForward(y, weight, true, bias, result, columns.tiles(), workspace).run();
-      return;
+      if (new WinogradForward(y, weight, true, bias, result, columns.tiles(), workspace).run()) {
+        return;
+      }
     }
     List<Walk> reach = new ArrayList<>();
     for (int i = 0; i < axes.size(); i++) {
@@ -117,8 +123,8 @@ final class Convolutions {
       long highest = (axis.padding() + result.size(1 + i) - 1) / axis.stride();
       reach.add(new Walk(lowest, highest - lowest + 1, 1, 1, 0));
     }
-    runPhases(
-        pad(images(kernel.y()), reach), new ArrayList<>(), weight, bias(kernel.bias()), result);
+    boolean exact = !FiniteCheck.passes(weight, workspace);
+    runPhases(pad(images(kernel.y()), reach), new ArrayList<>(), weight, bias, result, exact);
   }
 
   /**
@@ -126,9 +132,11 @@ final class Convolutions {
    * convolution of stride 1 with a part of the weight, and no product is spent on a gap.
    *
    * @param walks those of the axes whose phase has been chosen
+   * @param exact whether no tap may meet the zeros round y, which are no part of a transposed
+   *     convolution, and would make NaN of a weight that is not finite
    */
   private void runPhases(
-      Strided y, List<Walk> walks, Strided weight, Strided bias, Strided result) {
+      Strided y, List<Walk> walks, Strided weight, Strided bias, Strided result, boolean exact) {
     int i = walks.size();
     if (i == axes.size()) {
       ConvForward.run(columns, Patches.of(y, walks), weight, bias, result);
@@ -145,15 +153,45 @@ final class Convolutions {
       }
       long taps = Math.ceilDiv(weight.size(i) - first, stride / common);
       long count = Math.ceilDiv(result.size(1 + i) - phase, stride);
-      walks.add(
-          new Walk((position - first * dilation) / stride, count, 1, taps, -dilation / common));
-      runPhases(
-          y,
-          walks,
-          weight.slice(i, first, taps, stride / common),
-          bias,
-          result.slice(1 + i, phase, count, stride));
-      walks.removeLast();
+      Walk whole =
+          new Walk((position - first * dilation) / stride, count, 1, taps, -dilation / common);
+      Strided ownTaps = weight.slice(i, first, taps, stride / common);
+      Strided ownResult = result.slice(1 + i, phase, count, stride);
+      for (Stretch part :
+          exact ? Stretch.within(whole, y.size(1 + i)) : List.of(new Stretch(0, count, 0, taps))) {
+        walks.add(part.of(whole));
+        runPhases(
+            y,
+            walks,
+            ownTaps.slice(i, part.firstTap, part.taps, 1),
+            bias,
+            ownResult.slice(1 + i, part.first, part.count, 1),
+            exact);
+        walks.removeLast();
+      }
+    }
+  }
+
+  /** Neighbouring patches of a walk whose taps go backwards, and some of those taps. */
+  private record Stretch(long first, long count, long firstTap, long taps) {
+    /** Cuts a walk wherever the taps that lie within an axis change. */
+    static List<Stretch> within(Walk walk, long size) {
+      List<Stretch> all = new ArrayList<>();
+      for (long patch = 0; patch < walk.patches(); patch++) {
+        long position = walk.start() + patch;
+        long from = Math.clamp(Math.ceilDiv(position - size + 1, -walk.dilation()), 0, walk.taps());
+        long to = Math.clamp(Math.floorDiv(position, -walk.dilation()) + 1, from, walk.taps());
+        boolean joins =
+            patch > 0 && all.getLast().firstTap == from && all.getLast().taps == to - from;
+        long first = joins ? all.removeLast().first : patch;
+        all.add(new Stretch(first, patch + 1 - first, from, to - from));
+      }
+      return all;
+    }
+
+    Walk of(Walk walk) {
+      return new Walk(
+          walk.start() + first + firstTap * walk.dilation(), count, 1, taps, walk.dilation());
     }
   }
 

@@ -5,6 +5,7 @@ import static dev.cortado.internal.cpu.WinogradSquares.SIDE;
 import dev.cortado.DType;
 import dev.cortado.internal.cpu.emit.RowKernel;
 import dev.cortado.internal.cpu.emit.Tiles;
+import java.util.concurrent.atomic.AtomicBoolean;
 
 /** A 3 x 3 convolution as 16 products of transformed squares with transformed weights. */
 final class WinogradForward {
@@ -61,11 +62,16 @@ final class WinogradForward {
     WinogradPrograms.along(0, WinogradPrograms.taps(type), halfway, factors);
   }
 
-  void run() {
+  /**
+   * Returns whether the result stands, which it does unless the transforms met or made an infinity
+   * or NaN.
+   */
+  boolean run() {
     Carving size = new Carving(0);
     var _ = new Worker(size);
     double cost = 32.0 * squares.count() * squares.channels * outputs / tiles.lanes();
     long block = Math.clamp(squares.count() / Workers.threadsFor(cost), tiles.maxRows(), BLOCK);
+    AtomicBoolean finite = new AtomicBoolean(true);
     Ranges.run(
         Math.ceilDiv(squares.count(), block),
         cost,
@@ -75,7 +81,11 @@ final class WinogradForward {
           for (long first = from * block; first < to * block; first += block) {
             worker.runBlock(first, (int) Math.min(block, squares.count() - first));
           }
+          if (!worker.check.passed()) {
+            finite.set(false);
+          }
         });
+    return finite.get();
   }
 
   private final class Worker {
@@ -86,9 +96,11 @@ final class WinogradForward {
     private final Matrix[] columns;
 
     private final long spills;
+    private final FiniteCheck check;
 
     Worker(Carving memory) {
       spills = memory.take(finish.scratchBytes());
+      check = new FiniteCheck(memory, type, outputs);
       transformed = WinogradSquares.entries(memory, type, BLOCK, squares.channels);
       products = WinogradSquares.entries(memory, type, BLOCK, outputs);
       columns = WinogradSquares.entries(memory, type, 2 * BLOCK, outputs);
@@ -104,6 +116,7 @@ final class WinogradForward {
               tiles, count, outputs, squares.channels, transformed[i], b, zeros, products[i]);
         }
         sumAcross(count, columns[row]);
+        check.add(columns[row], 2L * count, outputs);
       }
       sumDown(first, count);
     }

@@ -49,8 +49,8 @@ final class WinogradWeightGradient {
             workspace, type, slices, SIDE, SIDE, pixels.channels, gradients.channels);
   }
 
-  /** Computes a result (3, 3, C, 1, K). */
-  void run(Strided result) {
+  /** Computes a result (3, 3, C, 1, K), and returns whether it is finite. */
+  boolean run(Strided result) {
     Carving size = new Carving(0);
     var _ = new Worker(size);
     int threads =
@@ -84,6 +84,7 @@ final class WinogradWeightGradient {
     WinogradPrograms.along(0, WinogradPrograms.tapGradients(type), sums.addToFirst(), halfway);
     WinogradPrograms.along(1, WinogradPrograms.tapGradients(type), halfway, taps);
     taps.copyTo(result.select(-2, 0));
+    return FiniteCheck.passes(taps, workspace);
   }
 
   private final class Worker {
