@@ -43,6 +43,7 @@ module dev.cortado.core {
       dev.cortado.ops;
   exports dev.cortado.internal.operators to
       dev.cortado.io,
+      dev.cortado.nn,
       dev.cortado.ops;
   exports dev.cortado.internal.watch to
       dev.cortado.io;

@@ -8,6 +8,10 @@ import dev.cortado.internal.operators.LogicOperators;
 /**
  * The comparisons and logic of {@link NDArray}. Operands broadcast, and each result is a new array.
  * Those that "tell" something are bool, and the others keep their type.
+ *
+ * <p>A comparison with an integer, be it in an array or a {@code long}, is exact. A float array
+ * equals the {@code double} that it was made from: the number is rounded to the array's type,
+ * unless that would make it 0 or infinite.
  */
 public sealed interface ArrayLogic permits NDArray {
   /** Tells where this is equal to another array. */
@@ -17,12 +21,12 @@ public sealed interface ArrayLogic permits NDArray {
 
   /** Tells where this is equal to a number. */
   default NDArray eq(double other) {
-    return Literals.apply(LogicOperators.EQ, (NDArray) this, other);
+    return Literals.compare(LogicOperators.EQ, (NDArray) this, other);
   }
 
   /** Tells where this is equal to a number. */
   default NDArray eq(long other) {
-    return Literals.apply(LogicOperators.EQ, (NDArray) this, other);
+    return Literals.compare(LogicOperators.EQ, (NDArray) this, other);
   }
 
   /** Tells where this is different from another array. */
@@ -32,12 +36,12 @@ public sealed interface ArrayLogic permits NDArray {
 
   /** Tells where this is different from a number. */
   default NDArray ne(double other) {
-    return Literals.apply(LogicOperators.NE, (NDArray) this, other);
+    return Literals.compare(LogicOperators.NE, (NDArray) this, other);
   }
 
   /** Tells where this is different from a number. */
   default NDArray ne(long other) {
-    return Literals.apply(LogicOperators.NE, (NDArray) this, other);
+    return Literals.compare(LogicOperators.NE, (NDArray) this, other);
   }
 
   /** Tells where this is less than another array. */
@@ -47,12 +51,12 @@ public sealed interface ArrayLogic permits NDArray {
 
   /** Tells where this is less than a number. */
   default NDArray lt(double other) {
-    return Literals.apply(LogicOperators.LT, (NDArray) this, other);
+    return Literals.compare(LogicOperators.LT, (NDArray) this, other);
   }
 
   /** Tells where this is less than a number. */
   default NDArray lt(long other) {
-    return Literals.apply(LogicOperators.LT, (NDArray) this, other);
+    return Literals.compare(LogicOperators.LT, (NDArray) this, other);
   }
 
   /** Tells where this is at most another array. */
@@ -62,12 +66,12 @@ public sealed interface ArrayLogic permits NDArray {
 
   /** Tells where this is at most a number. */
   default NDArray le(double other) {
-    return Literals.apply(LogicOperators.LE, (NDArray) this, other);
+    return Literals.compare(LogicOperators.LE, (NDArray) this, other);
   }
 
   /** Tells where this is at most a number. */
   default NDArray le(long other) {
-    return Literals.apply(LogicOperators.LE, (NDArray) this, other);
+    return Literals.compare(LogicOperators.LE, (NDArray) this, other);
   }
 
   /** Tells where this is greater than another array. */
@@ -77,12 +81,12 @@ public sealed interface ArrayLogic permits NDArray {
 
   /** Tells where this is greater than a number. */
   default NDArray gt(double other) {
-    return Literals.apply(LogicOperators.GT, (NDArray) this, other);
+    return Literals.compare(LogicOperators.GT, (NDArray) this, other);
   }
 
   /** Tells where this is greater than a number. */
   default NDArray gt(long other) {
-    return Literals.apply(LogicOperators.GT, (NDArray) this, other);
+    return Literals.compare(LogicOperators.GT, (NDArray) this, other);
   }
 
   /** Tells where this is at least another array. */
@@ -92,12 +96,12 @@ public sealed interface ArrayLogic permits NDArray {
 
   /** Tells where this is at least a number. */
   default NDArray ge(double other) {
-    return Literals.apply(LogicOperators.GE, (NDArray) this, other);
+    return Literals.compare(LogicOperators.GE, (NDArray) this, other);
   }
 
   /** Tells where this is at least a number. */
   default NDArray ge(long other) {
-    return Literals.apply(LogicOperators.GE, (NDArray) this, other);
+    return Literals.compare(LogicOperators.GE, (NDArray) this, other);
   }
 
   /** Tells which values are NaN. */

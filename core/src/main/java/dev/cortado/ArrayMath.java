@@ -129,7 +129,7 @@ public sealed interface ArrayMath permits NDArray {
 
   /** Returns the greater of this and a number; NaN wins. */
   default NDArray maximum(long other) {
-    return Literals.apply(MathOperators.MAXIMUM, (NDArray) this, other);
+    return Literals.maximum((NDArray) this, other);
   }
 
   /** Returns the lesser of this and another array; NaN wins. */
@@ -144,7 +144,7 @@ public sealed interface ArrayMath permits NDArray {
 
   /** Returns the lesser of this and a number; NaN wins. */
   default NDArray minimum(long other) {
-    return Literals.apply(MathOperators.MINIMUM, (NDArray) this, other);
+    return Literals.minimum((NDArray) this, other);
   }
 
   /** Returns log(exp(this) + exp(other)), without overflow. */

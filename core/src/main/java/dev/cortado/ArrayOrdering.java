@@ -43,7 +43,7 @@ public sealed interface ArrayOrdering permits NDArray {
 
   /**
    * Returns, for each value, how many entries of this array are less: the first int64 index where
-   * it could go. This array rises along its last axis, which is not checked.
+   * it could go. Throws unless this array rises along its last axis.
    *
    * @param values of any shape if this is a vector; otherwise (..., M) where this is (..., N)
    */

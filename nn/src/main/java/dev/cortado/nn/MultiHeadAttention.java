@@ -21,6 +21,9 @@ import org.jspecify.annotations.Nullable;
  * applies to scores (N, heads, L, S) in both cases. The parameters are PyTorch's: "in_proj_weight"
  * (3 * width, width), "in_proj_bias" and "out_proj". If the keys or the values have a width of
  * their own, "q_proj_weight", "k_proj_weight" and "v_proj_weight" replace the first.
+ *
+ * <p>Rows that the mask hides from every query may hold anything: what is NaN, infinite or near
+ * overflow in them counts as 0.
  */
 public final class MultiHeadAttention extends Layer {
   private static final List<String> ROLES = List.of("query", "key", "value");
@@ -78,7 +81,21 @@ public final class MultiHeadAttention extends Layer {
     if (weights.size() > 1) {
       return forward(x, x, x, mask);
     }
+    return Scopes.keeping(() -> attendToSelf(withCleanPadding(x, mask), mask));
+  }
+
+  /**
+   * Returns the input of self-attention, with no value in its padding that could spoil a gradient.
+   */
+  NDArray withCleanPadding(NDArray x, AttentionMask mask) {
     check(x, x, x);
+    // Under these masks every row sees itself.
+    boolean unpadded = mask.equals(AttentionMask.none()) || mask.equals(AttentionMask.causal());
+    return unpadded || x.size() == 0 ? x : padding(x, x, mask).ofKeys(x);
+  }
+
+  /** Takes an input that has been through {@link #withCleanPadding}. */
+  NDArray attendToSelf(NDArray x, AttentionMask mask) {
     return Scopes.keeping(
         () -> {
           NDArray all = project(x, weights.getFirst().data(), bias == null ? null : bias.data());
@@ -102,7 +119,7 @@ public final class MultiHeadAttention extends Layer {
     check(query, key, value);
     return Scopes.keeping(
         () -> {
-          List<NDArray> inputs = List.of(query, key, value);
+          List<NDArray> inputs = withCleanPadding(query, key, value, mask);
           List<NDArray> matrices =
               weights.size() == 1
                   ? weights.getFirst().data().chunk(0, ROLES.size())
@@ -118,6 +135,26 @@ public final class MultiHeadAttention extends Layer {
               Attention.scaledDotProduct(projected[0], projected[1], projected[2], mask, rate());
           return joinHeads(attended, query.shape());
         });
+  }
+
+  @SuppressWarnings("ReferenceEquality") // One array in two roles has one padding.
+  private List<NDArray> withCleanPadding(
+      NDArray query, NDArray key, NDArray value, AttentionMask mask) {
+    if (mask.equals(AttentionMask.none()) || query.size() + key.size() == 0) {
+      return List.of(query, key, value);
+    }
+    PaddedRows padding = padding(query, key, mask);
+    NDArray keys = padding.ofKeys(key);
+    return List.of(
+        query == key ? keys : padding.ofQueries(query),
+        keys,
+        value == key ? keys : padding.ofKeys(value));
+  }
+
+  private PaddedRows padding(NDArray query, NDArray key, AttentionMask mask) {
+    int time = batchMajor ? 1 : 0;
+    return new PaddedRows(
+        mask, Shape.of(query.size(1 - time), heads, query.size(time), key.size(time)), batchMajor);
   }
 
   private double rate() {

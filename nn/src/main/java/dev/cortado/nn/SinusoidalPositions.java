@@ -41,6 +41,9 @@ public final class SinusoidalPositions extends UnaryLayer {
       throw Arguments.invalid(label(), "the input", x.dtype() + " " + x.shape(), expected);
     }
     Arguments.atLeast(label(), "the first position", first, 0);
+    if (x.size() == 0) {
+      return x.copy();
+    }
     return Scopes.keeping(
         () -> {
           NDArray codes = codes(x, first).to(x.dtype());

@@ -49,7 +49,11 @@ public final class TransformerDecoderLayer extends TransformerLayer {
     Arguments.notNull(label(), "memoryMask", memoryMask);
     return Scopes.keeping(
         () -> {
-          NDArray mixed = residual(x, selfNorm, h -> selfAttention.forward(h, mask));
+          NDArray mixed =
+              residual(
+                  selfAttention.withCleanPadding(x, mask),
+                  selfNorm,
+                  h -> selfAttention.attendToSelf(h, mask));
           NDArray informed =
               residual(
                   mixed, memoryNorm, h -> memoryAttention.forward(h, memory, memory, memoryMask));

@@ -40,7 +40,11 @@ public final class TransformerEncoderLayer extends TransformerLayer {
     Arguments.notNull(label(), "mask", mask);
     return Scopes.keeping(
         () -> {
-          NDArray mixed = residual(x, attentionNorm, h -> attention.forward(h, mask));
+          NDArray mixed =
+              residual(
+                  attention.withCleanPadding(x, mask),
+                  attentionNorm,
+                  h -> attention.attendToSelf(h, mask));
           return residual(mixed, feedForwardNorm, h -> feedForward(h, expand, contract));
         });
   }

@@ -88,8 +88,8 @@ public final class Unroller extends Layer {
 
   private static Cell.Result unroll(
       Cell cell, NDArray x, @Nullable NDArray lengths, Cell.State initial) {
-    if (x.size(0) == 0) {
-      Shape shape = Shape.of(0, x.size(1), cell.outputSize());
+    if (x.size() == 0) {
+      Shape shape = Shape.of(x.size(0), x.size(1), cell.outputSize());
       return Cell.Result.of(NDArray.zeros(shape, x.dtype(), x.device()), initial);
     }
     NDArray column = lengths == null ? null : lengths.to(x.device()).unsqueeze(1);

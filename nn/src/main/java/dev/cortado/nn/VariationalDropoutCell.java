@@ -51,6 +51,7 @@ public final class VariationalDropoutCell extends Cell {
   private final class Mask {
     private final double probability;
     private @Nullable NDArray factors;
+    private @Nullable NDArray dropped;
 
     Mask(double probability) {
       this.probability = probability;
@@ -60,10 +61,11 @@ public final class VariationalDropoutCell extends Cell {
       if (!isTraining() || probability == 0) {
         return x;
       }
-      if (factors == null) {
+      if (factors == null || dropped == null) {
         factors = dropoutMask(x, probability);
+        dropped = factors.eq(0);
       }
-      return x.mul(factors);
+      return x.maskedFill(dropped, 0).mul(factors);
     }
   }
 }

@@ -12,6 +12,7 @@ import dev.cortado.internal.check.Arguments;
 import dev.cortado.internal.check.Errors;
 import dev.cortado.internal.kernel.Shapes;
 import dev.cortado.internal.op.Operator;
+import dev.cortado.ops.internal.attention.AttentionCall;
 import dev.cortado.ops.internal.attention.AttentionOperator.Settings;
 import dev.cortado.ops.internal.random.DropoutOperators;
 import dev.cortado.ops.internal.random.ThreadGenerator;
@@ -26,7 +27,8 @@ import org.jspecify.annotations.Nullable;
  *
  * <p>The query is (..., L, E), the key (..., S, E), the value (..., S, V) and the result (..., L,
  * V). All have one float type, and their leading axes broadcast. A query that may attend to no key
- * gives 0.
+ * gives 0. What is hidden or dropped reaches no result and no gradient, even if it is NaN or
+ * infinite, and nor does a query whose result gets a gradient of 0.
  */
 public final class Attention {
   private Attention() {}
@@ -94,7 +96,10 @@ public final class Attention {
     return Scopes.keeping(
         () -> {
           List<NDArray> inputs = new ArrayList<>(arrays);
-          Optional<NDArray> array = Errors.naming(operator.name(), () -> mask.toArray(key, device));
+          Optional<NDArray> array =
+              Errors.naming(
+                  operator.name(),
+                  () -> mask.toArray(key, () -> AttentionCall.scoresOf(arrays), device));
           array.ifPresent(inputs::add);
           if (rate > 0) {
             inputs.add(ThreadGenerator.nextKey(device));

@@ -5,10 +5,14 @@ import dev.cortado.DType;
 import dev.cortado.Device;
 import dev.cortado.NDArray;
 import dev.cortado.Shape;
+import dev.cortado.internal.array.Scopes;
 import dev.cortado.internal.check.Arguments;
+import dev.cortado.internal.check.Errors;
 import dev.cortado.ops.internal.attention.Masks;
 import java.util.List;
 import java.util.Optional;
+import java.util.function.Supplier;
+import java.util.function.UnaryOperator;
 import java.util.stream.Stream;
 
 /**
@@ -55,7 +59,11 @@ public final class AttentionMask {
     return new AttentionMask(false, List.of(mask), List.of());
   }
 
-  /** Hides the padding of keys (N, ..., S, E), given int32 or int64 lengths (N) from 0 to S. */
+  /**
+   * Hides the padding of keys (N, ..., S, E), given int32 or int64 lengths (N) from 0 to S. The
+   * lengths broadcast as the keys do: one may serve all samples, and samples that share their keys
+   * may each have their own.
+   */
   public static AttentionMask ofLengths(NDArray lengths) {
     Arguments.notNull("AttentionMask.ofLengths", "lengths", lengths);
     return new AttentionMask(false, List.of(), List.of(lengths));
@@ -68,10 +76,44 @@ public final class AttentionMask {
         causal || other.causal, join(arrays, other.arrays), join(lengths, other.lengths));
   }
 
+  /**
+   * Tells which keys no query may attend to, as bools (..., 1, S) for scores (..., L, S). A layer
+   * that projects its keys uses this to keep NaN in their padding out of its weights' gradients.
+   */
+  public NDArray unseenKeys(Shape scores, Device device) {
+    return summarise(
+        "AttentionMask.unseenKeys",
+        scores,
+        device,
+        array -> Masks.unseenKeys(array, causal, scores));
+  }
+
+  /** Tells which queries may attend to no key, as bools (..., L, 1) for scores (..., L, S). */
+  public NDArray blindQueries(Shape scores, Device device) {
+    return summarise(
+        "AttentionMask.blindQueries",
+        scores,
+        device,
+        array -> Masks.blindQueries(array, causal, scores));
+  }
+
+  private NDArray summarise(
+      String call, Shape scores, Device device, UnaryOperator<NDArray> summary) {
+    Arguments.notNull(call, "scores", scores);
+    Arguments.notNull(call, "device", device);
+    Arguments.require(scores.rank() >= 2, call, "the scores' shape", scores, "(..., L, S)");
+    Supplier<NDArray> whole =
+        () ->
+            toArray(scores, () -> scores, device)
+                .orElseGet(() -> NDArray.ones(Shape.of(), DType.BOOL, device));
+    return Errors.naming(call, () -> Scopes.keeping(() -> summary.apply(whole.get())));
+  }
+
   /** Returns all but the causal part as one array, unless there is nothing else. */
-  Optional<NDArray> toArray(Shape key, Device device) {
+  Optional<NDArray> toArray(Shape key, Supplier<Shape> scores, Device device) {
     return Stream.concat(
-            arrays.stream(), lengths.stream().map(each -> Masks.ofLengths(each, key, device)))
+            arrays.stream(),
+            lengths.stream().map(each -> Masks.ofLengths(each, key, scores.get(), device)))
         .reduce(Masks::both);
   }
 

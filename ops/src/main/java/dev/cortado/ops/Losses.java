@@ -31,6 +31,9 @@ import org.jspecify.annotations.Nullable;
  * <p>Where a loss compares single numbers, each element is a sample, and the target must have the
  * prediction's shape: it is never broadcast. Classes and vectors lie along the last axis. A result
  * is a new float array, whose shape is that of the samples.
+ *
+ * <p>A sample whose loss gets a gradient of 0, as after {@code maskedFill}, passes on 0 even if it
+ * holds NaN or an infinity.
  */
 public final class Losses {
   private Losses() {}

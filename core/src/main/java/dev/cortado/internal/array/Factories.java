@@ -109,7 +109,7 @@ public final class Factories {
    * Returns a Java number as the other operand of an array, with all the precision that it can use.
    */
   public static NDArray literal(double value, NDArray partner) {
-    DType type = partner.dtype() == DType.FLOAT64 ? DType.FLOAT64 : DType.FLOAT32;
+    DType type = partner.dtype().isFloat() ? Types.computed(partner.dtype()) : DType.FLOAT64;
     return scalar(value, type, partner.device()).asLiteral();
   }
 

@@ -25,7 +25,8 @@ public final class Promotion {
         best = say;
       }
     }
-    return common;
+    // A Java double keeps all its digits beside an integer array, but the result is float32.
+    return best == 3 * kind(DType.FLOAT64) + LITERAL ? DType.FLOAT32 : common;
   }
 
   private static int say(NDArray array) {

@@ -3,6 +3,7 @@ package dev.cortado.internal.cpu;
 import dev.cortado.Shape;
 import dev.cortado.internal.cpu.emit.Raw;
 import dev.cortado.internal.kernel.AttentionKernel;
+import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.function.Function;
 
 /** Shares attention among threads: by heads, and by blocks of a head where heads are too few. */
@@ -11,20 +12,32 @@ final class Attention {
   interface Worker {
     /** Does one part of a head: the blocks whose number leaves this remainder. */
     void run(long head, int part, int parts);
+
+    /** Tells whether all results so far were finite. */
+    boolean stayedFinite();
   }
 
   private Attention() {}
 
+  /** Any NaN or infinity may have come from what is hidden, so it calls for a careful run. */
   static void run(AttentionKernel kernel) {
-    switch (kernel) {
-      case AttentionKernel.Forward forward ->
-          run(forward.problem(), memory -> new AttentionForward(forward.problem(), memory));
-      case AttentionKernel.Backward backward ->
-          run(backward.problem(), memory -> new AttentionBackward(backward, memory));
+    if (!run(kernel, false)) {
+      run(kernel, true);
     }
   }
 
-  private static void run(AttentionKernel.Problem problem, Function<Carving, Worker> workers) {
+  private static boolean run(AttentionKernel kernel, boolean careful) {
+    return switch (kernel) {
+      case AttentionKernel.Forward forward ->
+          run(
+              forward.problem(),
+              memory -> new AttentionForward(forward.problem(), careful, memory));
+      case AttentionKernel.Backward backward ->
+          run(backward.problem(), memory -> new AttentionBackward(backward, careful, memory));
+    };
+  }
+
+  private static boolean run(AttentionKernel.Problem problem, Function<Carving, Worker> workers) {
     Shape output = problem.output().shape();
     Shape key = problem.key().shape();
     long heads = output.size() / output.size(-1) / output.size(-2);
@@ -38,6 +51,7 @@ final class Attention {
     int parts = Math.clamp(Workers.threadsFor(cost) / heads, 1, (int) Math.min(blocks, 1 << 16));
     Carving measure = new Carving(0);
     var _ = workers.apply(measure);
+    AtomicBoolean finite = new AtomicBoolean(true);
     Ranges.run(
         heads * parts,
         cost,
@@ -49,6 +63,10 @@ final class Attention {
           for (long item = from; item < to; item++) {
             worker.run(item / parts, (int) (item % parts), parts);
           }
+          if (!worker.stayedFinite()) {
+            finite.set(false);
+          }
         });
+    return finite.get();
   }
 }

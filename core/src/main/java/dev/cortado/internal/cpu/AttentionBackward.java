@@ -23,6 +23,10 @@ final class AttentionBackward implements Attention.Worker {
 
   private final Matrix keySums;
   private final Matrix valueSums;
+  private final FiniteCheck check;
+
+  /** Is null on the fast path. */
+  private final @Nullable LivePairs pairs;
 
   /** The gradient of a block's probabilities, and then of its scores. */
   private final Matrix slopes;
@@ -38,10 +42,12 @@ final class AttentionBackward implements Attention.Worker {
   private final long inverse;
   private final long expected;
 
-  AttentionBackward(AttentionKernel.Backward kernel, Carving memory) {
+  AttentionBackward(AttentionKernel.Backward kernel, boolean careful, Carving memory) {
     this.kernel = kernel;
     blocks = new ScoreBlocks(kernel.problem(), memory);
     dropout = BlockDropout.of(kernel.problem(), blocks, memory);
+    check = new FiniteCheck(memory, blocks.type, blocks.keySize);
+    pairs = careful ? new LivePairs(blocks, memory) : null;
     DType type = blocks.type;
     AttentionSweeps sweeps = new AttentionSweeps(type);
     differentiate = sweeps.gradients();
@@ -73,6 +79,8 @@ final class AttentionBackward implements Attention.Worker {
     }
     for (long key = (long) part * KEYS; key < blocks.keyCount; key += (long) parts * KEYS) {
       long count = Math.min(KEYS, blocks.keyCount - key);
+      // What spoils the gradient of a value or of the mask shows in that of a key or a query.
+      check.add(keySums.from(key, 0), count, blocks.keySize);
       Matrix keyGradient = blocks.of(kernel.keyGradient()).from(key, 0);
       Matrix valueGradient = blocks.of(kernel.valueGradient()).from(key, 0);
       BlockCopies.scale(keySums.from(key, 0), blocks.scale, keyGradient, count, blocks.keySize);
@@ -80,10 +88,18 @@ final class AttentionBackward implements Attention.Worker {
     }
   }
 
+  @Override
+  public boolean stayedFinite() {
+    return check.passed();
+  }
+
   private void load(long first, int queries) {
     AttentionKernel.Problem problem = kernel.problem();
     blocks.copy(
         blocks.of(kernel.outputGradient()).from(first, 0), incoming, queries, blocks.valueSize);
+    if (pairs != null) {
+      pairs.ignoreIdleQueries(incoming, queries);
+    }
     incoming.copyTo(incomingColumns.transposed(), queries, blocks.valueSize);
     Matrix statistics = blocks.of(problem.statistics());
     Raw.copy(statistics.at(0, first), greatest, (long) queries * blocks.type.bytes());
@@ -107,30 +123,37 @@ final class AttentionBackward implements Attention.Worker {
       int keys = (int) Math.min(KEYS, blocks.visibleKeys() - key);
       boolean ownsKeys = key / KEYS % parts == part;
       if (ownsQueries || ownsKeys) {
-        differentiate(key, keys, transposed);
+        differentiate(key, keys, queries, transposed);
       }
       if (ownsQueries) {
         addToQueries(first, queries, key, keys);
       }
       if (ownsKeys) {
-        addProduct(
-            blocks.scores, incoming, valueSums.from(key, 0), keys, queries, blocks.valueSize);
-        addProduct(slopes, blocks.queryRows, keySums.from(key, 0), keys, queries, blocks.keySize);
+        addToKeys(queries, key, keys);
       }
     }
     if (ownsQueries) {
+      check.add(querySums, queries, blocks.keySize);
       blocks.copy(
           querySums, blocks.of(kernel.queryGradient()).from(first, 0), queries, blocks.keySize);
     }
   }
 
   /** Leaves the probabilities, after dropout, in place of the scores. */
-  private void differentiate(long firstKey, int keys, Panels incomingTransposed) {
-    blocks.compute(firstKey, keys);
+  private void differentiate(long firstKey, int keys, int queries, Panels incomingTransposed) {
+    if (pairs == null) {
+      blocks.compute(firstKey, keys);
+    } else {
+      pairs.start(firstKey, keys, queries);
+    }
     incomingTransposed.multiply(keys, blocks.values.from(firstKey, 0), blocks.zeros, slopes);
     if (dropout != null) {
       dropout.draw(firstKey, keys);
-      dropout.apply(slopes, keys);
+      if (pairs == null) {
+        dropout.apply(slopes, keys);
+      } else {
+        dropout.applyCarefully(slopes, keys);
+      }
     }
     long p = blocks.scores.address();
     long g = slopes.address();
@@ -141,13 +164,34 @@ final class AttentionBackward implements Attention.Worker {
   }
 
   private void addToQueries(long first, int queries, long firstKey, int keys) {
-    blocks
-        .rightSide(blocks.keys.from(firstKey, 0), keys, blocks.keySize)
-        .multiply(queries, slopes.transposed(), firstKey > 0 ? querySums : blocks.zeros, querySums);
+    Matrix rows = blocks.keys.from(firstKey, 0);
+    Matrix addend = firstKey > 0 ? querySums : blocks.zeros;
+    if (pairs == null) {
+      blocks
+          .rightSide(rows, keys, blocks.keySize)
+          .multiply(queries, slopes.transposed(), addend, querySums);
+    } else {
+      pairs.addToQueries(slopes, rows, blocks.keySize, addend, querySums);
+    }
     View maskGradient = kernel.maskGradient();
     if (maskGradient != null) {
       slopes.copyTo(blocks.of(maskGradient).from(first, firstKey).transposed(), keys, queries);
     }
+  }
+
+  private void addToKeys(int queries, long firstKey, int keys) {
+    Matrix ofKeys = keySums.from(firstKey, 0);
+    Matrix ofValues = valueSums.from(firstKey, 0);
+    if (pairs == null) {
+      addProduct(blocks.scores, incoming, ofValues, keys, queries, blocks.valueSize);
+      addProduct(slopes, blocks.queryRows, ofKeys, keys, queries, blocks.keySize);
+      return;
+    }
+    pairs.addToKeys(slopes, blocks.queryRows, blocks.keySize, ofKeys);
+    if (dropout != null) {
+      pairs.drop(dropout.factors);
+    }
+    pairs.addToKeys(blocks.scores, incoming, blocks.valueSize, ofValues);
   }
 
   private void addProduct(Matrix a, Matrix b, Matrix sums, int rows, int depth, long columns) {

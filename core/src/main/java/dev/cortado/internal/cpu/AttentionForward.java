@@ -21,6 +21,10 @@ final class AttentionForward implements Attention.Worker {
   private final Sweep exponentiate;
   private final Sweep addUp;
   private final Matrix sums;
+  private final FiniteCheck check;
+
+  /** Is null on the fast path. */
+  private final @Nullable LivePairs pairs;
 
   // One value for each query.
   private final Reals greatest;
@@ -30,10 +34,12 @@ final class AttentionForward implements Attention.Worker {
   private final long shrink;
   private final long inverse;
 
-  AttentionForward(AttentionKernel.Problem problem, Carving memory) {
+  AttentionForward(AttentionKernel.Problem problem, boolean careful, Carving memory) {
     this.problem = problem;
     blocks = new ScoreBlocks(problem, memory);
     dropout = BlockDropout.of(problem, blocks, memory);
+    check = new FiniteCheck(memory, blocks.type, blocks.valueSize);
+    pairs = careful ? new LivePairs(blocks, memory) : null;
     DType type = blocks.type;
     AttentionSweeps sweeps = new AttentionSweeps(type);
     findGreatest = sweeps.greatest();
@@ -57,6 +63,11 @@ final class AttentionForward implements Attention.Worker {
     }
   }
 
+  @Override
+  public boolean stayedFinite() {
+    return check.passed();
+  }
+
   private void attend(long first, int queries) {
     // Starting from a finite number gives masked scores an exponential of 0, never NaN.
     double lowest = blocks.type == DType.FLOAT64 ? -Double.MAX_VALUE : -Float.MAX_VALUE;
@@ -69,6 +80,7 @@ final class AttentionForward implements Attention.Worker {
       addBlock(key, (int) Math.min(KEYS, blocks.visibleKeys() - key), queries);
       Raw.copy(newGreatest, greatest.address(), bytes);
     }
+    check.add(sums, queries, blocks.valueSize);
     Matrix output = blocks.of(problem.output()).from(first, 0);
     BlockCopies.scale(sums, perRow(inverse), output, queries, blocks.valueSize);
     Matrix statistics = blocks.of(problem.statistics());
@@ -78,7 +90,11 @@ final class AttentionForward implements Attention.Worker {
 
   private void addBlock(long firstKey, int keys, int queries) {
     long scores = blocks.scores.address();
-    blocks.compute(firstKey, keys);
+    if (pairs == null) {
+      blocks.compute(firstKey, keys);
+    } else {
+      pairs.start(firstKey, keys, queries);
+    }
     blocks.sweep(findGreatest, keys, scores, greatest.address(), newGreatest);
     blocks.sweep(
         exponentiate, keys, scores, newGreatest, blocks.zeros.address(), scores, blockTotal);
@@ -87,13 +103,22 @@ final class AttentionForward implements Attention.Worker {
     if (dropout != null) {
       dropout.draw(firstKey, keys);
       dropout.apply(blocks.scores, keys);
+      if (pairs != null) {
+        pairs.drop(dropout.factors);
+      }
     }
     if (firstKey > 0) {
       BlockCopies.scale(sums, perRow(shrink), sums, queries, blocks.valueSize);
     }
-    blocks
-        .rightSide(blocks.values.from(firstKey, 0), keys, blocks.valueSize)
-        .multiply(queries, blocks.scores.transposed(), firstKey > 0 ? sums : blocks.zeros, sums);
+    Matrix values = blocks.values.from(firstKey, 0);
+    Matrix addend = firstKey > 0 ? sums : blocks.zeros;
+    if (pairs == null) {
+      blocks
+          .rightSide(values, keys, blocks.valueSize)
+          .multiply(queries, blocks.scores.transposed(), addend, sums);
+    } else {
+      pairs.addToQueries(blocks.scores, values, blocks.valueSize, addend, sums);
+    }
   }
 
   private Matrix perRow(long vector) {

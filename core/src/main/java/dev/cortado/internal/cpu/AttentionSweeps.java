@@ -58,6 +58,17 @@ record AttentionSweeps(DType type) {
         "products", d -> d.store(d.input(ELEMENT, type).mul(d.input(ELEMENT, type)), type));
   }
 
+  /** A matrix, factors: their elements' products, which are 0 wherever the factor is. */
+  Sweep keptProducts() {
+    return sweep(
+        "kept products",
+        d -> {
+          Expr value = d.input(ELEMENT, type);
+          Expr factor = d.input(ELEMENT, type);
+          d.store(factor.eq(0).select(factor, value.mul(factor)), type);
+        });
+  }
+
   /** Two matrices, zeros: the sums of their elements' products. */
   Sweep dot() {
     return sweep(

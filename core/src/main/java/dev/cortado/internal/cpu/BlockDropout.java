@@ -9,10 +9,13 @@ import org.jspecify.annotations.Nullable;
 
 /** Dropout on blocks of attention. Each direction draws the factors, so none is stored. */
 final class BlockDropout {
+  /** The factors that were drawn last. */
+  final Matrix factors;
+
   private final ScoreBlocks blocks;
   private final RowKernel kernel;
   private final Sweep products;
-  private final Matrix factors;
+
   private final long scratch;
 
   /** The arguments, a row of factors and its position. */
@@ -42,6 +45,12 @@ final class BlockDropout {
       operands[operands.length - 1] = blocks.position(firstKey + row);
       kernel.run(operands, blocks.columns(), scratch);
     }
+  }
+
+  /** As {@link #apply}, but what is dropped becomes 0 even if it is not finite. */
+  void applyCarefully(Matrix block, int count) {
+    Sweep sweep = new AttentionSweeps(blocks.type).keptProducts();
+    blocks.sweep(sweep, count, block.address(), factors.address(), block.address());
   }
 
   /** Multiplies a block by the factors that were drawn last. */

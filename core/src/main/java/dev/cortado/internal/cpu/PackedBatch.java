@@ -15,17 +15,18 @@ final class PackedBatch {
   private final int[] order;
   private final int paddedSteps;
 
-  /** The first row of each step, and at the end the number of rows. */
+  /** The first row of each step of the longest sample, and at the end the number of rows. */
   private final long[] firstRows;
 
   PackedBatch(View lengthsView, long paddedSteps) {
     lengths = Lengths.read(lengthsView, "length", paddedSteps, "the number of steps");
     order = Lengths.longestFirst(lengths);
-    this.paddedSteps = (int) paddedSteps;
-    firstRows = new long[this.paddedSteps + 1];
+    this.paddedSteps = lengths.length == 0 ? 0 : (int) paddedSteps;
+    int longest = lengths.length == 0 ? 0 : length(0);
+    firstRows = new long[longest + 1];
     int running = lengths.length;
-    for (int step = 0; step < this.paddedSteps; step++) {
-      while (running > 0 && length(running - 1) <= step) {
+    for (int step = 0; step < longest; step++) {
+      while (length(running - 1) <= step) {
         running--;
       }
       firstRows[step + 1] = firstRows[step] + running;
@@ -37,7 +38,7 @@ final class PackedBatch {
   }
 
   long rows() {
-    return firstRows[paddedSteps];
+    return firstRows[firstRows.length - 1];
   }
 
   /** Tells whether some sample is short. If none is, each one's rank is its place. */
@@ -55,7 +56,7 @@ final class PackedBatch {
 
   /** Returns how many samples have a frame at a step. */
   int running(int step) {
-    return (int) (firstRows[step + 1] - firstRows[step]);
+    return step < firstRows.length - 1 ? (int) (firstRows[step + 1] - firstRows[step]) : 0;
   }
 
   long row(int step, int rank) {

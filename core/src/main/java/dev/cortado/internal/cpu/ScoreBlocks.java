@@ -108,12 +108,9 @@ final class ScoreBlocks {
 
   /** Sets the masked scores of some keys. */
   void compute(long firstKey, int count) {
-    View mask = problem.mask();
-    if (mask != null) {
-      startFromMask(of(mask).from(firstQuery, firstKey), count);
-    }
+    copyMask(firstKey, count, scores);
     rightSide(queryColumns, keySize, queries)
-        .multiply(count, keys.from(firstKey, 0), mask == null ? zeros : scores, scores);
+        .multiply(count, keys.from(firstKey, 0), problem.mask() == null ? zeros : scores, scores);
     for (int row = 0; problem.causal() && row < count; row++) {
       long earlier = firstKey + row - firstQuery;
       if (earlier > 0) {
@@ -122,12 +119,18 @@ final class ScoreBlocks {
     }
   }
 
-  private void startFromMask(Matrix mask, int count) {
+  /** Sets a block to what the mask, if there is one, adds to the scores of some keys. */
+  void copyMask(long firstKey, int count, Matrix block) {
+    View whole = problem.mask();
+    if (whole == null) {
+      return;
+    }
+    Matrix mask = of(whole).from(firstQuery, firstKey);
     if (mask.rowStride() == 0) {
-      BlockCopies.addend(mask.transposed(), scores, count, columns());
+      BlockCopies.addend(mask.transposed(), block, count, columns());
     } else {
       BlockCopies.addend(mask, maskRows, queries, count);
-      maskRows.copyTo(scores.transposed(), queries, count);
+      maskRows.copyTo(block.transposed(), queries, count);
     }
   }
 

@@ -252,6 +252,17 @@ public final class Expr implements ExprFunctions {
     return real().apply(Opcode.FMA, factor, addend);
   }
 
+  /** Multiplies, except that 0 times NaN or an infinity is 0. */
+  public Expr mulAbsorbing(Expr other) {
+    Expr product = mul(other);
+    return eq(0).or(other.eq(0)).and(product.isNaN()).select(constant(0), product);
+  }
+
+  /** Returns 0 where this is NaN and a factor of it is 0, and this value elsewhere. */
+  public Expr absorbedBy(Expr factor) {
+    return factor.eq(0).and(isNaN()).select(constant(0), this);
+  }
+
   /** Returns 0 where the magnitude is below the bound, and this value elsewhere; NaN stays. */
   public Expr flushBelow(double bound) {
     return abs().lt(bound).select(constant(0), this);

@@ -20,10 +20,18 @@ public final class Tangents {
    */
   public static Program of(Program program, int input, DType factor) {
     return PROGRAMS.get(
-        List.of(program, input, factor), builder -> build(builder, program, input, factor));
+        List.of(program, input, factor), builder -> build(builder, program, input, factor, false));
   }
 
-  private static void build(ProgramBuilder builder, Program program, int input, DType factor) {
+  /** As {@link #of}, but a factor of 0, here or in the program, cancels what is not finite. */
+  public static Program absorbing(Program program, int input, DType factor) {
+    return PROGRAMS.get(
+        List.of(program, input, factor, "absorbing"),
+        builder -> build(builder, program, input, factor, true));
+  }
+
+  private static void build(
+      ProgramBuilder builder, Program program, int input, DType factor, boolean absorbing) {
     List<Expr> arguments = program.inputs().stream().map(builder::input).toList();
     DType type = Types.computed(program.inputs().get(input));
     Expr seed = builder.input(factor).cast(type);
@@ -44,14 +52,19 @@ public final class Tangents {
       } else if (value.type().isFloat()) {
         for (int i = 0; i < operands.size(); i++) {
           Expr moved = tangents.get(step.operand(i));
-          tangent = add(tangent, moved == null ? null : part(step, operands, value, i, moved));
+          Expr part = moved == null ? null : part(step, operands, value, i, moved);
+          if (absorbing && part != null && step.opcode() == Opcode.MUL) {
+            part = part.absorbedBy(operands.get(1 - i));
+          }
+          tangent = add(tangent, part);
         }
       }
       values.add(value);
       tangents.add(tangent);
     }
     Expr result = tangents.get(program.outputs().getFirst().value());
-    builder.output(result == null ? seed.constant(0) : result, type);
+    builder.output(
+        result == null ? seed.constant(0) : absorbing ? result.absorbedBy(seed) : result, type);
   }
 
   /** Returns how far a result y moves when operand i moves by d. */

@@ -6,7 +6,9 @@ import org.jspecify.annotations.Nullable;
 
 /**
  * Scaled dot-product attention that never stores the scores. All views have the same leading axes,
- * and there is at least one key and one element of output.
+ * and there is at least one key and one element of output. A key that is hidden from a query, a
+ * value that is dropped and a query whose output has a gradient of 0 add nothing to any sum,
+ * whatever they hold.
  */
 public sealed interface AttentionKernel extends Kernel {
   /**

@@ -132,6 +132,9 @@ public final class AxisOperators {
   /** Adds windows up where they came from. */
   private static NDArray fold(NDArray gradient, Shape shape, Windows windows) {
     int axis = Shapes.axis(windows.axis, shape);
+    if (shape.size() == 0) {
+      return gradient.reshape(shape);
+    }
     NDArray indices =
         Factories.arange(shape.size(axis), gradient.device()).unfold(0, windows.size, windows.step);
     return IndexOperators.takeGradient(shape, axis, indices, gradient.moveAxis(-1, axis + 1));

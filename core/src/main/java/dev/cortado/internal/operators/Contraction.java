@@ -40,7 +40,8 @@ final class Contraction {
     for (int i = 0; i < operands.length; i++) {
       contraction.terms.add(simplify(operands[i].to(working), equation.inputs().get(i)));
     }
-    return contraction.run().to(type);
+    Shape shape = contraction.shapeOf(contraction.output);
+    return (shape.size() == 0 ? contraction.nothing().reshape(shape) : contraction.run()).to(type);
   }
 
   /** Takes the diagonal of each repeated label, and drops axes of size 1, which only broadcast. */
@@ -57,6 +58,14 @@ final class Contraction {
     }
     Shape shape = array.shape();
     return new Term(array.squeeze(), only(labels, label -> shape.size(labels.indexOf(label)) != 1));
+  }
+
+  /**
+   * Returns an empty vector that depends on every term, so that each gets its gradient of zeros.
+   */
+  private NDArray nothing() {
+    return NDArray.concat(
+        terms.stream().map(term -> term.array.unsqueeze(0).slice(0, 0, 0).reshape(0)).toList(), 0);
   }
 
   private NDArray run() {

@@ -105,6 +105,9 @@ public final class DiagonalOperators {
   private static NDArray triangle(NDArray x, long offset, boolean lower) {
     long rows = x.size(-2);
     long columns = x.size(-1);
+    if (x.size() == 0) {
+      return x;
+    }
     NDArray edge =
         Factories.arange(rows, x.device()).add(Math.clamp(offset, -rows, columns)).unsqueeze(1);
     NDArray column = Factories.arange(columns, x.device());

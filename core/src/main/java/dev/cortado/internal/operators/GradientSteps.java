@@ -33,7 +33,7 @@ public final class GradientSteps {
             return g -> {
               NDArray[] operands = new NDArray[saved.size() + 1];
               Arrays.setAll(operands, i -> i < saved.size() ? saved.get(i).get() : g);
-              return map(Tangents.of(call.attributes(), input, g.dtype()), operands);
+              return map(Tangents.absorbing(call.attributes(), input, g.dtype()), operands);
             };
           });
 

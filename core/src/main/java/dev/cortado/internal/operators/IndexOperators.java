@@ -3,6 +3,7 @@ package dev.cortado.internal.operators;
 import static dev.cortado.internal.op.Precision.FOLLOW;
 
 import dev.cortado.CortadoException;
+import dev.cortado.DType;
 import dev.cortado.Device;
 import dev.cortado.NDArray;
 import dev.cortado.Shape;
@@ -117,8 +118,14 @@ public final class IndexOperators {
     return along(indices, shape, axis).broadcastTo(Shapes.withSize(shape, axis, indices.size()));
   }
 
-  /** Returns each element's index on one axis of a shape, with size 1 on the others. */
+  /**
+   * Returns each element's index on one axis of a shape, with size 1 on the others. An empty shape
+   * has no elements, so its axis, which may be huge, is not counted off.
+   */
   public static NDArray positions(Shape shape, int axis, Device device) {
+    if (shape.size() == 0) {
+      return Factories.scalar(0, DType.INT64, device).broadcastTo(shape);
+    }
     return along(Factories.arange(shape.size(axis), device), shape, axis);
   }
 

@@ -6,6 +6,8 @@ import dev.cortado.CortadoException;
 import dev.cortado.DType;
 import dev.cortado.NDArray;
 import dev.cortado.internal.array.Factories;
+import dev.cortado.internal.array.Scopes;
+import dev.cortado.internal.ir.Scalars;
 import dev.cortado.internal.op.None;
 import dev.cortado.internal.op.Operator;
 import java.util.Arrays;
@@ -48,6 +50,47 @@ public final class Literals {
     return applyAndRelease(operator, 0, 1, Factories.literal(number, array), array);
   }
 
+  /** Compares with a number, which a float array rounds to its type if it lies within the range. */
+  public static NDArray compare(Operator<None> comparison, NDArray array, double number) {
+    double rounded = rounded(number, array.dtype());
+    if (rounded == number || (rounded != 0 && !Double.isInfinite(rounded))) {
+      return apply(comparison, array, number);
+    }
+    return Scopes.keeping(() -> apply(comparison, array.detach().to(DType.FLOAT64), number));
+  }
+
+  /** Compares exactly. */
+  public static NDArray compare(Operator<None> comparison, NDArray array, long number) {
+    double rounded = rounded((double) number, array.dtype());
+    if (!array.dtype().isFloat() || (Math.abs(rounded) < 0x1p63 && (long) rounded == number)) {
+      return apply(comparison, array, number);
+    }
+    NDArray exact = Factories.scalar(number, DType.INT64, array.device());
+    return applyAndRelease(comparison, 1, 2, array, exact);
+  }
+
+  private static double rounded(double number, DType type) {
+    return type.isFloat()
+        ? Scalars.real(Scalars.cast(Double.doubleToRawLongBits(number), DType.FLOAT64, type))
+        : number;
+  }
+
+  public static NDArray maximum(NDArray array, long number) {
+    checkBounds("maximum", array, number, 0);
+    return apply(MathOperators.MAXIMUM, array, number);
+  }
+
+  public static NDArray minimum(NDArray array, long number) {
+    checkBounds("minimum", array, 0, number);
+    return apply(MathOperators.MINIMUM, array, number);
+  }
+
+  /** Refuses a bound that would be every element of the result, but that the type cannot hold. */
+  private static void checkBounds(String call, NDArray array, long low, long high) {
+    Factories.checkFits(call, Math.max(0, low), array.dtype());
+    Factories.checkFits(call, Math.min(0, high), array.dtype());
+  }
+
   public static NDArray pow(NDArray array, double exponent) {
     return exponent == 2 && array.dtype().isFloat()
         ? MathOperators.SQUARE.apply(NONE, array)
@@ -61,6 +104,7 @@ public final class Literals {
   }
 
   public static NDArray clip(NDArray array, long low, long high) {
+    checkBounds("clip", array, Math.min(low, high), high);
     NDArray[] inputs = {array, Factories.literal(low, array), Factories.literal(high, array)};
     return applyAndRelease(MathOperators.CLIP, 1, 3, inputs);
   }

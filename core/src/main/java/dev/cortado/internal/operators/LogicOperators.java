@@ -8,33 +8,22 @@ import static dev.cortado.internal.operators.Typing.PREDICATE;
 import dev.cortado.internal.ir.Expr;
 import dev.cortado.internal.op.None;
 import dev.cortado.internal.op.Operator;
+import java.util.List;
 
 /** Comparisons, logic and selection. */
 public final class LogicOperators {
   public static final Operator<None> EQ =
-      binary("eq", PREDICATE, t -> t.a().eq(t.b()))
-          .summary("`a.eq(b)`: where `a == b`")
-          .noGradient();
+      Pointwise.comparison("eq", Expr::eq).summary("`a.eq(b)`: where `a == b`").noGradient();
   public static final Operator<None> NE =
-      binary("ne", PREDICATE, t -> t.a().ne(t.b()))
-          .summary("`a.ne(b)`: where `a != b`")
-          .noGradient();
+      Pointwise.comparison("ne", Expr::ne).summary("`a.ne(b)`: where `a != b`").noGradient();
   public static final Operator<None> LT =
-      binary("lt", PREDICATE, t -> t.a().lt(t.b()))
-          .summary("`a.lt(b)`: where `a < b`")
-          .noGradient();
+      Pointwise.comparison("lt", Expr::lt).summary("`a.lt(b)`: where `a < b`").noGradient();
   public static final Operator<None> LE =
-      binary("le", PREDICATE, t -> t.a().le(t.b()))
-          .summary("`a.le(b)`: where `a <= b`")
-          .noGradient();
+      Pointwise.comparison("le", Expr::le).summary("`a.le(b)`: where `a <= b`").noGradient();
   public static final Operator<None> GT =
-      binary("gt", PREDICATE, t -> t.a().gt(t.b()))
-          .summary("`a.gt(b)`: where `a > b`")
-          .noGradient();
+      Pointwise.comparison("gt", Expr::gt).summary("`a.gt(b)`: where `a > b`").noGradient();
   public static final Operator<None> GE =
-      binary("ge", PREDICATE, t -> t.a().ge(t.b()))
-          .summary("`a.ge(b)`: where `a >= b`")
-          .noGradient();
+      Pointwise.comparison("ge", Expr::ge).summary("`a.ge(b)`: where `a >= b`").noGradient();
   public static final Operator<None> AND =
       binary("and", BITS, t -> t.a().and(t.b()))
           .summary("`a.and(b)`: logical and of bools, or bitwise of integers")
@@ -73,6 +62,7 @@ public final class LogicOperators {
               Typing.REAL_PREDICATE,
               LogicOperators::isClose)
           .summary("`a.isClose(b, relative, absolute)`: where a is within a tolerance of b")
+          .keepingDigits(LogicOperators::isExactlyClose)
           .withSampleNumbers(0.5, 0.25)
           .noGradient();
 
@@ -102,6 +92,14 @@ public final class LogicOperators {
     Expr gap = t.a().sub(t.b()).abs();
     Expr allowed = t.b().abs().fma(t.c(), t.input(3));
     return t.a().eq(t.b()).or(gap.isFinite().and(gap.le(allowed)));
+  }
+
+  private static Expr isExactlyClose(List<Widened> in) {
+    Widened a = in.get(0);
+    Widened b = in.get(1);
+    Expr gap = a.minus(b).abs();
+    Expr allowed = b.value().abs().fma(in.get(2).value(), in.get(3).value());
+    return gap.isFinite().and(gap.le(allowed));
   }
 
   private static Expr nanToNum(Terms t) {

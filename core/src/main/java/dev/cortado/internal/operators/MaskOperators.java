@@ -115,20 +115,25 @@ public final class MaskOperators {
    * the number of runs that have ended by k.
    */
   private static NDArray repeatedPositions(NDArray counts) {
+    NDArray ends = checked(counts, counts.size()).cumsum(0);
+    long total = ends.size() == 0 ? 0 : ends.get(-1).toLongArray()[0];
+    NDArray ended = NDArray.zeros(Shape.of(total + 1), DType.INT64, counts.device());
+    ScatterOperators.addAt(ended, 0, ends, Factories.scalar(1, DType.INT64, counts.device()));
+    return ended.slice(0, 0, total).cumsum(0);
+  }
+
+  /** Checks counts of which this many are to be added up. */
+  private static NDArray checked(NDArray counts, long terms) {
     if (counts.size() > 0 && counts.dtype() != DType.BOOL) {
       // Within this bound, the counts add up without overflow.
-      long most = Long.MAX_VALUE / 16 / counts.size();
+      long most = Long.MAX_VALUE / 16 / terms;
       for (long count : NDArray.stack(List.of(counts.min(), counts.max()), 0).toLongArray()) {
         if (count < 0 || count > most) {
           throw new CortadoException("a count is " + count + "; expected 0 to " + most);
         }
       }
     }
-    NDArray ends = counts.cumsum(0);
-    long total = ends.size() == 0 ? 0 : ends.get(-1).toLongArray()[0];
-    NDArray ended = NDArray.zeros(Shape.of(total + 1), DType.INT64, counts.device());
-    ScatterOperators.addAt(ended, 0, ends, Factories.scalar(1, DType.INT64, counts.device()));
-    return ended.slice(0, 0, total).cumsum(0);
+    return counts;
   }
 
   private static NDArray nonzero(NDArray x) {
@@ -146,6 +151,12 @@ public final class MaskOperators {
           String.format(
               "the counts have shape %s; expected %s, one for each entry of axis %d of shape %s",
               given.shape(), entries, axis, x.shape()));
+    }
+    if (x.size() == 0 && entries.size() > 0) {
+      // Only the new size is wanted, and the counts may stand for far more positions than fit.
+      long total =
+          checked(given, entries.size()).sum().toLongArray()[0] * (entries.size() / given.size());
+      return x.reshape(Shapes.withSize(x.shape(), axis, total));
     }
     NDArray counts = given.to(x.device()).broadcastTo(entries);
     return x.take(axis, POSITIONS.apply(NONE, counts));

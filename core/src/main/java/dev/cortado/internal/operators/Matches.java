@@ -2,6 +2,7 @@ package dev.cortado.internal.operators;
 
 import dev.cortado.DType;
 import dev.cortado.NDArray;
+import dev.cortado.internal.array.Array;
 import dev.cortado.internal.array.Axes;
 import dev.cortado.internal.array.Factories;
 import dev.cortado.internal.array.Launch;
@@ -22,6 +23,9 @@ final class Matches {
 
   /** Returns the row-major index, within the axes, of the first value that is best or NaN. */
   static NDArray first(NDArray x, NDArray best, Axes axes) {
+    if (best.size() == 0) {
+      return Array.allocate(axes.resultShape(x.shape()), DType.INT64, x.device());
+    }
     boolean whole = axes.count(x.shape()) <= LONGEST_SEARCH;
     return Scopes.keeping(() -> whole ? search(x, best, axes) : searchHalves(x, best, axes));
   }

@@ -14,21 +14,25 @@ import dev.cortado.internal.op.Operator;
 public final class MathOperators {
   public static final Operator<None> ADD =
       binary("add", ANY, t -> t.a().add(t.b()))
+          .keepingDigits(in -> in.get(0).plus(in.get(1)))
           .summary("`a.add(b)`: the sum")
           .derivatives(Terms::g, Terms::g);
 
   public static final Operator<None> SUB =
       binary("sub", NUMBER, t -> t.a().sub(t.b()))
+          .keepingDigits(in -> in.get(0).minus(in.get(1)))
           .summary("`a.sub(b)`, `a.rsub(number)`: the difference")
           .derivatives(Terms::g, t -> t.g().neg());
 
   public static final Operator<None> MUL =
       binary("mul", ANY, t -> t.a().mul(t.b()))
+          .keepingDigits()
           .summary("`a.mul(b)`: the product")
           .derivatives(t -> t.g().mul(t.b()), t -> t.g().mul(t.a()));
 
   public static final Operator<None> DIV =
       binary("div", REAL, t -> t.a().div(t.b()))
+          .keepingDigits()
           .summary("`a.div(b)`, `a.rdiv(number)`: the quotient; integers give float32")
           .onPositiveSamples()
           .derivatives(t -> t.g().div(t.b()), t -> t.g().neg().mul(t.a().div(t.b()).div(t.b())));
@@ -38,6 +42,7 @@ public final class MathOperators {
               "pow",
               NUMBER,
               t -> t.a().type().isFloat() ? t.a().pow(t.b()) : wholePower(t.a(), t.b()))
+          .keepingDigits()
           .summary("`a.pow(b)`, `a.rpow(number)`: the power")
           .inFullPrecision()
           .onPositiveSamples()
@@ -110,6 +115,7 @@ public final class MathOperators {
 
   public static final Operator<None> LERP =
       Pointwise.of("lerp", "start, end, weight -> y", REAL, t -> lerp(t.a(), t.b(), t.c()))
+          .keepingDigits()
           .summary("`start.lerp(end, weight)`: start + weight (end - start)")
           .derivatives(
               t -> t.g().mul(t.c().constant(1).sub(t.c())),

@@ -141,7 +141,12 @@ public final class PadOperators {
 
   /** Looks up the margins alone, so that the bulk of the array is copied in rows. */
   private static NDArray repeat(NDArray x, List<Margin> margins, Source source) {
-    padded(x.shape(), margins);
+    Shape shape = padded(x.shape(), margins);
+    if (shape.size() == 0 && x.size() == 0) {
+      NDArray none = Factories.arange(0, x.device());
+      margins.forEach(margin -> source.indices(none, x.size(margin.axis), margin));
+      return x.reshape(shape);
+    }
     // All that can fail comes before anything is recorded.
     List<Ends> all = margins.stream().map(margin -> ends(x, margin, source)).toList();
     NDArray result = x;

@@ -4,6 +4,7 @@ import dev.cortado.CortadoException;
 import dev.cortado.DType;
 import dev.cortado.NDArray;
 import dev.cortado.Scope;
+import dev.cortado.internal.array.Array;
 import dev.cortado.internal.array.Launch;
 import dev.cortado.internal.array.Promotion;
 import dev.cortado.internal.ir.Expr;
@@ -25,6 +26,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.function.BiFunction;
+import java.util.function.BinaryOperator;
 import java.util.function.Consumer;
 import java.util.function.UnaryOperator;
 import org.jspecify.annotations.Nullable;
@@ -34,6 +36,11 @@ public final class Pointwise {
   /** A formula over an operator's {@link Terms}. */
   public interface Rule {
     Expr apply(Terms terms);
+  }
+
+  /** A formula over exact copies of the inputs, which gives a float64 or a bool. */
+  interface WideRule {
+    Expr apply(List<Widened> inputs);
   }
 
   /** A derivative's program, and the term behind each of its inputs. */
@@ -70,6 +77,8 @@ public final class Pointwise {
   private BiFunction<Samples<None>, long[], NDArray> sampler = Samples::normal;
   private Consumer<NDArray[]> check = _ -> {};
   private boolean samplesBroadcast = true;
+  private boolean absorbing;
+  private @Nullable WideRule wideFormula;
   private double[] sampleNumbers = {};
   private String summary = "";
 
@@ -98,9 +107,36 @@ public final class Pointwise {
     return this;
   }
 
+  /** Declares a comparison, which is exact between integers and floats. */
+  static Pointwise comparison(String name, BinaryOperator<Expr> test) {
+    return binary(name, Typing.PREDICATE, t -> test.apply(t.a(), t.b()))
+        .keepingDigits(
+            in -> test.apply(in.get(0).comparedWith(in.get(1)), in.get(1).comparedWith(in.get(0))));
+  }
+
+  /**
+   * Computes in float64 where an integer would lose digits as a float32, and rounds only the
+   * result.
+   */
+  Pointwise keepingDigits() {
+    return keepingDigits(in -> formula.apply(new Terms(i -> in.get(i).value())));
+  }
+
+  /** The same, with a formula that also uses what an int64 loses as a float64. */
+  Pointwise keepingDigits(WideRule rule) {
+    wideFormula = rule;
+    return this;
+  }
+
   /** Makes autocast run the operator in float32. */
   public Pointwise inFullPrecision() {
     precision = Precision.FULL;
+    return this;
+  }
+
+  /** Makes a gradient of 0 pass on 0, even where the derivative is NaN or infinite. */
+  public Pointwise absorbing() {
+    absorbing = true;
     return this;
   }
 
@@ -173,16 +209,52 @@ public final class Pointwise {
 
   private Program program(NDArray[] inputs) {
     DType common = commonType(inputs);
-    int key = Types.index(common);
+    WideRule wide =
+        common.isFloat() || typing == Typing.REAL || typing == Typing.REAL_PREDICATE
+            ? wideFormulaFor(inputs)
+            : null;
+    int key = 2 * Types.index(common) + (wide == null ? 0 : 1);
     for (NDArray input : inputs) {
       key = 16 * key + Types.index(input.dtype());
     }
     Choice last = lastChoice;
     if (last == null || last.key != key) {
-      last = new Choice(key, programs.computeIfAbsent(key, _ -> build(inputs, common)));
+      last =
+          new Choice(
+              key,
+              programs.computeIfAbsent(
+                  key,
+                  _ -> wide == null ? build(inputs, common) : buildWide(wide, inputs, common)));
       lastChoice = last;
     }
     return last.program;
+  }
+
+  /** Bytes and bools are exact in any float type, so arithmetic on pixels stays in float32. */
+  private @Nullable WideRule wideFormulaFor(NDArray[] inputs) {
+    if (wideFormula == null) {
+      return null;
+    }
+    for (NDArray input : inputs) {
+      DType type = input.dtype();
+      boolean needed =
+          typing == Typing.PREDICATE
+              ? !type.isFloat()
+              : type == DType.INT64 || (type == DType.INT32 && !Array.of(input).isLiteral());
+      if (needed) {
+        return wideFormula;
+      }
+    }
+    return null;
+  }
+
+  private Program buildWide(WideRule rule, NDArray[] inputs, DType common) {
+    ProgramBuilder builder = new ProgramBuilder();
+    List<Widened> operands = new ArrayList<>();
+    for (NDArray input : inputs) {
+      operands.add(Widened.of(builder.input(input.dtype())));
+    }
+    return builder.output(rule.apply(operands), typing.result(common)).build();
   }
 
   private Program build(NDArray[] inputs, DType common) {
@@ -253,7 +325,8 @@ public final class Pointwise {
                     wanted,
                     term -> operand(builder, term, term < 0 ? result : call.dtype(term), result)));
     return new Derivative(
-        builder.output(rule.apply(terms), stored).build(), List.copyOf(used.keySet()));
+        builder.output(absorbed(rule.apply(terms), terms.g()), stored).build(),
+        List.copyOf(used.keySet()));
   }
 
   private Derivative differentiate(Call<None> call, int input, DType stored) {
@@ -267,8 +340,13 @@ public final class Pointwise {
       terms.add(i);
     }
     Program tangent = Tangents.of(program(inputs), input, call.outputType(0));
-    builder.output(builder.inline(tangent, arguments).getFirst(), stored);
+    builder.output(
+        absorbed(builder.inline(tangent, arguments).getFirst(), arguments.getLast()), stored);
     return new Derivative(builder.build(), terms);
+  }
+
+  private Expr absorbed(Expr derivative, Expr gradient) {
+    return absorbing ? derivative.absorbedBy(gradient) : derivative;
   }
 
   private void addSamples(Samples<None> samples, long[][][] shapes) {

@@ -31,16 +31,19 @@ public final class RoundingOperators {
 
   public static final Operator<None> FLOOR_DIV =
       division("floor_div", RoundingOperators::floorDiv)
+          .keepingDigits(in -> wideFloorDiv(in.get(0), in.get(1).value()))
           .summary("`a.floorDiv(b)`: the quotient, rounded down")
           .derivatives(FLAT, FLAT);
 
   public static final Operator<None> REMAINDER =
       division("remainder", RoundingOperators::remainder)
+          .keepingDigits(in -> wideRemainder(in.get(0), in.get(1).value()))
           .summary("`a.remainder(b)`: the remainder with the sign of b")
           .derivatives(Terms::g, t -> t.g().neg().mul(floorDiv(t.a(), t.b())));
 
   public static final Operator<None> FMOD =
       division("fmod", Expr::rem)
+          .keepingDigits(in -> wideFmod(in.get(0), in.get(1).value()))
           .summary("`a.fmod(b)`: the remainder with the sign of a")
           .derivatives(Terms::g, t -> t.g().neg().mul(truncDiv(t.a(), t.b())));
 
@@ -75,6 +78,22 @@ public final class RoundingOperators {
 
   private static Expr floorDiv(Expr a, Expr b) {
     return roundsUp(a, b).select(truncDiv(a, b).sub(1), truncDiv(a, b));
+  }
+
+  private static Expr wideRemainder(Widened a, Expr b) {
+    Expr plain = remainder(a.value(), b);
+    return a.rest().eq(0).select(plain, remainder(plain.add(a.rest()), b));
+  }
+
+  private static Expr wideFmod(Widened a, Expr b) {
+    Expr likeDividend = a.value().lt(0).select(b.abs().neg(), b.abs());
+    return a.rest().eq(0).select(a.value().rem(b), wideRemainder(a, likeDividend));
+  }
+
+  private static Expr wideFloorDiv(Widened a, Expr b) {
+    Expr plain = floorDiv(a.value(), b);
+    Expr carry = floorDiv(remainder(a.value(), b).add(a.rest()), b);
+    return a.rest().ne(0).and(carry.isFinite()).select(plain.add(carry), plain);
   }
 
   /** Agrees with the exact remainder, even where a / b rounds to a whole number. */

@@ -6,7 +6,6 @@ import static dev.cortado.internal.op.Precision.FULL;
 import dev.cortado.DType;
 import dev.cortado.NDArray;
 import dev.cortado.internal.array.Array;
-import dev.cortado.internal.array.Factories;
 import dev.cortado.internal.array.Launch;
 import dev.cortado.internal.kernel.ScanKernel;
 import dev.cortado.internal.kernel.ScanKernel.Combination;
@@ -16,7 +15,6 @@ import dev.cortado.internal.op.Checks;
 import dev.cortado.internal.op.Operator;
 import dev.cortado.internal.op.Samples;
 import dev.cortado.internal.op.Saved;
-import java.util.Arrays;
 import java.util.List;
 import java.util.function.UnaryOperator;
 
@@ -159,10 +157,7 @@ public final class ScanOperators {
 
   private static NDArray[] extremes(Combination combination, NDArray x, int axis) {
     Path path = new Path(axis, false);
-    long[] line = new long[x.rank()];
-    Arrays.fill(line, 1);
-    line[axis] = x.size(axis);
-    NDArray positions = Factories.arange(x.size(axis), x.device()).reshape(line);
+    NDArray positions = IndexOperators.positions(x.shape(), axis, x.device());
     NDArray leads = x.eq(scan(combination, path, x)).or(x.isNaN());
     NDArray indices = scan(Combination.MAX, path, positions.mul(leads));
     return new NDArray[] {x.gather(axis, indices), indices};

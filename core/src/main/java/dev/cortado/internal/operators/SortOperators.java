@@ -11,6 +11,7 @@ import dev.cortado.internal.array.Axes;
 import dev.cortado.internal.array.Launch;
 import dev.cortado.internal.kernel.Shapes;
 import dev.cortado.internal.kernel.SortKernel;
+import dev.cortado.internal.op.Checks;
 import dev.cortado.internal.op.Operator;
 
 /** Operators that put values in order. They find indices, and gather the values. */
@@ -133,6 +134,12 @@ public final class SortOperators {
               "the sorted array has shape %s and the values %s; expected a sorted vector, or two"
                   + " shapes that differ only on the last axis",
               sorted.shape(), values.shape()));
+    }
+    if (values.size() > 0) {
+      NDArray falls = precedes(sorted.slice(last, 1, Long.MAX_VALUE), sorted.slice(last, 0, -1));
+      Checks.everywhere(
+          falls.not(),
+          "the array is not sorted; expected it to rise along its last axis, with any NaN last");
     }
     NDArray sought = last == 0 ? values.reshape(values.size()) : values;
     NDArray places = NDArray.zeros(sought.shape(), DType.INT64, sought.device());

@@ -151,6 +151,18 @@ public enum Writes {
               + target.dtype()
               + " target can hold");
     }
+    if (result.isFloat() && (source.dtype() == DType.INT32 || source.dtype() == DType.INT64)) {
+      // As in the operators, the integers keep their digits until the result is rounded.
+      return PROGRAMS.get(
+          List.of(this, target.dtype(), source.dtype()),
+          builder -> {
+            Widened a = Widened.of(builder.input(target.dtype()));
+            Widened b = Widened.of(builder.input(source.dtype()));
+            builder.output(
+                this == ADD ? a.plus(b) : this == SUB ? a.minus(b) : combine(a.value(), b.value()),
+                target.dtype());
+          });
+    }
     return PROGRAMS.get(
         List.of(this, target.dtype(), source.dtype(), common),
         builder -> {

@@ -32,7 +32,9 @@ extern "C" __global__ void softmax_gradient(
     const Value sum = across<Sum>(part, rows.lanes);
     FOR_EACH_IN_ROW(i, length, row, rows) {
       const Value value = widen(y[start + i]), slope = widen(gradient[start + i]);
-      result[start + i] = Stored<Element>::of(LOGARITHMIC ? slope - exp(value) * sum : value * (slope - sum));
+      // A row that is ignored gets a gradient of 0, whatever it holds.
+      const Value spread = sum == 0 ? 0 : exp(value) * sum;
+      result[start + i] = Stored<Element>::of(LOGARITHMIC ? slope - spread : value * (slope - sum));
     }
   }
 }

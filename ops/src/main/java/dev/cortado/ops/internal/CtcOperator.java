@@ -20,9 +20,10 @@ import dev.cortado.internal.operators.Formula;
  * The CTC loss. Its kernel gives the gradient with the loss, so the backward pass only scales it.
  */
 public final class CtcOperator {
-  /** A gradient of exactly 0, as in the padding, stays 0 even if an infinity comes in. */
-  private static final Formula SCALE =
-      new Formula(t -> t.a().eq(0).select(t.a(), t.a().mul(t.b())));
+  /**
+   * The padding, and a sample that is ignored, get a gradient of 0 whatever the other factor is.
+   */
+  private static final Formula SCALE = new Formula(t -> t.a().mulAbsorbing(t.b()));
 
   /** The attribute is the blank. Autocast has nothing to do: the losses are never halves. */
   public static final Operator<Integer> LOSS =

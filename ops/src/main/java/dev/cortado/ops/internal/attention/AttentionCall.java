@@ -8,6 +8,7 @@ import dev.cortado.internal.ir.Types;
 import dev.cortado.internal.kernel.Shapes;
 import dev.cortado.internal.op.Checks;
 import dev.cortado.ops.internal.attention.AttentionOperator.Settings;
+import java.util.List;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
@@ -16,7 +17,7 @@ import org.jspecify.annotations.Nullable;
  *
  * @param leading what the axes before the last two broadcast to
  */
-record AttentionCall(
+public record AttentionCall(
     NDArray query,
     NDArray key,
     NDArray value,
@@ -54,11 +55,29 @@ record AttentionCall(
     return call;
   }
 
-  private static NDArray[] unpack(NDArray[] in) {
-    if (in[0].rank() < 3 || in[0].size(0) != PARTS) {
-      throw new CortadoException(
-          "the shape of the packed input is " + in[0].shape() + "; expected (3, ..., L, E)");
+  /** Returns the shape of the scores of a query, a key and a value, or of the three packed. */
+  public static Shape scoresOf(List<NDArray> given) {
+    NDArray[] arrays = given.toArray(new NDArray[0]);
+    if (arrays.length == 1) {
+      checkPacked(arrays[0]);
+      Shape part = Shapes.part(arrays[0].shape(), 1, arrays[0].rank());
+      return Shapes.withSize(part, -1, part.size(-2));
     }
+    Shape leading = leading(arrays[0], arrays[1], arrays[2]);
+    return Shape.of(
+        Shapes.splice(
+            leading.toArray(), leading.rank(), 0, arrays[0].size(-2), arrays[1].size(-2)));
+  }
+
+  private static void checkPacked(NDArray packed) {
+    if (packed.rank() < 3 || packed.size(0) != PARTS) {
+      throw new CortadoException(
+          "the shape of the packed input is " + packed.shape() + "; expected (3, ..., L, E)");
+    }
+  }
+
+  private static NDArray[] unpack(NDArray[] in) {
+    checkPacked(in[0]);
     return Stream.concat(in[0].unbind(0).stream(), Stream.of(in).skip(1)).toArray(NDArray[]::new);
   }
 
@@ -104,13 +123,7 @@ record AttentionCall(
               + query.dtype()
               + " like the query");
     }
-    if (!Shapes.broadcastsTo(mask.shape(), scores())) {
-      throw new CortadoException(
-          "the shape of the mask is "
-              + mask.shape()
-              + "; expected one that broadcasts to the scores, "
-              + scores());
-    }
+    Masks.checkShape(mask, scores());
   }
 
   DType computed() {

@@ -1,38 +1,88 @@
 package dev.cortado.ops.internal.attention;
 
+import static dev.cortado.ops.internal.pointwise.AbsorbingProducts.matmul;
+import static dev.cortado.ops.internal.pointwise.AbsorbingProducts.times;
+
 import dev.cortado.DType;
 import dev.cortado.NDArray;
 import dev.cortado.internal.array.Factories;
+import dev.cortado.internal.array.Scopes;
+import dev.cortado.internal.ir.Expr;
+import dev.cortado.internal.op.None;
+import dev.cortado.internal.op.Operator;
+import dev.cortado.internal.op.Saved;
+import dev.cortado.internal.operators.Formula;
 import dev.cortado.ops.internal.softmax.SoftmaxOperators;
 
-/** Attention in ordinary operators, which store all the scores. */
+/**
+ * Attention in ordinary operators, which store all the scores. Its products absorb, so that what is
+ * hidden reaches no result and no gradient.
+ */
 final class AttentionComposite {
+  private static final double HIDDEN = Double.NEGATIVE_INFINITY;
+
+  private static final Formula VISIBLE =
+      new Formula(t -> t.b().eq(HIDDEN).select(t.a().constant(0), t.a()));
+
+  /** Takes a sum of finite terms, and counts of those that push it to +inf and to -inf. */
+  private static final Formula PUSHED =
+      new Formula(
+          t -> {
+            Expr zero = t.a().constant(0);
+            Expr infinity = t.a().constant(Double.POSITIVE_INFINITY);
+            return t.a()
+                .add(t.b().gt(0).select(infinity, zero))
+                .sub(t.c().gt(0).select(infinity, zero));
+          });
+
+  /** The softmax, but 0 for a hidden key even where its whole row is hidden or NaN. */
+  private static final Operator<None> PROBABILITIES =
+      Operator.step(
+          "attention_probabilities",
+          (_, in) ->
+              Scopes.keeping(
+                  () ->
+                      VISIBLE.map(in[0].dtype(), SoftmaxOperators.SOFTMAX.apply(-1, in[0]), in[0])),
+          (call, _) -> {
+            Saved p = call.saveOutput(0);
+            return g -> times(g.sub(times(g, p.get()).sum(-1, true)), p.get());
+          });
+
   private AttentionComposite() {}
 
   static NDArray run(AttentionCall call) {
     DType type = call.computed();
-    NDArray keys = call.key().to(type).mul(call.scale());
-    NDArray scores = call.query().to(type).matmul(keys.transpose(-1, -2));
+    NDArray keys = call.key().to(type).mul(call.scale()).transpose(-1, -2);
+    NDArray scores = matmul(call.query().to(type), keys, NDArray::matmul);
     NDArray mask = call.mask();
     if (mask != null) {
-      scores = mask.dtype() == DType.BOOL ? Masks.close(scores, mask) : scores.add(mask.to(type));
+      scores = Masks.apply(scores, mask.dtype() == DType.BOOL ? mask : mask.to(type));
     }
     if (call.causal()) {
       NDArray rows = Factories.arange(scores.size(-2), scores.device()).unsqueeze(1);
-      scores = Masks.close(scores, rows.ge(Factories.arange(scores.size(-1), scores.device())));
+      scores = Masks.apply(scores, rows.ge(Factories.arange(scores.size(-1), scores.device())));
     }
-    NDArray probabilities = softmaxOrZero(scores);
+    NDArray weights = PROBABILITIES.apply(None.NONE, scores);
+    NDArray values = call.value().to(type);
     AttentionDropout dropout = call.dropout();
-    if (dropout != null) {
-      probabilities = probabilities.mul(dropout.factors(call.scores(), type));
+    if (mask == null && !call.causal() && dropout == null) {
+      return matmul(weights, values, NDArray::matmul).to(call.query().dtype());
     }
-    return probabilities.matmul(call.value().to(type)).to(call.query().dtype());
+    NDArray live = scores.ne(HIDDEN);
+    if (dropout != null) {
+      NDArray factors = dropout.factors(call.scores(), type);
+      weights = times(weights, factors);
+      live = live.and(factors.ne(0));
+    }
+    NDArray counted = live.to(type);
+    return matmul(weights, values, (w, v) -> weightedSum(w, v, counted)).to(call.query().dtype());
   }
 
-  private static NDArray softmaxOrZero(NDArray scores) {
-    NDArray closed = scores.eq(Double.NEGATIVE_INFINITY).all(-1, true);
-    NDArray zero = Factories.scalar(0.0, scores.dtype(), scores.device());
-    NDArray softmax = SoftmaxOperators.SOFTMAX.apply(-1, NDArray.where(closed, zero, scores));
-    return NDArray.where(closed, zero, softmax);
+  /** Multiplies, and counts apart the live values that are not finite. NaN pushes both ways. */
+  private static NDArray weightedSum(NDArray weights, NDArray values, NDArray live) {
+    DType type = values.dtype();
+    NDArray up = live.matmul(values.lt(Double.POSITIVE_INFINITY).not().to(type));
+    NDArray down = live.matmul(values.gt(Double.NEGATIVE_INFINITY).not().to(type));
+    return PUSHED.map(type, weights.matmul(values.nanToNum(0, 0, 0)), up, down);
   }
 }

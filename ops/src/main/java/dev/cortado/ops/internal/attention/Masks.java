@@ -5,43 +5,120 @@ import dev.cortado.DType;
 import dev.cortado.Device;
 import dev.cortado.NDArray;
 import dev.cortado.Shape;
+import dev.cortado.internal.array.Axes;
 import dev.cortado.internal.array.Factories;
+import dev.cortado.internal.kernel.Reduction;
+import dev.cortado.internal.kernel.Shapes;
 import dev.cortado.internal.op.Checks;
-import java.util.Arrays;
+import dev.cortado.internal.operators.Formula;
 
 /** Makes and joins masks: bools that are true where a query may attend, or floats to add. */
 public final class Masks {
+  private static final double HIDDEN = Double.NEGATIVE_INFINITY;
+
+  /** Takes positions, and where they count. */
+  private static final Formula POSITION =
+      new Formula(t -> t.b().eq(0).select(t.a().constant(-1), t.a()));
+
   private Masks() {}
 
-  /** Returns the mask (N, 1, ..., 1, S) of the keys (N, ..., S, E) within each sample's length. */
-  public static NDArray ofLengths(NDArray lengths, Shape key, Device device) {
-    if (key.rank() < 3) {
+  /**
+   * Returns the mask (N, 1, ..., 1, S) of the keys within each sample's length. The samples lie
+   * along the first axis of the scores, or along that of a key which has fewer axes.
+   */
+  public static NDArray ofLengths(NDArray lengths, Shape key, Shape scores, Device device) {
+    if (scores.rank() < 3) {
       throw new CortadoException(
           "the shape of the key is " + key + "; expected (N, ..., S, E) to go with lengths");
     }
-    long count = key.size(-2);
     Checks.isIndex("the lengths", lengths);
-    Checks.hasShape("the lengths", lengths, Shape.of(key.size(0)), "one for each sample");
+    Checks.hasRank("the lengths", lengths, 1, "(N), one for each sample");
+    long samples = lengths.size();
+    boolean ofKey = key.rank() >= 3 && key.rank() < scores.rank() && key.size(0) == samples;
+    if (ofKey && samples > 1 && samples == scores.size(0)) {
+      throw new CortadoException(
+          "the lengths could go with the first axis of the key, %s, or with that of the scores, %s; expected a key with as many axes as the scores (add them with unsqueeze())"
+              .formatted(key, scores));
+    }
+    if (!ofKey && samples != 1) {
+      Checks.hasShape("the lengths", lengths, Shape.of(scores.size(0)), "one for each sample");
+    }
+    long count = scores.size(-1);
     Checks.everywhere(
         lengths.ge(0).and(lengths.le(count)),
         "a length is out of range; expected 0 to " + count + ", the number of keys");
-    long[] sizes = new long[key.rank()];
-    Arrays.fill(sizes, 1);
-    sizes[0] = key.size(0);
-    return Factories.arange(count, device).lt(lengths.to(device).reshape(sizes));
+    if (scores.size() == 0) {
+      return NDArray.ones(Shape.of(), DType.BOOL, device);
+    }
+    Shape column = Shapes.line(ofKey ? key : scores, 0, samples);
+    return Factories.arange(count, device).lt(lengths.to(device).reshape(column));
   }
 
   /** Returns the mask that has the effect of two. */
   public static NDArray both(NDArray first, NDArray second) {
     if (first.dtype() == DType.BOOL) {
-      return second.dtype() == DType.BOOL ? first.and(second) : close(second, first);
+      return second.dtype() == DType.BOOL ? first.and(second) : apply(second, first);
     }
-    return second.dtype() == DType.BOOL ? close(first, second) : first.add(second);
+    return second.dtype() == DType.BOOL
+        ? apply(first, second)
+        : apply(apply(first, second), first.ne(HIDDEN));
   }
 
-  /** Returns floats where a mask is true, and minus infinity elsewhere. */
-  static NDArray close(NDArray floats, NDArray open) {
-    NDArray closed = Factories.scalar(Double.NEGATIVE_INFINITY, floats.dtype(), floats.device());
-    return NDArray.where(open, floats, closed);
+  /** Returns floats plus a mask, which are minus infinity where it hides, whatever they were. */
+  static NDArray apply(NDArray floats, NDArray mask) {
+    NDArray shifted = mask.dtype() == DType.BOOL ? floats : floats.add(mask);
+    return NDArray.where(
+        open(mask), shifted, Factories.scalar(HIDDEN, shifted.dtype(), shifted.device()));
+  }
+
+  /** Returns the bools (..., 1, S) that tell which keys no query sees. */
+  public static NDArray unseenKeys(NDArray mask, boolean causal, Shape scores) {
+    NDArray open = openScores(mask, scores);
+    // A row that is broadcast stands for the last query, which sees most.
+    NDArray queries =
+        Factories.arange(open.size(-2), mask.device()).add(scores.size(-2) - open.size(-2));
+    NDArray last = POSITION.reduce(Reduction.MAX, Axes.of(-2, true), queries.unsqueeze(1), open);
+    NDArray unseen =
+        causal ? last.lt(Factories.arange(scores.size(-1), mask.device())) : last.lt(0);
+    return unseen.broadcastTo(Shapes.withSize(scores, -2, 1));
+  }
+
+  /** Returns the bools (..., L, 1) that tell which queries see no key. */
+  public static NDArray blindQueries(NDArray mask, boolean causal, Shape scores) {
+    NDArray open = openScores(mask, scores);
+    // Keys count down from the end, so that the greatest is the first that a query may see.
+    long end = scores.size(-1) - 1;
+    NDArray keys = Factories.arange(open.size(-1), mask.device()).rsub(end);
+    NDArray first = POSITION.reduce(Reduction.MAX, Axes.of(-1, true), keys, open);
+    NDArray blind = first.lt(0);
+    if (causal) {
+      blind =
+          blind.or(
+              first.lt(Factories.arange(scores.size(-2), mask.device()).rsub(end).unsqueeze(1)));
+    }
+    return blind.broadcastTo(Shapes.withSize(scores, -1, 1));
+  }
+
+  static void checkShape(NDArray mask, Shape scores) {
+    if (!Shapes.broadcastsTo(mask.shape(), scores)) {
+      throw new CortadoException(
+          "the shape of the mask is "
+              + mask.shape()
+              + "; expected one that broadcasts to the scores, "
+              + scores);
+    }
+  }
+
+  private static NDArray openScores(NDArray mask, Shape scores) {
+    checkShape(mask, scores);
+    NDArray open = open(mask);
+    while (open.rank() < 2) {
+      open = open.unsqueeze(0);
+    }
+    return open;
+  }
+
+  private static NDArray open(NDArray mask) {
+    return mask.dtype() == DType.BOOL ? mask : mask.ne(HIDDEN);
   }
 }

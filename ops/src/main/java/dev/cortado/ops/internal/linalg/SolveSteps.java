@@ -80,7 +80,7 @@ final class SolveSteps {
   }
 
   static NDArray inverse(NDArray a) {
-    return solve(a, identity(a).broadcastTo(a.shape()));
+    return solve(a, a.size() == 0 ? a.detach() : identity(a).broadcastTo(a.shape()));
   }
 
   static NDArray determinant(NDArray a) {

@@ -91,7 +91,7 @@ final class NormLaunch {
   /** No kernel runs on an empty input, so what it would have set is 0. */
   private NDArray allocate(Shape shape) {
     return x.size() == 0
-        ? NDArray.zeros(shape, type, x.device())
+        ? NDArray.zeros(Shape.of(), type, x.device()).broadcastTo(shape)
         : Array.allocate(shape, type, x.device());
   }
 

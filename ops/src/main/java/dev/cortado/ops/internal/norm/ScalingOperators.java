@@ -2,6 +2,7 @@ package dev.cortado.ops.internal.norm;
 
 import dev.cortado.CortadoException;
 import dev.cortado.NDArray;
+import dev.cortado.internal.array.Axes;
 import dev.cortado.internal.kernel.Shapes;
 import dev.cortado.internal.op.Checks;
 import dev.cortado.internal.op.Operator;
@@ -53,6 +54,10 @@ public final class ScalingOperators {
   private static NDArray normalize(NDArray x, Length length) {
     Checks.isFloat("the input", x);
     NormPlan.checkEpsilon(length.epsilon);
+    if (x.size() == 0) {
+      Axes.of(length.axis).reduced(x.shape());
+      return x;
+    }
     return x.div(x.norm(length.axis, true).maximum(length.epsilon));
   }
 

@@ -8,6 +8,7 @@ import dev.cortado.DType;
 import dev.cortado.NDArray;
 import dev.cortado.Shape;
 import dev.cortado.internal.array.Axes;
+import dev.cortado.internal.array.Factories;
 import dev.cortado.internal.ir.Types;
 import dev.cortado.internal.kernel.Shapes;
 import dev.cortado.internal.op.Checks;
@@ -31,6 +32,10 @@ public final class ClassLosses {
   private static final Settings BOTH = new Settings(OptionalLong.of(2), 0.1);
 
   private static final Formula SURPRISE = new Formula(t -> weighted(t.b(), t.a().neg()));
+
+  /** A loss whose label has a weight of 0 is 0 already, unless it was made with other weights. */
+  private static final Formula COUNTED =
+      new Formula(t -> t.b().eq(0).and(t.a().ne(0)).select(t.a().constant(0), t.a()));
 
   public static final Operator<Settings> WEIGHTED_CROSS_ENTROPY =
       declare("weighted_cross_entropy", "logits, labels, weights... -> losses")
@@ -97,7 +102,9 @@ public final class ClassLosses {
         weigh(logs.gather(-1, labels.unsqueeze(-1)).squeeze(-1).neg(), labels, weights);
     if (settings.smoothing > 0) {
       NDArray total = weights == null ? logs.sum(-1).neg() : surprise(logs, weights);
-      losses = losses.mul(1 - settings.smoothing).add(total.mul(evenShare(settings, logs)));
+      // Smoothing of 1 leaves the label no share, even if its own loss is infinite.
+      NDArray share = Factories.scalar(1 - settings.smoothing, losses.dtype(), losses.device());
+      losses = AbsorbingProducts.times(losses, share).add(total.mul(evenShare(settings, logs)));
     }
     return unlessIgnored(losses, given, settings);
   }
@@ -115,7 +122,7 @@ public final class ClassLosses {
       targets = targets.mul(1 - settings.smoothing).add(evenShare(settings, targets));
     }
     NDArray logs = SoftmaxOperators.LOG_SOFTMAX.apply(-1, in[0]);
-    return surprise(logs, weights == null ? targets : targets.mul(weights));
+    return surprise(logs, weights == null ? targets : AbsorbingProducts.times(targets, weights));
   }
 
   /** Returns the sum of the losses over that of their labels' weights, in the computed type. */
@@ -130,7 +137,8 @@ public final class ClassLosses {
     DType wide = Types.computed(losses.dtype());
     NDArray ones = NDArray.full(losses.shape(), 1, wide, losses.device());
     NDArray counts = weigh(ones, classesOf(labels, settings), weights);
-    return losses.to(wide).sum().div(unlessIgnored(counts, labels, settings).sum());
+    NDArray counted = unlessIgnored(COUNTED.map(wide, losses, counts.detach()), labels, settings);
+    return counted.sum().div(unlessIgnored(counts, labels, settings).sum());
   }
 
   private static NDArray surprise(NDArray logs, NDArray targets) {
@@ -155,7 +163,7 @@ public final class ClassLosses {
   }
 
   private static NDArray weigh(NDArray values, NDArray labels, @Nullable NDArray weights) {
-    return weights == null ? values : values.mul(weights.take(0, labels));
+    return weights == null ? values : AbsorbingProducts.times(values, weights.take(0, labels));
   }
 
   /** Returns the class weights, if there are any. */

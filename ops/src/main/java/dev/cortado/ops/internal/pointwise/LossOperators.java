@@ -88,6 +88,7 @@ public final class LossOperators {
       String name, String inputs, Pointwise.Rule formula, Consumer<NDArray[]> validation) {
     return Pointwise.of(name, inputs + " -> losses", REAL, formula)
         .inFullPrecision()
+        .absorbing()
         .onSamplesOfOneShape()
         .checking(
             in -> {
@@ -129,10 +130,9 @@ public final class LossOperators {
     return ifPositive.add(weighted(t.b().constant(1).sub(t.b()), t.a().softplus()));
   }
 
-  /** Multiplies, except that a weight of 0 makes an infinity count for nothing. */
+  /** Multiplies, except that a weight of 0 makes NaN or an infinity count for nothing. */
   static Expr weighted(Expr weight, Expr value) {
-    Expr voided = weight.eq(0).and(value.abs().eq(Double.POSITIVE_INFINITY));
-    return voided.select(value.constant(0), weight.mul(value));
+    return weight.mul(value).absorbedBy(weight);
   }
 
   private static Expr fromProbabilities(Terms t) {

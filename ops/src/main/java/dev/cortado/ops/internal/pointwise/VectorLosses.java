@@ -14,7 +14,10 @@ import dev.cortado.internal.op.Precision;
 import dev.cortado.internal.operators.Formula;
 import dev.cortado.internal.operators.Terms;
 
-/** The losses that compare vectors, which lie along the last axis. */
+/**
+ * The losses that compare vectors, which lie along the last axis. They multiply only in formulas,
+ * which pass on a gradient of 0 whatever a vector holds.
+ */
 public final class VectorLosses {
   // Both are PyTorch's, and keep gradients finite for equal vectors and for vectors of zeros.
   private static final double DISTANCE_OFFSET = 1e-6;
@@ -23,7 +26,12 @@ public final class VectorLosses {
   private static final Axes LAST = Axes.of(-1);
   private static final Formula DIVERGENCE = new Formula(VectorLosses::divergence);
   private static final Formula PRODUCT = new Formula(t -> t.a().mul(t.b()));
-  private static final Formula GAP = new Formula(t -> t.a().sub(t.b()).add(DISTANCE_OFFSET));
+  private static final Formula SQUARED_GAP =
+      new Formula(t -> t.a().sub(t.b()).add(DISTANCE_OFFSET).square());
+  private static final Formula ROOT =
+      new Formula(t -> t.a().eq(0).select(t.a().constant(0), t.a().sqrt()));
+  private static final Formula ANGLE =
+      new Formula(t -> t.a().div(length(t.b()).mul(length(t.c()))));
 
   public static final Operator<None> KL_DIVERGENCE =
       VectorLosses.<None>declare("kl_divergence", "log_probabilities, targets -> losses")
@@ -91,7 +99,7 @@ public final class VectorLosses {
   }
 
   private static NDArray distance(NDArray a, NDArray b) {
-    return GAP.map(a.dtype(), a, b).norm(-1);
+    return ROOT.map(a.dtype(), SQUARED_GAP.sum(LAST, a, b));
   }
 
   private static NDArray cosine(NDArray a, NDArray b, NDArray signs, double margin) {
@@ -102,12 +110,14 @@ public final class VectorLosses {
     Checks.everywhere(
         signs.eq(1).or(signs.eq(-1)),
         "a sign is neither 1 nor -1; expected 1 for a similar pair and -1 for any other");
-    NDArray cosine = PRODUCT.sum(LAST, a, b).div(length(a).mul(length(b)));
+    NDArray cosine =
+        ANGLE.map(
+            a.dtype(), PRODUCT.sum(LAST, a, b), PRODUCT.sum(LAST, a, a), PRODUCT.sum(LAST, b, b));
     return NDArray.where(signs.eq(1), cosine.rsub(1), cosine.sub(margin).relu());
   }
 
-  private static NDArray length(NDArray x) {
-    return PRODUCT.sum(LAST, x, x).add(LEAST_SQUARED_LENGTH).sqrt();
+  private static Expr length(Expr squared) {
+    return squared.add(LEAST_SQUARED_LENGTH).sqrt();
   }
 
   private static void checkPair(String name, NDArray first, String otherName, NDArray other) {

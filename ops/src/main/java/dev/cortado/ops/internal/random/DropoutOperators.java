@@ -28,7 +28,7 @@ import java.util.List;
 /** Dropout of values and of channels. A mask is a pure function of a 0-d int64 key. */
 public final class DropoutOperators {
   private static final ProgramCache PROGRAMS = new ProgramCache();
-  private static final Formula MASKED = new Formula(t -> t.a().mul(t.b()));
+  private static final Formula MASKED = new Formula(t -> t.a().mul(t.b()).absorbedBy(t.b()));
 
   /** The attribute is the chance of dropping a value. The gradient draws the same mask again. */
   public static final Operator<Double> DROPOUT =
@@ -102,7 +102,7 @@ public final class DropoutOperators {
                   bits(builder, x.shape()).unit(DType.FLOAT32).ge(builder.input(DType.FLOAT32));
               Expr scale = builder.input(type);
               builder.output(
-                  builder.input(x.dtype()).mul(kept.select(scale, scale.constant(0))), x.dtype());
+                  kept.select(builder.input(x.dtype()).mul(scale), scale.constant(0)), x.dtype());
             });
     return Launch.map(
         program,
@@ -120,7 +120,7 @@ public final class DropoutOperators {
       throw new CortadoException("the shape is " + x.shape() + "; expected (N, C, ...)");
     }
     long[] sizes = x.shape().toArray();
-    Arrays.fill(sizes, 2, sizes.length, 1);
+    Arrays.setAll(sizes, axis -> axis < 2 ? x.size(axis) : Math.min(1, x.size(axis)));
     NDArray ones = NDArray.ones(Shape.of(sizes), Types.computed(x.dtype()), x.device());
     return MASKED.map(x.dtype(), x, dropout(ones, key, rate));
   }

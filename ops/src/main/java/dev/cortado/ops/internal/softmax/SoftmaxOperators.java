@@ -30,9 +30,12 @@ public final class SoftmaxOperators {
   private static final Formula SHARE = new Formula(t -> t.a().sub(t.b()).exp().div(t.c()));
   private static final Formula LOG_SHARE = new Formula(t -> t.a().sub(t.b()).sub(t.c()));
   private static final Formula SURPRISE = new Formula(t -> t.c().sub(t.a().sub(t.b())));
+  private static final Formula SCALED_SHARE =
+      new Formula(t -> t.a().sub(t.b()).exp().mul(t.c()).absorbedBy(t.c()));
+  private static final Formula RATIO = new Formula(t -> t.a().div(t.b()).absorbedBy(t.a()));
   private static final Formula SOFTMAX_GRADIENT = new Formula(t -> t.a().mul(t.b().sub(t.c())));
   private static final Formula LOG_SOFTMAX_GRADIENT =
-      new Formula(t -> t.b().sub(t.a().exp().mul(t.c())));
+      new Formula(t -> t.b().sub(t.a().exp().mul(t.c()).absorbedBy(t.c())));
 
   public static final Operator<Integer> SOFTMAX =
       alongAxis("softmax", false, (x, parts) -> SHARE.map(x.dtype(), x, parts.shift(), parts.sum()))
@@ -43,10 +46,12 @@ public final class SoftmaxOperators {
                 int axis = call.attributes();
                 Axes axes = Axes.of(axis, true);
                 return g ->
-                    SoftmaxLaunch.serves(g, axis)
-                        ? SoftmaxLaunch.backward(false, y.get(), g)
-                        : SOFTMAX_GRADIENT.map(
-                            g.dtype(), y.get(), g, PRODUCT.sum(axes, y.get(), g));
+                    g.size() == 0
+                        ? g
+                        : SoftmaxLaunch.serves(g, axis)
+                            ? SoftmaxLaunch.backward(false, y.get(), g)
+                            : SOFTMAX_GRADIENT.map(
+                                g.dtype(), y.get(), g, PRODUCT.sum(axes, y.get(), g));
               })
           .build();
 
@@ -62,9 +67,11 @@ public final class SoftmaxOperators {
                 int axis = call.attributes();
                 Axes axes = Axes.of(axis, true);
                 return g ->
-                    SoftmaxLaunch.serves(g, axis)
-                        ? SoftmaxLaunch.backward(true, y.get(), g)
-                        : LOG_SOFTMAX_GRADIENT.map(g.dtype(), y.get(), g, VALUE.sum(axes, g));
+                    g.size() == 0
+                        ? g
+                        : SoftmaxLaunch.serves(g, axis)
+                            ? SoftmaxLaunch.backward(true, y.get(), g)
+                            : LOG_SOFTMAX_GRADIENT.map(g.dtype(), y.get(), g, VALUE.sum(axes, g));
               })
           .build();
 
@@ -111,9 +118,11 @@ public final class SoftmaxOperators {
             (axis, in) ->
                 Scopes.keeping(
                     () ->
-                        SoftmaxLaunch.serves(in[0], axis)
-                            ? SoftmaxLaunch.forward(logarithmic, in[0])
-                            : finish.apply(in[0], Exponentials.of(in[0], Axes.of(axis)))))
+                        in[0].size() == 0
+                            ? ofNothing(in[0], axis)
+                            : SoftmaxLaunch.serves(in[0], axis)
+                                ? SoftmaxLaunch.forward(logarithmic, in[0])
+                                : finish.apply(in[0], Exponentials.of(in[0], Axes.of(axis)))))
         .samples(
             s ->
                 s.add(-1, s.normal(3, 37))
@@ -122,6 +131,13 @@ public final class SoftmaxOperators {
                     .add(1, s.normal(0, 3))
                     .add(1, s.normal(3, 0)))
         .largeSamples(s -> s.add(-1, s.normal(1024, 1000)));
+  }
+
+  /** Takes no sums for an empty array, which may have any number of empty rows. */
+  private static NDArray ofNothing(NDArray x, int axis) {
+    Checks.isFloat("the array", x);
+    Axes.of(axis).reduced(x.shape());
+    return x.copy();
   }
 
   private static NDArray[] crossEntropy(NDArray logits, NDArray labels) {
@@ -159,7 +175,9 @@ public final class SoftmaxOperators {
   private static NDArray crossEntropyGradient(
       NDArray logits, NDArray labels, Exponentials parts, NDArray gradient) {
     NDArray wide = logits.to(Types.computed(logits.dtype()));
-    NDArray result = parts.times(wide, gradient.div(parts.sum()));
+    // A sample that is ignored gets a gradient of 0, whatever its logits hold.
+    NDArray factor = RATIO.map(wide.dtype(), gradient, parts.sum());
+    NDArray result = SCALED_SHARE.map(wide.dtype(), wide, parts.shift(), factor);
     Launch.run(
         new Kernel.ScatterAdd(
             viewOf(gradient.neg()), result.rank() - 1, viewOf(labels), viewOf(result)));

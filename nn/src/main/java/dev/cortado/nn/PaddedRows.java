@@ -1,0 +1,46 @@
+package dev.cortado.nn;
+
+import dev.cortado.DType;
+import dev.cortado.NDArray;
+import dev.cortado.Shape;
+import dev.cortado.internal.array.Factories;
+import dev.cortado.internal.array.ThreadState;
+import dev.cortado.internal.operators.Formula;
+import dev.cortado.ops.AttentionMask;
+
+/**
+ * Keeps the padding of attention's inputs out of the gradients of weights. A padded row gets a
+ * gradient of 0, but a projection multiplies that by the row, and 0 times NaN is NaN.
+ *
+ * <p>In self-attention a hidden row is still a query, whose result may be wanted. So only the
+ * values that cannot be computed with become 0, and all others give PyTorch's results.
+ */
+record PaddedRows(AttentionMask mask, Shape scores, boolean batchMajor) {
+  /** A score or a variance multiplies two values, and their sum must not overflow. */
+  private static final double LIMIT = 0x1p31;
+
+  /** A projection is stored as a half, and must not overflow. */
+  private static final double FLOAT16_LIMIT = 0x1p14;
+
+  private static final Formula CLEARED =
+      new Formula(t -> t.b().eq(0).or(t.a().abs().lt(t.c())).select(t.a(), t.a().constant(0)));
+
+  /** Clears the rows that no query of any head sees. */
+  NDArray ofKeys(NDArray x) {
+    return clear(x, mask.unseenKeys(scores, x.device()).squeeze(2));
+  }
+
+  /** Clears the rows that see no key in any head. */
+  NDArray ofQueries(NDArray x) {
+    return clear(x, mask.blindQueries(scores, x.device()).squeeze(3));
+  }
+
+  /** Takes bools (N, heads, length). */
+  private NDArray clear(NDArray x, NDArray padded) {
+    NDArray rows = padded.all(1);
+    boolean narrow = x.dtype() == DType.FLOAT16 || ThreadState.current().autocast == DType.FLOAT16;
+    NDArray column = (batchMajor ? rows : rows.transpose()).unsqueeze(2);
+    NDArray limit = Factories.scalar(narrow ? FLOAT16_LIMIT : LIMIT, DType.FLOAT32, x.device());
+    return CLEARED.map(x.dtype(), x, column, limit);
+  }
+}
