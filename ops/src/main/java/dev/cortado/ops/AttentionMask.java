@@ -61,8 +61,7 @@ public final class AttentionMask {
 
   /**
    * Hides the padding of keys (N, ..., S, E), given int32 or int64 lengths (N) from 0 to S. The
-   * lengths broadcast as the keys do: one may serve all samples, and samples that share their keys
-   * may each have their own.
+   * lengths broadcast as the keys do, and samples that share their keys may each have their own.
    */
   public static AttentionMask ofLengths(NDArray lengths) {
     Arguments.notNull("AttentionMask.ofLengths", "lengths", lengths);

@@ -53,7 +53,8 @@ public final class Tangents {
         for (int i = 0; i < operands.size(); i++) {
           Expr moved = tangents.get(step.operand(i));
           Expr part = moved == null ? null : part(step, operands, value, i, moved);
-          if (absorbing && part != null && step.opcode() == Opcode.MUL) {
+          boolean scaled = step.opcode() == Opcode.MUL || (step.opcode() == Opcode.DIV && i == 1);
+          if (absorbing && scaled && part != null) {
             part = part.absorbedBy(operands.get(1 - i));
           }
           tangent = add(tangent, part);

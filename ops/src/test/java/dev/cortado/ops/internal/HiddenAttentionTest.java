@@ -131,7 +131,9 @@ class HiddenAttentionTest {
     }
     NDArray own = shared.broadcastTo(Shape.of(2, 2, 1));
     AttentionMask one = AttentionMask.ofLengths(NDArray.of(new int[] {1}));
-    assertThat(Attention.scaledDotProduct(NDArray.zeros(2, 1, 1), own, own, one).toDoubleArray())
+    assertThat(
+            Attention.scaledDotProduct(NDArray.zeros(2, 1, 1), shared.unsqueeze(0), own, one)
+                .toDoubleArray())
         .containsExactly(2, 2);
     assertThat(Attention.scaledDotProduct(queries.transpose(0, 1), own, own, each).toDoubleArray())
         .containsExactly(2, 3, 2, 3, 2, 3);

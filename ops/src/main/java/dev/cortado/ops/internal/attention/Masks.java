@@ -34,13 +34,13 @@ public final class Masks {
     Checks.isIndex("the lengths", lengths);
     Checks.hasRank("the lengths", lengths, 1, "(N), one for each sample");
     long samples = lengths.size();
-    boolean ofKey = key.rank() >= 3 && key.rank() < scores.rank() && key.size(0) == samples;
-    if (ofKey && samples > 1 && samples == scores.size(0)) {
+    boolean ofKey = key.rank() >= 3 && key.size(0) == samples;
+    if (ofKey && key.rank() < scores.rank() && samples > 1 && samples == scores.size(0)) {
       throw new CortadoException(
           "the lengths could go with the first axis of the key, %s, or with that of the scores, %s; expected a key with as many axes as the scores (add them with unsqueeze())"
               .formatted(key, scores));
     }
-    if (!ofKey && samples != 1) {
+    if (!ofKey) {
       Checks.hasShape("the lengths", lengths, Shape.of(scores.size(0)), "one for each sample");
     }
     long count = scores.size(-1);

@@ -6,6 +6,7 @@ import static dev.cortado.ops.internal.pointwise.LossOperators.weighted;
 import dev.cortado.NDArray;
 import dev.cortado.internal.array.Axes;
 import dev.cortado.internal.ir.Expr;
+import dev.cortado.internal.kernel.Reduction;
 import dev.cortado.internal.kernel.Shapes;
 import dev.cortado.internal.op.Checks;
 import dev.cortado.internal.op.None;
@@ -25,6 +26,8 @@ public final class VectorLosses {
 
   private static final Axes LAST = Axes.of(-1);
   private static final Formula DIVERGENCE = new Formula(VectorLosses::divergence);
+  private static final Formula MAGNITUDE = new Formula(t -> t.a().abs());
+  private static final Formula UNLESS_IGNORED = new Formula(t -> t.a().absorbedBy(t.b()));
   private static final Formula PRODUCT = new Formula(t -> t.a().mul(t.b()));
   private static final Formula SQUARED_GAP =
       new Formula(t -> t.a().sub(t.b()).add(DISTANCE_OFFSET).square());
@@ -39,7 +42,8 @@ public final class VectorLosses {
           .composite(
               (_, in) -> {
                 checkPair("the log-probabilities", in[0], "the targets", in[1]);
-                return DIVERGENCE.sum(LAST, in);
+                NDArray mass = MAGNITUDE.reduce(Reduction.SUM, LAST, in[1]);
+                return UNLESS_IGNORED.map(in[0].dtype(), DIVERGENCE.sum(LAST, in), mass);
               })
           .samples(
               s ->
@@ -88,7 +92,8 @@ public final class VectorLosses {
 
   private static Expr divergence(Terms t) {
     Expr logOfTarget = t.b().eq(0).select(t.b().constant(0), t.b().log());
-    return weighted(t.b(), logOfTarget.sub(t.a()));
+    // NaN for any class spoils the whole distribution, unless the sample has no target at all.
+    return t.a().isNaN().select(t.a(), weighted(t.b(), logOfTarget.sub(t.a())));
   }
 
   private static NDArray triplet(
