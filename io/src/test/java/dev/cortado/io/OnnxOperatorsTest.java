@@ -61,20 +61,13 @@ class OnnxOperatorsTest {
   }
 
   @Test
-  void samplesMatchOrAreRefused() throws Exception {
-    forEachSample(DType.FLOAT32, call -> add(call, List.of(), List.of()));
-    cases.assertAllMatch();
-    assertThat(String.join(" ", refused)).isEqualTo(REFUSED);
-  }
-
-  @Test
-  void theyMatchInFloat64() throws Exception {
+  void samplesMatchInFloat64() throws Exception {
     forEachSample(DType.FLOAT64, call -> add(call, List.of(), List.of()));
     cases.assertAllMatch();
   }
 
   @Test
-  void theyMatchOnValuesThatAreNotFinite() throws Exception {
+  void samplesMatchOrAreRefusedAlsoWithValuesThatAreNotFinite() throws Exception {
     forEachSample(
         DType.FLOAT32,
         call -> {
@@ -84,16 +77,18 @@ class OnnxOperatorsTest {
             inputs.set(0, sprinkled(inputs.getFirst(), value));
             variations.add(inputs);
           }
-          if (!OTHERWISE_NOT_FINITE.contains(call.operator)) {
-            add(call, List.of(), variations);
-          }
+          add(
+              call,
+              List.of(),
+              OTHERWISE_NOT_FINITE.contains(call.operator) ? List.of() : variations);
         });
     cases.assertAllMatch();
+    assertThat(String.join(" ", refused)).isEqualTo(REFUSED);
   }
 
   /** Makes the axes of one size dynamic together, for each size in the first samples. */
   @Test
-  void theyMatchAtOtherSizes() throws Exception {
+  void samplesMatchAtOtherSizes() throws Exception {
     forEachSample(
         DType.FLOAT32,
         call -> {
