@@ -136,7 +136,9 @@ class OnnxOperatorsTest {
       axes.add(named);
     }
     List<List<NDArray>> variations = new ArrayList<>();
-    for (long other : new long[] {1, 2, 71}) {
+    // These two take another form at size 1, so their files refuse it.
+    boolean takesOne = !List.of("index_put", "local_response_norm").contains(call.operator);
+    for (long other : takesOne ? new long[] {1, 2, 71} : new long[] {2, 71}) {
       variations.add(call.inputs.stream().map(input -> resized(input, size, other)).toList());
     }
     add(

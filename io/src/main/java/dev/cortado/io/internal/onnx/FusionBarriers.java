@@ -1,11 +1,8 @@
 package dev.cortado.io.internal.onnx;
 
 import dev.cortado.DType;
-import java.util.List;
-import java.util.Map;
 import java.util.Set;
 import java.util.function.Predicate;
-import java.util.stream.IntStream;
 
 /**
  * Keeps apart the pairs of nodes that ONNX Runtime 1.24 would fuse into something else, with an
@@ -30,12 +27,6 @@ final class FusionBarriers {
 
   /** Returns a node with a barrier at each input that needs one. */
   Node before(Node node) {
-    if (node.operator().equals("Expand") && hasZero(node.inputs().getLast())) {
-      // It would be removed, as if it changed nothing, where it takes a size from 1 to 0.
-      Value nothing = nodes.whole(node.types().getFirst(), 0);
-      return new Node(
-          "Expand", List.of(nothing, node.inputs().getLast()), Map.of(), node.types(), null);
-    }
     Predicate<Value> fusesWrongly =
         switch (node.operator()) {
           // The padding would become the pool's own, which may count otherwise or be too wide.
@@ -52,11 +43,6 @@ final class FusionBarriers {
           default -> _ -> false;
         };
     return node.withInputs(input -> fusesWrongly.test(input) ? barrier(input) : input);
-  }
-
-  private boolean hasZero(Value sizes) {
-    return maker(sizes).leaf() instanceof Leaf.Constant known
-        && IntStream.range(0, (int) known.shape().size()).anyMatch(index -> known.bits(index) == 0);
   }
 
   private Value barrier(Value x) {

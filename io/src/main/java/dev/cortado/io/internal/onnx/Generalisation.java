@@ -74,7 +74,7 @@ final class Generalisation {
           switch (node.leaf()) {
             case Leaf.Input(int number) -> List.of(guards.input(number));
             case Leaf.Constant constant -> List.of(constant(place, constant));
-            case null, default -> nodes.add(barriers.before(node.withInputs(this::moved)));
+            case null, default -> copy(place, node);
           });
       model.nodes().outputsOf(place).forEach(this::offerSizes);
     }
@@ -85,6 +85,22 @@ final class Generalisation {
         model.outputs().stream()
             .map(output -> nodes.after(nodes.checks(), moved(output)))
             .toList());
+  }
+
+  /**
+   * ONNX Runtime's optimiser mishandles the steps that make an empty array, so they are left out.
+   */
+  private List<Value> copy(int place, Node node) {
+    Value value = node.outputs(place).getFirst();
+    Shape shape = model.nodes().shapeOf(value);
+    boolean isAlwaysEmpty =
+        node.types().size() == 1
+            && shape != null
+            && shape.size() == 0
+            && IntStream.range(0, shape.rank()).noneMatch(axis -> traces.size(value, axis).varies);
+    return shape != null && isAlwaysEmpty
+        ? List.of(nodes.constant(value.type(), shape, MemorySegment.ofArray(new byte[0])))
+        : nodes.add(barriers.before(node.withInputs(this::moved)));
   }
 
   private Value moved(Value value) {
