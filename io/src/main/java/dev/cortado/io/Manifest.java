@@ -99,7 +99,7 @@ public final class Manifest {
     List<Entry> entries = new ArrayList<>();
     for (Row row : table.rows()) {
       // Neither a spreadsheet's blank row nor the header that joining files repeats names a file.
-      boolean blank = row.extent() == 0 && row.kind(file) != Row.Kind.NOTHING;
+      boolean blank = row.isBlank() && row.kind(file) != Row.Kind.NOTHING;
       boolean header =
           row.cell(file).equals(table.columns().get(file))
               && row.cell(text).equals(table.columns().get(text));

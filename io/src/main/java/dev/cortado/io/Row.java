@@ -1,6 +1,9 @@
 package dev.cortado.io;
 
+import java.util.Collections;
+import java.util.Comparator;
 import java.util.List;
+import java.util.regex.Pattern;
 import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
 
@@ -52,6 +55,25 @@ record Row(Rows rows, int index) {
       extent--;
     }
     return extent;
+  }
+
+  boolean isBlank() {
+    return extent() == 0;
+  }
+
+  boolean has(String regex) {
+    return cells().stream().anyMatch(Pattern.compile(regex, Pattern.DOTALL).asMatchPredicate());
+  }
+
+  static int maxExtent(List<Row> rows) {
+    return rows.stream().mapToInt(Row::extent).max().orElse(0);
+  }
+
+  /** Returns the most frequent size above 1, or the largest of several, or 0. */
+  static int commonestSize(List<Row> rows) {
+    List<Integer> sizes = rows.stream().map(Row::size).filter(size -> size > 1).toList();
+    Comparator<Integer> byCount = Comparator.comparingInt(n -> Collections.frequency(sizes, n));
+    return sizes.stream().distinct().max(byCount.thenComparingInt(n -> n)).orElse(0);
   }
 
   long filled() {

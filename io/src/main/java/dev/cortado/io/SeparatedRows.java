@@ -1,13 +1,10 @@
 package dev.cortado.io;
 
-import static dev.cortado.io.TextSetting.QUOTING;
-
 import de.siegmar.fastcsv.reader.AbstractBaseCsvCallbackHandler;
 import de.siegmar.fastcsv.reader.CsvParseException;
 import de.siegmar.fastcsv.reader.CsvReader;
 import de.siegmar.fastcsv.reader.FieldMismatchStrategy;
 import java.io.IOException;
-import java.util.Iterator;
 
 /** Cuts text into rows of cells at one separator. Blank lines are dropped. */
 final class SeparatedRows extends AbstractBaseCsvCallbackHandler<Rows> {
@@ -33,25 +30,20 @@ final class SeparatedRows extends AbstractBaseCsvCallbackHandler<Rows> {
             .trimWhitespacesAroundQuotes(
                 quoting && !Character.isWhitespace(separator) && text.contains(separator + " \""))
             .build(handler, text)) {
-      Iterator<Rows> records = reader.iterator();
-      while (rows.size() < limit && records.hasNext()) {
-        records.next();
-      }
+      reader.stream().takeWhile(_ -> rows.size() < limit).forEach(_ -> {});
     } catch (CsvParseException e) {
       if (e.getCause() instanceof OutOfMemoryError wrapped) {
         throw wrapped;
       }
-      String cause = String.valueOf((e.getCause() == null ? e : e.getCause()).getMessage());
-      long line = handler.getStartingLineNumber();
+      String line = "line " + handler.getStartingLineNumber();
       if (handler.getFieldCount() >= Rows.MAX_COLUMNS) {
-        throw new IOException("line %d has over %d cells".formatted(line, Rows.MAX_COLUMNS), e);
+        throw new IOException(line + " has over " + Rows.MAX_COLUMNS + " cells", e);
       }
-      if (cause.contains("buffer size")) {
-        throw new IOException(
-            "line %d has a cell of over 16 million characters".formatted(line), e);
+      if (String.valueOf(e.getCause()).contains("buffer size")) {
+        throw new IOException(line + " has a cell of over 16 million characters", e);
       }
       throw new AmbiguityException(
-          "the quotes in line %d are not paired (%s)".formatted(line, cause), QUOTING);
+          "the quotes in " + line + " are not paired", TextSetting.QUOTING);
     }
     return rows;
   }
@@ -61,16 +53,14 @@ final class SeparatedRows extends AbstractBaseCsvCallbackHandler<Rows> {
     if (column == Rows.MAX_COLUMNS) {
       throw new CsvParseException("too many cells");
     }
-    rows.addCell(
-        column,
-        new String(buffer, offset, length).strip(),
-        quoted ? Row.Kind.QUOTED : Row.Kind.TEXT);
+    String cell = new String(buffer, offset, length).strip();
+    rows.addCell(column, cell, quoted ? Row.Kind.QUOTED : Row.Kind.TEXT);
   }
 
   @Override
   protected Rows buildRecord() {
-    // Below the first row, bare separators or "" are how a row of missing values is written.
-    if (rows.openRowHasCells() || (getFieldCount() > 1 && !rows.isEmpty())) {
+    // Bare separators or "" are how a row of missing values is written.
+    if (rows.openRowHasCells() || getFieldCount() > 1) {
       rows.endRow(getStartingLineNumber(), getFieldCount());
     }
     return rows;

@@ -204,7 +204,7 @@ public final class Table {
 
     /**
      * Says how many rows at the end are not data, such as totals or notes. With 0, a last row that
-     * looks like totals is data.
+     * looks like totals is data, and so are last rows of bare separators.
      */
     public Reader skipFooter(int rows) {
       Arguments.atLeast("skipFooter", "rows", rows, 0);
@@ -251,14 +251,13 @@ public final class Table {
       if (text.startsWith("```") && headerLine == 0) {
         throw new IOException("it starts with a Markdown code fence; remove both fences");
       }
-      int skipped = footer == null ? 0 : footer;
       if (separator == null && JsonRows.recognises(text)) {
         Grid all = JsonRows.parse(text);
-        Grid grid = new Grid(all.names(), TableLayout.withoutFooter(all.rows(), skipped), true);
+        Grid grid = new Grid(all.names(), TableLayout.withoutFooter(all.rows(), footer), true);
         return new Table(origin, grid, new TableNumbers(grid, notation));
       }
       Grid grid =
-          new TableLayout(separator, quoting, headerLine, columns, skipped, isHeader).parse(text);
+          new TableLayout(separator, quoting, headerLine, columns, footer, isHeader).parse(text);
       TableNumbers numbers = new TableNumbers(grid, notation);
       if (footer == null) {
         numbers.checkForTotals();

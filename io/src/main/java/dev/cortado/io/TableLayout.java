@@ -1,19 +1,10 @@
 package dev.cortado.io;
 
-import static dev.cortado.io.SeparatedRows.NO_SEPARATOR;
-import static dev.cortado.io.TextSetting.HEADER_LINE;
-import static dev.cortado.io.TextSetting.SEPARATOR;
-import static dev.cortado.io.TextSetting.SKIP_FOOTER;
-
 import java.io.IOException;
 import java.util.List;
-import java.util.Map;
-import java.util.function.Function;
 import java.util.function.Predicate;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
-import java.util.stream.Collectors;
-import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -21,7 +12,6 @@ import org.jspecify.annotations.Nullable;
  *
  * @param headerLine the line of the header, or 0 to find it
  * @param names the columns of a table that has no header, or none
- * @param footer the number of rows at the end that are not data
  * @param isHeader recognises a header by its names, where the caller knows some
  */
 record TableLayout(
@@ -29,99 +19,66 @@ record TableLayout(
     @Nullable Boolean quoting,
     int headerLine,
     List<String> names,
-    int footer,
+    @Nullable Integer footer,
     Predicate<Row> isHeader) {
-  private static final List<Character> SEPARATORS = List.of(',', ';', '\t', '|');
   private static final Pattern EXCEL_SEPARATOR = Pattern.compile("(?i)\"?sep=([^\"\n])\"?(?=\n)");
   static final int SAMPLE_ROWS = 1000;
 
   Grid parse(String text) throws IOException {
     Matcher declared = EXCEL_SEPARATOR.matcher(text);
     boolean isDeclared = declared.lookingAt();
-    String body = blankLines(text, Math.max(headerLine - 1, isDeclared ? 1 : 0));
+    // The first lines are blanked instead of cut, so that the others keep their numbers.
+    int skipped = Math.max(headerLine - 1, isDeclared ? 1 : 0);
+    String[] parts = text.split("\n", skipped + 1);
+    String body = parts.length > skipped ? "\n".repeat(skipped) + parts[skipped] : "";
     char between =
         separator != null ? separator : isDeclared ? declared.group(1).charAt(0) : sniff(body);
-    List<Row> rows =
-        quoting == null
-            ? Quoting.split(body, between)
-            : SeparatedRows.split(body, between, quoting, Integer.MAX_VALUE);
-    rows = withoutFooter(withoutPadding(rows), footer);
-    if (rows.isEmpty()) {
+    boolean quoted = quoting != null ? quoting : Quoting.enclosesCells(body, between);
+    List<Row> rows = SeparatedRows.split(body, between, quoted, Integer.MAX_VALUE);
+    if (rows.stream().allMatch(Row::isBlank)) {
       throw new IOException("it has no rows" + (headerLine > 1 ? " from line " + headerLine : ""));
     }
-    List<String> columns = names;
-    int headerSize = names.size();
-    if (names.isEmpty()) {
-      int index = headerLine > 0 ? 0 : HeaderSearch.find(rows, isHeader);
-      Row header = rows.get(index);
-      headerSize = header.size();
-      // Cells right of the last name may come from a stray separator, unless the user vouches.
-      int width = header.extent();
-      if (headerLine > 0) {
-        width = Math.min(headerSize, rows.stream().mapToInt(Row::extent).max().orElseThrow());
-      }
-      columns = header.cells().subList(0, width).stream().map(Texts::normalize).toList();
-      rows = rows.subList(index + 1, rows.size());
-    }
-    checkWidths(rows, columns.size(), headerSize, between);
-    return new Grid(columns, rows, between != ';');
+    int header = !names.isEmpty() ? -1 : headerLine > 0 ? 0 : HeaderSearch.find(rows, isHeader);
+    List<Row> data = withoutFooter(withoutPadding(rows.subList(header + 1, rows.size())), footer);
+    List<String> columns = header < 0 ? names : rows.get(header).cells();
+    // A separator at the end of each line makes no column.
+    int named = header < 0 ? names.size() : rows.get(header).extent();
+    int width = Math.clamp(Row.maxExtent(data), named, columns.size());
+    checkWidths(data, width, columns.size());
+    return new Grid(
+        columns.stream().limit(width).map(Texts::normalize).toList(), data, between != ';');
   }
 
-  static List<Row> withoutFooter(List<Row> rows, int footer) {
-    return rows.subList(0, Math.max(0, rows.size() - footer));
-  }
-
-  /** Returns the most frequent measure of some rows, or the largest of several, or 0. */
-  static int commonest(Stream<Row> rows, Function<Row, Integer> measure) {
-    return rows.collect(Collectors.groupingBy(measure, Collectors.counting())).entrySet().stream()
-        .max(Map.Entry.<Integer, Long>comparingByValue().thenComparing(Map.Entry.comparingByKey()))
-        .map(Map.Entry::getKey)
-        .orElse(0);
-  }
-
-  /** Blanks the first lines instead of cutting them, so that the others keep their numbers. */
-  private static String blankLines(String text, int count) {
-    int start = 0;
-    int lines = 0;
-    for (; lines < count && start < text.length(); lines++) {
-      int end = text.indexOf('\n', start);
-      start = end < 0 ? text.length() : end + 1;
-    }
-    return lines == 0 ? text : "\n".repeat(lines) + text.substring(start);
+  static List<Row> withoutFooter(List<Row> rows, @Nullable Integer footer) {
+    return footer == null ? rows : rows.subList(0, Math.max(0, rows.size() - footer));
   }
 
   /** Spreadsheets end a file with a run of bare separators where cells were once in use. */
   private List<Row> withoutPadding(List<Row> rows) {
-    int end = rows.size();
-    while (end > 0 && isBare(rows.get(end - 1))) {
-      end--;
-    }
-    return rows.size() - end > 1 || footer > 0 ? rows.subList(0, end) : rows;
+    int end = (int) rows.stream().takeWhile(row -> !row.isBlank()).count();
+    List<Row> rest = rows.subList(end, rows.size());
+    boolean bare = rest.stream().allMatch(row -> row.isBlank() && row.kind(0) == Row.Kind.TEXT);
+    return bare && rest.size() > 1 && (footer == null || footer > 0) ? rows.subList(0, end) : rows;
   }
 
-  private static boolean isBare(Row row) {
-    return row.extent() == 0 && row.kind(0) != Row.Kind.QUOTED;
-  }
-
-  /** Takes the separator that cuts all of the first rows, or else the most, to one width. */
+  /** Takes the separator that cuts the largest share of the first rows to one width. */
   private char sniff(String text) throws IOException {
-    char best = NO_SEPARATOR;
-    char rival = NO_SEPARATOR;
-    long most = 0;
-    for (char candidate : SEPARATORS) {
-      long fit = text.indexOf(candidate) < 0 ? 0 : fit(sample(text, candidate));
-      if (fit > 0 && fit >= most) {
-        rival = fit == most ? best : NO_SEPARATOR;
-        best = candidate;
-        most = fit;
+    String best = "";
+    double most = 0;
+    for (char candidate : ",;\t|".toCharArray()) {
+      double share = text.indexOf(candidate) < 0 ? 0 : share(sample(text, candidate));
+      if (share > 0 && share >= most) {
+        best = (share == most ? best : "") + candidate;
+        most = share;
       }
     }
-    if (rival != NO_SEPARATOR) {
+    if (best.length() > 1) {
+      String both = "'%c' and '%c'".formatted(best.charAt(0), best.charAt(1));
       throw new AmbiguityException(
-          "both %s and %s could separate its columns".formatted(describe(rival), describe(best)),
-          SEPARATOR);
+          "both " + both.replace("'\t'", "a tab") + " could separate its columns",
+          TextSetting.SEPARATOR);
     }
-    return best;
+    return best.isEmpty() ? SeparatedRows.NO_SEPARATOR : best.charAt(0);
   }
 
   private List<Row> sample(String text, char candidate) throws IOException {
@@ -132,53 +89,28 @@ record TableLayout(
     }
   }
 
-  /** Counts the rows of the commonest width, or none if the separator is only in some cells. */
-  private long fit(List<Row> rows) {
-    int width = commonest(rows.stream().filter(row -> row.size() > 1), Row::size);
-    long count = rows.stream().filter(row -> row.size() == width).count();
-    if (rows.isEmpty() || rows.getFirst().size() > 1) {
-      return count == rows.size() ? Long.MAX_VALUE : count;
-    }
-    long below = rows.stream().dropWhile(row -> row.size() != width).count();
-    boolean mayHaveTitle = headerLine == 0 && names.isEmpty();
-    return mayHaveTitle && count > 1 && 2 * count > below ? count : 0;
+  /** A separator that is neither in the first row nor in most of those below a title is text. */
+  private double share(List<Row> rows) {
+    int width = Row.commonestSize(rows);
+    double count = rows.stream().filter(row -> row.size() == width).count();
+    boolean titled = headerLine == 0 && names.isEmpty() && count > 1 && 2 * count >= rows.size();
+    return count > 0 && (titled || rows.getFirst().size() > 1) ? count / rows.size() : 0;
   }
 
-  private void checkWidths(List<Row> rows, int width, int headerSize, char between)
-      throws IOException {
+  private static void checkWidths(List<Row> rows, int width, int headerSize) throws IOException {
     // Empty cells past the header are harmless only if every row has them. In some rows, they
     // show that a separator in the text has moved the cells along.
-    int most =
-        rows.stream()
-            .filter(row -> row.extent() > 0)
-            .mapToInt(row -> row.kind(headerSize) == Row.Kind.QUOTED ? 0 : row.size())
-            .min()
-            .orElse(0);
+    int most = Math.max(headerSize, rows.stream().mapToInt(Row::size).min().orElse(0));
     for (Row row : rows) {
-      int extent = row.extent();
-      if (extent > width
-          || (extent > 0 && (row.size() < width || row.size() > Math.max(headerSize, most)))) {
-        String problem = "line %d has %d cells".formatted(row.line(), row.size());
-        if (extent > width
-            && headerLine == 0
-            && names.isEmpty()
-            && (row.size() == headerSize || width == 1)) {
-          throw new AmbiguityException(problem + ", but only " + width + " are named", HEADER_LINE);
-        }
-        problem +=
-            "; expected %d, with quotes round any that holds %s"
-                .formatted(width, describe(between));
-        boolean mayBeFooter = row.size() < width && row.index() == rows.getLast().index();
-        throw mayBeFooter ? new AmbiguityException(problem, SKIP_FOOTER) : new IOException(problem);
+      boolean spills = row.size() > most || row.kind(headerSize) == Row.Kind.QUOTED;
+      if (!row.isBlank() && (row.size() < width || row.extent() > width || spills)) {
+        String problem =
+            "line %d has %d cells; expected %d, with quotes round any that holds a separator"
+                .formatted(row.line(), row.size(), width);
+        throw row.size() < width && row.index() == rows.getLast().index()
+            ? new AmbiguityException(problem, TextSetting.SKIP_FOOTER)
+            : new IOException(problem);
       }
     }
-  }
-
-  private static String describe(char separator) {
-    return switch (separator) {
-      case '\t' -> "a tab";
-      case NO_SEPARATOR -> "a separator";
-      default -> "'" + separator + "'";
-    };
   }
 }

@@ -57,10 +57,12 @@ final class TableNumbers {
 
   /** Asks about a last row that is labelled as a spreadsheet labels its totals, and holds one. */
   void checkForTotals() throws IOException {
-    if (grid.rows().size() < 3) {
+    int fromEnd = 1 + (int) grid.rows().reversed().stream().takeWhile(Row::isBlank).count();
+    int index = grid.rows().size() - fromEnd;
+    if (index < 2) {
       return;
     }
-    Row last = grid.rows().getLast();
+    Row last = grid.rows().get(index);
     String label = last.cells().stream().filter(cell -> !cell.isEmpty()).findFirst().orElse("");
     // In lower case and in a full row, it is a word like any other.
     if (!TOTAL.matcher(label).matches()
@@ -70,12 +72,12 @@ final class TableNumbers {
     for (int column = 0; column < grid.names().size(); column++) {
       for (Notation notation : fitting(column)) {
         double[] values = reals(column, notation);
-        double total = values[values.length - 1];
-        double sum =
-            Arrays.stream(values, 0, values.length - 1).filter(v -> !Double.isNaN(v)).sum();
+        double total = values[index];
+        double sum = Arrays.stream(values, 0, index).filter(v -> !Double.isNaN(v)).sum();
         if (total != 0 && Math.abs(total - sum) <= 1e-6 * Math.abs(sum)) {
           throw new AmbiguityException(
-              "line %d could hold the totals of the rows above".formatted(last.line()),
+              "line %d could hold the totals of the rows above, and is row %d from the end"
+                  .formatted(last.line(), fromEnd),
               SKIP_FOOTER);
         }
       }

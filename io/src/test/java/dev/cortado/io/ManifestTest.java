@@ -27,6 +27,8 @@ class ManifestTest {
         "path,text\nsub/a.wav,Grüße 語\n/b.wav,12\n",
         "Corpus,final\n\npath,text\nsub/a.wav,Grüße 語\npath,text\n,\n/b.wav,12\n",
         "Corpus\npath,text\nsub/a.wav,Grüße 語\n/b.wav,12\n",
+        "Corpus,\npath,text\nsub/a.wav,Grüße 語\n/b.wav,12\n",
+        "Corpus, final\npath,text\nsub/a.wav,Grüße 語\n/b.wav,12\n",
         "Recordings\n\nSentence\tAudio\n Gru\u0308ße\u00A0 語\tsub\\a.wav\n12\t/b.wav\n",
         "{\"audio_filepath\": \"sub/a.wav\", \"text\": \"Grüße\\n語\", \"offset\": 0}\n"
             + "{\"audio_filepath\": \"/b.wav\", \"text\": 12}"

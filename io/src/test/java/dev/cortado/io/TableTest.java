@@ -101,7 +101,7 @@ class TableTest {
 
   @Test
   void takesNoRowForTheHeaderIfItsNeighbourCouldBeIt() {
-    assertRefused("a,,c\r\r\nx,y,z\r\r\nu,v,w\r\r\n", "line 1 fills 2 of the 3 cells of line 3");
+    assertRefused("a,,c\r\r\nx,y,z\r\r\nu,v,w\r\r\n", "line 1 could be a title, data or a header");
     assertRefused("Sales,final\na,b\n1,x\n2,y\n", "line 2 has words above a column of numbers");
   }
 
@@ -121,7 +121,7 @@ class TableTest {
             "I; you\nwe; they",
             "a\tb\nc\td")) {
       String text = "full text\n" + rows;
-      assertRefused(text, "either could be the header");
+      assertRefused(text, "line 1 could be a title, data or a header");
       assertThat(Table.reader().headerLine(1).read(text.getBytes(UTF_8)).texts("full text"))
           .isEqualTo(rows.lines().toList());
     }
@@ -179,7 +179,7 @@ class TableTest {
   void namesTheLineOfADamagedRow() {
     assertRefused("a,b\n1,x\n2,y, z\n3,w\n", "line 3 has 3 cells; expected 2");
     assertRefused("a,b\n1,x\n2,y\n3\n", "line 4 has 1 cells");
-    assertRefused("a,b\nf,x, y\ng,x, y\nh,x, y\n", "line 1 fills 2 of the 3 cells of line 2");
+    assertRefused("a,b\nf,x, y\ng,x, y\nh,x, y\n", "line 1 could be a title, data or a header");
     assertRefused("```json\n{\"a\": 1}\n```\n", "code fence");
     assertRefused("a,b\n1,x\n2,\"y\n3,z\n", "quotes in line 3 are not paired");
     assertRefused("a,b\n1,x\nabout 2,y\n", "line 3 has 'about 2' in column 'a'");

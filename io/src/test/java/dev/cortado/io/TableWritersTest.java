@@ -52,6 +52,13 @@ class TableWritersTest {
           x/""/""/                       > x=+
           x,y/,/3,4/,/                   > x=+3+ y=+4+
           x,y/3,4/"",""/"",""/           > x=3++ y=4++
+          x,y/3,4/,/,/                   > x=3 y=4
+          x,y/,/3,4/,/,/                 > x=+3++ y=+4++
+          Sizes,/,/x,y/3,4/,/,/          > x=3 y=4
+          Clips/clip,words/a.wav,x/b.au,y > clip=a.wav+b.au words=x+y
+          Clips;/clip;words/a.wav;x/b.au;y > clip=a.wav+b.au words=x+y
+          Marks/user.id,n/a,1/b,2        > user.id=a+b n=1+2
+          By\tus//k\tv\tn/a\t"Hi"\t1/b\tc\t2 > k=a+b v="Hi"+c n=1+2
           from,to/a,b/from,to/           > from=a+from to=b+to
           term,n/a,2/b,3/total,5/        > term=a+b+total n=2+3+5
           path,text,n/a,x,2/b,y,3/c,Sum,5 > path=a+b+c text=x+y+Sum n=2+3+5
@@ -78,6 +85,7 @@ class TableWritersTest {
         "ann,1,2/bob,3,4",
         "ann,1990,2020/bob,1985,2021",
         "0,1/2,3",
+        "Clips, final/clip,words/a.wav,x/b.wav,y",
         "tags//a|b//c|d//"
       })
   void asksBeforeItTakesDataForAHeader(String text) {
@@ -95,6 +103,17 @@ class TableWritersTest {
     byte[] text = bytes("k,n/a,2/b,3/Total,5");
     assertThat(Table.reader().skipFooter(0).read(text).texts("n")).containsExactly("2", "3", "5");
     assertThat(Table.reader().skipFooter(1).read(text).texts("n")).containsExactly("2", "3");
+  }
+
+  @Test
+  void rowsOfBareSeparatorsCountAsRowsWhereTheyAreKept() {
+    assertThat(Table.reader().skipFooter(0).read(bytes("k,n/a,2/,/,/")).texts("n"))
+        .containsExactly("2", "", "");
+    assertThat(Table.reader().columns("k", "n").read(bytes(",/a,2/")).texts("n"))
+        .containsExactly("", "2");
+    byte[] text = bytes("k,n/a,2/b,3/,/Total,5/,/,/");
+    assertThatThrownBy(() -> Table.read(text)).hasMessageContaining("row 3 from the end");
+    assertThat(Table.reader().skipFooter(3).read(text).texts("n")).containsExactly("2", "3", "");
   }
 
   @Test
