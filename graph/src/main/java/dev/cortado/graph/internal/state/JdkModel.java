@@ -16,6 +16,7 @@ import java.util.Optional;
 import java.util.OptionalDouble;
 import java.util.OptionalInt;
 import java.util.OptionalLong;
+import java.util.Set;
 import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.concurrent.atomic.AtomicReference;
 import java.util.regex.Pattern;
@@ -76,8 +77,7 @@ final class JdkModel {
           OptionalLong.class,
           OptionalDouble.class,
           PrintStream.class,
-          Logger.class,
-          java.util.logging.Logger.class);
+          Logger.class);
 
   private JdkModel() {}
 
@@ -104,7 +104,7 @@ final class JdkModel {
   /** Tells whether a JDK class gives its instances no state that a safe call could see change. */
   static boolean isStateless(Class<?> type) {
     if (STATELESS.stream().anyMatch(known -> known.isAssignableFrom(type))
-        || type.getPackageName().equals("java.time")) {
+        || Set.of("java.time", "java.util.logging").contains(type.getPackageName())) {
       return true;
     }
     for (Class<?> each = type; each != null; each = each.getSuperclass()) {
