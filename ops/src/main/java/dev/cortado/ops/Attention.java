@@ -91,7 +91,7 @@ public final class Attention {
       double dropout,
       @Nullable Double scale) {
     DropoutOperators.checkRate(operator.name(), dropout);
-    double rate = ThreadState.current().training ? dropout : 0;
+    double rate = dropout > 0 && ThreadState.current().isTraining() ? dropout : 0;
     Device device = arrays.getFirst().device();
     return Scopes.keeping(
         () -> {

@@ -20,7 +20,7 @@ public final class Factories {
 
   public static NDArray zeros(Shape shape, DType dtype, Device device) {
     Program zero = ZEROS.get(dtype, builder -> builder.output(builder.constant(dtype, 0), dtype));
-    return Launch.map(zero, shape, device);
+    return made("zeros", Launch.map(zero, shape, device));
   }
 
   public static NDArray full(Shape shape, double value, DType dtype, Device device) {
@@ -35,10 +35,20 @@ public final class Factories {
 
   private static NDArray spread(NDArray scalar, Shape shape, DType dtype) {
     try {
-      return Launch.map(Program.cast(scalar.dtype(), dtype), shape, scalar.device(), scalar);
+      Program cast = Program.cast(scalar.dtype(), dtype);
+      return made("full", Launch.map(cast, shape, scalar.device(), scalar), scalar);
     } finally {
       scalar.release();
     }
+  }
+
+  /** Tells an observer how an array was made, which spares it reading the values. */
+  private static NDArray made(String name, NDArray array, NDArray... sources) {
+    Observer.Dataflow dataflow = ThreadState.current().dataflow();
+    if (dataflow != null) {
+      dataflow.computed(name, "", sources, new NDArray[] {array});
+    }
+    return array;
   }
 
   /** Throws if storing a number in an integer type would wrap or saturate. */
@@ -78,7 +88,7 @@ public final class Factories {
     Program positions =
         POSITIONS.get(
             DType.INT64, builder -> builder.output(builder.position(DType.INT64), DType.INT64));
-    return Launch.map(positions, Shape.of(count), device);
+    return made("arange", Launch.map(positions, Shape.of(count), device));
   }
 
   /** Returns a 0-d array of any type. */
