@@ -39,7 +39,7 @@ final class SeparatedRows extends AbstractBaseCsvCallbackHandler<Rows> {
       if (handler.getFieldCount() >= Rows.MAX_COLUMNS) {
         throw new IOException(line + " has over " + Rows.MAX_COLUMNS + " cells", e);
       }
-      if (String.valueOf(e.getCause()).contains("buffer size")) {
+      if (String.valueOf(e.getMessage()).contains("buffer size")) {
         throw new IOException(line + " has a cell of over 16 million characters", e);
       }
       throw new AmbiguityException(
