@@ -12,6 +12,9 @@ final class SeparatedRows extends AbstractBaseCsvCallbackHandler<Rows> {
   static final char NO_SEPARATOR = '\1';
   private static final char NO_QUOTE = '\0';
 
+  /** FastCSV's own limit, which it applies only when it has to buffer the text. */
+  private static final int MAX_CELL_LENGTH = 1 << 24;
+
   private final Rows rows = new Rows(Row.Kind.TEXT);
 
   private SeparatedRows() {}
@@ -39,7 +42,7 @@ final class SeparatedRows extends AbstractBaseCsvCallbackHandler<Rows> {
       if (handler.getFieldCount() >= Rows.MAX_COLUMNS) {
         throw new IOException(line + " has over " + Rows.MAX_COLUMNS + " cells", e);
       }
-      if (String.valueOf(e.getMessage()).contains("buffer size")) {
+      if ((e + " " + e.getCause()).contains("buffer size")) {
         throw new IOException(line + " has a cell of over 16 million characters", e);
       }
       throw new AmbiguityException(
@@ -52,6 +55,9 @@ final class SeparatedRows extends AbstractBaseCsvCallbackHandler<Rows> {
   protected void handleField(int column, char[] buffer, int offset, int length, boolean quoted) {
     if (column == Rows.MAX_COLUMNS) {
       throw new CsvParseException("too many cells");
+    }
+    if (length > MAX_CELL_LENGTH) {
+      throw new CsvParseException("the cell exceeds the buffer size");
     }
     String cell = new String(buffer, offset, length).strip();
     rows.addCell(column, cell, quoted ? Row.Kind.QUOTED : Row.Kind.TEXT);

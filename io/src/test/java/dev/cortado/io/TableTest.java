@@ -186,6 +186,7 @@ class TableTest {
     assertRefused("b,a\nx,1\ny,2.5\nTotal,3.5\n", "line 4 could hold the totals");
     assertRefused("a,b,c\n1,x,\n2,y, z,\n", "line 3 has 4 cells; expected 3");
     assertRefused(",".repeat(20_000), "over 16384 cells");
+    assertRefused("a,b\n1," + "x".repeat((1 << 24) + 1), "line 2 has a cell of over 16 million");
     assertRefused("{\"a\": 1}\n{\"a\": \n", "is not valid JSON");
     assertRefused("{\"a\": 1}\n7\n", "line 2 holds '7'");
     assertRefused("b,c\n1,2\n", "no column is named 'a'; it has 'b, c'");

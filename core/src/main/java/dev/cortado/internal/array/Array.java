@@ -39,8 +39,12 @@ public final class Array implements NDArray {
   /** Returns a contiguous array of uninitialised values, in the current scope. */
   public static Array allocate(Shape shape, DType dtype, Device device) {
     Tracer tracer = Tracer.current();
-    long bytes = ShapeTracer.skipsValues(tracer) ? 0 : shape.size() * dtype.bytes();
-    Array array = new Array(View.dense(Backends.of(device).pool().allocate(bytes), dtype, shape));
+    boolean placeholder = ShapeTracer.skipsValues(tracer) && shape.size() > 0;
+    Hold hold = Backends.of(device).pool().allocate(placeholder ? 0 : shape.size() * dtype.bytes());
+    if (placeholder) {
+      hold.storage().markPlaceholder();
+    }
+    Array array = new Array(View.dense(hold, dtype, shape));
     if (tracer != null) {
       tracer.allocated(array.view);
     }

@@ -22,6 +22,7 @@ public final class Storage implements AutoCloseable {
 
   private long version;
   private @Nullable Object label;
+  private boolean placeholder;
 
   Storage(Pool pool, long address, long bytes, int sizeClass) {
     this.pool = pool;
@@ -86,6 +87,15 @@ public final class Storage implements AutoCloseable {
 
   public void setLabel(@Nullable Object newLabel) {
     label = newLabel;
+  }
+
+  /** Marks this as standing in for an array's memory, in a trace of shapes alone. */
+  public void markPlaceholder() {
+    placeholder = true;
+  }
+
+  public boolean isPlaceholder() {
+    return placeholder;
   }
 
   /** Tells whether there is more than one user. */
