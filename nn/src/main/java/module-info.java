@@ -26,4 +26,6 @@ module dev.cortado.nn {
       dev.cortado.graph;
   opens dev.cortado.nn.metrics to
       dev.cortado.graph;
+  opens dev.cortado.nn.optim to
+      dev.cortado.graph;
 }

@@ -81,6 +81,7 @@ final class FirstRun {
       throw e;
     }
     java = watcher.afterCapture(before);
+    trace.javaState.set(java.state());
     forwardSteps = trace.log.size();
     forwardBuffers = trace.log.buffers();
     forwardGiven = Set.copyOf(trace.surroundings.names().keySet());

@@ -3,6 +3,7 @@ package dev.cortado.graph;
 import dev.cortado.CortadoException;
 import dev.cortado.NDArray;
 import dev.cortado.Scope;
+import dev.cortado.graph.internal.state.JavaState;
 import dev.cortado.internal.array.Array;
 import dev.cortado.internal.array.Launch;
 import dev.cortado.internal.array.ThreadState;
@@ -10,13 +11,18 @@ import dev.cortado.internal.ir.Program;
 import dev.cortado.internal.kernel.Kernel;
 import dev.cortado.internal.kernel.View;
 import java.util.List;
+import java.util.function.Supplier;
 import java.util.function.UnaryOperator;
 
 /**
  * An operator that reads values on the host, such as a factorisation. Its kernels depend on what it
  * read, so each replay calls it again.
  */
-record HostCall(UnaryOperator<NDArray[]> forward, boolean gradientWanted, boolean training) {
+record HostCall(
+    UnaryOperator<NDArray[]> forward,
+    boolean gradientWanted,
+    boolean training,
+    Supplier<JavaState> captured) {
   void run(List<View> inputs, List<View> outputs) {
     ThreadState state = ThreadState.current();
     try (var _ = Scope.open();
@@ -24,12 +30,25 @@ record HostCall(UnaryOperator<NDArray[]> forward, boolean gradientWanted, boolea
       state.insideOperator = true;
       state.gradientWanted = gradientWanted;
       state.training = training;
-      NDArray[] results =
-          forward.apply(inputs.stream().map(Array::sharing).toArray(NDArray[]::new));
+      NDArray[] results = apply(inputs.stream().map(Array::sharing).toArray(NDArray[]::new));
       for (int i = 0; i < outputs.size(); i++) {
         copy(Array.viewOf(results[i]), outputs.get(i));
       }
     }
+  }
+
+  /** The rest of a replay has the Java values of the capture, which a user's code may outdate. */
+  private NDArray[] apply(NDArray[] inputs) {
+    JavaState state = captured.get();
+    boolean held = state.hasCustomOperator() && state.change() == null;
+    NDArray[] results = forward.apply(inputs);
+    String change = held ? state.change() : null;
+    if (change != null) {
+      throw new CortadoException(
+          "%s while it ran in a replay; expected a forward function that keeps no Java state (return the values as an output)"
+              .formatted(change));
+    }
+    return results;
   }
 
   static void copy(View from, View to) {

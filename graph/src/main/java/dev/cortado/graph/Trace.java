@@ -1,6 +1,7 @@
 package dev.cortado.graph;
 
 import dev.cortado.NDArray;
+import dev.cortado.graph.internal.state.JavaState;
 import dev.cortado.internal.array.Array;
 import dev.cortado.internal.array.Backends;
 import dev.cortado.internal.array.Launch;
@@ -21,6 +22,7 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
+import java.util.concurrent.atomic.AtomicReference;
 import java.util.function.BooleanSupplier;
 import java.util.function.LongSupplier;
 import java.util.function.Supplier;
@@ -31,6 +33,9 @@ import org.jspecify.annotations.Nullable;
 final class Trace implements Tracer, Observer {
   final KernelLog log = new KernelLog();
   final Surroundings surroundings;
+
+  /** The Java state that the capture holds for, once that is known. */
+  final AtomicReference<JavaState> javaState = new AtomicReference<>(JavaState.NONE);
 
   private final List<Runnable> recordedCalls = new ArrayList<>();
   private final Map<Long, View> keys = new HashMap<>();
@@ -112,7 +117,7 @@ final class Trace implements Tracer, Observer {
   public NDArray[] operate(UnaryOperator<NDArray[]> forward, NDArray[] inputs) {
     int start = log.size();
     ThreadState state = ThreadState.current();
-    HostCall call = new HostCall(forward, state.gradientWanted, state.training);
+    HostCall call = new HostCall(forward, state.gradientWanted, state.training, javaState::get);
     // A user's operator calls others, and each answers for its own reads.
     boolean outerInside = insideForward;
     boolean outerRead = readOnHost;
@@ -146,7 +151,8 @@ final class Trace implements Tracer, Observer {
           HostCall.copy(Array.viewOf(result), Array.viewOf(output));
           return output;
         });
-    HostCall call = new HostCall(forward, false, ThreadState.current().training);
+    HostCall call =
+        new HostCall(forward, false, ThreadState.current().training, () -> JavaState.NONE);
     log.addCaptured(
         "Java code", new Kernel.Host(capturedViews(input), capturedViews(output), call::run));
     return output;

@@ -21,6 +21,7 @@ import java.util.concurrent.atomic.AtomicReference;
 import java.util.function.DoubleSupplier;
 import java.util.function.IntConsumer;
 import java.util.function.UnaryOperator;
+import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -54,6 +55,17 @@ class JavaStateTest {
     public double get() {
       return super.get() + value / 2;
     }
+  }
+
+  enum Source {
+    SHARED {
+      @Override
+      int read() {
+        return shared;
+      }
+    };
+
+    abstract int read();
   }
 
   record Settings(Base base, Random unused) {}
@@ -106,6 +118,8 @@ class JavaStateTest {
     return Stream.of(
         new Case("field", true, setBase, inner),
         new Case("static field", true, n -> shared = n, x -> x.mul(shared)),
+        new Case(
+            "enum by name", true, n -> shared = n, x -> x.mul(Source.valueOf("SHARED").read())),
         new Case("override", true, n -> derived.value = n, x -> x.mul(scale.twice())),
         new Case(
             "method reference", true, n -> derived.value = n, x -> x.mul(reference.getAsDouble())),
@@ -282,5 +296,20 @@ class JavaStateTest {
       assertValues(graph.call(vector(2)).getFirst(), 2);
     }
     assertThat(graph.captureCount()).isOne();
+  }
+
+  @Test
+  void writesInAParallelStreamHappenAtEveryCall() {
+    NDArray total = NDArray.zeros(64);
+    Graph graph =
+        unary(
+            x -> {
+              IntStream.range(0, 64).parallel().forEach(i -> total.get(i).addInPlace(x.get(0)));
+              return total.sum();
+            });
+    for (int call = 1; call <= 3; call++) {
+      assertValues(graph.call(vector(1)).getFirst(), 64 * call);
+    }
+    assertThat(graph.lastCapture().reason()).contains("IntStream.parallel");
   }
 }

@@ -1,6 +1,7 @@
 package dev.cortado.nn;
 
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import dev.cortado.NDArray;
 import dev.cortado.autograd.Autograd;
@@ -10,6 +11,7 @@ import dev.cortado.nn.optim.Optimizer;
 import dev.cortado.nn.optim.Schedule;
 import dev.cortado.nn.optim.Sgd;
 import dev.cortado.ops.CustomOperator;
+import dev.cortado.ops.Generator;
 import java.util.Iterator;
 import java.util.List;
 import java.util.Map;
@@ -95,5 +97,57 @@ class CompiledJavaStateTest {
 
     assertThat(w.data().item()).isEqualTo(-4321);
     assertThat(step.captureCount()).isOne();
+  }
+
+  @Test
+  void aGeneratorsPositionAndAScheduleInsideAWarmUpAreLive() {
+    Generator generator = Generator.of(1);
+    Schedule own = _ -> NDArray.scalar(factor);
+    Schedule schedule = own.withWarmUp(1);
+    Graph position = Graph.compile(in -> List.of(in.getFirst().mul(generator.position())));
+    Graph rate = Graph.compile(in -> List.of(schedule.rate(in.getFirst())));
+    for (factor = 1; factor <= 3; factor++) {
+      generator.nextLong();
+      assertThat(position.call(NDArray.ones(1)).getFirst().item()).isEqualTo(factor);
+      assertThat(rate.call(NDArray.scalar(5L)).getFirst().item()).isEqualTo(factor);
+    }
+  }
+
+  @Test
+  void aCellsStepIsNotReplayedAsItsFirst() {
+    Cell.Step step = new ZoneoutCell(new GruCell(1, 1), 0.5, 0).start();
+    Graph graph =
+        Graph.compile(in -> List.of(step.forward(in.getFirst(), Cell.State.of(in)).output()));
+    try (var _ = Autograd.training(true)) {
+      graph.call(NDArray.ones(1, 1));
+      // Its previous output went with the scope of the first call, as it would eagerly.
+      assertThatThrownBy(() -> graph.call(NDArray.ones(1, 1))).hasMessageContaining("released");
+    }
+  }
+
+  @Test
+  void aReplayStopsIfAForwardFunctionChangesWhatItsRuleReads() {
+    var square =
+        CustomOperator.builder("square", "x -> y")
+            .forward(
+                call -> {
+                  factor = 2 * call.input(0).item();
+                  return call.input(0).pow(2);
+                })
+            .gradient((call, _) -> call.outputGradient(0).mul(factor))
+            .sample(() -> List.of(NDArray.ones(1)))
+            .build();
+    Graph slope =
+        Graph.compile(
+            in -> {
+              NDArray x = in.getFirst().requireGrad();
+              NDArray y;
+              try (var _ = Autograd.record()) {
+                y = square.apply(x).sum();
+              }
+              return List.of(Autograd.gradient(y, x));
+            });
+    assertThat(slope.call(NDArray.ones(1).mul(0.5)).getFirst().item()).isEqualTo(1);
+    assertThatThrownBy(() -> slope.call(NDArray.ones(1))).hasMessageContaining("factor changed");
   }
 }

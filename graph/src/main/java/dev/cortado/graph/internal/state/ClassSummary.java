@@ -7,6 +7,7 @@ import java.lang.classfile.CodeElement;
 import java.lang.classfile.CodeModel;
 import java.lang.classfile.MethodModel;
 import java.lang.classfile.Opcode;
+import java.lang.classfile.instruction.ConstantInstruction;
 import java.lang.classfile.instruction.FieldInstruction;
 import java.lang.classfile.instruction.InvokeDynamicInstruction;
 import java.lang.classfile.instruction.InvokeInstruction;
@@ -35,12 +36,13 @@ import java.util.WeakHashMap;
 record ClassSummary(
     Map<String, Set<Reference>> methods, Set<String> nativeMethods, List<LambdaSite> lambdas) {
   enum Kind {
+    CLASS_LITERAL,
     FIELD,
     VIRTUAL_CALL,
     DIRECT_CALL
   }
 
-  /** A field that is read or written, or a method or constructor that is called. */
+  /** A class that is named, a field that is read or written, or code that is called. */
   record Reference(Kind kind, ClassDesc owner, String name, String descriptor) {}
 
   /** A lambda expression or method reference: from its captured values to its interface. */
@@ -51,19 +53,30 @@ record ClassSummary(
 
   /** Returns a class's summary, or nothing if it has no class file, as a proxy has none. */
   static Optional<ClassSummary> of(Class<?> type) {
-    return KNOWN.computeIfAbsent(type, ClassSummary::read);
+    return isRedefinable(type) ? read(type) : KNOWN.computeIfAbsent(type, ClassSummary::read);
+  }
+
+  /** JShell replaces the code of a loaded class when its snippet is entered again. */
+  static boolean isRedefinable(Class<?> type) {
+    return type.getName().startsWith("REPL.$JShell$");
+  }
+
+  /** Returns a class's present class file, which is empty if it cannot be read. */
+  static byte[] classFile(Class<?> type) {
+    try (InputStream in =
+        type.getResourceAsStream("/" + type.getName().replace('.', '/') + ".class")) {
+      return in == null ? new byte[0] : in.readAllBytes();
+    } catch (IOException e) {
+      return new byte[0];
+    }
   }
 
   private static Optional<ClassSummary> read(Class<?> type) {
-    try (InputStream in =
-        type.getResourceAsStream("/" + type.getName().replace('.', '/') + ".class")) {
-      if (in == null) {
-        return Optional.empty();
-      }
+    try {
       ClassSummary summary = new ClassSummary(new HashMap<>(), new HashSet<>(), new ArrayList<>());
-      ClassFile.of().parse(in.readAllBytes()).methods().forEach(summary::add);
+      ClassFile.of().parse(classFile(type)).methods().forEach(summary::add);
       return Optional.of(summary);
-    } catch (IOException | IllegalArgumentException e) {
+    } catch (IllegalArgumentException e) {
       return Optional.empty();
     }
   }
@@ -95,6 +108,8 @@ record ClassSummary(
                   call.owner().asSymbol(),
                   call.name().stringValue(),
                   call.type().stringValue()));
+      case ConstantInstruction constant when constant.constantValue() instanceof ClassDesc type ->
+          references.add(new Reference(Kind.CLASS_LITERAL, type, "", ""));
       case InvokeDynamicInstruction site -> add(site, references);
       default -> {}
     }

@@ -34,6 +34,19 @@ enum CodeOrigin {
   private static final Set<String> HOLDERS =
       Set.of(ROOT + ".nn", ROOT + ".nn.internal", ROOT + ".ops", ROOT + ".internal.op");
 
+  /**
+   * The types of an operator's fields that no result depends on: its samples, and storages seen.
+   */
+  private static final Pattern BOOKKEEPING =
+      Pattern.compile(
+          "<" + Pattern.quote(ROOT) + "\\.internal\\.(op\\.Samples|memory\\.Storage)\\b");
+
+  /** The engine's calls that read or change Java state without telling the tracer. */
+  private static final Pattern UNTRACED_CALLS =
+      Pattern.compile(
+          "(Cpu|Memory)\\..*|Generator\\.(seed|position|derive).*|Stream\\..*"
+              + "|\\w+\\.(initialize\\(.*|state\\(\\)Ljava/util/Map;|load\\(Ljava/util/Map;\\)V)");
+
   private static final Map<Class<?>, CodeOrigin> KNOWN =
       Collections.synchronizedMap(new WeakHashMap<>());
 
@@ -70,16 +83,31 @@ enum CodeOrigin {
     }
   }
 
+  static boolean isUntraced(Class<?> engineClass, String method) {
+    return UNTRACED_CALLS.matcher(engineClass.getSimpleName() + "." + method).matches();
+  }
+
+  /**
+   * Tells whether a field of an engine class needs a guard, as the last output of a cell's step
+   * does. The volatile ones, of layers and parameters, are reported to the tracer.
+   */
+  static boolean isUntraced(Field field) {
+    return field.getDeclaringClass().getPackageName().equals(ROOT + ".nn")
+        && (field.getModifiers() & (Modifier.STATIC | Modifier.FINAL | Modifier.VOLATILE)) == 0;
+  }
+
   /** Tells whether a field of an engine class can lead to an object of the program. */
   static boolean canLeadToProgram(Field field) {
     Class<?> type = field.getType();
     String owner = field.getDeclaringClass().getPackageName();
-    if (Modifier.isStatic(field.getModifiers())) {
+    if (Modifier.isStatic(field.getModifiers())
+        || BOOKKEEPING.matcher(field.getGenericType().getTypeName()).find()) {
       return false;
     } else if (owner.equals(ROOT + ".graph")) {
       return type.equals(Function.class);
     }
-    return HOLDERS.contains(owner)
+    // An optimizer runs a program's schedule again at each replay, but a direct call does not.
+    return (HOLDERS.contains(owner) || field.getDeclaringClass().getSimpleName().equals("WarmUp"))
         && (type.isInterface() || type.equals(Object.class) || of(type) != JDK);
   }
 }

@@ -1,7 +1,6 @@
 package dev.cortado.graph.internal.state;
 
 import java.io.File;
-import java.io.PrintStream;
 import java.lang.reflect.Array;
 import java.lang.reflect.Modifier;
 import java.nio.file.Path;
@@ -43,13 +42,14 @@ final class JdkModel {
               + "|java\\.lang\\.Class\\.(desiredAssertionStatus|cast|isInstance|get\\w*Name)\\(.*"
               + "|java\\.lang\\.ref\\.Reference\\.reachabilityFence.*"
               + "|java\\.util\\.(Arrays|Objects|Optional\\w*|Comparator|BitSet|StringJoiner"
-              + "|\\w*(Collection|List|Set|Map|Queue|Deque|Iterator|Exception)|Map\\$Entry)\\..*"
+              + "|Stack|\\w*(Collection|List|Set|Map|Queue|Deque|Iterator|Statistics|Exception)"
+              + "|Map\\$Entry)\\..*"
               + "|java\\.util\\.Collections\\.(?!shuffle).*"
               + "|java\\.util\\.concurrent\\.(Concurrent|CopyOnWrite|Callable|atomic\\.).*"
               + "|java\\.(util\\.function|util\\.stream|math)\\..*"
               // Only a generator that the function seeds itself: any other is an unknown object.
               + "|java\\.util\\.(Random|SplittableRandom)\\.(?!<init>\\(\\)).*"
-              // Output changes no result, so a replay may leave it out.
+              // A replay may leave out the console and logs. Any other stream is an unknown object.
               + "|java\\.lang\\.IO\\.print.*|java\\.io\\.PrintStream\\.(print|format|flush).*"
               + "|org\\.slf4j\\.Logger\\..*|java\\.util\\.logging\\.Logger\\.(log|info|fine|warning).*");
 
@@ -76,13 +76,14 @@ final class JdkModel {
           OptionalInt.class,
           OptionalLong.class,
           OptionalDouble.class,
-          PrintStream.class,
           Logger.class);
 
   private JdkModel() {}
 
   static boolean isSafeCall(Class<?> owner, String method) {
-    return SAFE_CALLS.matcher(owner.getName() + "." + method).matches();
+    // A capture does not hear what other threads write in place.
+    return !method.startsWith("parallel")
+        && SAFE_CALLS.matcher(owner.getName() + "." + method).matches();
   }
 
   /**
@@ -136,6 +137,7 @@ final class JdkModel {
     return switch (object) {
       case Collection<?> collection -> collection.toArray();
       case Map<?, ?> map -> keysAndValues(map);
+      case Map.Entry<?, ?> entry -> new @Nullable Object[] {entry.getKey(), entry.getValue()};
       case Optional<?> optional -> optional.stream().toArray();
       case AtomicReference<?> reference -> new @Nullable Object[] {reference.get()};
       case AtomicBoolean flag -> new boolean[] {flag.get()};

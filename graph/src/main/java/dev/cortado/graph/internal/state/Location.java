@@ -9,7 +9,8 @@ import java.util.Objects;
 import org.jspecify.annotations.Nullable;
 
 /**
- * A piece of Java state: a field of an object, a static field, or the contents of a container.
+ * A piece of Java state: a field of an object, a static field, the contents of a container, or the
+ * code of a class.
  *
  * @param owner null for a static field; compared by identity
  * @param field null for the contents of the owner
@@ -28,6 +29,9 @@ record Location(@Nullable Object owner, @Nullable Field field) {
   }
 
   private @Nullable Object read() {
+    if (owner instanceof Class<?> type) {
+      return ClassSummary.classFile(type);
+    }
     try {
       return field == null ? JdkModel.contents(Objects.requireNonNull(owner)) : field.get(owner);
     } catch (IllegalAccessException e) {
@@ -82,6 +86,9 @@ record Location(@Nullable Object owner, @Nullable Field field) {
 
   @Override
   public String toString() {
+    if (owner instanceof Class<?> type) {
+      return "the code of " + type.getName();
+    }
     return field == null
         ? "the contents of a " + Objects.requireNonNull(owner).getClass().getTypeName()
         : "the field " + field.getDeclaringClass().getName() + "." + field.getName();

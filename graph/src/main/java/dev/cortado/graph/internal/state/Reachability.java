@@ -1,5 +1,6 @@
 package dev.cortado.graph.internal.state;
 
+import dev.cortado.Stateful;
 import dev.cortado.graph.internal.state.ClassSummary.Kind;
 import dev.cortado.graph.internal.state.ClassSummary.Reference;
 import java.lang.constant.ClassDesc;
@@ -20,6 +21,7 @@ import java.util.LinkedHashMap;
 import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
@@ -53,6 +55,7 @@ final class Reachability {
   private final Set<Class<?>> instantiated = new LinkedHashSet<>();
   private final Set<VirtualCall> virtualCalls = new LinkedHashSet<>();
   private final Set<Set<Reference>> scanned = Collections.newSetFromMap(new IdentityHashMap<>());
+  private final Map<Class<?>, Optional<ClassSummary>> summaries = new HashMap<>();
   private long weight;
 
   Reachability(Object function) {
@@ -81,6 +84,10 @@ final class Reachability {
   }
 
   private void visit(Object object) {
+    // Enum.valueOf and EnumSet.allOf find the constants from the class alone.
+    if (object instanceof Class<?> named && named.isEnum()) {
+      Arrays.stream(named.getEnumConstants()).forEach(this::reach);
+    }
     Class<?> type = object.getClass();
     if (!type.isArray()) {
       instantiate(type);
@@ -106,11 +113,13 @@ final class Reachability {
       instances.computeIfAbsent(declarer, _ -> new ArrayList<>()).add(object);
     }
     for (Field field : declarer.getDeclaredFields()) {
-      if (isEngine
-          ? CodeOrigin.canLeadToProgram(field)
-          : !Modifier.isStatic(field.getModifiers())
-              && (fields.contains(field) || LambdaBodies.isLambda(declarer))) {
-        visitField(object, field, !isEngine);
+      boolean guarded =
+          isEngine
+              ? CodeOrigin.isUntraced(field)
+              : !Modifier.isStatic(field.getModifiers())
+                  && (fields.contains(field) || LambdaBodies.isLambda(declarer));
+      if (guarded || (isEngine && CodeOrigin.canLeadToProgram(field))) {
+        visitField(object, field, guarded);
       }
     }
   }
@@ -153,7 +162,8 @@ final class Reachability {
     virtualCalls.forEach(call -> dispatch(call, type));
     for (Class<?> parent : hierarchy(type)) {
       // A record's toString and hashCode name all its components, and decide no array's values.
-      if (CodeOrigin.of(parent) == CodeOrigin.ENGINE
+      // The engine saves and loads only within calls that are obstacles themselves.
+      if ((CodeOrigin.of(parent) == CodeOrigin.ENGINE && !parent.equals(Stateful.class))
           || (JdkModel.isCalledBack(parent) && (parent.isInterface() || !type.isRecord()))) {
         for (Method method : parent.getDeclaredMethods()) {
           if ((method.getModifiers() & (Modifier.STATIC | Modifier.PRIVATE | Modifier.FINAL))
@@ -175,7 +185,7 @@ final class Reachability {
     List<Reference> bodies =
         host == null
             ? List.of()
-            : ClassSummary.of(host)
+            : summaryOf(host)
                 .map(summary -> LambdaBodies.candidates(lambda, summary))
                 .orElse(List.of());
     if (bodies.isEmpty()) {
@@ -189,6 +199,9 @@ final class Reachability {
   private void follow(Reference reference, Class<?> from) {
     Class<?> owner = load(reference.owner(), from);
     if (owner == null) {
+      return;
+    } else if (reference.kind() == Kind.CLASS_LITERAL) {
+      reach(owner);
       return;
     } else if (reference.kind() == Kind.FIELD) {
       useField(owner, reference.name());
@@ -218,9 +231,12 @@ final class Reachability {
                             .anyMatch(method -> method.getName().equals(reference.name())))
                 .findFirst()
                 .orElse(Object.class);
-    if (CodeOrigin.of(library) == CodeOrigin.ENGINE) {
+    boolean isEngine = CodeOrigin.of(library) == CodeOrigin.ENGINE;
+    if (isEngine) {
       engineClasses.add(library);
-    } else if (!JdkModel.isSafeCall(library, reference.name() + reference.descriptor())) {
+    }
+    String method = reference.name() + reference.descriptor();
+    if (isEngine ? CodeOrigin.isUntraced(library, method) : !JdkModel.isSafeCall(library, method)) {
       block(
           "it can call %s.%s, which may depend on hidden state"
               .formatted(library.getName(), reference.name()));
@@ -248,7 +264,7 @@ final class Reachability {
       if (CodeOrigin.of(type) != CodeOrigin.PROGRAM || LambdaBodies.isLambda(type)) {
         continue;
       }
-      ClassSummary summary = ClassSummary.of(type).orElse(null);
+      ClassSummary summary = summaryOf(type).orElse(null);
       if (summary == null || summary.nativeMethods().contains(method)) {
         block("the bytecode of " + type.getName() + " cannot be read");
         return true;
@@ -264,6 +280,13 @@ final class Reachability {
       }
     }
     return false;
+  }
+
+  private Optional<ClassSummary> summaryOf(Class<?> type) {
+    if (ClassSummary.isRedefinable(type)) {
+      state.computeIfAbsent(new Location(type, null), Location::snapshot);
+    }
+    return summaries.computeIfAbsent(type, ClassSummary::of);
   }
 
   private void useField(Class<?> owner, String name) {
