@@ -22,6 +22,8 @@ final class ClosureCheck implements Observer, Observer.Dataflow {
   private final long nodeMark;
   private final long storageMark = Storage.mark();
   private final long leafMark = Leaf.mark();
+  private int depth;
+  private boolean hasReadInput;
 
   ClosureCheck(Tape tape, NDArray[] inputs, Set<Storage> intermediates) {
     this.intermediates = intermediates;
@@ -37,7 +39,13 @@ final class ClosureCheck implements Observer, Observer.Dataflow {
 
   @Override
   public NDArray[] forward(String operator, NDArray[] operands, Supplier<NDArray[]> call) {
-    NDArray[] outputs = call.get();
+    NDArray[] outputs;
+    depth++;
+    try {
+      outputs = call.get();
+    } finally {
+      depth--;
+    }
     if (Arrays.stream(outputs).anyMatch(output -> output.dtype().isFloat())) {
       Arrays.stream(operands).forEach(this::check);
       if (Arrays.stream(operands).anyMatch(this::dependsOnInput)) {
@@ -70,6 +78,12 @@ final class ClosureCheck implements Observer, Observer.Dataflow {
   @Override
   public void reading(NDArray array) {
     check(array);
+    hasReadInput |= depth == 0 && dependsOnInput(array);
+  }
+
+  /** Tells whether the function itself has read into Java what depends on a tracked input. */
+  boolean hasReadInput() {
+    return hasReadInput;
   }
 
   void check(NDArray array) {

@@ -80,6 +80,7 @@ final class UserCode<A> {
   private final String name;
   private final Signature signature;
   private final Function<OperatorCall<A>, List<NDArray>> function;
+  private volatile boolean hasReadInput;
 
   UserCode(String name, String signature, Function<OperatorCall<A>, List<NDArray>> function) {
     this.name = name;
@@ -125,7 +126,11 @@ final class UserCode<A> {
     }
     ClosureCheck closure = new ClosureCheck(tape, inputs, intermediates);
     try (var _ = Observation.start(closure)) {
-      return unrecorded(attributes, inputs, closure::check);
+      NDArray[] outputs = unrecorded(attributes, inputs, closure::check);
+      if (closure.hasReadInput()) {
+        hasReadInput = true;
+      }
+      return outputs;
     }
   }
 
@@ -178,24 +183,32 @@ final class UserCode<A> {
         List<? extends @Nullable NDArray> gradients = tape == null ? run.get() : exits.watch(run);
         loans.checkUnchanged(RULE);
         @Nullable NDArray[] results = checked(call, gradients);
-        String exit = exits.first();
+        String exit = tape == null ? null : exitOf(exits, rule, call.attributes());
         if (tape != null && exit != null) {
-          refuseToDifferentiate(tape, exit, loans, results);
+          // What the forward function put aside depends on inputs that the rule never asked for.
+          Stream<NDArray> used = Stream.concat(inputs.stream().map(Saved::get), loans.arrays());
+          refuseToDifferentiate(tape, exit, used, results);
         }
         return results;
       };
     };
   }
 
+  /** Returns how a rule that has just run may have left the tape, or null if it cannot have. */
+  private @Nullable String exitOf(TapeExits exits, Object rule, Object attributes) {
+    return exits.first() == null && hasReadInput && SharedState.mayExist(function, rule, attributes)
+        ? "shares variables with a forward function that read its input into Java"
+        : exits.first();
+  }
+
   /** The gradients are right, but the tape has seen only part of how they depend on the call. */
   private void refuseToDifferentiate(
-      Tape tape, String exit, Loans loans, @Nullable NDArray[] gradients) {
+      Tape tape, String exit, Stream<NDArray> used, @Nullable NDArray[] gradients) {
     String reason =
         "%s %s, so it gives first derivatives only; for higher ones, write it in differentiable operators alone"
             .formatted(RULE, exit);
     NDArray[] present = Arrays.stream(gradients).filter(Objects::nonNull).toArray(NDArray[]::new);
-    NDArray[] sources =
-        Stream.concat(loans.arrays(), Arrays.stream(present)).toArray(NDArray[]::new);
+    NDArray[] sources = Stream.concat(used, Arrays.stream(present)).toArray(NDArray[]::new);
     tape.record(new MissingDerivative(name, reason), sources, present);
   }
 

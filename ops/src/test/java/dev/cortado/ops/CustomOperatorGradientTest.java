@@ -110,4 +110,34 @@ class CustomOperatorGradientTest {
           .hasMessageContainingAll("mine", "no operators to follow");
     }
   }
+
+  @Test
+  void whatTheForwardFunctionLeavesForTheRuleGivesNoSecondDerivative() {
+    double[] number = {0};
+    NDArray[] array = new NDArray[1];
+    List<CustomOperator<Void>> squares =
+        List.of(
+            operator(
+                v -> {
+                  number[0] = 2 * v.item();
+                  return v.mul(v);
+                },
+                _ -> NDArray.scalar(number[0])),
+            operator(
+                    v -> {
+                      array[0] = v.mul(2).leaveScopes();
+                      return v.mul(v);
+                    })
+                .gradient((call, _) -> call.outputGradient(0).mul(array[0]))
+                .build(),
+            StaticSlope.SQUARE);
+    for (CustomOperator<Void> square : squares) {
+      try (var _ = Autograd.record()) {
+        NDArray first = Autograd.gradient(square.apply(x), x);
+        assertThat(first.item()).isEqualTo(6);
+        assertThatThrownBy(() -> Autograd.gradient(first.add(x), x))
+            .hasMessageContaining("first derivatives only");
+      }
+    }
+  }
 }
