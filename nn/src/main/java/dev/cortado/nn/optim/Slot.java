@@ -4,6 +4,7 @@ import dev.cortado.DType;
 import dev.cortado.Device;
 import dev.cortado.NDArray;
 import dev.cortado.Shape;
+import dev.cortado.internal.array.Array;
 import dev.cortado.internal.array.Launch;
 import dev.cortado.internal.array.Leaf;
 import dev.cortado.internal.array.Tracer;
@@ -83,10 +84,10 @@ final class Slot {
     return state;
   }
 
-  /** The gradient that waits for a step, and its loss scale, under their names in a checkpoint. */
+  /** The gradient that waits for a step, even a hidden one, and its loss scale, by their names. */
   Map<String, NDArray> pendingGradient() {
     Map<String, NDArray> pending = new LinkedHashMap<>();
-    if (data().hasGrad()) {
+    if (takesGradients() && leaf().gradient() != null) {
       pending.put(name + GRADIENT, gradient());
       NDArray scale = scale();
       if (scale != null) {
@@ -110,8 +111,7 @@ final class Slot {
   Runnable prepareGradient(Map<String, NDArray> saved) {
     NDArray gradient = saved.get(name + GRADIENT);
     NDArray scale = saved.get(name + SCALE);
-    // A frozen parameter takes no step, so its gradient could not matter.
-    if (gradient == null || !data().requiresGrad()) {
+    if (gradient == null || !takesGradients()) {
       return data()::clearGrad;
     }
     NDArray copy = Launch.cast(gradient.to(data().device()), data().dtype());
@@ -255,7 +255,12 @@ final class Slot {
     return arrays;
   }
 
+  /** False for a buffer, which no unfreezing makes trainable. */
+  private boolean takesGradients() {
+    return Array.of(data()).leaf() != null;
+  }
+
   private Leaf leaf() {
-    return Objects.requireNonNull(Leaf.of(data()));
+    return Objects.requireNonNull(Array.of(data()).leaf());
   }
 }

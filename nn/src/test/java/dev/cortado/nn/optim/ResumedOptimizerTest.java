@@ -114,4 +114,19 @@ class ResumedOptimizerTest {
     run.optimizer.load(between);
     assertThat(run.w.hasGrad()).isFalse();
   }
+
+  @Test
+  void aGradientThatFreezingHidesIsSavedAndRestored() {
+    Run first = new Run((_, _) -> {});
+    first.loss().backward();
+    first.w.freeze();
+    Run resumed = new Run((_, _) -> {});
+    resumed.w.freeze();
+    resumed.optimizer.load(first.optimizer.state());
+    assertThat(resumed.w.hasGrad()).isFalse();
+    resumed.w.unfreeze();
+    resumed.optimizer.step();
+
+    assertThat(resumed.w.data().item()).isEqualTo(-1);
+  }
 }
