@@ -209,4 +209,30 @@ class ModesAcrossThreadsTest {
     }
     assertThat(w.grad().toDoubleArray()).containsOnly(3);
   }
+
+  @Test
+  void aBlockThatOnlyHandedOutWorkCountsAfterItsEnd() {
+    NDArray product;
+    try (var _ = Autocast.to(DType.FLOAT16)) {
+      product = elsewhere(() -> x.matmul(x));
+    }
+    refuses(() -> product.add(1), "not autocast");
+    refuses(product::toFloatArray, "not autocast");
+
+    NDArray dropped;
+    try (var _ = Autograd.training(true)) {
+      dropped = elsewhere(() -> new Dropout(0.5).forward(x));
+    }
+    refuses(dropped::sum, "not in training mode");
+  }
+
+  @Test
+  void workThatRanBesideABlockMayBeUsedAfterIt() {
+    NDArray prefetched;
+    try (var _ = Autocast.to(DType.FLOAT16)) {
+      prefetched = elsewhere(() -> x.matmul(x));
+      assertThat(x.matmul(x).dtype()).isEqualTo(DType.FLOAT16);
+    }
+    assertThat(prefetched.sum().item()).isEqualTo(8);
+  }
 }

@@ -39,6 +39,7 @@ public record MissedModes(long recording, long training, long autocast) {
   /** Checks the marks of a call's inputs, and returns what passes to its outputs. */
   static @Nullable MissedModes ofInputs(
       ThreadState state, NDArray[] inputs, boolean differentiable) {
+    state.history.noteWork();
     MissedModes mark = state.missedTraining;
     state.missedTraining = null;
     for (NDArray input : inputs) {

@@ -44,6 +44,12 @@ public final class ModeHistory {
 
   private long outermostSince;
 
+  /** When the outermost block turned training mode or autocast on, or -1 if it has not. */
+  private long modesSince = -1;
+
+  private boolean hasWorked;
+  private boolean lingers;
+
   ModeHistory() {}
 
   /** Tells whether any thread has a mode on. While none has, marks are neither made nor read. */
@@ -56,7 +62,7 @@ public final class ModeHistory {
   }
 
   boolean anotherThreadHasModes() {
-    return THREADS_WITH_MODES.get() > (modes == 0 ? 0 : 1);
+    return THREADS_WITH_MODES.get() > (modes == 0 ? 0 : 1) + (lingers ? 1 : 0);
   }
 
   /** Returns the other threads that have a mode on. */
@@ -104,6 +110,9 @@ public final class ModeHistory {
       changes.subList(0, MOST_CHANGES / 2).clear();
     }
     changes.add(new Change(now, next));
+    if (modesSince < 0 && (next & (TRAINING | AUTOCAST)) != 0) {
+      modesSince = now;
+    }
     if (modes == 0 || next == 0) {
       count(next == 0 ? -1 : 1);
     }
@@ -130,8 +139,25 @@ public final class ModeHistory {
     hasRunBackward = true;
   }
 
+  /** Hears that the thread calls an operator or a graph. */
+  void noteWork() {
+    hasWorked |= modesSince >= 0;
+  }
+
+  /**
+   * A block in which the thread computed nothing can only have been meant for other threads. If
+   * they made marks meanwhile, it counts until the end of the next block, and so keeps checks on.
+   */
   void endOutermostBlock() {
-    outermostSince = tick(0);
+    long now = tick(0);
+    boolean delegated = !hasWorked && modesSince >= 0 && now > modesSince;
+    if (delegated != lingers) {
+      lingers = delegated;
+      count(delegated ? 1 : -1);
+    }
+    outermostSince = delegated ? outermostSince : now;
+    modesSince = -1;
+    hasWorked = false;
   }
 
   /** Tells whether a mode was on at the time of a mark, in a block that still counts. */
