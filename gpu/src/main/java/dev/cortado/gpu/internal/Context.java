@@ -3,6 +3,7 @@ package dev.cortado.gpu.internal;
 import dev.cortado.CortadoException;
 import dev.cortado.DType;
 import dev.cortado.Device;
+import dev.cortado.internal.memory.Unloading;
 import java.util.List;
 import java.util.Map;
 import java.util.concurrent.ConcurrentHashMap;
@@ -64,6 +65,10 @@ final class Context {
     }
     check("cuDeviceGet", JCudaDriver.cuDeviceGet(handle, device.index()));
     check("cuDevicePrimaryCtxRetain", JCudaDriver.cuDevicePrimaryCtxRetain(context, handle));
+    if (Unloading.isPossible()) {
+      // Its last release destroys the context, with all the memory and modules in it.
+      Unloading.afterwards(Libraries.contextRelease(device.index()));
+    }
     for (CUstream each : streams()) {
       call(
           "cuStreamCreate",

@@ -3,7 +3,12 @@ package dev.cortado.gpu.internal;
 import dev.cortado.CortadoException;
 import java.io.File;
 import java.lang.foreign.Arena;
+import java.lang.foreign.FunctionDescriptor;
+import java.lang.foreign.Linker;
 import java.lang.foreign.SymbolLookup;
+import java.lang.foreign.ValueLayout;
+import java.lang.invoke.MethodHandle;
+import java.lang.invoke.MethodHandles;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
@@ -60,6 +65,18 @@ final class Libraries {
       nvrtc = found;
     }
     return nvrtc;
+  }
+
+  /** Returns the call that releases a device's primary context, bound to no class of Cortado's. */
+  @SuppressWarnings("restricted")
+  static MethodHandle contextRelease(int device) {
+    SymbolLookup driver = SymbolLookup.libraryLookup(open(DRIVER, folders()), Arena.global());
+    MethodHandle release =
+        Linker.nativeLinker()
+            .downcallHandle(
+                driver.findOrThrow("cuDevicePrimaryCtxRelease_v2"),
+                FunctionDescriptor.ofVoid(ValueLayout.JAVA_INT));
+    return MethodHandles.insertArguments(release, 0, device);
   }
 
   private static void checkPlatform() {
