@@ -228,6 +228,29 @@ class LinalgTest {
             assertThat(gradient(eye(2), call).isFinite().all().item()).as(name).isOne());
   }
 
+  @Test
+  void aGradientThroughARepeatedValueAndItsVectorsIsAnError() {
+    assertThatThrownBy(
+            () ->
+                gradient(
+                    eye(2),
+                    a -> {
+                      var parts = Linalg.eigh(a);
+                      NDArray v = parts.vectors();
+                      return v.mul(parts.values().sqrt()).matmul(v.transpose());
+                    }))
+        .hasMessageContainingAll("repeated", "expected distinct");
+    // The leading term of diag(2, 1, 1) involves only the value that is not repeated.
+    assertClose(
+        gradient(
+            square(2, 0, 0, 0, 1, 0, 0, 0, 1),
+            a -> {
+              Linalg.Svd parts = Linalg.svd(a);
+              return parts.u().select(1, 0).outer(parts.vh().get(0)).mul(parts.s().get(0));
+            }),
+        square(1, 2, 2, 2, 0, 0, 2, 0, 0));
+  }
+
   /** A loss scaler has to see the overflow, so it must not become an error. */
   @Test
   void anInfiniteGradientPassesThrough() {

@@ -23,6 +23,9 @@ import org.jspecify.annotations.Nullable;
  * symmetric changes, so callers pass the symmetric part.
  */
 final class DecompositionSteps {
+  /** The share of the largest gradient below which another may be float32's rounding. */
+  private static final double NEGLIGIBLE = 0x1p-20;
+
   /** Is 0 where the divisor's magnitude is no more than a bound. */
   private static final Formula RECIPROCAL =
       new Formula(
@@ -148,7 +151,9 @@ final class DecompositionSteps {
     NDArray inner = orZeros(g[0], values).diagEmbed();
     NDArray ofVectors = g[1];
     if (ofVectors != null) {
-      inner = inner.add(flipped(vectors).matmul(ofVectors).mul(overPairs(values, -1)));
+      NDArray within = flipped(vectors).matmul(ofVectors);
+      checkRepeated(values, g[0], within);
+      inner = inner.add(within.mul(overPairs(values, -1)));
     }
     return vectors.matmul(inner).matmul(flipped(vectors));
   }
@@ -160,18 +165,20 @@ final class DecompositionSteps {
     NDArray left = u.mul(orZeros(g[1], s).unsqueeze(-2));
     NDArray ofU = g[0];
     NDArray ofVh = g[2];
-    NDArray gradient = (ofU == null ? left : left.add(throughVectors(u, s, ofU))).matmul(vh);
+    NDArray gradient = (ofU == null ? left : left.add(throughVectors(u, s, g[1], ofU))).matmul(vh);
     return ofVh == null
         ? gradient
-        : gradient.add(u.matmul(flipped(throughVectors(flipped(vh), s, flipped(ofVh)))));
+        : gradient.add(u.matmul(flipped(throughVectors(flipped(vh), s, g[1], flipped(ofVh)))));
   }
 
   /**
    * Returns the part of a gradient that comes through one side's singular vectors, before its
    * product with the other side's: they turn within their span, and out of it.
    */
-  private static NDArray throughVectors(NDArray vectors, NDArray s, NDArray g) {
+  private static NDArray throughVectors(
+      NDArray vectors, NDArray s, @Nullable NDArray ofS, NDArray g) {
     NDArray within = flipped(vectors).matmul(g);
+    checkRepeated(s, ofS, within);
     NDArray weights = overPairs(s, -1).add(overPairs(s, 1)).mul(0.5);
     NDArray turn = vectors.matmul(within.sub(flipped(within)).mul(weights));
     if (vectors.size(-2) == vectors.size(-1)) {
@@ -179,6 +186,29 @@ final class DecompositionSteps {
     }
     NDArray inverses = reciprocal(s, s, noise(s)).unsqueeze(-2);
     return turn.add(g.sub(vectors.matmul(within)).mul(inverses));
+  }
+
+  /**
+   * Fails where a result uses both a repeated value and its vectors, as V f(L) V' does. Its
+   * gradient then has a term 0 / 0, whose limit does not follow from the factors' gradients.
+   *
+   * @param within V' gV
+   */
+  private static void checkRepeated(NDArray values, @Nullable NDArray ofValues, NDArray within) {
+    if (ofValues == null || within.size() == 0) {
+      return;
+    }
+    NDArray row = ofValues.detach().unsqueeze(-2);
+    NDArray least = row.abs().max(-1, true).mul(NEGLIGIBLE);
+    NDArray turn = within.detach().abs();
+    NDArray turns = turn.gt(turn.max(new int[] {-2, -1}, true).mul(NEGLIGIBLE));
+    NDArray uses = row.sub(flipped(row)).abs().gt(least).or(row.abs().gt(least).and(turns));
+    NDArray repeated = overPairs(values.detach(), -1).add(identity(within)).eq(0);
+    Checks.everywhere(
+        repeated.and(uses).not(),
+        "an eigenvalue or singular value is repeated, so a gradient through both it and its vectors"
+            + " (or a second derivative) cannot be computed; expected distinct values (add a little"
+            + " noise to the matrix)");
   }
 
   /** Returns 1 / (values[j] + sign * values[i]) at (i, j), or 0 where that sum is mere noise. */
