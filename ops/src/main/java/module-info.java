@@ -12,6 +12,8 @@ module dev.cortado.ops {
   exports dev.cortado.ops.internal to
       dev.cortado.io,
       dev.cortado.nn;
+  exports dev.cortado.ops.internal.attention to
+      dev.cortado.nn;
   exports dev.cortado.ops.internal.norm to
       dev.cortado.io;
   exports dev.cortado.ops.internal.softmax to

@@ -6,6 +6,7 @@ import dev.cortado.Scope;
 import dev.cortado.Shape;
 import dev.cortado.internal.array.Scopes;
 import dev.cortado.internal.check.Arguments;
+import dev.cortado.internal.check.Errors;
 import dev.cortado.ops.Attention;
 import dev.cortado.ops.AttentionMask;
 import dev.cortado.ops.Functional;
@@ -18,9 +19,10 @@ import org.jspecify.annotations.Nullable;
  * projects the joined heads.
  *
  * <p>Sequences are (length, N, width), or (N, length, width) if the layer is batch-major. A mask
- * applies to scores (N, heads, L, S) in both cases. The parameters are PyTorch's: "in_proj_weight"
- * (3 * width, width), "in_proj_bias" and "out_proj". If the keys or the values have a width of
- * their own, "q_proj_weight", "k_proj_weight" and "v_proj_weight" replace the first.
+ * applies to scores (N, heads, L, S) in both cases. A batch of 1, in an input or the mask,
+ * broadcasts. The parameters are PyTorch's: "in_proj_weight" (3 * width, width), "in_proj_bias" and
+ * "out_proj". If the keys or the values have a width of their own, "q_proj_weight", "k_proj_weight"
+ * and "v_proj_weight" replace the first.
  *
  * <p>Rows that the mask hides from every query may hold anything: what is NaN, infinite or near
  * overflow in them counts as 0.
@@ -88,10 +90,10 @@ public final class MultiHeadAttention extends Layer {
    * Returns the input of self-attention, with no value in its padding that could spoil a gradient.
    */
   NDArray withCleanPadding(NDArray x, AttentionMask mask) {
-    check(x, x, x);
+    long batch = check(x, x, x);
     // Under these masks every row sees itself.
     boolean unpadded = mask.equals(AttentionMask.none()) || mask.equals(AttentionMask.causal());
-    return unpadded || x.size() == 0 ? x : padding(x, x, mask).ofKeys(x);
+    return unpadded || x.size() == 0 ? x : padding(batch, x, x, mask).ofKeys(x);
   }
 
   /** Takes an input that has been through {@link #withCleanPadding}. */
@@ -101,7 +103,7 @@ public final class MultiHeadAttention extends Layer {
           NDArray all = project(x, weights.getFirst().data(), bias == null ? null : bias.data());
           NDArray split = all.reshape(x.size(0), x.size(1), ROLES.size(), heads, headWidth());
           NDArray packed = batchMajor ? split.permute(2, 0, 3, 1, 4) : split.permute(2, 1, 3, 0, 4);
-          return joinHeads(Attention.packedScaledDotProduct(packed, mask, rate()), x.shape());
+          return joinHeads(Attention.packedScaledDotProduct(packed, mask, rate()));
         });
   }
 
@@ -116,10 +118,10 @@ public final class MultiHeadAttention extends Layer {
     Arguments.notNull(label(), "key", key);
     Arguments.notNull(label(), "value", value);
     Arguments.notNull(label(), "mask", mask);
-    check(query, key, value);
+    long batch = check(query, key, value);
     return Scopes.keeping(
         () -> {
-          List<NDArray> inputs = withCleanPadding(query, key, value, mask);
+          List<NDArray> inputs = withCleanPadding(batch, query, key, value, mask);
           List<NDArray> matrices =
               weights.size() == 1
                   ? weights.getFirst().data().chunk(0, ROLES.size())
@@ -133,17 +135,17 @@ public final class MultiHeadAttention extends Layer {
           }
           NDArray attended =
               Attention.scaledDotProduct(projected[0], projected[1], projected[2], mask, rate());
-          return joinHeads(attended, query.shape());
+          return joinHeads(attended);
         });
   }
 
   @SuppressWarnings("ReferenceEquality") // One array in two roles has one padding.
   private List<NDArray> withCleanPadding(
-      NDArray query, NDArray key, NDArray value, AttentionMask mask) {
+      long batch, NDArray query, NDArray key, NDArray value, AttentionMask mask) {
     if (mask.equals(AttentionMask.none()) || query.size() + key.size() == 0) {
       return List.of(query, key, value);
     }
-    PaddedRows padding = padding(query, key, mask);
+    PaddedRows padding = padding(batch, query, key, mask);
     NDArray keys = padding.ofKeys(key);
     return List.of(
         query == key ? keys : padding.ofQueries(query),
@@ -151,10 +153,10 @@ public final class MultiHeadAttention extends Layer {
         value == key ? keys : padding.ofKeys(value));
   }
 
-  private PaddedRows padding(NDArray query, NDArray key, AttentionMask mask) {
+  private PaddedRows padding(long batch, NDArray query, NDArray key, AttentionMask mask) {
     int time = batchMajor ? 1 : 0;
-    return new PaddedRows(
-        mask, Shape.of(query.size(1 - time), heads, query.size(time), key.size(time)), batchMajor);
+    Shape scores = Shape.of(batch, heads, query.size(time), key.size(time));
+    return Errors.naming(label(), () -> PaddedRows.of(mask, scores, batchMajor, query.device()));
   }
 
   private double rate() {
@@ -165,9 +167,9 @@ public final class MultiHeadAttention extends Layer {
     return inputWidths[0] / heads;
   }
 
-  private NDArray joinHeads(NDArray attended, Shape shape) {
+  private NDArray joinHeads(NDArray attended) {
     NDArray rows = batchMajor ? attended.transpose(1, 2) : attended.permute(2, 0, 1, 3);
-    return output.forward(rows.reshape(shape));
+    return output.forward(rows.reshape(rows.size(0), rows.size(1), inputWidths[0]));
   }
 
   /** Returns a view (N, heads, length, width / heads). */
@@ -180,12 +182,19 @@ public final class MultiHeadAttention extends Layer {
     return bias == null ? Functional.linear(x, weight) : Functional.linear(x, weight, bias);
   }
 
-  private void check(NDArray... inputs) {
-    int batch = batchMajor ? 0 : 1;
+  /** Returns the batch size that the inputs broadcast to. */
+  private long check(NDArray... inputs) {
+    int axis = batchMajor ? 0 : 1;
+    long batch = 1;
     for (int i = 0; i < inputs.length; i++) {
       NDArray x = inputs[i];
-      if (x.rank() != 3 || x.size(2) != inputWidths[i] || x.size(batch) != inputs[0].size(batch)) {
-        String samples = i == 0 ? "N" : Long.toString(inputs[0].size(batch));
+      if (x.rank() == 3 && batch == 1) {
+        batch = x.size(axis);
+      }
+      if (x.rank() != 3
+          || x.size(2) != inputWidths[i]
+          || (x.size(axis) != batch && x.size(axis) != 1)) {
+        String samples = i == 0 || batch == 1 ? "N" : Long.toString(batch);
         String axes = batchMajor ? samples + ", length" : "length, " + samples;
         throw Arguments.invalid(
             label(),
@@ -194,6 +203,7 @@ public final class MultiHeadAttention extends Layer {
             "(" + axes + ", " + inputWidths[i] + ")");
       }
     }
+    return batch;
   }
 
   private Parameter xavier(String name, long rows, long columns) {

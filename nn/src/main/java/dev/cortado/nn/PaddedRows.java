@@ -1,12 +1,17 @@
 package dev.cortado.nn;
 
+import dev.cortado.CortadoException;
 import dev.cortado.DType;
+import dev.cortado.Device;
 import dev.cortado.NDArray;
 import dev.cortado.Shape;
 import dev.cortado.internal.array.Factories;
 import dev.cortado.internal.array.ThreadState;
+import dev.cortado.internal.kernel.Shapes;
 import dev.cortado.internal.operators.Formula;
 import dev.cortado.ops.AttentionMask;
+import dev.cortado.ops.internal.attention.MaskParts;
+import dev.cortado.ops.internal.attention.Masks;
 
 /**
  * Keeps the padding of attention's inputs out of the gradients of weights. A padded row gets a
@@ -15,7 +20,7 @@ import dev.cortado.ops.AttentionMask;
  * <p>In self-attention a hidden row is still a query, whose result may be wanted. So only the
  * values that cannot be computed with become 0, and all others give PyTorch's results.
  */
-record PaddedRows(AttentionMask mask, Shape scores, boolean batchMajor) {
+record PaddedRows(NDArray mask, boolean causal, Shape scores, boolean batchMajor) {
   /** A score or a variance multiplies two values, and their sum must not overflow. */
   private static final double LIMIT = 0x1p31;
 
@@ -25,17 +30,33 @@ record PaddedRows(AttentionMask mask, Shape scores, boolean batchMajor) {
   private static final Formula CLEARED =
       new Formula(t -> t.b().eq(0).or(t.a().abs().lt(t.c())).select(t.a(), t.a().constant(0)));
 
+  /** Takes the scores (N, heads, L, S) of the inputs. The mask may stretch a batch of 1. */
+  static PaddedRows of(AttentionMask mask, Shape scores, boolean batchMajor, Device device) {
+    MaskParts parts = MaskParts.of(mask);
+    NDArray array =
+        parts
+            .toArray(scores, () -> scores, device)
+            .orElseGet(() -> NDArray.ones(Shape.of(), DType.BOOL, device));
+    Shape masked = Masks.broadcast(array, scores);
+    if (!masked.equals(Shapes.withSize(scores, 0, masked.size(0)))) {
+      throw new CortadoException(
+          "the shape of the mask is %s; expected one that broadcasts to (N, heads, L, S), %s"
+              .formatted(array.shape(), scores));
+    }
+    return new PaddedRows(array, parts.causal(), masked, batchMajor);
+  }
+
   /** Clears the rows that no query of any head sees. */
   NDArray ofKeys(NDArray x) {
-    return clear(x, mask.unseenKeys(scores, x.device()).squeeze(2));
+    return clear(x, Masks.unseenKeys(mask, causal, scores).squeeze(2));
   }
 
   /** Clears the rows that see no key in any head. */
   NDArray ofQueries(NDArray x) {
-    return clear(x, mask.blindQueries(scores, x.device()).squeeze(3));
+    return clear(x, Masks.blindQueries(mask, causal, scores).squeeze(3));
   }
 
-  /** Takes bools (N, heads, length). */
+  /** Takes bools (N, heads, length), and broadcasts a batch of 1 to N. */
   private NDArray clear(NDArray x, NDArray padded) {
     NDArray rows = padded.all(1);
     boolean narrow = x.dtype() == DType.FLOAT16 || ThreadState.current().autocast == DType.FLOAT16;

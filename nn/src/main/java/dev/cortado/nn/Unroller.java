@@ -70,6 +70,15 @@ public final class Unroller extends Layer {
     long[] sizes = Cell.stateSizesOf(cells);
     Cell.State state = given == null ? Cell.zeros(x, x.size(1), sizes) : given;
     Cell.checkState("Unroller", state, x.size(1), sizes);
+    if (lengths != null) {
+      Shape each = Shape.of(x.size(1));
+      Arguments.require(
+          lengths.shape().equals(each),
+          "Unroller",
+          "the lengths' shape",
+          lengths.shape(),
+          each + ", one for each sample");
+    }
     // NaN in the padding would otherwise reach the weights' gradients.
     NDArray input = lengths == null ? x : Sequences.mask(x, lengths);
     Cell.Result onward =
@@ -94,20 +103,32 @@ public final class Unroller extends Layer {
     }
     NDArray column = lengths == null ? null : lengths.to(x.device()).unsqueeze(1);
     Cell.Step step = cell.start();
-    Cell.State state = initial;
+    // A sample of length 0 steps from zeros, or NaN in its state would reach the weights'
+    // gradients.
+    NDArray started = column == null ? null : column.gt(0);
+    Cell.State state = started == null ? initial : cleared(started, initial);
     List<NDArray> outputs = new ArrayList<>();
     for (NDArray frame : x.unbind(0)) {
       Cell.Result result = step.forward(frame, state);
-      state = column == null ? result.state() : advance(column.gt(outputs.size()), result, state);
+      state =
+          column == null
+              ? result.state()
+              : advance(column.gt(outputs.size()), result.state(), state);
       outputs.add(result.output());
     }
     NDArray output = NDArray.stack(outputs, 0);
-    return Cell.Result.of(lengths == null ? output : Sequences.mask(output, lengths), state);
+    return lengths == null || started == null
+        ? Cell.Result.of(output, state)
+        : Cell.Result.of(Sequences.mask(output, lengths), advance(started, state, initial));
   }
 
-  private static Cell.State advance(NDArray running, Cell.Result result, Cell.State previous) {
+  private static Cell.State cleared(NDArray running, Cell.State state) {
+    return Cell.State.of(state.arrays().stream().map(x -> x.maskedFill(running.not(), 0)).toList());
+  }
+
+  private static Cell.State advance(NDArray running, Cell.State state, Cell.State previous) {
     List<NDArray> arrays = new ArrayList<>();
-    for (NDArray next : result.state().arrays()) {
+    for (NDArray next : state.arrays()) {
       arrays.add(Cell.advanceWhere(running, next, previous.get(arrays.size())));
     }
     return Cell.State.of(arrays);

@@ -71,6 +71,36 @@ class PaddingTest {
   }
 
   @Test
+  void theStateOfAnEmptySequenceReachesNoWeight() {
+    Rng.seed(1);
+    Unroller cells = new Unroller(new GruCell(4, 4));
+    check(cells, x -> cells.forward(x, lengths, Cell.State.of(x.get(0))).output());
+  }
+
+  @Test
+  void aBatchOfOneBroadcasts() {
+    Rng.seed(1);
+    MultiHeadAttention attention = new MultiHeadAttention(4, 2);
+    var decoder = TransformerDecoderLayer.builder(4, 2).feedForward(8).dropout(0).build();
+    NDArray one = Rng.normal(5, 1, 4);
+    NDArray many = Rng.normal(5, 3, 4);
+    AttentionMask mask = AttentionMask.ofLengths(lengths);
+    List<UnaryOperator<NDArray>> calls =
+        List.of(
+            x -> attention.forward(x, mask),
+            x -> attention.forward(x, many, many),
+            x -> attention.forward(x, many, many, mask),
+            x -> attention.forward(many, x, x, mask),
+            x -> attention.forward(x, x, x, mask),
+            x -> decoder.forward(x, many, AttentionMask.causal(), mask));
+    for (UnaryOperator<NDArray> call : calls) {
+      NDArray y = call.apply(one);
+      assertThat(y.shape()).isEqualTo(many.shape());
+      assertThat(y.sub(call.apply(one.tile(3, 1))).abs().max().item()).isLessThan(1e-5);
+    }
+  }
+
+  @Test
   void anEmptyBatchTakesNoSteps() {
     NDArray x = NDArray.zeros(Integer.MAX_VALUE - 1, 0, 4);
     assertThat(Lstm.builder(4, 4).build().forward(x).output().shape()).isEqualTo(x.shape());

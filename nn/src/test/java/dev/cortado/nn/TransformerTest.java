@@ -126,8 +126,8 @@ class TransformerTest {
     MultiHeadAttention attention = new MultiHeadAttention(4, 2);
     NDArray x = NDArray.ones(3, 2, 4);
     assertRefused(() -> attention.forward(x.get(0)), "query's shape is (2, 4)", "(length, N, 4)");
-    NDArray lone = NDArray.ones(3, 1, 4);
-    assertRefused(() -> attention.forward(x, lone, lone), "key's shape", "(length, 2, 4)");
+    NDArray other = NDArray.ones(3, 5, 4);
+    assertRefused(() -> attention.forward(x, other, other), "key's shape", "(length, 2, 4)");
     assertRefused(
         () -> new SinusoidalPositions().forward(x.get(0)), "(2, 4)", "(length, N, width)");
   }

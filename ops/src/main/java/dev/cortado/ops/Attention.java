@@ -26,9 +26,9 @@ import org.jspecify.annotations.Nullable;
  * linear in the lengths of the sequences.
  *
  * <p>The query is (..., L, E), the key (..., S, E), the value (..., S, V) and the result (..., L,
- * V). All have one float type, and their leading axes broadcast. A query that may attend to no key
- * gives 0. What is hidden or dropped reaches no result and no gradient, even if it is NaN or
- * infinite, and nor does a query whose result gets a gradient of 0.
+ * V). All have one float type, and their leading axes broadcast, together with the mask's. A query
+ * that may attend to no key gives 0. What is hidden or dropped reaches no result and no gradient,
+ * even if it is NaN or infinite, and nor does a query whose result gets a gradient of 0.
  */
 public final class Attention {
   private Attention() {}
@@ -99,13 +99,19 @@ public final class Attention {
           Optional<NDArray> array =
               Errors.naming(
                   operator.name(),
-                  () -> mask.toArray(key, () -> AttentionCall.scoresOf(arrays), device));
-          array.ifPresent(inputs::add);
+                  () -> mask.parts.toArray(key, () -> AttentionCall.scoresOf(arrays), device));
+          if (array.isPresent()) {
+            inputs.set(
+                0,
+                Errors.naming(
+                    operator.name(), () -> AttentionCall.broadcastQuery(arrays, array.get())));
+            inputs.add(array.get());
+          }
           if (rate > 0) {
             inputs.add(ThreadGenerator.nextKey(device));
           }
           return operator.apply(
-              new Settings(array.isPresent(), mask.causal, rate, scale),
+              new Settings(array.isPresent(), mask.parts.causal(), rate, scale),
               inputs.toArray(new NDArray[0]));
         });
   }

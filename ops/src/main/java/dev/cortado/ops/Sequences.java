@@ -7,7 +7,8 @@ import dev.cortado.ops.internal.SequenceOperators;
 
 /**
  * Functions of a padded, time-major batch (T, N, ...) and its int32 or int64 lengths (N), each from
- * 0 to T. Each returns a new array of the same type, and of the same shape unless stated.
+ * 0 to T. One length, or a batch of 1, broadcasts. Each returns a new array of the same type, and
+ * of the same shape unless stated.
  */
 public final class Sequences {
   private Sequences() {}

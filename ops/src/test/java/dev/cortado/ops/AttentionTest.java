@@ -131,7 +131,7 @@ class AttentionTest {
     refused(() -> scaledDotProduct(x, x, x, none, 0, Double.NaN), "attention", "scale is NaN");
     refused(() -> Attention.packedScaledDotProduct(x, none, 0), "packed_attention", "(2, 3, 4)");
     refused(() -> AttentionMask.of(NDArray.arange(3)), "AttentionMask.of", "int64");
-    for (int[] lengths : new int[][] {{1, 4}, {-1, 3}, {1}}) {
+    for (int[] lengths : new int[][] {{1, 4}, {-1, 3}, {1, 1, 1}}) {
       AttentionMask mask = AttentionMask.ofLengths(NDArray.of(lengths));
       refused(() -> scaledDotProduct(x, x, x, mask), "attention", "length");
     }

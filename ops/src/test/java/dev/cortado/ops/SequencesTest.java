@@ -18,6 +18,18 @@ class SequencesTest {
   private final NDArray lengths = NDArray.of(new int[] {2, 1});
 
   @Test
+  void oneLengthOrOneSampleBroadcasts() {
+    NDArray one = NDArray.of(new int[] {1});
+    assertThat(Sequences.mask(x, one).toDoubleArray()).containsExactly(1, 4, 0, 0, 0, 0);
+    assertThat(Sequences.last(x, one).toDoubleArray()).containsExactly(1, 4);
+    NDArray shared = NDArray.of(new double[] {1, 2, 3}, 3, 1);
+    assertThat(Sequences.mask(shared, lengths).toDoubleArray()).containsExactly(1, 1, 2, 0, 0, 0);
+    assertThat(Sequences.last(shared, lengths).toDoubleArray()).containsExactly(2, 1);
+    assertThat(Sequences.reverse(shared, lengths).toDoubleArray())
+        .containsExactly(2, 1, 1, 2, 3, 3);
+  }
+
+  @Test
   void thePaddingReachesNeitherResultsNorGradients() {
     try (var _ = Autograd.record()) {
       NDArray reversed = Sequences.mask(Sequences.reverse(x, lengths), lengths);

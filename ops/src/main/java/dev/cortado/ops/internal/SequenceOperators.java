@@ -7,6 +7,7 @@ import dev.cortado.CortadoException;
 import dev.cortado.NDArray;
 import dev.cortado.internal.array.Factories;
 import dev.cortado.internal.kernel.Shapes;
+import dev.cortado.internal.op.Checks;
 import dev.cortado.internal.op.None;
 import dev.cortado.internal.op.Operator;
 import dev.cortado.internal.operators.IndexOperators;
@@ -58,12 +59,19 @@ public final class SequenceOperators {
 
   private SequenceOperators() {}
 
-  /** Returns valid lengths as int64 (1, N, 1, ...), with the rank and the device of their batch. */
+  /**
+   * Returns valid lengths as int64 (1, N, 1, ...), with the rank and the device of their batch,
+   * against which they broadcast.
+   */
   private static NDArray checked(NDArray lengths, NDArray x, long least) {
     if (x.rank() < 2) {
       throw new CortadoException("the shape of x is " + x.shape() + "; expected (T, N, ...)");
     }
-    SequenceLengths.checkLengths("the lengths", lengths, x);
+    if (lengths.rank() <= 1 && (lengths.size() == 1 || x.size(1) == 1)) {
+      Checks.isIndex("the lengths", lengths);
+    } else {
+      SequenceLengths.checkLengths("the lengths", lengths, x);
+    }
     SequenceLengths.checkRange(lengths, least, x.size(0));
     return IndexOperators.along(SequenceLengths.forKernel(lengths, x), x.shape(), 1);
   }
@@ -82,6 +90,10 @@ public final class SequenceOperators {
   }
 
   private static NDArray pick(NDArray x, NDArray steps) {
-    return x.gather(0, steps.broadcastTo(Shapes.withSize(x.shape(), 0, steps.size(0))));
+    NDArray all =
+        x.size(1) == 1 && steps.size(1) != 1
+            ? x.broadcastTo(Shapes.withSize(x.shape(), 1, steps.size(1)))
+            : x;
+    return all.gather(0, steps.broadcastTo(Shapes.withSize(all.shape(), 0, steps.size(0))));
   }
 }

@@ -6,7 +6,6 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import dev.cortado.CortadoException;
 import dev.cortado.DType;
-import dev.cortado.Device;
 import dev.cortado.NDArray;
 import dev.cortado.Scope;
 import dev.cortado.Shape;
@@ -15,6 +14,7 @@ import dev.cortado.ops.Attention;
 import dev.cortado.ops.AttentionMask;
 import dev.cortado.ops.Rng;
 import dev.cortado.ops.internal.attention.AttentionOperator.Settings;
+import dev.cortado.ops.internal.attention.Masks;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Random;
@@ -143,14 +143,54 @@ class HiddenAttentionTest {
   }
 
   @Test
+  void masksBroadcastTogetherWithTheInputs() {
+    Rng.seed(3);
+    NDArray open = Rng.normal(3, 1, 1, 5).gt(-0.5);
+    NDArray bias = Rng.normal(3, 2, 4, 1);
+    NDArray lengths = NDArray.of(new int[] {2, 5, 0});
+    List<Shape> leading = List.of(Shape.of(1, 1), Shape.of(1, 2), Shape.of(3, 1));
+    for (AttentionMask mask :
+        List.of(
+            AttentionMask.of(open).and(AttentionMask.of(bias)),
+            AttentionMask.ofLengths(lengths)
+                .and(AttentionMask.causal())
+                .and(AttentionMask.of(bias)),
+            AttentionMask.ofLengths(lengths.slice(0, 0, 1)).and(AttentionMask.of(bias)))) {
+      for (Shape q : leading) {
+        for (Shape k : leading) {
+          List<NDArray> parts =
+              List.of(
+                  Rng.normal(q.size(0), q.size(1), 4, 3), Rng.normal(k.size(0), k.size(1), 5, 3));
+          Function<NDArray[], NDArray> stretched =
+              in -> {
+                NDArray key = in[1].broadcastTo(Shape.of(3, 2, 5, 3));
+                return Attention.scaledDotProduct(
+                    in[0].broadcastTo(Shape.of(3, 2, 4, 3)), key, key, mask);
+              };
+          outcome(in -> Attention.scaledDotProduct(in[0], in[1], in[1], mask), parts, List.of())
+              .assertClose(q + " and " + k, outcome(stretched, parts, List.of()), 1e-5);
+        }
+      }
+    }
+    List<NDArray> packed = List.of(Rng.normal(3, 5, 2));
+    AttentionMask mask = AttentionMask.of(open);
+    Function<NDArray[], NDArray> apart =
+        in -> {
+          NDArray query = in[0].get(0).broadcastTo(Shape.of(3, 1, 5, 2));
+          return Attention.scaledDotProduct(query, in[0].get(1), in[0].get(2), mask);
+        };
+    outcome(in -> Attention.packedScaledDotProduct(in[0], mask, 0), packed, List.of())
+        .assertClose("packed", outcome(apart, packed, List.of()), 1e-5);
+  }
+
+  @Test
   void aMaskTellsWhichKeysAndQueriesTakeNoPart() {
     Shape scores = Shape.of(3, 4);
-    AttentionMask late = AttentionMask.of(NDArray.of(new boolean[] {false, true, true, true}));
-    AttentionMask both = late.and(AttentionMask.causal());
-    assertThat(late.unseenKeys(scores, Device.cpu()).toIntArray()).containsExactly(1, 0, 0, 0);
-    assertThat(both.unseenKeys(scores, Device.cpu()).toIntArray()).containsExactly(1, 0, 0, 1);
-    assertThat(late.blindQueries(scores, Device.cpu()).toIntArray()).containsExactly(0, 0, 0);
-    assertThat(both.blindQueries(scores, Device.cpu()).toIntArray()).containsExactly(1, 0, 0);
+    NDArray late = NDArray.of(new boolean[] {false, true, true, true});
+    assertThat(Masks.unseenKeys(late, false, scores).toIntArray()).containsExactly(1, 0, 0, 0);
+    assertThat(Masks.unseenKeys(late, true, scores).toIntArray()).containsExactly(1, 0, 0, 1);
+    assertThat(Masks.blindQueries(late, false, scores).toIntArray()).containsExactly(0, 0, 0);
+    assertThat(Masks.blindQueries(late, true, scores).toIntArray()).containsExactly(1, 0, 0);
   }
 
   private static Outcome outcome(

@@ -69,6 +69,26 @@ public record AttentionCall(
             leading.toArray(), leading.rank(), 0, arrays[0].size(-2), arrays[1].size(-2)));
   }
 
+  /**
+   * Returns the query, or the packed input, with the leading axes that the mask stretches or adds.
+   */
+  public static NDArray broadcastQuery(List<NDArray> given, NDArray mask) {
+    NDArray first = given.getFirst();
+    Shape scores = scoresOf(given);
+    Shape masked = Masks.broadcast(mask, scores);
+    if (masked.equals(scores)) {
+      return first;
+    }
+    Shape query = Shapes.withSize(masked, -1, first.size(-1));
+    if (given.size() == PARTS) {
+      return first.broadcastTo(query);
+    }
+    while (first.rank() <= query.rank()) {
+      first = first.unsqueeze(1);
+    }
+    return first.broadcastTo(Shape.of(Shapes.splice(query.toArray(), 0, 0, PARTS)));
+  }
+
   private static void checkPacked(NDArray packed) {
     if (packed.rank() < 3 || packed.size(0) != PARTS) {
       throw new CortadoException(
@@ -123,7 +143,6 @@ public record AttentionCall(
               + query.dtype()
               + " like the query");
     }
-    Masks.checkShape(mask, scores());
   }
 
   DType computed() {

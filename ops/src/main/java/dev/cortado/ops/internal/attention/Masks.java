@@ -24,7 +24,8 @@ public final class Masks {
 
   /**
    * Returns the mask (N, 1, ..., 1, S) of the keys within each sample's length. The samples lie
-   * along the first axis of the scores, or along that of a key which has fewer axes.
+   * along the first axis of the scores, or along that of a key which has fewer axes, and broadcast
+   * against it.
    */
   public static NDArray ofLengths(NDArray lengths, Shape key, Shape scores, Device device) {
     if (scores.rank() < 3) {
@@ -32,7 +33,7 @@ public final class Masks {
           "the shape of the key is " + key + "; expected (N, ..., S, E) to go with lengths");
     }
     Checks.isIndex("the lengths", lengths);
-    Checks.hasRank("the lengths", lengths, 1, "(N), one for each sample");
+    Checks.hasRank("the lengths", lengths, Math.min(1, lengths.rank()), "(N), one for each sample");
     long samples = lengths.size();
     boolean ofKey = key.rank() >= 3 && key.size(0) == samples;
     if (ofKey && key.rank() < scores.rank() && samples > 1 && samples == scores.size(0)) {
@@ -40,17 +41,17 @@ public final class Masks {
           "the lengths could go with the first axis of the key, %s, or with that of the scores, %s; expected a key with as many axes as the scores (add them with unsqueeze())"
               .formatted(key, scores));
     }
-    if (!ofKey) {
+    if (!ofKey && samples != 1 && scores.size(0) != 1) {
       Checks.hasShape("the lengths", lengths, Shape.of(scores.size(0)), "one for each sample");
     }
     long count = scores.size(-1);
     Checks.everywhere(
         lengths.ge(0).and(lengths.le(count)),
         "a length is out of range; expected 0 to " + count + ", the number of keys");
-    if (scores.size() == 0) {
-      return NDArray.ones(Shape.of(), DType.BOOL, device);
-    }
     Shape column = Shapes.line(ofKey ? key : scores, 0, samples);
+    if (scores.size() == 0) {
+      return NDArray.ones(column, DType.BOOL, device);
+    }
     return Factories.arange(count, device).lt(lengths.to(device).reshape(column));
   }
 
@@ -73,7 +74,7 @@ public final class Masks {
 
   /** Returns the bools (..., 1, S) that tell which keys no query sees. */
   public static NDArray unseenKeys(NDArray mask, boolean causal, Shape scores) {
-    NDArray open = openScores(mask, scores);
+    NDArray open = openScores(mask);
     // A row that is broadcast stands for the last query, which sees most.
     NDArray queries =
         Factories.arange(open.size(-2), mask.device()).add(scores.size(-2) - open.size(-2));
@@ -85,7 +86,7 @@ public final class Masks {
 
   /** Returns the bools (..., L, 1) that tell which queries see no key. */
   public static NDArray blindQueries(NDArray mask, boolean causal, Shape scores) {
-    NDArray open = openScores(mask, scores);
+    NDArray open = openScores(mask);
     // Keys count down from the end, so that the greatest is the first that a query may see.
     long end = scores.size(-1) - 1;
     NDArray keys = Factories.arange(open.size(-1), mask.device()).rsub(end);
@@ -99,18 +100,21 @@ public final class Masks {
     return blind.broadcastTo(Shapes.withSize(scores, -1, 1));
   }
 
-  static void checkShape(NDArray mask, Shape scores) {
-    if (!Shapes.broadcastsTo(mask.shape(), scores)) {
-      throw new CortadoException(
-          "the shape of the mask is "
-              + mask.shape()
-              + "; expected one that broadcasts to the scores, "
-              + scores);
+  /** Returns the shape of the masked scores. A mask may stretch and add only leading axes. */
+  public static Shape broadcast(NDArray mask, Shape scores) {
+    Shape given = mask.shape();
+    for (int axis = -Math.min(given.rank(), scores.rank()); axis < 0; axis++) {
+      boolean stretches = axis < -2 && scores.size(axis) == 1;
+      if (given.size(axis) != 1 && given.size(axis) != scores.size(axis) && !stretches) {
+        throw new CortadoException(
+            "the shape of the mask is %s; expected one that broadcasts to the scores, %s"
+                .formatted(given, scores));
+      }
     }
+    return Shapes.broadcast(given, scores);
   }
 
-  private static NDArray openScores(NDArray mask, Shape scores) {
-    checkShape(mask, scores);
+  private static NDArray openScores(NDArray mask) {
     NDArray open = open(mask);
     while (open.rank() < 2) {
       open = open.unsqueeze(0);
