@@ -74,6 +74,19 @@ class NormsTest {
   }
 
   @Test
+  void runningStatisticsPassOnAnInfiniteGradient() {
+    NDArray x = NDArray.ones(2, 2).requireGrad();
+    try (var _ = Autograd.record();
+        var _ = Autograd.training(false)) {
+      Norms.batchNorm(x, NDArray.zeros(2), NDArray.ones(2), null, null, 0.1, 1e-5)
+          .div(0)
+          .sum()
+          .backward();
+    }
+    assertThat(x.grad().toDoubleArray()).containsOnly(Double.POSITIVE_INFINITY);
+  }
+
+  @Test
   void neitherAnEmptyBatchNorARepeatedPassMovesTheRunningStatistics() {
     NDArray mean = NDArray.ones(2);
     NDArray variance = NDArray.ones(2);

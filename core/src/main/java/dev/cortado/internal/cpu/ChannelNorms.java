@@ -97,18 +97,24 @@ final class ChannelNorms implements AutoCloseable {
     forEach(patches.channels, channel -> joinSamples(channel, parameterGradients));
     forEachPatch(
         scratch -> {
+          long result = kernel.inputGradient().address();
+          if (given) {
+            // With given statistics x has no say, and an infinite one must not spoil the result.
+            PatchSweep scale = sweeps.scale(scratch);
+            Coefficients factor =
+                (patch, i, channel, set) ->
+                    scale.set(0, patch, i, statistics.scale(set) * weight.get(channel));
+            return new Pass(scale, factor, g, result);
+          }
           PatchSweep sweep = sweeps.gradient(scratch);
           Coefficients coefficients =
               (patch, i, channel, set) -> {
-                if (!given) {
-                  sweep.set(0, patch, i, statistics.mean(set));
-                  sweep.set(1, patch, i, indirect.get(2 * set));
-                  sweep.set(2, patch, i, indirect.get(2 * set + 1));
-                }
+                sweep.set(0, patch, i, statistics.mean(set));
+                sweep.set(1, patch, i, indirect.get(2 * set));
+                sweep.set(2, patch, i, indirect.get(2 * set + 1));
                 sweep.set(3, patch, i, statistics.scale(set) * weight.get(channel));
               };
-          // With given statistics x has no say, and an infinite one must not spoil the result.
-          return new Pass(sweep, coefficients, given ? g : x, g, kernel.inputGradient().address());
+          return new Pass(sweep, coefficients, x, g, result);
         });
   }
 

@@ -50,6 +50,11 @@ record NormSweeps(DType stored, Role coefficients, int width) {
         "normalise", scratch, d -> d.store(centred(d).fma(coefficient(d), coefficient(d)), stored));
   }
 
+  /** Stores x c0. */
+  PatchSweep scale(long scratch) {
+    return sweep("scale", scratch, d -> d.store(array(d).mul(coefficient(d)), stored));
+  }
+
   /** Stores (x - c0) c1 weight + bias. */
   PatchSweep normaliseRow(long scratch) {
     return sweep(

@@ -110,9 +110,9 @@ public final class CellPrograms {
     if (clips(options)) {
       dc =
           unclipped
-              .lt(options.clipMin())
-              .or(unclipped.gt(options.clipMax()))
-              .select(dc.constant(0), dc);
+              .ge(options.clipMin())
+              .and(unclipped.le(options.clipMax()))
+              .select(dc, dc.constant(0));
     }
     return List.of(
         dc.mul(g).mul(i.sigmoidSlope()),

@@ -7,6 +7,7 @@ import dev.cortado.Shape;
 import dev.cortado.internal.array.Factories;
 import dev.cortado.internal.ir.Types;
 import dev.cortado.internal.op.Checks;
+import dev.cortado.ops.internal.pointwise.AbsorbingProducts;
 import dev.cortado.ops.internal.softmax.SoftmaxOperators;
 import java.util.List;
 
@@ -43,9 +44,16 @@ final class CtcComposite {
     NDArray never = NDArray.full(column, Double.NEGATIVE_INFINITY, type, device);
     NDArray weights =
         NDArray.where(Factories.arange(stateClasses.size(1), device).eq(0), zero, never);
+    // A frame with no softmax makes its sample's loss NaN. The lattice leaves that frame out, since
+    // it would turn a gradient of 0 into NaN, and an absorbing product adds the NaN at the end.
+    NDArray wide = logits.to(type);
+    NDArray within =
+        Factories.arange(logits.size(0), device).reshape(logits.size(0), 1, 1).lt(frames);
+    NDArray undefined = within.and(wide.detach().max(2, true).isFinite().not());
+    NDArray usable = NDArray.where(within.and(undefined.not()), wide, zero);
     for (long t = 0; t < logits.size(0); t++) {
       NDArray running = frames.gt(t);
-      NDArray frame = NDArray.where(running, logits.get(t).to(type), zero);
+      NDArray frame = usable.get(t);
       NDArray one = shift(weights, never);
       NDArray arriving =
           weights.logAddExp(one).logAddExp(NDArray.where(maySkip, shift(one, never), never));
@@ -56,7 +64,11 @@ final class CtcComposite {
     NDArray losses = weights.logAddExp(shift(weights, never)).gather(1, last).squeeze(1).neg();
     // Rounding may take the loss of certain labels just below 0.
     losses = losses.sub(losses.detach().minimum(0));
-    return NDArray.where(losses.eq(Double.POSITIVE_INFINITY), losses.detach(), losses);
+    losses = NDArray.where(losses.eq(Double.POSITIVE_INFINITY), losses.detach(), losses);
+    NDArray spoilt = undefined.any(0);
+    NDArray total = NDArray.where(within.and(spoilt), wide, zero).sum(0, 2);
+    NDArray factor = NDArray.zerosLike(total).maskedFill(spoilt.squeeze(1), Double.NaN);
+    return losses.add(AbsorbingProducts.times(total, factor));
   }
 
   /** Checks the labels on their own device, and returns them as int64, with blanks as padding. */

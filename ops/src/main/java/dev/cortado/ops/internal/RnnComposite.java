@@ -51,29 +51,39 @@ final class RnnComposite {
     for (int i = 0; i < outputs.length; i++) {
       int t = reverse ? outputs.length - 1 - i : i;
       NDArray running = lengths.gt(t);
-      NDArray next = step(NDArray.where(running, x.get(t), zero), running);
+      NDArray next = step(x.get(t), running, zero);
       hidden = NDArray.where(running, next, hidden);
       outputs[t] = NDArray.where(running, next, zero);
     }
     return NDArray.stack(List.of(outputs), 0);
   }
 
-  /** Returns the next hidden state, and moves the cell state on where a sample is running. */
-  private NDArray step(NDArray frame, NDArray running) {
-    NDArray x = affine(frame, 0);
-    NDArray h = affine(hidden, 1);
+  /**
+   * Returns the next hidden state, and moves the cell state on where a sample is running. The
+   * others compute with zeros, so that NaN in their input or state reaches no gradient.
+   */
+  private NDArray step(NDArray frame, NDArray running, NDArray zero) {
+    NDArray previous = NDArray.where(running, hidden, zero);
+    NDArray x = affine(NDArray.where(running, frame, zero), 0);
+    NDArray h = affine(previous, 1);
     NDArray sum = x.add(h);
     return switch (layout.cell()) {
       case TANH -> sum.tanh();
       case RELU -> sum.relu();
       case GRU -> {
         NDArray n = gate(sum, 0).sigmoid().mul(gate(h, 2)).add(gate(x, 2)).tanh();
-        yield gate(sum, 1).sigmoid().mul(hidden.sub(n)).add(n);
+        yield gate(sum, 1).sigmoid().mul(previous.sub(n)).add(n);
       }
       case LSTM -> {
         NDArray next =
-            gate(sum, 1).sigmoid().mul(cell).add(gate(sum, 0).sigmoid().mul(gate(sum, 2).tanh()));
-        next = next.clip(layout.options().clipMin(), layout.options().clipMax());
+            gate(sum, 1)
+                .sigmoid()
+                .mul(NDArray.where(running, cell, zero))
+                .add(gate(sum, 0).sigmoid().mul(gate(sum, 2).tanh()));
+        double low = layout.options().clipMin();
+        double high = layout.options().clipMax();
+        // Without bounds, clip would still give NaN a gradient of 0.
+        next = Double.isFinite(low) || Double.isFinite(high) ? next.clip(low, high) : next;
         cell = NDArray.where(running, next, cell);
         NDArray output = gate(sum, 3).sigmoid().mul(next.tanh());
         yield layout.projected() ? output.matmul(weights.getLast().transpose()) : output;

@@ -1,6 +1,7 @@
 package dev.cortado.ops.internal;
 
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.within;
 
 import dev.cortado.DType;
 import dev.cortado.NDArray;
@@ -15,6 +16,7 @@ import dev.cortado.ops.Losses.ClassOptions;
 import dev.cortado.ops.Rng;
 import java.util.List;
 import java.util.function.Function;
+import java.util.function.UnaryOperator;
 import org.junit.jupiter.api.Test;
 
 /** A sample that is ignored, masked, dropped or has a weight of 0 may hold anything. */
@@ -67,6 +69,39 @@ class IgnoredSamplesTest {
     for (Function<NDArray[], NDArray> loss : losses) {
       check(in -> loss.apply(in).reshape(3, -1).maskedFill(second.unsqueeze(1), 0));
     }
+  }
+
+  @Test
+  void aSampleThatCountsShowsItsOverflowInTheGradient() {
+    NDArray x = NDArray.of(new float[] {1, Float.POSITIVE_INFINITY, 2}, 1, 3);
+    NDArray ones = NDArray.ones(1, 3);
+    assertThat(gradient(x, a -> Losses.crossEntropy(a, labels.slice(0, 0, 1)))[1]).isNaN();
+    assertThat(Double.isFinite(gradient(x, a -> Losses.triplet(ones, a, ones, 1))[1])).isFalse();
+    assertThat(gradient(x.mul(0), a -> Losses.klDivergence(a, ones))).containsExactly(-1, -1, -1);
+  }
+
+  @Test
+  void aMaskedCtcSampleInSecondDerivatives() {
+    Rng.seed(1);
+    NDArray logits = Rng.normal(3, 3, 4);
+    NDArray ones = NDArray.of(new int[] {1, 1, 1});
+    UnaryOperator<NDArray> penalty =
+        x -> {
+          NDArray losses = Ctc.loss(x, ones.unsqueeze(1), ones.add(2), ones);
+          return Autograd.gradient(losses.maskedFill(second, 0).sum(), x).square();
+        };
+    for (double junk : JUNK) {
+      assertThat(gradient(logits.maskedFill(second.unsqueeze(1), junk), penalty))
+          .containsExactly(gradient(logits, penalty), within(0.0));
+    }
+  }
+
+  private static double[] gradient(NDArray at, UnaryOperator<NDArray> function) {
+    NDArray x = at.detach().requireGrad();
+    try (var _ = Autograd.record()) {
+      function.apply(x).sum().backward();
+    }
+    return x.grad().toDoubleArray();
   }
 
   @Test

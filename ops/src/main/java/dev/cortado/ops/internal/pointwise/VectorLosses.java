@@ -32,7 +32,7 @@ public final class VectorLosses {
   private static final Formula SQUARED_GAP =
       new Formula(t -> t.a().sub(t.b()).add(DISTANCE_OFFSET).square());
   private static final Formula ROOT =
-      new Formula(t -> t.a().eq(0).select(t.a().constant(0), t.a().sqrt()));
+      new Formula(t -> t.a().eq(0).select(t.a().constant(0), root(t.a())));
   private static final Formula ANGLE =
       new Formula(t -> t.a().div(length(t.b()).mul(length(t.c()))));
 
@@ -93,7 +93,8 @@ public final class VectorLosses {
   private static Expr divergence(Terms t) {
     Expr logOfTarget = t.b().eq(0).select(t.b().constant(0), t.b().log());
     // NaN for any class spoils the whole distribution, unless the sample has no target at all.
-    return t.a().isNaN().select(t.a(), weighted(t.b(), logOfTarget.sub(t.a())));
+    Expr spoilt = t.a().isNaN().select(t.a().constant(Double.NaN), t.a().constant(0));
+    return weighted(t.b(), logOfTarget.sub(t.a())).add(spoilt);
   }
 
   private static NDArray triplet(
@@ -119,6 +120,11 @@ public final class VectorLosses {
         ANGLE.map(
             a.dtype(), PRODUCT.sum(LAST, a, b), PRODUCT.sum(LAST, a, a), PRODUCT.sum(LAST, b, b));
     return NDArray.where(signs.eq(1), cosine.rsub(1), cosine.sub(margin).relu());
+  }
+
+  /** The root's slope of 0 at infinity would hide an overflow from the gradient. */
+  private static Expr root(Expr x) {
+    return x.isFinite().select(x.sqrt(), x.mul(Double.POSITIVE_INFINITY));
   }
 
   private static Expr length(Expr squared) {

@@ -31,8 +31,8 @@ public final class SoftmaxOperators {
   private static final Formula LOG_SHARE = new Formula(t -> t.a().sub(t.b()).sub(t.c()));
   private static final Formula SURPRISE = new Formula(t -> t.c().sub(t.a().sub(t.b())));
   private static final Formula SCALED_SHARE =
-      new Formula(t -> t.a().sub(t.b()).exp().mul(t.c()).absorbedBy(t.c()));
-  private static final Formula RATIO = new Formula(t -> t.a().div(t.b()).absorbedBy(t.a()));
+      new Formula(t -> t.a().sub(t.b()).exp().mul(t.c()).absorbedBy(t.input(3)));
+  private static final Formula RATIO = new Formula(t -> t.a().div(t.b()));
   private static final Formula SOFTMAX_GRADIENT = new Formula(t -> t.a().mul(t.b().sub(t.c())));
   private static final Formula LOG_SOFTMAX_GRADIENT =
       new Formula(t -> t.b().sub(t.a().exp().mul(t.c()).absorbedBy(t.c())));
@@ -177,7 +177,7 @@ public final class SoftmaxOperators {
     NDArray wide = logits.to(Types.computed(logits.dtype()));
     // A sample that is ignored gets a gradient of 0, whatever its logits hold.
     NDArray factor = RATIO.map(wide.dtype(), gradient, parts.sum());
-    NDArray result = SCALED_SHARE.map(wide.dtype(), wide, parts.shift(), factor);
+    NDArray result = SCALED_SHARE.map(wide.dtype(), wide, parts.shift(), factor, gradient);
     Launch.run(
         new Kernel.ScatterAdd(
             viewOf(gradient.neg()), result.rank() - 1, viewOf(labels), viewOf(result)));
