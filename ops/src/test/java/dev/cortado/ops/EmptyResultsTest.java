@@ -52,6 +52,20 @@ class EmptyResultsTest {
     check(images, x -> Norms.groupNorm(x, 2, null, null, 1e-5), images);
     Shape keys = Shape.of(0, 1 << 29, 1);
     check(keys, x -> Attention.scaledDotProduct(x, x, x, AttentionMask.ofLengths(none)), keys);
+    check(
+        keys,
+        x ->
+            Autograd.gradient(Attention.scaledDotProduct(x, x, x, AttentionMask.causal()).sum(), x),
+        keys);
+    Shape frames = Shape.of(Integer.MAX_VALUE - 1, 0, 2);
+    check(
+        frames,
+        x -> Autograd.gradient(Ctc.loss(x, none.reshape(0, 1), none, none).sum(), x).add(x),
+        frames);
+    check(
+        Shape.of(0, 1, 4),
+        x -> Upsampling.linear(x, Upsampling.size(1 << 30)),
+        Shape.of(0, 1, 1 << 30));
     NDArray tall = NDArray.ones(2).broadcastTo(Shape.of(HUGE, 2));
     check(Shape.of(0, 3), x -> NDArray.einsum("ij,kl->ik", x, tall), Shape.of(0, HUGE));
   }

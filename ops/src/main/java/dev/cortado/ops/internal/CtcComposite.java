@@ -24,6 +24,10 @@ final class CtcComposite {
     CtcInputs.checkLabels(logits, labels, labelLengths);
     SequenceLengths.checkRange(lengths, 0, logits.size(0));
     SequenceLengths.checkRange(labelLengths, 0, labels.size(1));
+    DType type = Types.computed(logits.dtype());
+    if (logits.size(1) == 0) {
+      return logits.to(type).reshape(0);
+    }
 
     // States alternate between blanks and labels. A label may be reached from the one before it,
     // skipping the blank, if the two differ.
@@ -38,7 +42,6 @@ final class CtcComposite {
         stateClasses.ne(blank).and(stateClasses.ne(shift(shift(stateClasses, blanks), blanks)));
     NDArray frames = lengths.to(device).unsqueeze(1);
 
-    DType type = Types.computed(logits.dtype());
     // A sum of no logits is 0, and keeps the losses on the tape even if there are no frames.
     NDArray zero = logits.slice(0, 0, 0).to(type).sum();
     NDArray never = NDArray.full(column, Double.NEGATIVE_INFINITY, type, device);

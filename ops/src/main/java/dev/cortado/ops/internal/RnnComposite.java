@@ -44,10 +44,10 @@ final class RnnComposite {
 
   private NDArray unroll(NDArray x, NDArray lengths, boolean reverse) {
     NDArray zero = NDArray.zeros(Shape.of(), x.dtype(), x.device());
-    NDArray[] outputs = new NDArray[(int) x.size(0)];
-    if (outputs.length == 0) {
-      return hidden.unsqueeze(0).slice(0, 0, 0);
+    if (x.size(0) == 0 || x.size(1) == 0) {
+      return hidden.unsqueeze(0).slice(0, 0, 0).reshape(x.size(0), x.size(1), hidden.size(1));
     }
+    NDArray[] outputs = new NDArray[(int) x.size(0)];
     for (int i = 0; i < outputs.length; i++) {
       int t = reverse ? outputs.length - 1 - i : i;
       NDArray running = lengths.gt(t);

@@ -58,7 +58,7 @@ final class AttentionComposite {
     if (mask != null) {
       scores = Masks.apply(scores, mask.dtype() == DType.BOOL ? mask : mask.to(type));
     }
-    if (call.causal()) {
+    if (call.causal() && scores.size() > 0) {
       NDArray rows = Factories.arange(scores.size(-2), scores.device()).unsqueeze(1);
       scores = Masks.apply(scores, rows.ge(Factories.arange(scores.size(-1), scores.device())));
     }

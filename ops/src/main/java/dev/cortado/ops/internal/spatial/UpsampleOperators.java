@@ -7,6 +7,7 @@ import static dev.cortado.DType.INT64;
 import dev.cortado.NDArray;
 import dev.cortado.Shape;
 import dev.cortado.internal.array.Factories;
+import dev.cortado.internal.kernel.Shapes;
 import dev.cortado.internal.op.Operator;
 import dev.cortado.internal.op.Precision;
 
@@ -71,6 +72,10 @@ public final class UpsampleOperators {
       long before = y.size(1 + i);
       long after = resize.size(i, axes, before);
       if (after == before) {
+        continue;
+      }
+      if (y.size() == 0 && before > 0) {
+        y = y.reshape(Shapes.withSize(y.shape(), 1 + i, after));
         continue;
       }
       double spacing = resize.spacing(i, axes, before);
