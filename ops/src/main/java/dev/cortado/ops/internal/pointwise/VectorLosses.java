@@ -42,7 +42,7 @@ public final class VectorLosses {
           .composite(
               (_, in) -> {
                 checkPair("the log-probabilities", in[0], "the targets", in[1]);
-                NDArray mass = MAGNITUDE.reduce(Reduction.SUM, LAST, in[1]);
+                NDArray mass = MAGNITUDE.reduce(Reduction.SUM, LAST, in[1].to(in[0].dtype()));
                 return UNLESS_IGNORED.map(in[0].dtype(), DIVERGENCE.sum(LAST, in), mass);
               })
           .samples(
