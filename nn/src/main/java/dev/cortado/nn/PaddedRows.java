@@ -1,6 +1,5 @@
 package dev.cortado.nn;
 
-import dev.cortado.CortadoException;
 import dev.cortado.DType;
 import dev.cortado.Device;
 import dev.cortado.NDArray;
@@ -39,9 +38,7 @@ record PaddedRows(NDArray mask, boolean causal, Shape scores, boolean batchMajor
             .orElseGet(() -> NDArray.ones(Shape.of(), DType.BOOL, device));
     Shape masked = Masks.broadcast(array, scores);
     if (!masked.equals(Shapes.withSize(scores, 0, masked.size(0)))) {
-      throw new CortadoException(
-          "the shape of the mask is %s; expected one that broadcasts to (N, heads, L, S), %s"
-              .formatted(array.shape(), scores));
+      throw Masks.mismatch(array, scores);
     }
     return new PaddedRows(array, parts.causal(), masked, batchMajor);
   }

@@ -143,6 +143,9 @@ public record AttentionCall(
               + query.dtype()
               + " like the query");
     }
+    if (!Shapes.broadcastsTo(mask.shape(), scores())) {
+      throw Masks.mismatch(mask, scores());
+    }
   }
 
   DType computed() {

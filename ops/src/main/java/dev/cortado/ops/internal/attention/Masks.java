@@ -106,12 +106,16 @@ public final class Masks {
     for (int axis = -Math.min(given.rank(), scores.rank()); axis < 0; axis++) {
       boolean stretches = axis < -2 && scores.size(axis) == 1;
       if (given.size(axis) != 1 && given.size(axis) != scores.size(axis) && !stretches) {
-        throw new CortadoException(
-            "the shape of the mask is %s; expected one that broadcasts to the scores, %s"
-                .formatted(given, scores));
+        throw mismatch(mask, scores);
       }
     }
     return Shapes.broadcast(given, scores);
+  }
+
+  public static CortadoException mismatch(NDArray mask, Shape scores) {
+    return new CortadoException(
+        "the shape of the mask is %s; expected one that broadcasts to the scores, %s"
+            .formatted(mask.shape(), scores));
   }
 
   private static NDArray openScores(NDArray mask) {
