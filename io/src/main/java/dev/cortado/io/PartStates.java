@@ -6,8 +6,10 @@ import dev.cortado.Scope;
 import dev.cortado.Stateful;
 import dev.cortado.io.internal.Messages;
 import dev.cortado.nn.Layer;
+import dev.cortado.nn.internal.SavedParts;
 import dev.cortado.nn.optim.Optimizer;
 import java.io.IOException;
+import java.util.Collection;
 import java.util.LinkedHashMap;
 import java.util.Map;
 import java.util.Objects;
@@ -23,7 +25,7 @@ final class PartStates implements AutoCloseable {
     PartStates copies = new PartStates();
     try {
       for (Map.Entry<String, Stateful> part : parts.entrySet()) {
-        Map<String, NDArray> state = copyOf(part.getKey(), part.getValue());
+        Map<String, NDArray> state = copyOf(part.getKey(), part.getValue(), parts.values());
         state.values().forEach(NDArray::leaveScopes);
         copies.states.put(part.getKey(), state);
       }
@@ -48,8 +50,9 @@ final class PartStates implements AutoCloseable {
     states.values().forEach(state -> state.values().forEach(NDArray::release));
   }
 
-  private static Map<String, NDArray> copyOf(String name, Stateful part) throws IOException {
-    Map<String, NDArray> state = part.state();
+  private static Map<String, NDArray> copyOf(String name, Stateful part, Collection<Stateful> all)
+      throws IOException {
+    Map<String, NDArray> state = SavedParts.stateOf(part, all);
     boolean ours = onlyCopies(part);
     Map<String, NDArray> copies = new LinkedHashMap<>();
     try (Scope scope = Scope.open()) {

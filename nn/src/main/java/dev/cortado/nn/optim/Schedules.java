@@ -7,6 +7,7 @@ import dev.cortado.Stateful;
 import dev.cortado.internal.array.Tracer;
 import dev.cortado.internal.check.Arguments;
 import dev.cortado.nn.internal.NamedArrays;
+import dev.cortado.nn.internal.SavedParts;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.LinkedHashMap;
@@ -98,7 +99,9 @@ final class Schedules implements Stateful {
   public Map<String, NDArray> state() {
     Map<Integer, Map<String, NDArray>> parts = new TreeMap<>(waiting);
     for (int i = 0; i < stateful.size(); i++) {
-      parts.put(i, stateful.get(i).state());
+      if (!SavedParts.contains(stateful.get(i))) {
+        parts.put(i, stateful.get(i).state());
+      }
     }
     Map<String, NDArray> state = new LinkedHashMap<>();
     parts.forEach(
