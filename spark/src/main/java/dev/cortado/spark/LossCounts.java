@@ -1,6 +1,7 @@
 package dev.cortado.spark;
 
 import dev.cortado.CortadoException;
+import dev.cortado.spark.LossTerm.Kind;
 import java.io.Serializable;
 import java.util.ArrayList;
 import java.util.Arrays;
@@ -49,7 +50,10 @@ final class LossCounts implements Serializable {
     boolean right = true;
     for (int index = 0; index < termCount; index++) {
       List<LossTerm> terms = termsAt(batches, index);
-      double[] shares = shares(batches, terms);
+      boolean areSums = areSums(batches, terms);
+      double[] shares =
+          areSums ? terms.stream().mapToDouble(_ -> 1).toArray() : shares(batches, terms);
+      right &= !areSums;
       for (int i = 0; i < shares.length; i++) {
         LossCounts batch = batches.get(i);
         double share = shares[i];
@@ -67,6 +71,20 @@ final class LossCounts implements Serializable {
     return batches.stream().map(batch -> batch.terms().get(index)).toList();
   }
 
+  /** Tells whether the joined batch gives the total of these terms. A sum of 0 fits either way. */
+  private static boolean areSums(List<LossCounts> batches, List<LossTerm> terms) {
+    boolean all = terms.stream().allMatch(term -> term.kind == Kind.SUM);
+    for (int i = 0; i < terms.size(); i++) {
+      LossTerm term = terms.get(i);
+      if (all
+          ? term.coefficient != terms.getFirst().coefficient
+          : term.kind == Kind.SUM && term.count > 0) {
+        throw batches.get(i).refusal("scales a sum otherwise than that in another partition");
+      }
+    }
+    return all;
+  }
+
   /** Returns each batch's share in the joined mean of one term, or none if nothing counts. */
   private static double[] shares(List<LossCounts> batches, List<LossTerm> terms) {
     // This is a masked mean written as mean() * size / count, with the count made in Java.
@@ -75,14 +93,31 @@ final class LossCounts implements Serializable {
             && terms.stream().mapToDouble(term -> term.coefficient).distinct().count() > 1;
     double[] counts =
         terms.stream().mapToDouble(t -> rescaled ? t.count / t.coefficient : t.count).toArray();
-    double joined = rescaled ? Arrays.stream(counts).sum() : joinedCount(batches, terms);
+    boolean arePlain = terms.stream().allMatch(term -> term.kind == Kind.PLAIN_MEAN);
+    double joined =
+        arePlain && !rescaled ? paddedSize(batches, terms) : Arrays.stream(counts).sum();
+    if (mayCountPadding(batches, terms)) {
+      throw batches.getFirst().refusal("is divided by a number that may or may not count padding");
+    }
     return joined == 0 ? new double[0] : Arrays.stream(counts).map(n -> n / joined).toArray();
+  }
+
+  /** Tells whether Java's counts follow the sizes of arrays that the joined batch would pad. */
+  private static boolean mayCountPadding(List<LossCounts> batches, List<LossTerm> terms) {
+    if (!terms.stream().allMatch(term -> term.kind == Kind.OVER_JAVA_COUNT)) {
+      return false;
+    }
+    double counts = terms.stream().mapToDouble(term -> term.count).sum();
+    double sizes = terms.stream().mapToDouble(term -> (double) LossTerm.sizeOf(term.shape)).sum();
+    return paddedSize(batches, terms) != sizes
+        && terms.stream()
+            .allMatch(t -> Math.abs(t.count / counts - LossTerm.sizeOf(t.shape) / sizes) <= 1e-7);
   }
 
   /**
    * Arrays with an axis of samples are joined along it, and padded to the longest on the others.
    */
-  private static double joinedCount(List<LossCounts> batches, List<LossTerm> terms) {
+  private static double paddedSize(List<LossCounts> batches, List<LossTerm> terms) {
     List<long[]> shapes = terms.stream().map(term -> term.shape).toList();
     int rank = shapes.getFirst().length;
     if (shapes.stream().allMatch(shape -> shape.length == rank)) {
@@ -96,7 +131,7 @@ final class LossCounts implements Serializable {
         }
       }
     }
-    return terms.stream().mapToDouble(term -> term.count).sum();
+    return shapes.stream().mapToDouble(shape -> (double) LossTerm.sizeOf(shape)).sum();
   }
 
   private static boolean isSampleAxis(List<LossCounts> batches, List<long[]> shapes, int axis) {
@@ -110,7 +145,7 @@ final class LossCounts implements Serializable {
 
   private List<LossTerm> terms() {
     if (terms == null) {
-      throw refusal("is not a mean whose count can be seen, nor a sum of such means");
+      throw refusal("is not made of sums, or of means whose counts can be seen");
     }
     return terms;
   }

@@ -12,14 +12,16 @@ import java.util.Optional;
 import java.util.Set;
 import java.util.function.BooleanSupplier;
 import java.util.function.Supplier;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
 
 /**
  * Follows a loss function's operator calls to find what its result is a mean of. The mean over a
  * joined batch weights each worker by its denominator, which with ignored labels, class weights or
  * padding is not its number of samples.
  *
- * <p>It understands sums of scaled means, plus anything made of the model's weights alone. A mean
- * is a call of {@code mean}, or a sum divided by a count.
+ * <p>It understands sums of scaled means and sums, plus anything made of the model's weights alone.
+ * A mean is a call of {@code mean}, or a sum divided by a count.
  */
 final class LossTracer implements Observer {
   /** Operators that leave their one input's values as they are, but for sign and rounding. */
@@ -53,8 +55,21 @@ final class LossTracer implements Observer {
 
   private record Mean(LossTerm term) implements Addend {}
 
-  /** A sum of so many elements. Its value is read only if it has no gradient, and is else NaN. */
-  private record Sum(long size, double value) implements Addend {}
+  /**
+   * A sum of an array's elements.
+   *
+   * @param value NaN if it has a gradient, since reading it would wait for the device
+   * @param term null unless the joined batch is known to give the total of the workers' sums
+   */
+  @SuppressWarnings("ArrayRecordComponent") // Sums are never compared.
+  private record Sum(long[] shape, double value, @Nullable LossTerm term) implements Addend {
+    long size() {
+      return LossTerm.sizeOf(shape);
+    }
+  }
+
+  /** A function of the weights that was added to a sum, and must count once for all workers. */
+  private record Penalty() implements Addend {}
 
   /** Either the mean of a loop over the samples, or its addends times a coefficient. */
   private record Doubtful(LossTerm asLoop, List<Addend> addends) implements Addend {}
@@ -67,6 +82,14 @@ final class LossTracer implements Observer {
   private final List<Double> counts = new ArrayList<>();
   private final int samples;
   private final Map<Integer, Double> factors;
+
+  /** The sums, and the Java numbers that scale one number, in the order of their calls. */
+  private final List<Double> numbers = new ArrayList<>();
+
+  /** How each of the numbers grows, as far as is known. It is null in the trials that find out. */
+  private final @Nullable List<Growth> growths;
+
+  private boolean scaledASum;
   private int calls;
   private boolean nested;
   private boolean averagedALoop;
@@ -76,7 +99,9 @@ final class LossTracer implements Observer {
    *
    * @param factors what to multiply the results of some calls by
    */
-  LossTracer(Layer model, int samples, Map<Integer, Double> factors) {
+  LossTracer(
+      Layer model, int samples, Map<Integer, Double> factors, @Nullable List<Growth> growths) {
+    this.growths = growths;
     this.samples = samples;
     this.factors = factors;
     Models.parts(model).values().forEach(part -> values.put(part.data(), Plain.CONSTANT));
@@ -120,6 +145,16 @@ final class LossTracer implements Observer {
     return known ? Optional.of(terms) : Optional.empty();
   }
 
+  /** Tells whether what a loss is a mean of depends on growths that were not given. */
+  boolean lacksGrowths(NDArray loss) {
+    boolean leavesASum = valueOf(loss) instanceof Scalar scalar && hasSum(scalar);
+    return (scaledASum || leavesASum) && growths != null && growths.size() != numbers.size();
+  }
+
+  List<Double> numbers() {
+    return numbers;
+  }
+
   /** Tells whether the function divided a sum with addends for each sample by their number. */
   boolean averagedALoop() {
     return averagedALoop;
@@ -134,7 +169,9 @@ final class LossTracer implements Observer {
                   case Mean(LossTerm term) -> terms.add(term);
                   case Doubtful(LossTerm asLoop, List<Addend> inner) ->
                       isLoop.getAsBoolean() ? terms.add(asLoop) : collect(inner, isLoop, terms);
-                  case Sum _, Unknown _ -> false;
+                  case Sum sum -> sum.term != null && terms.add(sum.term);
+                  case Penalty _ -> true;
+                  case Unknown _ -> false;
                 });
   }
 
@@ -186,16 +223,29 @@ final class LossTracer implements Observer {
     }
     if (isMean) {
       long[] sizes = source.stream().mapToLong(Long::longValue).toArray();
-      return mean(new LossTerm(calls, Arrays.stream(sizes).reduce(1, (a, b) -> a * b), sizes));
+      return mean(new LossTerm(calls, (double) LossTerm.sizeOf(sizes), sizes));
     }
     if (source.size() == shape.size() + 1
         && source.getFirst() == samples
         && source.subList(1, source.size()).equals(shape)) {
       return mean(new LossTerm(calls, samples));
     }
-    double value = output.requiresGrad() ? Double.NaN : output.item();
+    double value = output.requiresGrad() && growths != null ? Double.NaN : output.item();
     counts.add(value);
-    return new Scalar(List.of(new Sum(array.size(), value)));
+    Growth growth = note(value);
+    LossTerm term =
+        growth == Growth.DOUBLES || growth == Growth.ZERO
+            ? LossTerm.ofSum(calls, growth == Growth.ZERO ? 0 : samples)
+            : null;
+    return new Scalar(List.of(new Sum(array.shape().toArray(), value, term)));
+  }
+
+  /** Adds one of the numbers, and returns how it grows if that is known. */
+  private @Nullable Growth note(double number) {
+    numbers.add(number);
+    return growths != null && numbers.size() <= growths.size()
+        ? growths.get(numbers.size() - 1)
+        : null;
   }
 
   private static Value elementwise(String operator, List<Value> in) {
@@ -221,9 +271,7 @@ final class LossTracer implements Observer {
     boolean adds = operator.equals("add") || operator.equals("sub");
     if (in.get(0) instanceof Scalar left && in.get(1) instanceof Scalar right) {
       if (adds) {
-        List<Addend> both = new ArrayList<>(left.addends);
-        both.addAll(right.addends);
-        return new Scalar(both);
+        return joined(left, right.addends);
       }
       return operator.equals("div") ? quotient(left, right, inputs[1]) : UNKNOWN;
     }
@@ -231,8 +279,9 @@ final class LossTracer implements Observer {
     Scalar scalar = (Scalar) in.get(index);
     NDArray constant = inputs[1 - index];
     if (adds) {
-      // A penalty on the weights would be divided with the sum, once for each worker.
-      return constant.requiresGrad() && areSums(scalar) ? UNKNOWN : scalar;
+      return constant.requiresGrad() && areSums(scalar)
+          ? joined(scalar, List.of(new Penalty()))
+          : scalar;
     }
     if (operator.equals("div") && index == 1) {
       return UNKNOWN;
@@ -242,6 +291,10 @@ final class LossTracer implements Observer {
     }
     return divided(
         scalar, Math.abs(operator.equals("div") ? constant.item() : 1 / constant.item()));
+  }
+
+  private static Scalar joined(Scalar scalar, List<Addend> more) {
+    return new Scalar(Stream.concat(scalar.addends.stream(), more.stream()).toList());
   }
 
   private Value quotient(Scalar numerator, Scalar denominator, NDArray divisor) {
@@ -263,21 +316,14 @@ final class LossTracer implements Observer {
     return UNKNOWN;
   }
 
-  /** A Java number is taken for a count only if it is one that the batch is known to have. */
   private Value divided(Scalar scalar, double divisor) {
-    if (areSums(scalar)) {
-      long size = scalar.addends.stream().mapToLong(sum -> ((Sum) sum).size).sum();
-      boolean isCount =
-          isClose(divisor, samples)
-              || isClose(divisor, (double) size)
-              || counts.stream().anyMatch(count -> isClose(divisor, count));
-      return isCount ? mean(new LossTerm(calls, divisor)) : scalar;
+    Growth growth = note(divisor);
+    scaledASum |= hasSum(scalar);
+    if (areSums(scalar) && isCount(scalar, divisor, growth)) {
+      return mean(LossTerm.overJavaCount(calls, divisor, ((Sum) scalar.addends.getFirst()).shape));
     }
-    List<Addend> scaled =
-        scalar.addends.stream()
-            .map(a -> a instanceof Mean(var term) ? new Mean(term.dividedBy(divisor)) : a)
-            .toList();
-    if (!isClose(divisor, samples) || scaled.size() % samples != 0) {
+    List<Addend> scaled = scalar.addends.stream().map(a -> scaled(a, divisor, growth)).toList();
+    if (hasSum(scalar) || !isClose(divisor, samples) || scaled.size() % samples != 0) {
       return new Scalar(scaled);
     }
     averagedALoop = true;
@@ -285,6 +331,35 @@ final class LossTracer implements Observer {
     return samples > MOST_DOUBTFUL_SAMPLES
         ? mean(term)
         : new Scalar(List.of(new Doubtful(term, scaled)));
+  }
+
+  /**
+   * Without a trial, a Java number is a count only if it is one that the batch is known to have.
+   */
+  private boolean isCount(Scalar sums, double divisor, @Nullable Growth growth) {
+    if (growth != null) {
+      return growth == Growth.DOUBLES || growth == Growth.ZERO;
+    }
+    long size = sums.addends.stream().mapToLong(sum -> ((Sum) sum).size()).sum();
+    return isClose(divisor, samples)
+        || isClose(divisor, (double) size)
+        || counts.stream().anyMatch(count -> isClose(divisor, count));
+  }
+
+  private static Addend scaled(Addend addend, double divisor, @Nullable Growth growth) {
+    return switch (addend) {
+      case Mean(LossTerm term) -> new Mean(term.dividedBy(divisor));
+      case Sum sum ->
+          new Sum(
+              sum.shape,
+              sum.value,
+              sum.term != null && growth == Growth.SAME ? sum.term.dividedBy(divisor) : null);
+      default -> addend;
+    };
+  }
+
+  private static boolean hasSum(Scalar scalar) {
+    return scalar.addends.stream().anyMatch(Sum.class::isInstance);
   }
 
   private static Scalar mean(LossTerm term) {
@@ -302,7 +377,8 @@ final class LossTracer implements Observer {
 
   private static boolean hasQuotient(Value value) {
     return value instanceof Scalar(var addends)
-        && addends.stream().anyMatch(a -> a instanceof Mean(var term) && term.shape.length == 0);
+        && addends.stream()
+            .anyMatch(a -> a instanceof Mean(var term) && term.kind != LossTerm.Kind.PLAIN_MEAN);
   }
 
   /** Numbers reach an operator rounded to float32. */

@@ -1,5 +1,6 @@
 package dev.cortado.spark;
 
+import dev.cortado.CortadoException;
 import dev.cortado.DType;
 import dev.cortado.Device;
 import dev.cortado.NDArray;
@@ -27,6 +28,14 @@ final class Worker<M extends Layer, S> {
   private final Replica<M> replica;
   private @Nullable Boolean averagesALoop;
 
+  /** What the last trial with a doubled batch showed. */
+  private List<Growth> growths = List.of();
+
+  /** Whether a trial has failed, as for a function that loops over the samples. */
+  private boolean cannotBeDoubled;
+
+  private boolean lacksGrowths;
+
   Worker(Job<M, S> job, Device device) {
     this.job = job;
     this.device = device;
@@ -51,6 +60,31 @@ final class Worker<M extends Layer, S> {
       List<List<S>> batches,
       Parcel start,
       Map<Integer, Double> factors) {
+    Reply reply = attempt(round, partition, batches, start, factors);
+    if (!lacksGrowths
+        || cannotBeDoubled
+        || !factors.isEmpty()
+        || !(job.mode() instanceof ExactMode)) {
+      return reply;
+    }
+    growths = tryDoubled(batches.getFirst(), partition);
+    reply = attempt(round, partition, batches, start, factors);
+    cannotBeDoubled = lacksGrowths;
+    boolean misled = lacksGrowths && !growths.isEmpty();
+    if (misled || growths.contains(Growth.ZERO)) {
+      growths = List.of();
+    }
+    // The function takes another course in training than it did in the trial.
+    return misled ? attempt(round, partition, batches, start, factors) : reply;
+  }
+
+  private Reply attempt(
+      Round round,
+      int partition,
+      List<List<S>> batches,
+      Parcel start,
+      Map<Integer, Double> factors) {
+    lacksGrowths = false;
     receive(start);
     long began = System.nanoTime();
     Tally tally = new Tally();
@@ -76,8 +110,9 @@ final class Worker<M extends Layer, S> {
 
   private void step(List<S> batch, int partition, Map<Integer, Double> factors, Tally tally) {
     try (var _ = Scope.open()) {
-      LossTracer tracer = new LossTracer(replica.model(), batch.size(), factors);
+      LossTracer tracer = new LossTracer(replica.model(), batch.size(), factors, growths);
       NDArray mean = trace(tracer, batch, partition);
+      lacksGrowths = tracer.lacksGrowths(mean);
       // A correction can leave nothing of a batch in which no label counts.
       if (factors.isEmpty() || mean.requiresGrad()) {
         replica.step().backward(mean);
@@ -106,26 +141,42 @@ final class Worker<M extends Layer, S> {
 
   /**
    * With two samples, {@code a.add(b).div(2)} may average them or two kinds of loss. A trial with
-   * one more sample tells which, once for all. Prediction mode leaves the model's buffers alone.
+   * one more sample tells which, once for all.
    */
   private boolean averagesALoop(List<S> batch, int partition) {
     if (averagesALoop == null) {
       List<S> longer = Stream.concat(batch.stream(), Stream.of(batch.getFirst())).toList();
-      LossTracer tracer = new LossTracer(replica.model(), longer.size(), Map.of());
-      try (var _ = Observation.start(tracer)) {
-        var _ =
-            replica
-                .step()
-                .forward(
-                    () -> {
-                      try (var _ = Autograd.training(false)) {
-                        return losses(longer, partition);
-                      }
-                    });
-      }
-      averagesALoop = tracer.averagedALoop();
+      averagesALoop = trial(longer, partition).averagedALoop();
     }
     return averagesALoop;
+  }
+
+  private List<Growth> tryDoubled(List<S> batch, int partition) {
+    List<S> doubled = Stream.concat(batch.stream(), batch.stream()).toList();
+    try {
+      return Growth.of(trial(batch, partition).numbers(), trial(doubled, partition).numbers());
+    } catch (CortadoException _) {
+      // A function need not take a batch beyond the size that was asked for.
+      return List.of();
+    }
+  }
+
+  /** Prediction mode leaves the model's buffers alone, and has no dropout. */
+  private LossTracer trial(List<S> batch, int partition) {
+    LossTracer tracer = new LossTracer(replica.model(), batch.size(), Map.of(), null);
+    try (var _ = Scope.open();
+        var _ = Observation.start(tracer)) {
+      var _ =
+          replica
+              .step()
+              .forward(
+                  () -> {
+                    try (var _ = Autograd.training(false)) {
+                      return losses(batch, partition);
+                    }
+                  });
+    }
+    return tracer;
   }
 
   private Parcel reply(Parcel start, Packer packer) {

@@ -75,6 +75,30 @@ class WeightedLossTest {
         (m, b) ->
             Tokens.of(m, b).mean().mul(3).add(m.parameters().get("0.weight").data().pow(2).sum())),
     TWO_MEANS((m, b) -> Tokens.of(m, b).mean().add(Tokens.of(m, b).penalty()).div(2)),
+    SUM((m, b) -> Tokens.of(m, b).losses().sum()),
+    HALF_A_SUM((m, b) -> Tokens.of(m, b).losses().sum().mul(0.5)),
+    SUM_WITH_WEIGHT_DECAY(
+        (m, b) ->
+            Tokens.of(m, b)
+                .losses()
+                .sum()
+                .add(m.parameters().get("0.weight").data().pow(2).sum())
+                .div(8)),
+    SUM_AND_MEAN((m, b) -> Tokens.of(m, b).losses().sum().div(3).add(Tokens.of(m, b).penalty())),
+    OVER_TWICE_THE_SAMPLES((m, b) -> Tokens.of(m, b).losses().sum().div(2 * b.size())),
+    OVER_A_JAVA_COUNT(
+        (m, b) ->
+            Tokens.of(m, b)
+                .losses()
+                .sum()
+                .div(Math.max(1, b.stream().mapToInt(Tokens::length).sum()))),
+    LOOP_OF_SUMS(
+        (m, b) ->
+            b.stream()
+                .map(point -> Tokens.of(m, List.of(point)).losses().sum())
+                .reduce(NDArray::add)
+                .orElseThrow()
+                .div(b.size())),
     LOOP_OVER_SAMPLES(
         (m, b) ->
             b.stream()
@@ -87,8 +111,17 @@ class WeightedLossTest {
           NDArray losses = Tokens.of(m, b).losses();
           return losses.mean().mul(losses.size()).div(b.stream().mapToInt(Tokens::length).sum());
         }),
-    SUM((m, b) -> Tokens.of(m, b).losses().sum()),
     ROOT((m, b) -> Tokens.of(m, b).penalty().sqrt()),
+    SUM_OF_SHARES((m, b) -> Tokens.of(m, b).losses().div(b.size()).sum()),
+    OVER_THE_PADDED_SIZE(
+        (m, b) -> Tokens.of(m, b).losses().sum().div(Tokens.of(m, b).labels.size())),
+    DECAY_OVER_SAMPLES(
+        (m, b) ->
+            Tokens.of(m, b)
+                .losses()
+                .sum()
+                .add(m.parameters().get("0.bias").data().sum())
+                .div(b.size())),
     UNSEEN_COUNT((m, b) -> Tokens.of(m, b).losses().sum().div(101 + b.getFirst().id())),
     NORMALISED_ELEMENTS((m, b) -> Tokens.of(m, b).losses().div(Tokens.of(m, b).mask().mean()));
 
@@ -128,7 +161,7 @@ class WeightedLossTest {
   }
 
   @ParameterizedTest
-  @EnumSource(from = "SUM")
+  @EnumSource(from = "ROOT")
   void whatCannotBeJoinedIsRefusedBeforeAnyStep(Loss loss) {
     try (var trainer = trainer(loss, 2, 3).build()) {
       assertThatThrownBy(trainer::runRound)
