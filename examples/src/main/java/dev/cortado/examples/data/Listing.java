@@ -54,7 +54,7 @@ public record Listing(
     List<Entry> rest = take.apply(Subset.TRAINING);
     if (rest.isEmpty()) {
       throw new CortadoException(
-          "%s has only files for validation or testing, such as %s, and none to train on"
+          "%s has only files for validation or testing, such as %s, and none to train on; put some in a folder train, or give a manifest a column split"
               .formatted(data, entries.getFirst().file()));
     }
     boolean holdOut = test.isEmpty();

@@ -73,7 +73,9 @@ class SubsetTest {
   @Test
   void aManifestsColumnNamesTheSubsetsAndAFileListedTwiceStaysHeldOut() throws IOException {
     Path list =
-        write("a.csv", "path,text,split\ndev/a,A,\ndev/b,B,train\ndev/c,C,val\ndev/./b,B,Test\n");
+        write(
+            "a.csv",
+            "path,text,split\ndev/a,A,train\ndev/b,B,train\ndev/c,C,val\ndev/./b,B,Test\n");
     Listing listing = ManifestCorpus.list(list, new ManifestOptions());
     assertThat(listing.training()).extracting(Entry::text).containsExactly("A");
     assertThat(listing.validation()).extracting(Entry::text).containsExactly("C");
@@ -86,6 +88,26 @@ class SubsetTest {
     write("val/cat/1.png", "");
     write("test/cat/1.png", "");
     assertThatThrownBy(() -> ClassFolders.list(folder)).hasMessageContaining("none to train on");
+  }
+
+  @Test
+  void oneHeldOutFolderIsTrainedOnOnlyIfItIsPointedAt() throws IOException {
+    for (String name : List.of("test/cat/1", "test/cat/2")) {
+      write(name + ".png", "");
+      write(name + ".txt", "text");
+    }
+    ManifestOptions options = new ManifestOptions();
+    Path outside = write("lists/a.csv", "path,text\n../test/cat/1.png,A\n../test/cat/2.png,B\n");
+    assertThatThrownBy(() -> ManifestCorpus.list(outside, options))
+        .hasMessageContaining("none to train on");
+    assertThatThrownBy(() -> FolderCorpus.list(folder, "png"))
+        .hasMessageContaining("none to train on");
+    assertThatThrownBy(() -> ClassFolders.list(folder)).hasMessageContaining("none to train on");
+
+    Path inside = write("test/a.csv", "path,text\ncat/1.png,A\ncat/2.png,B\n");
+    assertThat(ManifestCorpus.list(inside, options).training()).hasSize(1);
+    assertThat(FolderCorpus.list(folder.resolve("test"), "png").training()).hasSize(1);
+    assertThat(ClassFolders.list(folder.resolve("test")).training()).hasSize(1);
   }
 
   private Path write(String name, String text) throws IOException {
