@@ -8,7 +8,7 @@ import java.nio.file.Path;
 /**
  * Reads PNG, JPEG, GIF, BMP and TIFF images, and any other kind that an ImageIO plug-in adds. The
  * values are the stored ones, scaled to [0, 1], with transparent parts laid on white. A photo is
- * turned upright, as its Exif orientation says. Of several frames, the first is read.
+ * turned upright, as its Exif or XMP orientation says. Of several frames, the first is read.
  */
 public final class Images {
   private Images() {}

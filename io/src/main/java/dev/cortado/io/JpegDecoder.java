@@ -21,6 +21,7 @@ final class JpegDecoder {
   private static final Pattern LOST_PIXELS =
       Pattern.compile("truncated|premature end|bad huffman|instead of rst");
 
+  private static final String XMP_HEADER = "http://ns.adobe.com/xap/1.0/";
   private static final int ADOBE_TRANSFORM_AT = 11;
   private static final int COMPONENTS_AT = 5;
 
@@ -59,7 +60,7 @@ final class JpegDecoder {
         new RasterSamples(jpeg.raster(), bits),
         colours,
         Pixels.Alpha.NONE,
-        exif == null ? Orientation.UPRIGHT : Orientation.ofExif(exif));
+        Orientation.of(Orientation.tagIn(exif), jpeg.segment(JPEG.APP1, XMP_HEADER)));
   }
 
   /** Decodes the samples, in the colour space in which they are stored. */

@@ -7,6 +7,8 @@ import com.twelvemonkeys.imageio.stream.ByteArrayImageInputStream;
 import java.awt.Rectangle;
 import java.io.IOException;
 import java.nio.charset.StandardCharsets;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
 
 /** How stored pixels become an upright image: first any flips, and then any transposition. */
@@ -16,9 +18,20 @@ record Orientation(boolean flipsX, boolean flipsY, boolean transposes) {
   /** What precedes the TIFF structure of Exif data in a JPEG, and in some PNGs. */
   static final String EXIF_HEADER = "Exif\0\0";
 
-  /** Returns what the Orientation tag of TIFF and Exif means. Viewers ignore other values. */
-  static Orientation ofTag(@Nullable Entry tag) {
-    return switch (tag != null && tag.getValue() instanceof Number value ? value.intValue() : 1) {
+  private static final Pattern IN_XMP = Pattern.compile("tiff:Orientation(?:=[\"']|>)(\\d)");
+
+  /** Takes the Orientation tag of TIFF or Exif or, if there is none, its copy in an XMP packet. */
+  static Orientation of(@Nullable Entry tag, byte @Nullable [] xmp) {
+    if (tag == null && xmp != null) {
+      Matcher found = IN_XMP.matcher(new String(xmp, StandardCharsets.ISO_8859_1));
+      return found.find() ? of(Integer.parseInt(found.group(1))) : UPRIGHT;
+    }
+    return tag != null && tag.getValue() instanceof Number value ? of(value.intValue()) : UPRIGHT;
+  }
+
+  /** Viewers ignore values other than 1 to 8. */
+  private static Orientation of(int value) {
+    return switch (value) {
       case 2 -> new Orientation(true, false, false);
       case 3 -> new Orientation(true, true, false);
       case 4 -> new Orientation(false, true, false);
@@ -30,13 +43,17 @@ record Orientation(boolean flipsX, boolean flipsY, boolean transposes) {
     };
   }
 
-  static Orientation ofExif(byte[] exif) {
+  /** Returns the Orientation tag of Exif data, if it has one. */
+  static @Nullable Entry tagIn(byte @Nullable [] exif) {
+    if (exif == null) {
+      return null;
+    }
     int start = hasExifHeader(exif) ? EXIF_HEADER.length() : 0;
     try (var input = new ByteArrayImageInputStream(exif, start, exif.length - start)) {
-      return ofTag(new TIFFReader().read(input).getEntryById(TIFF.TAG_ORIENTATION));
+      return new TIFFReader().read(input).getEntryById(TIFF.TAG_ORIENTATION);
     } catch (IOException | RuntimeException _) {
       // Editors often leave broken Exif data, and viewers then show the pixels as they are stored.
-      return UPRIGHT;
+      return null;
     }
   }
 

@@ -10,6 +10,7 @@ import java.util.Map;
 import java.util.Set;
 import java.util.zip.CRC32;
 import java.util.zip.CheckedInputStream;
+import org.jspecify.annotations.Nullable;
 
 /** Reads PNG with the JDK's reader, which checks no checksums and knows nothing of Exif. */
 final class PngDecoder {
@@ -19,8 +20,13 @@ final class PngDecoder {
   private static final int COLOUR_TYPE_AT = 25;
   private static final int GRAY = 0;
 
-  /** Exif data has its orientation near its start. */
-  private static final int MAX_EXIF_BYTES = 1 << 20;
+  /** Exif and XMP data have their orientation near their start. */
+  private static final int MAX_METADATA_BYTES = 1 << 20;
+
+  /**
+   * The keyword of the iTXt chunk that holds XMP, which XMP's specification leaves uncompressed.
+   */
+  private static final String XMP = "XML:com.adobe.xmp\0";
 
   /** The chunks that the result depends on. */
   private static final Set<String> USED = Set.of("IHDR", "PLTE", "tRNS", "IDAT", "eXIf");
@@ -44,15 +50,18 @@ final class PngDecoder {
       float gray = (bigEndian(source, key.start, 2, "tRNS").getChar() & max) / (float) max;
       colours = colours.withTransparent(new float[] {gray, gray, gray});
     }
-    Chunk exif = chunks.get("eXIf");
     Orientation orientation =
-        exif == null
-            ? Orientation.UPRIGHT
-            : Orientation.ofExif(
-                source
-                    .bytes(exif.start, (int) Math.min(exif.length, MAX_EXIF_BYTES), "eXIf")
-                    .array());
+        Orientation.of(
+            Orientation.tagIn(head(source, chunks.get("eXIf"))), head(source, chunks.get(XMP)));
     return new Pixels(pixels.samples(), colours, pixels.alpha(), orientation);
+  }
+
+  private static byte @Nullable [] head(Source source, @Nullable Chunk chunk) throws IOException {
+    return chunk == null
+        ? null
+        : source
+            .bytes(chunk.start, (int) Math.min(chunk.length, MAX_METADATA_BYTES), "its metadata")
+            .array();
   }
 
   /** Returns the first of each kind of chunk in use, having checked the checksums of them all. */
@@ -70,6 +79,9 @@ final class PngDecoder {
       if (USED.contains(name)) {
         checkChecksum(source, name, chunk);
         chunks.putIfAbsent(name, chunk);
+      } else if (name.equals("iTXt") && source.has(chunk.start, XMP)) {
+        checkChecksum(source, name, chunk);
+        chunks.putIfAbsent(XMP, chunk);
       }
       position = chunk.start + chunk.length + Integer.BYTES;
     }

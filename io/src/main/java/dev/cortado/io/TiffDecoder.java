@@ -1,5 +1,6 @@
 package dev.cortado.io;
 
+import com.twelvemonkeys.imageio.metadata.Entry;
 import com.twelvemonkeys.imageio.metadata.tiff.TIFF;
 import java.io.IOException;
 import java.util.Arrays;
@@ -53,11 +54,14 @@ final class TiffDecoder {
         break;
       }
     }
+    Entry xmp = tags.directory().getEntryById(TIFF.TAG_XMP);
     return new Pixels(
         new TiffSamples(source, tags, layout, bands.toArray()),
         colours,
         alpha,
-        Orientation.ofTag(tags.directory().getEntryById(TIFF.TAG_ORIENTATION)));
+        Orientation.of(
+            tags.directory().getEntryById(TIFF.TAG_ORIENTATION),
+            xmp != null && xmp.getValue() instanceof byte[] packet ? packet : null));
   }
 
   private static ColourModel colours(TiffTags tags, int photometric, int bits) throws IOException {

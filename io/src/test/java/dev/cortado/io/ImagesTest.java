@@ -62,6 +62,28 @@ class ImagesTest {
     file.writeBytes(chunk.putInt((int) crc.getValue()).array());
   }
 
+  @ParameterizedTest
+  @ValueSource(strings = {"<a tiff:Orientation=\"6\"/>", "<tiff:Orientation>6</tiff:Orientation>"})
+  void anOrientationInXmpAloneIsApplied(String xmp) throws IOException {
+    byte[] plain = png(2, 1, 0, 8, "00ff", null, null);
+    int afterHeader = 33;
+    ByteArrayOutputStream file = new ByteArrayOutputStream();
+    file.write(plain, 0, afterHeader);
+    chunk(file, "iTXt", "Comment\0\0\0\0\0tiff:Orientation>3".getBytes(US_ASCII));
+    chunk(file, "iTXt", ("XML:com.adobe.xmp\0\0\0\0\0" + xmp).getBytes(US_ASCII));
+    file.write(plain, afterHeader, plain.length - afterHeader);
+    NDArray upright = Images.readGray(file.toByteArray());
+    assertThat(upright.shape()).isEqualTo(Shape.of(2, 1));
+    assertThat(upright.toFloatArray()).containsExactly(0, 1);
+
+    byte[] jpeg = encode("jpeg", 16, 8, (_, _) -> 0);
+    byte[] packet = ("http://ns.adobe.com/xap/1.0/\0" + xmp).getBytes(US_ASCII);
+    ByteBuffer tagged = ByteBuffer.allocate(jpeg.length + 4 + packet.length).put(jpeg, 0, 2);
+    tagged.putChar((char) 0xffe1).putChar((char) (2 + packet.length)).put(packet);
+    tagged.put(jpeg, 2, jpeg.length - 2);
+    assertThat(Images.readGray(tagged.array()).shape()).isEqualTo(Shape.of(16, 8));
+  }
+
   private static byte[] encode(String format, int width, int height, IntBinaryOperator rgbAt)
       throws IOException {
     BufferedImage image = new BufferedImage(width, height, BufferedImage.TYPE_INT_RGB);
