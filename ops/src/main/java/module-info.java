@@ -13,6 +13,7 @@ module dev.cortado.ops {
       dev.cortado.io,
       dev.cortado.nn;
   exports dev.cortado.ops.internal.attention to
+      dev.cortado.io,
       dev.cortado.nn;
   exports dev.cortado.ops.internal.norm to
       dev.cortado.io;

@@ -4,6 +4,8 @@ import dev.cortado.DType;
 import dev.cortado.NDArray;
 import dev.cortado.Padding;
 import dev.cortado.Shape;
+import dev.cortado.nn.BatchNorm;
+import dev.cortado.nn.Conv;
 import dev.cortado.nn.Embedding;
 import dev.cortado.nn.GroupNorm;
 import dev.cortado.nn.Gru;
@@ -159,6 +161,60 @@ class OnnxEdgesTest {
     cases.expectFailure("greatest", Rng.normal(0));
     addVector("recurrent", a -> lstm.forward(a.reshape(1, -1, 1).tile(4)).output(), 1);
     cases.expectFailure("recurrent", Rng.normal(0));
+    cases.assertAllMatch();
+  }
+
+  @Test
+  void linearUpsamplingSpreadsNaNNoFurtherThanCortado() throws Exception {
+    float[] pixels = Rng.normal(7 * 7).toFloatArray();
+    pixels[16] = Float.NaN;
+    pixels[40] = Float.NaN;
+    NDArray x = NDArray.of(pixels).reshape(1, 1, 7, 7);
+    for (int size : new int[] {1, 3, 7, 13, 21, 43}) {
+      addFixed("to" + size, a -> Upsampling.linear(a, Upsampling.size(size, 7)), x);
+      addFixed("corners" + size, a -> Upsampling.linear(a, Upsampling.size(size), true), x);
+    }
+    for (int factor : new int[] {2, 3, 5, 7}) {
+      addFixed("by" + factor, a -> Upsampling.linear(a, Upsampling.scale(factor)), x);
+    }
+    addFixed("rows", a -> Upsampling.linear(a, Upsampling.scale(2, 1)), x);
+    addFixed("fraction", a -> Upsampling.linear(a, Upsampling.scale(1, 1.5)), x);
+    cases.add(
+        "dynamic",
+        in ->
+            List.of(
+                Upsampling.linear(in.getFirst(), Upsampling.size(7, in.getFirst().size(3) + 3))),
+        List.of(Map.of(3, "width")),
+        List.of(List.of(x), List.of(x.slice(3, 0, 4))));
+    cases.assertAllMatch();
+  }
+
+  @Test
+  void maxPoolingAfterAConvolutionKeepsWhatIsNotFinite() throws Exception {
+    Conv conv = Conv.builder(1, 16, 1, 1).build();
+    BatchNorm norm = new BatchNorm(16);
+    float[] pixels = Rng.normal(2 * 9 * 9).toFloatArray();
+    Arrays.fill(pixels, 0, 27, Float.NEGATIVE_INFINITY);
+    pixels[30] = Float.POSITIVE_INFINITY;
+    pixels[60] = Float.NaN;
+    pixels[161] = Float.NaN;
+    NDArray x = NDArray.of(pixels).reshape(2, 1, 9, 9);
+    List<UnaryOperator<NDArray>> fronts =
+        List.of(conv::forward, a -> norm.forward(conv.forward(a)), a -> conv.forward(a).relu());
+    List<Pooling.Window> windows =
+        List.of(
+            Pooling.window(2).ceilMode(true),
+            Pooling.window(3).stride(2).padding(1),
+            Pooling.window(2).dilation(2));
+    for (int i = 0; i < fronts.size() * windows.size(); i++) {
+      UnaryOperator<NDArray> front = fronts.get(i / windows.size());
+      Pooling.Window window = windows.get(i % windows.size());
+      cases.add(
+          "pool" + i,
+          in -> List.of(Pooling.max(front.apply(in.getFirst()), window)),
+          List.of(Map.of(0, "n", 3, "width")),
+          List.of(List.of(x), List.of(Rng.normal(1, 1, 9, 14))));
+    }
     cases.assertAllMatch();
   }
 

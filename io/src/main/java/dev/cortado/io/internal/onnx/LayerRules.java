@@ -4,6 +4,7 @@ import dev.cortado.DType;
 import dev.cortado.internal.op.None;
 import dev.cortado.internal.op.Operator;
 import dev.cortado.ops.internal.LayerOperators;
+import dev.cortado.ops.internal.attention.WeightedSum;
 import dev.cortado.ops.internal.norm.NormOperators;
 import dev.cortado.ops.internal.softmax.SoftmaxOperators;
 import dev.cortado.ops.internal.spatial.ConvOperators;
@@ -23,6 +24,7 @@ final class LayerRules {
     rules.add(LayerOperators.LINEAR, LayerRules::linear);
     addSoftmax(rules, SoftmaxOperators.SOFTMAX, "Softmax");
     addSoftmax(rules, SoftmaxOperators.LOG_SOFTMAX, "LogSoftmax");
+    rules.add(WeightedSum.OPERATOR, LayerRules::weightedSum);
     rules.addIf(NormOperators.LAYER, (_, in) -> in[1].rank() > 0, LayerRules::layerNorm);
     rules.add(NormOperators.FIXED_BATCH, LayerRules::batchNorm);
     // ONNX Runtime has no convolutions in float64, where their composites serve.
@@ -56,6 +58,33 @@ final class LayerRules {
         operator,
         (_, in) -> in[0].rank() > 0,
         s -> s.nodes().add(name, Map.of("axis", s.attributes()), s.wide(0)));
+  }
+
+  /** Finite values, which are the rule, need only the plain product. */
+  private static Value weightedSum(Site<None> s) {
+    Nodes nodes = s.nodes();
+    int rank = s.shape(0).rank();
+    int valueRank = s.shape(1).rank();
+    return nodes.amendIf(
+        nodes.mayHoldNonFinite(s.input(1)),
+        nodes.matmul(s.input(0), rank, s.input(1), valueRank),
+        List.of(s.input(0), s.input(1), s.input(2)),
+        (inner, _, in) -> {
+          Value values = in.get(1);
+          DType type = values.type();
+          Value zero = inner.real(type, 0);
+          Value infinity = inner.real(type, Double.POSITIVE_INFINITY);
+          Value isFinite = inner.compare("Less", inner.add("Abs", values), infinity);
+          Value sum = inner.add("MatMul", in.get(0), inner.where(isFinite, values, zero));
+          Value live = inner.cast(in.get(2), type);
+          for (boolean up : List.of(true, false)) {
+            Value within = inner.compare("Less", up ? values : inner.add("Neg", values), infinity);
+            Value count = inner.add("MatMul", live, inner.cast(inner.add("Not", within), type));
+            Value push = inner.where(inner.compare("Greater", count, zero), infinity, zero);
+            sum = inner.add(up ? "Add" : "Sub", sum, push);
+          }
+          return sum;
+        });
   }
 
   private static Value layerNorm(Site<Double> s) {

@@ -185,6 +185,12 @@ final class Nodes {
     return add(DType.BOOL, "IsNaN", Map.of(), x);
   }
 
+  /** Returns a 0-d bool that is true if a value is not finite, or if their sum overflows. */
+  Value mayHoldNonFinite(Value x) {
+    Value sum = add("ReduceSum", Map.of("keepdims", 0), x);
+    return isNaN(add("Sub", sum, sum));
+  }
+
   /** Returns a value in the type that Cortado computes it in. */
   Value widen(Value x) {
     return cast(x, Types.computed(x.type()));
@@ -252,25 +258,27 @@ final class Nodes {
    * Returns a value, or if a 0-d condition holds, what a function makes of it and of another. The
    * function's nodes run only then.
    */
-  Value amendIf(Value condition, Value value, Value other, Amendment amendment) {
+  Value amendIf(Value condition, Value value, List<Value> others, Amendment amendment) {
+    List<Value> inputs = new ArrayList<>(List.of(condition, value));
+    inputs.addAll(others);
     var branches =
         Map.of(
-            "then_branch", branch(value, other, amendment),
-            "else_branch", branch(value, other, (inner, same, _) -> inner.add("Identity", same)));
-    return add(value.type(), "If", branches, condition, value, other);
+            "then_branch", branch(inputs, amendment),
+            "else_branch", branch(inputs, (inner, same, _) -> inner.add("Identity", same)));
+    return add(value.type(), "If", branches, inputs.toArray(new Value[0]));
   }
 
   interface Amendment {
-    Value apply(Nodes nodes, Value value, Value other);
+    Value apply(Nodes nodes, Value value, List<Value> others);
   }
 
-  private static Node.Branch branch(Value value, Value other, Amendment body) {
+  private static Node.Branch branch(List<Value> inputs, Amendment body) {
     Nodes inner = forTrace();
-    Value result =
-        body.apply(
-            inner,
-            inner.leaf(value.type(), new Leaf.Input(1)),
-            inner.leaf(other.type(), new Leaf.Input(2)));
+    List<Value> leaves =
+        IntStream.range(1, inputs.size())
+            .mapToObj(i -> inner.leaf(inputs.get(i).type(), new Leaf.Input(i)))
+            .toList();
+    Value result = body.apply(inner, leaves.getFirst(), leaves.subList(1, leaves.size()));
     return new Node.Branch(List.copyOf(inner.list), result);
   }
 

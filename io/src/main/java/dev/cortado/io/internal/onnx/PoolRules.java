@@ -2,19 +2,26 @@ package dev.cortado.io.internal.onnx;
 
 import dev.cortado.CortadoException;
 import dev.cortado.DType;
+import dev.cortado.Shape;
 import dev.cortado.internal.kernel.Reduction;
 import dev.cortado.ops.internal.spatial.PerAxis;
 import dev.cortado.ops.internal.spatial.PoolOperators;
 import dev.cortado.ops.internal.spatial.PoolSettings;
+import java.lang.foreign.MemorySegment;
 import java.util.Arrays;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Set;
 import java.util.stream.IntStream;
 import java.util.stream.LongStream;
+import java.util.stream.Stream;
 
 /** Pooling, in forms that hold for any size of the input. */
 final class PoolRules {
+  /** ONNX Runtime keeps the channels of a 2-d convolution's result in blocks of up to this many. */
+  private static final int CHANNEL_BLOCK = 16;
+
   private PoolRules() {}
 
   static void addTo(Rules rules) {
@@ -52,7 +59,10 @@ final class PoolRules {
         Arrays.fill(margins, 0);
       }
       settings.put("pads", Arrays.stream(margins).boxed().toList());
-      return maxPool(s.nodes(), x, Map.copyOf(settings));
+      long channels = s.shape(0).size(1);
+      return count == 2 && channels % CHANNEL_BLOCK == 0 && isConvolved(s.nodes(), x)
+          ? blockedMaxPool(s.nodes(), x, channels, taps, Map.copyOf(settings))
+          : maxPool(s.nodes(), x, Map.copyOf(settings));
     }
     if (given.countsPadding() && given.ceilMode()) {
       // The user's padding counts towards the divisor, and what rounding up adds does not.
@@ -74,12 +84,12 @@ final class PoolRules {
    * sum shows cheaply whether there are any, and only then does a second pooling find where.
    */
   private static Value maxPool(Nodes nodes, Value x, Map<String, Object> settings) {
-    Value sum = nodes.add("ReduceSum", Map.of("keepdims", 0), x);
     return nodes.amendIf(
-        nodes.isNaN(nodes.add("Sub", sum, sum)),
+        nodes.mayHoldNonFinite(x),
         nodes.add("MaxPool", settings, x),
-        x,
-        (inner, pooled, values) -> {
+        List.of(x),
+        (inner, pooled, others) -> {
+          Value values = others.getFirst();
           DType type = values.type();
           Value lowest = inner.real(type, Double.NEGATIVE_INFINITY);
           Value two = inner.real(type, 2);
@@ -91,6 +101,64 @@ final class PoolRules {
           return inner.where(
               inner.compare("Equal", kinds, two), inner.real(type, Double.NaN), number);
         });
+  }
+
+  /** Tells whether a value is a convolution's result, perhaps after batch norm, a sum or ReLU. */
+  private static boolean isConvolved(Nodes nodes, Value x) {
+    Node node = nodes.get(x.node());
+    boolean rectified = node.operator().equals("Relu");
+    Set<String> between =
+        rectified ? Set.of("Relu", "BatchNormalization", "Add") : Set.of("BatchNormalization");
+    while (between.contains(node.operator())) {
+      node = nodes.get(node.inputs().getFirst().node());
+    }
+    return node.operator().equals("Conv");
+  }
+
+  /**
+   * Mends the same faults as {@link #maxPool}, whose branch would take a convolution's result out
+   * of its blocked layout and slow a small CNN by 40%. Depthwise convolutions stay in that layout.
+   */
+  private static Value blockedMaxPool(
+      Nodes nodes, Value x, long channels, List<Long> taps, Map<String, Object> settings) {
+    Value pooled = nodes.add("MaxPool", settings, x);
+    boolean rectified = nodes.get(x.node()).operator().equals("Relu");
+    // This is NaN for a window with NaN, and otherwise not positive.
+    Value marks =
+        negatedSums(nodes, rectified ? x : nodes.add("Relu", x), channels, taps, settings);
+    if (rectified) {
+      return nodes.add("Add", pooled, nodes.add("Relu", marks));
+    }
+    // Only the least finite number gives a positive excess, which then makes it overflow.
+    List<Long> one = List.of(1L, 1L);
+    Value limit = filled(nodes, Shape.of(channels), Math.nextUp(-Float.MAX_VALUE));
+    Value excess = negatedSums(nodes, pooled, channels, one, Map.of(), limit);
+    Value faults = nodes.add("Relu", nodes.add("Add", marks, excess));
+    return nodes.add("Add", pooled, negatedSums(nodes, faults, channels, one, Map.of()));
+  }
+
+  /** Returns any bias less the sum of each window, for each channel apart. */
+  private static Value negatedSums(
+      Nodes nodes,
+      Value x,
+      long channels,
+      List<Long> taps,
+      Map<String, Object> window,
+      Value... bias) {
+    Map<String, Object> settings = new HashMap<>(window);
+    settings.put("kernel_shape", taps);
+    settings.put("group", channels);
+    Value weights = filled(nodes, Shape.of(channels, 1, taps.get(0), taps.get(1)), -1);
+    return nodes.add(
+        "Conv",
+        settings,
+        Stream.concat(Stream.of(x, weights), Stream.of(bias)).toArray(Value[]::new));
+  }
+
+  private static Value filled(Nodes nodes, Shape shape, float value) {
+    float[] values = new float[Math.toIntExact(shape.size())];
+    Arrays.fill(values, value);
+    return nodes.constant(DType.FLOAT32, shape, MemorySegment.ofArray(values));
   }
 
   private static Value pad(Nodes nodes, Value x, long[] margins, double value) {

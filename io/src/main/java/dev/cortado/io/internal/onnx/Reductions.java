@@ -68,9 +68,9 @@ final class Reductions {
     return nodes.amendIf(
         nodes.isNaN(nodes.add("ReduceSum", Map.of("keepdims", 0), x)),
         best,
-        x,
+        List.of(x),
         (inner, found, values) -> {
-          Value marks = inner.cast(inner.isNaN(values), DType.INT32);
+          Value marks = inner.cast(inner.isNaN(values.getFirst()), DType.INT32);
           Value hasNaN = inner.cast(inner.reduce("ReduceMax", marks, keep, axis), DType.BOOL);
           return inner.where(hasNaN, inner.add(DType.INT64, "ArgMax", settings, marks), found);
         });

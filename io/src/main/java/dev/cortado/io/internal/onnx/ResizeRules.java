@@ -34,20 +34,44 @@ final class ResizeRules {
                     s,
                     s.attributes(),
                     (x, axis, size, spacing) -> nearest(s.nodes(), x, axis, size, spacing)));
-    rules.add(
-        UpsampleOperators.LINEAR,
-        s -> {
-          Resize resize = s.attributes().resize();
-          // Resize finds its places in float32, which is too coarse for a long signal.
-          return s.wide(0).type() == DType.FLOAT32
-                  && s.shape(0).rank() > 3
-                  && (resize instanceof Resize.To || isByWholeFactors(resize, Short.MAX_VALUE))
-              ? resize(
-                  s,
-                  resize,
-                  "linear",
-                  s.attributes().alignCorners() ? "align_corners" : "half_pixel")
-              : resample(s, resize, (x, axis, size, spacing) -> linear(s, x, axis, size, spacing));
+    rules.add(UpsampleOperators.LINEAR, ResizeRules::linear);
+  }
+
+  private static Value linear(Site<UpsampleOperators.Linear> s) {
+    Nodes nodes = s.nodes();
+    Resize resize = s.attributes().resize();
+    boolean corners = s.attributes().alignCorners();
+    int rank = s.shape(0).rank();
+    boolean byWholeFactors = isByWholeFactors(resize, Short.MAX_VALUE);
+    Value input = s.wide(0);
+    // Resize finds its places in float32, which is too coarse for a long signal.
+    if (input.type() != DType.FLOAT32
+        || rank <= 3
+        || !(byWholeFactors || resize instanceof Resize.To)) {
+      return resample(
+          s,
+          resize,
+          (x, axis, size, spacing) -> linear(nodes, corners, rank, x, axis, size, spacing));
+    }
+    Value resized = resize(s, resize, "linear", corners ? "align_corners" : "half_pixel");
+    if (!corners && resize instanceof Resize.By by && !by.factors().contains(1.0)) {
+      return resized;
+    }
+    // Resize would take in a neighbour's NaN along an axis that keeps its size, and where a place
+    // is rounded to just below a pixel.
+    return nodes.amendIf(
+        nodes.mayHoldNonFinite(input),
+        resized,
+        List.of(input),
+        (inner, result, in) -> {
+          Value x = in.getFirst();
+          for (int axis = rank - 1; axis >= 2; axis--) {
+            Value size = inner.size(result, axis);
+            Value before = inner.cast(inner.size(x, axis), DType.FLOAT64);
+            Value spacing = inner.add("Div", before, inner.cast(size, DType.FLOAT64));
+            x = linear(inner, corners, rank, x, axis, size, spacing);
+          }
+          return x;
         });
   }
 
@@ -89,14 +113,13 @@ final class ResizeRules {
   }
 
   private static Value linear(
-      Site<UpsampleOperators.Linear> s, Value x, int axis, Value size, Value spacing) {
-    Nodes nodes = s.nodes();
+      Nodes nodes, boolean corners, int rank, Value x, int axis, Value size, Value spacing) {
     Value one = real(nodes, 1);
     Value half = real(nodes, 0.5);
     Value last = nodes.add("Sub", nodes.cast(nodes.size(x, axis), DType.FLOAT64), one);
     Value places = nodes.cast(nodes.range(size), DType.FLOAT64);
     Value positions;
-    if (s.attributes().alignCorners()) {
+    if (corners) {
       Value gaps = nodes.add("Max", nodes.add("Sub", nodes.cast(size, DType.FLOAT64), one), one);
       positions = nodes.add("Div", nodes.add("Mul", places, last), gaps);
     } else {
@@ -105,8 +128,11 @@ final class ResizeRules {
       positions = nodes.add("Min", nodes.add("Relu", centres), last);
     }
     Value below = nodes.add("Floor", positions);
-    Value above = nodes.add("Min", nodes.add("Add", below, one), last);
-    long[] later = LongStream.range(1, s.shape(0).rank() - axis).toArray();
+    // An axis that keeps its size reads no neighbour, which might be NaN.
+    Value isKept = nodes.compare("Equal", size, nodes.size(x, axis));
+    Value above =
+        nodes.add("Min", nodes.add("Add", below, nodes.where(isKept, real(nodes, 0), one)), last);
+    long[] later = LongStream.range(1, rank - axis).toArray();
     Value share = nodes.unsqueeze(nodes.cast(nodes.add("Sub", positions, below), x.type()), later);
     Value rest = nodes.add("Sub", nodes.real(x.type(), 1), share);
     return nodes.add(

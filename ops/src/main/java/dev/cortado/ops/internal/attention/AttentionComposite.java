@@ -7,7 +7,6 @@ import dev.cortado.DType;
 import dev.cortado.NDArray;
 import dev.cortado.internal.array.Factories;
 import dev.cortado.internal.array.Scopes;
-import dev.cortado.internal.ir.Expr;
 import dev.cortado.internal.op.None;
 import dev.cortado.internal.op.Operator;
 import dev.cortado.internal.op.Saved;
@@ -23,17 +22,6 @@ final class AttentionComposite {
 
   private static final Formula VISIBLE =
       new Formula(t -> t.b().eq(HIDDEN).select(t.a().constant(0), t.a()));
-
-  /** Takes a sum of finite terms, and counts of those that push it to +inf and to -inf. */
-  private static final Formula PUSHED =
-      new Formula(
-          t -> {
-            Expr zero = t.a().constant(0);
-            Expr infinity = t.a().constant(Double.POSITIVE_INFINITY);
-            return t.a()
-                .add(t.b().gt(0).select(infinity, zero))
-                .sub(t.c().gt(0).select(infinity, zero));
-          });
 
   /** The softmax, but 0 for a hidden key even where its whole row is hidden or NaN. */
   private static final Operator<None> PROBABILITIES =
@@ -74,15 +62,8 @@ final class AttentionComposite {
       weights = times(weights, factors);
       live = live.and(factors.ne(0));
     }
-    NDArray counted = live.to(type);
-    return matmul(weights, values, (w, v) -> weightedSum(w, v, counted)).to(call.query().dtype());
-  }
-
-  /** Multiplies, and counts apart the live values that are not finite. NaN pushes both ways. */
-  private static NDArray weightedSum(NDArray weights, NDArray values, NDArray live) {
-    DType type = values.dtype();
-    NDArray up = live.matmul(values.lt(Double.POSITIVE_INFINITY).not().to(type));
-    NDArray down = live.matmul(values.gt(Double.NEGATIVE_INFINITY).not().to(type));
-    return PUSHED.map(type, weights.matmul(values.nanToNum(0, 0, 0)), up, down);
+    NDArray counted = live;
+    return matmul(weights, values, (w, v) -> WeightedSum.OPERATOR.apply(None.NONE, w, v, counted))
+        .to(call.query().dtype());
   }
 }
