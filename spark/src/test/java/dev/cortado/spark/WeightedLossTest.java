@@ -85,7 +85,7 @@ class WeightedLossTest {
                 .add(m.parameters().get("0.weight").data().pow(2).sum())
                 .div(8)),
     SUM_AND_MEAN((m, b) -> Tokens.of(m, b).losses().sum().div(3).add(Tokens.of(m, b).penalty())),
-    OVER_TWICE_THE_SAMPLES((m, b) -> Tokens.of(m, b).losses().sum().div(2 * b.size())),
+    OVER_TWICE_THE_SAMPLES((m, b) -> Tokens.of(m, b).losses().sum().div(2L * b.size())),
     OVER_A_JAVA_COUNT(
         (m, b) ->
             Tokens.of(m, b)
