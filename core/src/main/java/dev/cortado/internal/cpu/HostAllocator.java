@@ -13,9 +13,6 @@ final class HostAllocator implements Allocator {
   private static final long CACHE_LINE = 64;
   private static final long HUGE_PAGE = 2L << 20;
 
-  /** A multiple of the size of an ordinary page on every processor. */
-  private static final long PAGE = 64L << 10;
-
   /** Before a block from malloc lie malloc's pointer and the block's size. */
   private static final long HEADER = 2 * Long.BYTES;
 
@@ -79,11 +76,10 @@ final class HostAllocator implements Allocator {
     }
     long pointer = Raw.ALL.get(JAVA_LONG, address - HEADER);
     allocations.remove(pointer);
-    long firstPage = (address + PAGE - 1) & -PAGE;
-    long endOfPages = (address + Raw.ALL.get(JAVA_LONG, address - Long.BYTES)) & -PAGE;
-    if (Libc.LINUX && endOfPages > firstPage) {
-      // free would keep the pages resident, where they count against a container's limit.
-      Libc.madvise(firstPage, endOfPages - firstPage, Libc.MADV_DONTNEED);
+    if (Libc.LINUX) {
+      // free would keep the pages resident, where they count against a container's limit, and
+      // malloc_trim leaves those at the top of a thread's arena.
+      Libc.discardPages(address, Raw.ALL.get(JAVA_LONG, address - Long.BYTES));
     }
     Libc.free(pointer);
   }

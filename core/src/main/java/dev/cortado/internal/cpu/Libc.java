@@ -15,9 +15,9 @@ import java.util.function.BiConsumer;
 /** The C library's memory functions. Those that a platform lacks do nothing. */
 final class Libc {
   static final boolean LINUX = System.getProperty("os.name").equals("Linux");
-  static final int MADV_DONTNEED = 4;
   static final int MADV_HUGEPAGE = 14;
 
+  private static final int MADV_DONTNEED = 4;
   private static final int PROT_READ_WRITE = 0x3;
   private static final int MAP_PRIVATE_ANONYMOUS = 0x22;
 
@@ -40,6 +40,15 @@ final class Libc {
         bind("munmap", FunctionDescriptor.ofVoid(JAVA_LONG, JAVA_LONG));
     static final MethodHandle MADVISE =
         bind("madvise", FunctionDescriptor.ofVoid(JAVA_LONG, JAVA_LONG, JAVA_INT));
+    static final long SIZE = pageSize();
+
+    private static long pageSize() {
+      try {
+        return (int) bind("getpagesize", FunctionDescriptor.of(JAVA_INT)).invokeExact();
+      } catch (Throwable e) {
+        throw new IllegalStateException("cannot call getpagesize", e);
+      }
+    }
   }
 
   private Libc() {}
@@ -94,6 +103,15 @@ final class Libc {
       Pages.MUNMAP.invokeExact(address, bytes);
     } catch (Throwable e) {
       throw new IllegalStateException("cannot call munmap", e);
+    }
+  }
+
+  /** Gives Linux back the whole pages within some bytes, whose values are not needed again. */
+  static void discardPages(long address, long bytes) {
+    long first = (address + Pages.SIZE - 1) & -Pages.SIZE;
+    long end = (address + bytes) & -Pages.SIZE;
+    if (end > first) {
+      madvise(first, end - first, MADV_DONTNEED);
     }
   }
 
