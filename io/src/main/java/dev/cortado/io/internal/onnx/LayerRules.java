@@ -24,7 +24,7 @@ final class LayerRules {
     rules.add(LayerOperators.LINEAR, LayerRules::linear);
     addSoftmax(rules, SoftmaxOperators.SOFTMAX, "Softmax");
     addSoftmax(rules, SoftmaxOperators.LOG_SOFTMAX, "LogSoftmax");
-    rules.add(WeightedSum.OPERATOR, LayerRules::weightedSum);
+    rules.add(WeightedSum.step(), LayerRules::weightedSum);
     rules.addIf(NormOperators.LAYER, (_, in) -> in[1].rank() > 0, LayerRules::layerNorm);
     rules.add(NormOperators.FIXED_BATCH, LayerRules::batchNorm);
     // ONNX Runtime has no convolutions in float64, where their composites serve.

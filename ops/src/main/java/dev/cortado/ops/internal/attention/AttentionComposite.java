@@ -63,7 +63,7 @@ final class AttentionComposite {
       live = live.and(factors.ne(0));
     }
     NDArray counted = live;
-    return matmul(weights, values, (w, v) -> WeightedSum.OPERATOR.apply(None.NONE, w, v, counted))
+    return matmul(weights, values, (w, v) -> WeightedSum.step().apply(None.NONE, w, v, counted))
         .to(call.query().dtype());
   }
 }

@@ -25,7 +25,7 @@ public final class WeightedSum {
    * Takes the weights, the values, and bools that tell which weights are live. It is an operator so
    * that an ONNX export can skip the counting, and runs inside another that has the gradient.
    */
-  public static final Operator<None> OPERATOR =
+  private static final Operator<None> STEP =
       Operator.step(
           "attention_weighted_sum",
           (_, in) -> Scopes.keeping(() -> weightedSum(in[0], in[1], in[2].to(in[1].dtype()))),
@@ -34,6 +34,11 @@ public final class WeightedSum {
           });
 
   private WeightedSum() {}
+
+  /** Returns the operator, which is a step of attention and so not in the registry. */
+  public static Operator<None> step() {
+    return STEP;
+  }
 
   /** Multiplies, and counts apart the live values that are not finite. NaN pushes both ways. */
   private static NDArray weightedSum(NDArray weights, NDArray values, NDArray live) {
