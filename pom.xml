@@ -30,6 +30,7 @@
     <module>nn</module>
     <module>io</module>
     <module>train</module>
+    <module>models</module>
     <module>framework</module>
     <module>tools</module>
     <module>examples</module>
@@ -105,6 +106,11 @@
       <dependency>
         <groupId>dev.cortado</groupId>
         <artifactId>cortado-train</artifactId>
+        <version>${project.version}</version>
+      </dependency>
+      <dependency>
+        <groupId>dev.cortado</groupId>
+        <artifactId>cortado-models</artifactId>
         <version>${project.version}</version>
       </dependency>
       <dependency>

@@ -54,6 +54,11 @@
       </dependency>
       <dependency>
         <groupId>dev.cortado</groupId>
+        <artifactId>cortado-models</artifactId>
+        <version>${project.version}</version>
+      </dependency>
+      <dependency>
+        <groupId>dev.cortado</groupId>
         <artifactId>cortado-nn</artifactId>
         <version>${project.version}</version>
       </dependency>

@@ -28,6 +28,10 @@
     </dependency>
     <dependency>
       <groupId>dev.cortado</groupId>
+      <artifactId>cortado-models</artifactId>
+    </dependency>
+    <dependency>
+      <groupId>dev.cortado</groupId>
       <artifactId>cortado-gpu</artifactId>
       <version>${project.version}</version>
       <scope>runtime</scope>

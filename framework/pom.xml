@@ -20,5 +20,9 @@
       <groupId>dev.cortado</groupId>
       <artifactId>cortado-train</artifactId>
     </dependency>
+    <dependency>
+      <groupId>dev.cortado</groupId>
+      <artifactId>cortado-models</artifactId>
+    </dependency>
   </dependencies>
 </project>

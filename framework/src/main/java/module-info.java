@@ -4,6 +4,7 @@ module dev.cortado {
   requires transitive dev.cortado.core;
   requires transitive dev.cortado.graph;
   requires transitive dev.cortado.io;
+  requires transitive dev.cortado.models;
   requires transitive dev.cortado.nn;
   requires transitive dev.cortado.ops;
   requires transitive dev.cortado.train;

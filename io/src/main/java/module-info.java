@@ -1,5 +1,5 @@
 /** Array files, checkpoints, model formats, audio, images, tables and text. */
-// The module that the internals are exported to is built later, and Protobuf and TwelveMonkeys
+// The modules that the internals are exported to are built later, and Protobuf and TwelveMonkeys
 // have no descriptors.
 @SuppressWarnings({"module", "requires-automatic"})
 module dev.cortado.io {
@@ -19,6 +19,7 @@ module dev.cortado.io {
 
   exports dev.cortado.io;
   exports dev.cortado.io.internal.file to
+      dev.cortado.models,
       dev.cortado.train;
   exports dev.cortado.io.internal.protobuf to
       dev.cortado.train;
