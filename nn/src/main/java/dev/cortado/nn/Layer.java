@@ -103,6 +103,27 @@ public abstract class Layer implements Stateful {
     return distinctParts(true);
   }
 
+  /** Returns the direct children by name, in the order of registration. The map is unmodifiable. */
+  public final Map<String, Layer> namedChildren() {
+    return Collections.unmodifiableMap(new LinkedHashMap<>(children));
+  }
+
+  /**
+   * Returns this layer, under the empty name, and its descendants by dotted name, parents first. A
+   * shared layer appears once, under its first name. The map is unmodifiable.
+   */
+  public final Map<String, Layer> namedLayers() {
+    Map<String, Layer> named = new LinkedHashMap<>();
+    Set<Layer> seen = Collections.newSetFromMap(new IdentityHashMap<>());
+    for (Map.Entry<String, Layer> node : tree().entrySet()) {
+      String prefix = node.getKey();
+      if (seen.add(node.getValue())) {
+        named.put(prefix.substring(0, Math.max(0, prefix.length() - 1)), node.getValue());
+      }
+    }
+    return Collections.unmodifiableMap(named);
+  }
+
   private Map<String, Parameter> distinctParts(boolean buffers) {
     Map<String, Parameter> parts = checkedParts();
     Set<Parameter> seen = new HashSet<>();
