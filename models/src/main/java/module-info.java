@@ -9,4 +9,5 @@ module dev.cortado.models {
   requires static org.jspecify;
 
   exports dev.cortado.models;
+  exports dev.cortado.models.text;
 }
