@@ -17,6 +17,7 @@ import dev.cortado.nn.Parameter;
 import dev.cortado.nn.data.DataLoader;
 import dev.cortado.nn.optim.Sgd;
 import dev.cortado.ops.CustomOperator;
+import dev.cortado.ops.KeyValueCache;
 import dev.cortado.ops.Rng;
 import dev.cortado.train.TensorBoardLog;
 import dev.cortado.train.TrainingRun;
@@ -107,6 +108,7 @@ final class SampleValues implements AutoCloseable {
             new Linear(1, 1),
             DataLoader.builder(List.of(1), batch -> batch).build(),
             new GruCell(1, 1),
+            KeyValueCache.allocate(Shape.of(1, 1, 1, 1), DType.FLOAT32, Device.cpu()),
             CustomOperator.builder("x", "x -> y", "attributes"),
             CustomOperator.builder("x", "x -> y", "attributes")
                 .forward(call -> call.input(0))

@@ -13,6 +13,7 @@ import dev.cortado.nn.GroupNorm;
 import dev.cortado.nn.Gru;
 import dev.cortado.nn.Linear;
 import dev.cortado.nn.Lstm;
+import dev.cortado.nn.MultiHeadAttention;
 import dev.cortado.nn.Pool;
 import dev.cortado.nn.Recurrent;
 import dev.cortado.nn.Rnn;
@@ -24,17 +25,21 @@ import dev.cortado.nn.TransformerEncoder;
 import dev.cortado.nn.TransformerEncoderLayer;
 import dev.cortado.nn.Upsample;
 import dev.cortado.ops.AttentionMask;
+import dev.cortado.ops.KeyValueCache;
 import dev.cortado.ops.Pooling;
 import dev.cortado.ops.Rng;
+import dev.cortado.ops.Rotary;
 import dev.cortado.ops.Sequences;
 import dev.cortado.ops.Upsampling;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.Arrays;
+import java.util.Collections;
 import java.util.List;
 import java.util.Map;
 import java.util.TreeMap;
 import java.util.function.UnaryOperator;
+import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.condition.EnabledIfSystemProperty;
 import org.junit.jupiter.api.io.TempDir;
@@ -57,6 +62,7 @@ class OnnxRuntimeTest {
     addPerceptron();
     addConvolutional();
     addTransformer();
+    addDecoding();
     addSpeech();
     addRecurrentWithStates();
     addProjected();
@@ -123,6 +129,49 @@ class OnnxRuntimeTest {
         },
         List.of(TIME_MAJOR, BATCH, Map.of(0, "target", 1, "batch")),
         calls);
+  }
+
+  /** The offset is an input in one case, and follows the dynamic sizes in the other. */
+  private void addDecoding() {
+    MultiHeadAttention attention =
+        MultiHeadAttention.builder(16, 4)
+            .keyValueHeads(2)
+            .rotary(Rotary.halfSplit(Rotary.frequencies(4, 10)))
+            .build();
+    List<List<NDArray>> calls = new ArrayList<>();
+    for (long[] sizes : new long[][] {{3, 2, 7}, {1, 1, 1}, {1, 5, 30}}) {
+      calls.add(
+          List.of(
+              Rng.normal(sizes[0], sizes[1], 16),
+              Rng.normal(sizes[2], sizes[1], 16),
+              NDArray.scalar(sizes[2] / 2)));
+    }
+    cases.add(
+        "decoding",
+        in -> {
+          NDArray all = NDArray.concat(List.of(in.get(1), in.get(0)), 0);
+          return List.of(
+              attention.forward(in.get(0), all, all, AttentionMask.causal(in.get(2))),
+              attention.forward(in.get(0), all, all, AttentionMask.causal(in.get(1).size(0))));
+        },
+        List.of(TIME_MAJOR, Map.of(0, "past", 1, "batch"), Map.of()),
+        calls);
+    KeyValueCache cache = attention.newCache(2, 6);
+    List<List<NDArray>> steps = new ArrayList<>();
+    for (int i = 0; i < 3; i++) {
+      NDArray x = Rng.normal(2, 2, 16);
+      steps.add(Stream.concat(cache.arrays().stream().map(NDArray::copy), Stream.of(x)).toList());
+      var _ = attention.decode(x, cache);
+    }
+    cases.add(
+        "cache",
+        in -> {
+          var own = KeyValueCache.of(in.subList(0, 3).stream().map(NDArray::copy).toList());
+          return Stream.concat(Stream.of(attention.decode(in.get(3), own)), own.arrays().stream())
+              .toList();
+        },
+        Collections.nCopies(4, Map.of()),
+        steps);
   }
 
   private static NDArray tokens(long... sizes) {

@@ -4,12 +4,16 @@ import dev.cortado.DType;
 import dev.cortado.NDArray;
 import dev.cortado.Scope;
 import dev.cortado.Shape;
+import dev.cortado.internal.array.Factories;
 import dev.cortado.internal.array.Scopes;
 import dev.cortado.internal.check.Arguments;
 import dev.cortado.internal.check.Errors;
 import dev.cortado.ops.Attention;
 import dev.cortado.ops.AttentionMask;
+import dev.cortado.ops.KeyValueCache;
 import dev.cortado.ops.Rng;
+import dev.cortado.ops.Rotary;
+import dev.cortado.ops.internal.attention.MaskParts;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 
@@ -20,8 +24,8 @@ import org.jspecify.annotations.Nullable;
  * <p>Sequences are (length, N, width), or (N, length, width) if the layer is batch-major. A mask
  * applies to scores (N, heads, L, S) in both cases. A batch of 1, in an input or the mask,
  * broadcasts. The parameters are PyTorch's: "in_proj_weight" (3 * width, width), "in_proj_bias" and
- * "out_proj". If the keys or the values have a width of their own, "q_proj_weight", "k_proj_weight"
- * and "v_proj_weight" replace the first.
+ * "out_proj". If the keys or the values have a width of their own, or fewer heads, "q_proj_weight",
+ * "k_proj_weight" and "v_proj_weight" replace the first.
  *
  * <p>In rows that are masked for every query, NaN, infinite and nearly overflowing values count as
  * 0.
@@ -31,6 +35,8 @@ public final class MultiHeadAttention extends Layer {
 
   private final long[] inputWidths;
   private final long heads;
+  private final long keyValueHeads;
+  private final @Nullable Rotary rotary;
   private final double dropout;
   private final boolean batchMajor;
 
@@ -49,17 +55,20 @@ public final class MultiHeadAttention extends Layer {
     long width = builder.width;
     inputWidths = new long[] {width, builder.keyWidth, builder.valueWidth};
     heads = builder.heads;
+    keyValueHeads = builder.keyValueHeads;
+    rotary = builder.rotary;
+    long shared = keyValueHeads * headWidth();
     dropout = builder.dropout;
     batchMajor = builder.batchMajor;
     try (var _ = Scope.open()) {
       weights =
-          builder.keyWidth == width && builder.valueWidth == width
+          builder.keyWidth == width && builder.valueWidth == width && shared == width
               ? List.of(xavier("in_proj_weight", 3 * width, width))
               : List.of(
                   xavier("q_proj_weight", width, width),
-                  xavier("k_proj_weight", width, builder.keyWidth),
-                  xavier("v_proj_weight", width, builder.valueWidth));
-      bias = builder.bias ? parameter("in_proj_bias", NDArray.zeros(3 * width)) : null;
+                  xavier("k_proj_weight", shared, builder.keyWidth),
+                  xavier("v_proj_weight", shared, builder.valueWidth));
+      bias = builder.bias ? parameter("in_proj_bias", NDArray.zeros(width + 2 * shared)) : null;
       Parameter outputBias = builder.bias ? Parameter.of(NDArray.zeros(width)) : null;
       output = child("out_proj", new Linear(DefaultInit.uniform(width, width, width), outputBias));
     }
@@ -79,10 +88,45 @@ public final class MultiHeadAttention extends Layer {
   public NDArray forward(NDArray x, AttentionMask mask) {
     Arguments.notNull(label(), "x", x);
     Arguments.notNull(label(), "mask", mask);
-    if (weights.size() > 1) {
+    if (weights.size() > 1 || rotary != null) {
       return forward(x, x, x, mask);
     }
     return Scopes.keeping(() -> attendToSelf(withCleanPadding(x, mask), mask));
+  }
+
+  /** Returns an empty cache for this layer, in its type and on its device. */
+  public KeyValueCache newCache(long batchSize, long capacity) {
+    Arguments.atLeast(label(), "batchSize", batchSize, 1);
+    Arguments.atLeast(label(), "capacity", capacity, 1);
+    NDArray weight = weights.getFirst().data();
+    Shape shape = Shape.of(batchSize, keyValueHeads, capacity, headWidth());
+    return KeyValueCache.allocate(shape, weight.dtype(), weight.device());
+  }
+
+  /**
+   * Applies causal self-attention to the positions that follow those in a cache, and appends them
+   * to it. This is for decoding, so there is no dropout.
+   */
+  public NDArray decode(NDArray x, KeyValueCache cache) {
+    return decode(x, cache, AttentionMask.none());
+  }
+
+  /** Decodes with a further mask, such as for padding, on scores (N, heads, L, capacity). */
+  public NDArray decode(NDArray x, KeyValueCache cache, AttentionMask mask) {
+    Arguments.notNull(label(), "x", x);
+    Arguments.notNull(label(), "cache", cache);
+    Arguments.notNull(label(), "mask", mask);
+    var _ = checkedBatchSize(x, x, x);
+    return Scopes.keeping(
+        () -> {
+          NDArray[] in = project(List.of(x, x, x));
+          if (rotary != null) {
+            NDArray positions = cache.nextPositions(in[0].size(2));
+            in[0] = rotary.apply(in[0], positions);
+            in[1] = rotary.apply(in[1], positions);
+          }
+          return joinHeads(cache.attend(in[0], in[1], in[2], mask));
+        });
   }
 
   /** Zeroes the padding values that would put NaN into a gradient. */
@@ -119,24 +163,35 @@ public final class MultiHeadAttention extends Layer {
     long batch = checkedBatchSize(query, key, value);
     return Scopes.keeping(
         () -> {
-          List<NDArray> inputs = withCleanPadding(batch, query, key, value, mask);
-          List<NDArray> matrices =
-              weights.size() == 1
-                  ? weights.getFirst().data().chunk(0, ROLES.size())
-                  : weights.stream().map(Parameter::data).toList();
-          List<NDArray> biases = bias == null ? null : bias.data().chunk(0, ROLES.size());
-          NDArray[] projected = new NDArray[ROLES.size()];
-          for (int i = 0; i < projected.length; i++) {
-            projected[i] =
-                splitHeads(
-                    Linear.apply(
-                        inputs.get(i), matrices.get(i), biases == null ? null : biases.get(i)));
+          NDArray[] in = project(withCleanPadding(batch, query, key, value, mask));
+          if (rotary != null) {
+            Shape scores = Shape.of(batch, heads, in[0].size(2), in[1].size(2));
+            NDArray queries = Factories.arange(scores.size(2), query.device());
+            var offset = MaskParts.of(mask).offset(() -> scores, query.device());
+            in[0] = rotary.apply(in[0], offset.map(queries::add).orElse(queries));
+            in[1] = rotary.apply(in[1], Factories.arange(scores.size(3), key.device()));
           }
-          NDArray attended =
-              Attention.scaledDotProduct(
-                  projected[0], projected[1], projected[2], mask, dropoutRate());
-          return joinHeads(attended);
+          return joinHeads(
+              Attention.groupedScaledDotProduct(in[0], in[1], in[2], mask, dropoutRate()));
         });
+  }
+
+  /** Returns the query, the key and the value, each split into its heads. */
+  private NDArray[] project(List<NDArray> inputs) {
+    long shared = keyValueHeads * headWidth();
+    long[] widths = {inputWidths[0], shared, shared};
+    List<NDArray> matrices =
+        weights.size() == 1
+            ? weights.getFirst().data().split(0, widths)
+            : weights.stream().map(Parameter::data).toList();
+    List<NDArray> biases = bias == null ? null : bias.data().split(0, widths);
+    NDArray[] projected = new NDArray[ROLES.size()];
+    for (int i = 0; i < projected.length; i++) {
+      projected[i] =
+          splitHeads(
+              Linear.apply(inputs.get(i), matrices.get(i), biases == null ? null : biases.get(i)));
+    }
+    return projected;
   }
 
   @SuppressWarnings("ReferenceEquality") // One array in two roles has one padding.
@@ -174,7 +229,7 @@ public final class MultiHeadAttention extends Layer {
 
   /** Returns a view (N, heads, length, width / heads). */
   private NDArray splitHeads(NDArray x) {
-    NDArray split = x.reshape(x.size(0), x.size(1), heads, headWidth());
+    NDArray split = x.reshape(x.size(0), x.size(1), x.size(2) / headWidth(), headWidth());
     return batchMajor ? split.transpose(1, 2) : split.permute(1, 2, 0, 3);
   }
 
@@ -211,6 +266,8 @@ public final class MultiHeadAttention extends Layer {
     private final String owner;
     private final long width;
     private final long heads;
+    private long keyValueHeads;
+    private @Nullable Rotary rotary;
     private long keyWidth;
     private long valueWidth;
     private double dropout;
@@ -223,8 +280,26 @@ public final class MultiHeadAttention extends Layer {
       boolean divides = heads > 0 && width % heads == 0;
       Arguments.require(divides, owner, "heads", heads, "a divisor of the width, " + width);
       this.heads = heads;
+      keyValueHeads = heads;
       keyWidth = width;
       valueWidth = width;
+    }
+
+    /** Sets a smaller number of key/value heads, for grouped-query attention. */
+    public Builder keyValueHeads(long count) {
+      boolean divides = count > 0 && heads % count == 0;
+      Arguments.require(divides, owner, "keyValueHeads", count, "a divisor of the heads, " + heads);
+      keyValueHeads = count;
+      return this;
+    }
+
+    /**
+     * Rotates queries and keys by their positions. Keys count from 0, and queries from the causal
+     * mask's offset, if it has one.
+     */
+    public Builder rotary(Rotary rotary) {
+      this.rotary = Arguments.notNull(owner, "rotary", rotary);
+      return this;
     }
 
     /** Sets the width of the input keys; the layer's by default. */

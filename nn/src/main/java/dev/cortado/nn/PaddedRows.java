@@ -6,11 +6,11 @@ import dev.cortado.NDArray;
 import dev.cortado.Shape;
 import dev.cortado.internal.array.Factories;
 import dev.cortado.internal.array.ThreadState;
-import dev.cortado.internal.kernel.Shapes;
 import dev.cortado.internal.operators.Formula;
 import dev.cortado.ops.AttentionMask;
 import dev.cortado.ops.internal.attention.MaskArrays;
 import dev.cortado.ops.internal.attention.MaskParts;
+import org.jspecify.annotations.Nullable;
 
 /**
  * Keeps NaN in attention's padding out of the weight gradients. A padded row gets a gradient of 0,
@@ -19,7 +19,7 @@ import dev.cortado.ops.internal.attention.MaskParts;
  * <p>In self-attention a masked key is still a query. So only non-finite and huge values are
  * zeroed, and all others give PyTorch's results.
  */
-record PaddedRows(NDArray mask, boolean causal, Shape scores, boolean batchMajor) {
+record PaddedRows(NDArray mask, @Nullable NDArray causalOffset, Shape scores, boolean batchMajor) {
   /** A score or a variance multiplies two values, and their sum must not overflow. */
   private static final double LIMIT = 0x1p31;
 
@@ -36,21 +36,21 @@ record PaddedRows(NDArray mask, boolean causal, Shape scores, boolean batchMajor
         parts
             .toArray(scores, () -> scores, device)
             .orElseGet(() -> NDArray.ones(Shape.of(), DType.BOOL, device));
-    Shape masked = MaskArrays.broadcast(array, scores);
-    if (!masked.equals(Shapes.withSize(scores, 0, masked.size(0)))) {
-      throw MaskArrays.mismatch(array, scores);
-    }
-    return new PaddedRows(array, parts.causal(), masked, batchMajor);
+    NDArray offset =
+        parts
+            .offset(() -> scores, device)
+            .orElseGet(() -> parts.causal() ? Factories.scalar(0, DType.INT64, device) : null);
+    return new PaddedRows(array, offset, MaskArrays.broadcastBatch(array, scores), batchMajor);
   }
 
   /** Cleans the rows that are masked for every query in every head. */
   NDArray cleanKeys(NDArray x) {
-    return clear(x, MaskArrays.fullyMaskedKeys(mask, causal, scores).squeeze(2));
+    return clear(x, MaskArrays.fullyMaskedKeys(mask, causalOffset, scores).squeeze(2));
   }
 
   /** Cleans the rows for which every key is masked in every head. */
   NDArray cleanQueries(NDArray x) {
-    return clear(x, MaskArrays.fullyMaskedQueries(mask, causal, scores).squeeze(3));
+    return clear(x, MaskArrays.fullyMaskedQueries(mask, causalOffset, scores).squeeze(3));
   }
 
   /** {@code padded} is bool (N, heads, length). A batch of 1 is broadcast to N. */

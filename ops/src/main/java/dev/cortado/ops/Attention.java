@@ -5,6 +5,7 @@ import static dev.cortado.ops.internal.attention.AttentionArguments.scoresOf;
 import static dev.cortado.ops.internal.attention.AttentionOperator.ATTENTION;
 import static dev.cortado.ops.internal.attention.AttentionOperator.PACKED;
 
+import dev.cortado.CortadoException;
 import dev.cortado.Device;
 import dev.cortado.NDArray;
 import dev.cortado.Shape;
@@ -20,6 +21,7 @@ import dev.cortado.ops.internal.random.ThreadGenerator;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -70,6 +72,62 @@ public final class Attention {
     return attend(PACKED, List.of(queryKeyValue), key, mask, dropout, null);
   }
 
+  /**
+   * Grouped-query attention (Ainslie et al., 2023). The query is (N, heads, L, E), and the key and
+   * the value are (N, groups, S, ...), where the groups divide the heads. Each run of heads /
+   * groups query heads shares one key/value head, which is not copied. The mask applies to scores
+   * (N, heads, L, S), and the scale is 1 / sqrt(E).
+   */
+  public static NDArray groupedScaledDotProduct(
+      NDArray query, NDArray key, NDArray value, AttentionMask mask, double dropout) {
+    return attendInGroups(query, key, value, mask, dropout, null);
+  }
+
+  /** Grouped-query attention with a given scale. */
+  public static NDArray groupedScaledDotProduct(
+      NDArray query, NDArray key, NDArray value, AttentionMask mask, double dropout, double scale) {
+    return attendInGroups(query, key, value, mask, dropout, scale);
+  }
+
+  static NDArray attendInGroups(
+      NDArray query,
+      NDArray key,
+      NDArray value,
+      AttentionMask mask,
+      double dropout,
+      @Nullable Double scale) {
+    String name = ATTENTION.name();
+    checkNotNull(query, key, value, mask);
+    if (Stream.of(query, key, value).anyMatch(array -> array.rank() != 4)
+        || key.size(1) != value.size(1)
+        || key.size(1) == 0
+        || query.size(1) % key.size(1) != 0) {
+      throw new CortadoException(
+          "%s: got a query of shape %s, a key of shape %s and a value of shape %s; expected (N, heads, L, E), (N, groups, S, E) and (N, groups, S, V), with groups that divide the heads"
+              .formatted(name, query.shape(), key.shape(), value.shape()));
+    }
+    long groups = key.size(1);
+    if (groups == query.size(1)) {
+      return attend(query, key, value, mask, dropout, scale);
+    }
+    return Scopes.keeping(
+        () -> {
+          Shape scores = Shapes.withSize(query.shape(), -1, key.size(2));
+          var split =
+              new AttentionMask(Errors.naming(name, () -> mask.parts.grouped(scores, groups)));
+          NDArray queries = query.unflatten(1, groups, query.size(1) / groups);
+          return attend(queries, key.unsqueeze(2), value.unsqueeze(2), split, dropout, scale)
+              .flatten(1, 2);
+        });
+  }
+
+  private static void checkNotNull(NDArray query, NDArray key, NDArray value, AttentionMask mask) {
+    Arguments.notNull(ATTENTION.name(), "query", query);
+    Arguments.notNull(ATTENTION.name(), "key", key);
+    Arguments.notNull(ATTENTION.name(), "value", value);
+    Arguments.notNull(ATTENTION.name(), "mask", mask);
+  }
+
   private static NDArray attend(
       NDArray query,
       NDArray key,
@@ -77,10 +135,7 @@ public final class Attention {
       AttentionMask mask,
       double dropout,
       @Nullable Double scale) {
-    Arguments.notNull(ATTENTION.name(), "query", query);
-    Arguments.notNull(ATTENTION.name(), "key", key);
-    Arguments.notNull(ATTENTION.name(), "value", value);
-    Arguments.notNull(ATTENTION.name(), "mask", mask);
+    checkNotNull(query, key, value, mask);
     return attend(ATTENTION, List.of(query, key, value), key.shape(), mask, dropout, scale);
   }
 
@@ -104,11 +159,15 @@ public final class Attention {
             inputs.set(0, Errors.naming(name, () -> broadcastQuery(arrays, array.get())));
             inputs.add(array.get());
           }
+          Optional<NDArray> offset =
+              Errors.naming(name, () -> mask.parts.offset(() -> scoresOf(arrays), device));
+          offset.ifPresent(inputs::add);
+          boolean causal = mask.parts.causal() || offset.isPresent();
           if (rate > 0) {
             inputs.add(ThreadGenerator.nextKey(device));
           }
           return operator.apply(
-              new Settings(array.isPresent(), mask.parts.causal(), rate, scale),
+              new Settings(array.isPresent(), causal, offset.isPresent(), rate, scale),
               inputs.toArray(new NDArray[0]));
         });
   }

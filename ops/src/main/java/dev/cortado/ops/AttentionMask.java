@@ -2,10 +2,14 @@ package dev.cortado.ops;
 
 import dev.cortado.CortadoException;
 import dev.cortado.DType;
+import dev.cortado.Device;
 import dev.cortado.NDArray;
+import dev.cortado.internal.array.Factories;
 import dev.cortado.internal.check.Arguments;
+import dev.cortado.internal.op.OperatorChecks;
 import dev.cortado.ops.internal.attention.MaskParts;
 import java.util.List;
+import java.util.function.Function;
 
 /**
  * Which keys each query may attend to. A mask is immutable, and reads its arrays at each use.
@@ -25,10 +29,14 @@ public final class AttentionMask {
   final MaskParts parts;
 
   private AttentionMask(boolean causal, List<NDArray> arrays, List<NDArray> lengths) {
-    this(new MaskParts(causal, arrays, lengths));
+    this(new MaskParts(causal, List.of(), arrays, lengths));
   }
 
-  private AttentionMask(MaskParts parts) {
+  private AttentionMask(Function<Device, NDArray> offset) {
+    this(new MaskParts(false, List.of(offset), List.of(), List.of()));
+  }
+
+  AttentionMask(MaskParts parts) {
     this.parts = parts;
   }
 
@@ -37,9 +45,43 @@ public final class AttentionMask {
     return NONE;
   }
 
-  /** Lets query i attend to the keys from 0 to i. The others are skipped, which saves time. */
+  /**
+   * Lets query i attend to the keys from 0 to i. The others are skipped, which saves time. With
+   * fewer queries than keys, attention throws: say where they stand with {@link #causal(long)}.
+   */
   public static AttentionMask causal() {
     return CAUSAL;
+  }
+
+  /**
+   * Lets query i attend to the keys from 0 to {@code offset + i}. The offset is the number of keys
+   * before the first query, such as those of earlier steps.
+   */
+  public static AttentionMask causal(long offset) {
+    Arguments.atLeast("AttentionMask.causal", "offset", offset, 0);
+    return new AttentionMask(device -> Factories.scalar(offset, DType.INT64, device));
+  }
+
+  /**
+   * Like {@link #causal(long)}, with the offset in a 0-d int32 or int64 array, so that one capture
+   * of a compiled graph serves every offset.
+   */
+  public static AttentionMask causal(NDArray offset) {
+    Arguments.notNull("AttentionMask.causal", "offset", offset);
+    boolean index = offset.dtype() == DType.INT32 || offset.dtype() == DType.INT64;
+    if (!index || offset.rank() > 0) {
+      throw Arguments.invalid(
+          "AttentionMask.causal",
+          "the offset",
+          offset.dtype() + " " + offset.shape(),
+          "one int32 or int64, of shape ()");
+    }
+    return new AttentionMask(
+        device -> {
+          OperatorChecks.everywhere(
+              offset.ge(0), "the causal mask's offset is negative; expected 0 or more");
+          return offset.to(device).to(DType.INT64);
+        });
   }
 
   /**

@@ -21,7 +21,8 @@ public sealed interface AttentionKernel extends Kernel {
    *
    * @param query (..., L, E), in the type of the key (..., S, E) and the value (..., S, V)
    * @param mask (..., L, S): bools that are true where a query may attend, or floats to add
-   * @param causal whether query i attends to no key after i
+   * @param causal whether query i attends to no key after offset + i
+   * @param offset a 0-d int64 that is not negative, or null for 0
    * @param output (..., L, V)
    * @param statistics (..., 2, L), contiguous and in the compute type: each query's maximum score
    *     m, then 1 / sum(exp(score - m)), or 0 if the sum is 0. This is the log-sum-exp in two
@@ -33,12 +34,13 @@ public sealed interface AttentionKernel extends Kernel {
       View value,
       @Nullable View mask,
       boolean causal,
+      @Nullable View offset,
       double scale,
       @Nullable Dropout dropout,
       View output,
       View statistics) {
     private List<View> inputsAnd(View... more) {
-      List<View> views = Kernel.present(query, key, value, mask);
+      List<View> views = Kernel.present(query, key, value, mask, offset);
       views.addAll(dropout == null ? List.of() : dropout.arguments);
       views.addAll(List.of(more));
       return views;

@@ -17,6 +17,7 @@ import dev.cortado.nn.Embedding;
 import dev.cortado.nn.Gru;
 import dev.cortado.nn.Layer;
 import dev.cortado.nn.LstmCell;
+import dev.cortado.nn.MultiHeadAttention;
 import dev.cortado.nn.Pool;
 import dev.cortado.nn.Sequential;
 import dev.cortado.nn.SinusoidalPositions;
@@ -26,7 +27,9 @@ import dev.cortado.nn.optim.Optimizer;
 import dev.cortado.nn.optim.Schedule;
 import dev.cortado.nn.optim.Sgd;
 import dev.cortado.ops.AttentionMask;
+import dev.cortado.ops.KeyValueCache;
 import dev.cortado.ops.Rng;
+import dev.cortado.ops.Rotary;
 import java.util.List;
 import java.util.Map;
 import java.util.function.Function;
@@ -69,6 +72,28 @@ class GpuLayersTest {
       Map<String, NDArray> actual = train(GPU, compiled);
       assertThat(actual.keySet()).isEqualTo(expected.keySet());
       actual.forEach((name, array) -> Gpus.assertClose(name, array, expected.get(name), 0, 1e-9));
+    }
+  }
+
+  @ParameterizedTest
+  @ValueSource(booleans = {false, true})
+  void decodingWithACacheGivesTheRowsOfTheCpu(boolean compiled) {
+    assumeTrue(Gpus.ALL, "it compiles too many kernels for CI");
+    try (var _ = Scope.open()) {
+      Rng.seed(3);
+      Rotary rotary = Rotary.halfSplit(Rotary.frequencies(4, 10));
+      var layer = MultiHeadAttention.builder(16, 4).keyValueHeads(2).rotary(rotary).build();
+      NDArray x = Rng.normal(4, 2, 16);
+      NDArray whole = layer.forward(x, AttentionMask.causal());
+      layer.to(GPU);
+      KeyValueCache cache = layer.newCache(2, 6);
+      Function<List<NDArray>, List<NDArray>> eager =
+          in -> List.of(layer.decode(in.getFirst(), cache));
+      Function<List<NDArray>, List<NDArray>> step = compiled ? Graph.compile(eager)::call : eager;
+      for (int i = 0; i < 4; i++) {
+        NDArray y = step.apply(List.of(x.slice(0, i, i + 1).to(GPU))).getFirst();
+        Gpus.assertClose("step " + i, y, whole.slice(0, i, i + 1), 1e-5, 1e-5);
+      }
     }
   }
 

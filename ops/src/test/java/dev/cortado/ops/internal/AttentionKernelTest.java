@@ -27,7 +27,7 @@ class AttentionKernelTest {
 
   private static final int[] WIDTHS = {1, 3, 16, 17, 70};
 
-  @Property(tries = 20, seed = "1", edgeCases = EdgeCasesMode.NONE)
+  @Property(tries = 30, seed = "1", edgeCases = EdgeCasesMode.NONE)
   void matchesItsComposite(@ForAll long seed) {
     SplittableRandom random = new SplittableRandom(seed);
     Rng.seed(seed);
@@ -48,11 +48,16 @@ class AttentionKernelTest {
         case 4 -> in.add(Rng.uniform(heads, queries, 1).lt(0.7));
         default -> {}
       }
+      boolean causal = random.nextInt(3) > 0;
+      boolean shifted = causal && random.nextBoolean();
+      if (shifted) {
+        in.add(NDArray.scalar(random.nextLong(keys + 2)));
+      }
       double dropout = random.nextInt(3) == 0 ? 0.3 : 0;
       if (dropout > 0) {
         in.add(NDArray.scalar(seed));
       }
-      Settings settings = new Settings(kind > 0, random.nextBoolean(), dropout, null);
+      Settings settings = new Settings(kind > 0, causal, shifted, dropout, null);
       boolean interleaved = random.nextBoolean();
       KernelChecks.assertMatchesComposite(
           ATTENTION,

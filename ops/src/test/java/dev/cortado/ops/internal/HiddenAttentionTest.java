@@ -153,7 +153,7 @@ class HiddenAttentionTest {
         List.of(
             AttentionMask.of(open).and(AttentionMask.of(bias)),
             AttentionMask.ofLengths(lengths)
-                .and(AttentionMask.causal())
+                .and(AttentionMask.causal(0))
                 .and(AttentionMask.of(bias)),
             AttentionMask.ofLengths(lengths.slice(0, 0, 1)).and(AttentionMask.of(bias)))) {
       for (Shape q : leading) {
@@ -187,13 +187,13 @@ class HiddenAttentionTest {
   void aMaskTellsWhichKeysAndQueriesTakeNoPart() {
     Shape scores = Shape.of(3, 4);
     NDArray late = NDArray.of(new boolean[] {false, true, true, true});
-    assertThat(MaskArrays.fullyMaskedKeys(late, false, scores).toIntArray())
+    assertThat(MaskArrays.fullyMaskedKeys(late, null, scores).toIntArray())
         .containsExactly(1, 0, 0, 0);
-    assertThat(MaskArrays.fullyMaskedKeys(late, true, scores).toIntArray())
+    assertThat(MaskArrays.fullyMaskedKeys(late, NDArray.scalar(0L), scores).toIntArray())
         .containsExactly(1, 0, 0, 1);
-    assertThat(MaskArrays.fullyMaskedQueries(late, false, scores).toIntArray())
+    assertThat(MaskArrays.fullyMaskedQueries(late, null, scores).toIntArray())
         .containsExactly(0, 0, 0);
-    assertThat(MaskArrays.fullyMaskedQueries(late, true, scores).toIntArray())
+    assertThat(MaskArrays.fullyMaskedQueries(late, NDArray.scalar(0L), scores).toIntArray())
         .containsExactly(1, 0, 0);
   }
 

@@ -5,6 +5,7 @@ import static dev.cortado.ops.Attention.scaledDotProduct;
 import dev.cortado.NDArray;
 import dev.cortado.ops.Attention;
 import dev.cortado.ops.AttentionMask;
+import dev.cortado.ops.Rotary;
 
 class AttentionReferenceTest extends ReferenceSuite {
   @Override
@@ -13,7 +14,14 @@ class AttentionReferenceTest extends ReferenceSuite {
     call(
         "packed_attention",
         in -> Attention.packedScaledDotProduct(in[0], AttentionMask.of(in[1]), 0));
-    call("attention/causal", in -> masked(in, AttentionMask.causal()));
+    call("attention/causal", in -> masked(in, AttentionMask.causal(0)));
+    call("attention/offset", in -> masked(in, AttentionMask.causal(in[3])));
+    call(
+        "attention/grouped",
+        in -> Attention.groupedScaledDotProduct(in[0], in[1], in[2], AttentionMask.of(in[3]), 0));
+    double[] frequencies = Rotary.frequencies(6, 100);
+    call("rotary/interleaved", in -> Rotary.interleaved(frequencies).apply(in[0], in[1]));
+    call("rotary/half_split", in -> Rotary.halfSplit(frequencies).apply(in[0], in[1]));
     call("attention/mask", in -> masked(in, AttentionMask.of(in[3])));
     call(
         "attention/scale",
@@ -23,7 +31,7 @@ class AttentionReferenceTest extends ReferenceSuite {
         in ->
             masked(
                 in,
-                AttentionMask.causal()
+                AttentionMask.causal(0)
                     .and(AttentionMask.of(in[3]))
                     .and(AttentionMask.ofLengths(in[4]))));
   }

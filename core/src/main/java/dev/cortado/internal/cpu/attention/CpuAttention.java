@@ -32,7 +32,7 @@ public final class CpuAttention {
     Shape output = kernel.problem().output().shape();
     Shape key = kernel.problem().key().shape();
     long heads = output.size() / output.size(-1) / output.size(-2);
-    double pairs = (double) heads * (output.size(-2) + 16) * key.size(-2);
+    double pairs = (double) heads * (output.size(-2) + 16) * ScoreBlocks.usedKeys(kernel.problem());
     double cost = pairs * (key.size(-1) + output.size(-1)) / 4;
     long blocks = Math.ceilDiv(output.size(-2), ScoreBlocks.QUERIES);
     int parts = Math.clamp(Workers.threadsFor(cost) / heads, 1, (int) Math.min(blocks, 1 << 16));

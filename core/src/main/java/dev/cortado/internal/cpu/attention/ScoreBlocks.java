@@ -13,6 +13,7 @@ import dev.cortado.internal.cpu.matmul.Panels;
 import dev.cortado.internal.ir.Types;
 import dev.cortado.internal.kernel.AttentionKernel;
 import dev.cortado.internal.kernel.View;
+import java.lang.foreign.ValueLayout;
 
 /**
  * Computes a head's attention scores on one thread, a block at a time. A block has a row per key
@@ -26,6 +27,10 @@ final class ScoreBlocks {
   final DType type;
   final long queryCount;
   final long keyCount;
+
+  /** How many keys some query can see. The rest, such as a cache's free part, are never read. */
+  final long usedKeys;
+
   final long keySize;
   final long valueSize;
 
@@ -44,6 +49,7 @@ final class ScoreBlocks {
   int queries;
 
   private final AttentionKernel.Problem problem;
+  private final long offset;
   private final GemmTiles tiles;
   private final Matrix one;
   private final Matrix queryColumns;
@@ -58,10 +64,12 @@ final class ScoreBlocks {
     tiles = GemmTiles.of(type);
     queryCount = problem.query().shape().size(-2);
     keyCount = problem.key().shape().size(-2);
+    offset = offset(problem);
+    usedKeys = usedKeys(problem);
     keySize = problem.key().shape().size(-1);
     valueSize = problem.value().shape().size(-1);
-    keys = memory.matrix(type, keyCount, keySize);
-    values = memory.matrix(type, keyCount, valueSize);
+    keys = memory.matrix(type, usedKeys, keySize);
+    values = memory.matrix(type, usedKeys, valueSize);
     scores = block(memory);
     long widest = Math.max(QUERIES, Math.max(keySize, valueSize));
     zeros = new Matrix(memory.vector(type, widest).address(), type, 0, type.bytes());
@@ -71,6 +79,21 @@ final class ScoreBlocks {
     queryColumns = columnsOfQueries(memory, keySize);
     maskRows = rowsOfQueries(memory, problem.mask() == null ? 0 : Math.min(KEYS, keyCount));
     minusInfinity = memory.vector(type, QUERIES);
+  }
+
+  static long usedKeys(AttentionKernel.Problem problem) {
+    long all = problem.key().shape().size(-2);
+    long queries = problem.query().shape().size(-2);
+    return problem.causal() ? Math.min(all, offset(problem) + queries) : all;
+  }
+
+  private static long offset(AttentionKernel.Problem problem) {
+    View offset = problem.offset();
+    if (offset == null) {
+      return 0;
+    }
+    long value = Raw.segment(offset.address(), Long.BYTES).get(ValueLayout.JAVA_LONG, 0);
+    return Math.clamp(value, 0, problem.key().shape().size(-2));
   }
 
   /** Allocates a matrix with the layout of the scores. */
@@ -90,8 +113,8 @@ final class ScoreBlocks {
     head = index;
     new FloatBufferView(scale.address(), type).set(0, problem.scale());
     new FloatBufferView(one.address(), type).set(0, 1);
-    BlockCopies.scale(of(problem.key()), scale, keys, keyCount, keySize);
-    copy(of(problem.value()), values, keyCount, valueSize);
+    BlockCopies.scale(of(problem.key()), scale, keys, usedKeys, keySize);
+    copy(of(problem.value()), values, usedKeys, valueSize);
     for (int i = 0; problem.causal() && i < QUERIES; i++) {
       minusInfinity.set(i, Double.NEGATIVE_INFINITY);
     }
@@ -108,7 +131,7 @@ final class ScoreBlocks {
 
   /** Returns how many keys the current queries can see; blocks beyond them are skipped. */
   long visibleKeys() {
-    return problem.causal() ? Math.min(keyCount, firstQuery + queries) : keyCount;
+    return problem.causal() ? Math.min(keyCount, offset + firstQuery + queries) : keyCount;
   }
 
   /** Computes the masked scores of a block of keys. */
@@ -117,7 +140,7 @@ final class ScoreBlocks {
     rightSide(queryColumns, keySize, queries)
         .multiply(count, keys.from(firstKey, 0), problem.mask() == null ? zeros : scores, scores);
     for (int row = 0; problem.causal() && row < count; row++) {
-      long earlier = firstKey + row - firstQuery;
+      long earlier = firstKey + row - firstQuery - offset;
       if (earlier > 0) {
         Raw.copy(minusInfinity.address(), scores.at(row, 0), earlier * type.bytes());
       }

@@ -23,6 +23,7 @@ public record AttentionArguments(
     NDArray value,
     @Nullable NDArray mask,
     boolean causal,
+    @Nullable NDArray offset,
     double scale,
     @Nullable AttentionDropout dropout,
     Shape leading) {
@@ -31,7 +32,8 @@ public record AttentionArguments(
 
   static AttentionArguments of(Settings settings, boolean packed, NDArray[] given) {
     NDArray[] in = packed ? unpack(given) : given;
-    int wanted = PARTS + (settings.masked() ? 1 : 0) + (settings.dropout() > 0 ? 1 : 0);
+    int afterMask = PARTS + (settings.masked() ? 1 : 0);
+    int wanted = afterMask + (settings.shifted() ? 1 : 0) + (settings.dropout() > 0 ? 1 : 0);
     if (in.length != wanted) {
       throw new CortadoException("got " + in.length + " arrays; expected " + wanted);
     }
@@ -40,12 +42,18 @@ public record AttentionArguments(
     OperatorChecks.sameType("the query", in[0], "the value", in[2]);
     Shape leading = leading(in[0], in[1], in[2]);
     NDArray mask = settings.masked() ? in[PARTS] : null;
+    NDArray offset = settings.shifted() ? in[afterMask] : null;
+    if (offset != null) {
+      OperatorChecks.isIndex("the offset", offset);
+      OperatorChecks.hasShape("the offset", offset, Shape.of(), "one number");
+      offset = offset.to(DType.INT64);
+    }
     double scale = scale(settings.scale(), in[0]);
     AttentionDropout dropout =
         settings.dropout() > 0 ? new AttentionDropout(settings.dropout(), in[wanted - 1]) : null;
     var args =
         new AttentionArguments(
-            in[0], in[1], in[2], mask, settings.causal(), scale, dropout, leading);
+            in[0], in[1], in[2], mask, settings.causal(), offset, scale, dropout, leading);
     args.checkMask();
     return args;
   }

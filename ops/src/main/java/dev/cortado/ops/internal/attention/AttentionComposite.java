@@ -5,7 +5,6 @@ import static dev.cortado.ops.internal.loss.AbsorbingProducts.times;
 
 import dev.cortado.DType;
 import dev.cortado.NDArray;
-import dev.cortado.internal.array.Factories;
 import dev.cortado.internal.array.Scopes;
 import dev.cortado.internal.op.None;
 import dev.cortado.internal.op.Operator;
@@ -47,9 +46,9 @@ final class AttentionComposite {
       scores = MaskArrays.apply(scores, mask.dtype() == DType.BOOL ? mask : mask.to(type));
     }
     if (args.causal() && scores.size() > 0) {
-      NDArray rows = Factories.arange(scores.size(-2), scores.device()).unsqueeze(1);
       scores =
-          MaskArrays.apply(scores, rows.ge(Factories.arange(scores.size(-1), scores.device())));
+          MaskArrays.apply(
+              scores, MaskArrays.causal(scores.shape(), args.offset(), scores.device()));
     }
     NDArray weights = PROBABILITIES.apply(None.NONE, scores);
     NDArray values = args.value().to(type);

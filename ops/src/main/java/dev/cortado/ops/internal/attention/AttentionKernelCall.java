@@ -62,6 +62,7 @@ final class AttentionKernelCall {
 
   private AttentionKernel.Problem problem(NDArray output, NDArray statistics) {
     NDArray mask = args.mask();
+    NDArray offset = args.offset();
     AttentionDropout dropout = args.dropout();
     return new AttentionKernel.Problem(
         broadcast(args.query()),
@@ -69,6 +70,7 @@ final class AttentionKernelCall {
         broadcast(args.value()),
         mask == null ? null : viewOf(mask).broadcastTo(args.scores()),
         args.causal(),
+        offset == null ? null : viewOf(offset),
         args.scale(),
         dropout == null ? null : dropout.forKernel(args.scores(), args.computed()),
         viewOf(output),

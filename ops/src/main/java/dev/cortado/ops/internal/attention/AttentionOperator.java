@@ -19,12 +19,17 @@ import org.jspecify.annotations.Nullable;
 /** Scaled dot-product attention, computed by {@link AttentionKernel}. */
 public final class AttentionOperator {
   /**
-   * The attributes. The value input is followed by a mask if masked, and by a random key if dropout
-   * is above 0.
+   * The attributes. The value input is followed by a mask if masked, by the causal mask's offset (a
+   * 0-d int64) if shifted, and by a random key if dropout is above 0.
    *
    * @param scale null for one over the square root of the keys' size
    */
-  public record Settings(boolean masked, boolean causal, double dropout, @Nullable Double scale) {}
+  public record Settings(
+      boolean masked, boolean causal, boolean shifted, double dropout, @Nullable Double scale) {
+    public Settings(boolean masked, boolean causal, double dropout, @Nullable Double scale) {
+      this(masked, causal, false, dropout, scale);
+    }
+  }
 
   private static final Settings PLAIN = new Settings(false, false, 0, null);
   private static final Settings MASKED = new Settings(true, false, 0, null);
@@ -32,7 +37,7 @@ public final class AttentionOperator {
 
   public static final Operator<Settings> ATTENTION =
       declare("attention", false)
-          .signature("query, key, value, maskAndRandomKey... -> y, _statistics")
+          .signature("query, key, value, maskOffsetAndRandomKey... -> y, _statistics")
           .summary(
               "`Attention.scaledDotProduct(query, key, value, mask)`: scaled dot-product attention")
           .samples(AttentionOperator::addSamples)
@@ -43,7 +48,7 @@ public final class AttentionOperator {
   /** Packs the three inputs into one, so that their gradients need no concatenation. */
   public static final Operator<Settings> PACKED =
       declare("packed_attention", true)
-          .signature("queryKeyValue, maskAndRandomKey... -> y, _statistics")
+          .signature("queryKeyValue, maskOffsetAndRandomKey... -> y, _statistics")
           .summary(
               "`Attention.packedScaledDotProduct(queryKeyValue, mask, dropout)`: attention on the"
                   + " three parts of one array")
@@ -115,6 +120,12 @@ public final class AttentionOperator {
             s.normal(2, 6, 2),
             s.normal(4, 6),
             s.indices(Long.MAX_VALUE))
+        .add(
+            new Settings(false, true, true, 0, null),
+            s.normal(2, 3, 4),
+            s.normal(2, 7, 4),
+            s.normal(2, 7, 2),
+            s.indices(5))
         .add(PLAIN, s.normal(2, 3), s.normal(0, 3), s.normal(0, 2))
         .add(CAUSAL, same(s, 0, 2, 3));
   }

@@ -11,6 +11,7 @@ import dev.cortado.internal.kernel.Reduction;
 import dev.cortado.internal.kernel.Shapes;
 import dev.cortado.internal.op.OperatorChecks;
 import dev.cortado.internal.operators.Formula;
+import org.jspecify.annotations.Nullable;
 
 /** Builds and combines masks: bools that are true where a query may attend, or floats to add. */
 public final class MaskArrays {
@@ -56,6 +57,24 @@ public final class MaskArrays {
     return Factories.arange(count, device).lt(lengths.to(device).reshape(column));
   }
 
+  /** Returns bools (L, S), true where a key is at most {@code offset} after the query. */
+  static NDArray causal(Shape scores, @Nullable NDArray offset, Device device) {
+    NDArray queries = Factories.arange(scores.size(-2), device).unsqueeze(1);
+    NDArray keys = Factories.arange(scores.size(-1), device);
+    return queries.ge(offset == null ? keys : keys.sub(offset));
+  }
+
+  /** Splits the heads' axis of a mask for scores (N, heads, L, S) into groups. */
+  static NDArray grouped(NDArray mask, Shape scores, long groups) {
+    var _ = broadcastBatch(mask, scores);
+    if (mask.rank() < 3) {
+      return mask;
+    }
+    return mask.size(-3) == 1
+        ? mask.unsqueeze(-3)
+        : mask.unflatten(-3, groups, mask.size(-3) / groups);
+  }
+
   static NDArray combine(NDArray first, NDArray second) {
     if (first.dtype() == DType.BOOL) {
       return second.dtype() == DType.BOOL ? first.and(second) : apply(second, first);
@@ -72,30 +91,34 @@ public final class MaskArrays {
         allowed(mask), shifted, Factories.scalar(HIDDEN, shifted.dtype(), shifted.device()));
   }
 
-  /** Returns bools (..., 1, S), true for keys that are masked for every query. */
-  public static NDArray fullyMaskedKeys(NDArray mask, boolean causal, Shape scores) {
+  /**
+   * Returns bools (..., 1, S), true for keys that are masked for every query. The offset is that of
+   * the causal mask, or null if there is none.
+   */
+  public static NDArray fullyMaskedKeys(NDArray mask, @Nullable NDArray offset, Shape scores) {
     NDArray allowed = allowedMatrix(mask);
     // A broadcast row counts as the last query, which a causal mask restricts least.
     NDArray queries =
         Factories.arange(allowed.size(-2), mask.device()).add(scores.size(-2) - allowed.size(-2));
     NDArray last = POSITION.reduce(Reduction.MAX, Axes.of(-2, true), queries.unsqueeze(1), allowed);
-    NDArray unseen =
-        causal ? last.lt(Factories.arange(scores.size(-1), mask.device())) : last.lt(0);
+    NDArray unseen = last.lt(0);
+    if (offset != null) {
+      unseen = unseen.or(last.lt(Factories.arange(scores.size(-1), mask.device()).sub(offset)));
+    }
     return unseen.broadcastTo(Shapes.withSize(scores, -2, 1));
   }
 
   /** Returns bools (..., L, 1), true for queries for which every key is masked. */
-  public static NDArray fullyMaskedQueries(NDArray mask, boolean causal, Shape scores) {
+  public static NDArray fullyMaskedQueries(NDArray mask, @Nullable NDArray offset, Shape scores) {
     NDArray allowed = allowedMatrix(mask);
     // Number the keys backwards, so that the maximum finds the first allowed one.
     long end = scores.size(-1) - 1;
     NDArray keys = Factories.arange(allowed.size(-1), mask.device()).rsub(end);
     NDArray first = POSITION.reduce(Reduction.MAX, Axes.of(-1, true), keys, allowed);
     NDArray blind = first.lt(0);
-    if (causal) {
-      blind =
-          blind.or(
-              first.lt(Factories.arange(scores.size(-2), mask.device()).rsub(end).unsqueeze(1)));
+    if (offset != null) {
+      NDArray lastSeen = Factories.arange(scores.size(-2), mask.device()).rsub(end).sub(offset);
+      blind = blind.or(first.lt(lastSeen.unsqueeze(1)));
     }
     return blind.broadcastTo(Shapes.withSize(scores, -1, 1));
   }
@@ -112,7 +135,16 @@ public final class MaskArrays {
     return Shapes.broadcast(given, scores);
   }
 
-  public static CortadoException mismatch(NDArray mask, Shape scores) {
+  /** Like {@link #broadcast}, for a mask that may broadcast only the first axis. */
+  public static Shape broadcastBatch(NDArray mask, Shape scores) {
+    Shape masked = broadcast(mask, scores);
+    if (!masked.equals(Shapes.withSize(scores, 0, masked.size(0)))) {
+      throw mismatch(mask, scores);
+    }
+    return masked;
+  }
+
+  static CortadoException mismatch(NDArray mask, Shape scores) {
     return new CortadoException(
         "the shape of the mask is %s; expected one that broadcasts to the scores, %s"
             .formatted(mask.shape(), scores));

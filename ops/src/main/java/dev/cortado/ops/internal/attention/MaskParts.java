@@ -1,5 +1,6 @@
 package dev.cortado.ops.internal.attention;
 
+import dev.cortado.CortadoException;
 import dev.cortado.Device;
 import dev.cortado.NDArray;
 import dev.cortado.Shape;
@@ -11,8 +12,17 @@ import java.util.function.Supplier;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
-/** The contents of an {@code AttentionMask}. A key must be allowed by every part. */
-public record MaskParts(boolean causal, List<NDArray> arrays, List<NDArray> lengths) {
+/**
+ * The contents of an {@code AttentionMask}. A key must be allowed by every part.
+ *
+ * @param causal whether there is a causal mask that was given no offset
+ * @param offsets for each other causal mask, what gives its offset as a 0-d int64 on a device
+ */
+public record MaskParts(
+    boolean causal,
+    List<Function<Device, NDArray>> offsets,
+    List<NDArray> arrays,
+    List<NDArray> lengths) {
   private static volatile @Nullable Function<Object, MaskParts> accessor;
 
   /** Gives nn access to a mask's parts without a public method. */
@@ -27,7 +37,37 @@ public record MaskParts(boolean causal, List<NDArray> arrays, List<NDArray> leng
 
   public MaskParts and(MaskParts other) {
     return new MaskParts(
-        causal || other.causal, join(arrays, other.arrays), join(lengths, other.lengths));
+        causal || other.causal,
+        join(offsets, other.offsets),
+        join(arrays, other.arrays),
+        join(lengths, other.lengths));
+  }
+
+  /** Returns the smallest offset of the causal masks, unless none was given one. */
+  public Optional<NDArray> offset(Supplier<Shape> scores, Device device) {
+    if (causal) {
+      checkAlignment(scores.get().size(-2), scores.get().size(-1));
+    }
+    return offsets.stream()
+        .map(offset -> offset.apply(device))
+        .reduce(NDArray::minimum)
+        .map(least -> causal ? least.minimum(0) : least);
+  }
+
+  /** Refuses to guess where fewer queries than keys stand among them. */
+  private static void checkAlignment(long queries, long keys) {
+    if (queries > 0 && queries < keys) {
+      throw new CortadoException(
+          "causal() got %d queries and %d keys; expected causal(%d) if the queries are the last positions, as with cached keys, or causal(0) if they are the first"
+              .formatted(queries, keys, keys - queries));
+    }
+  }
+
+  /** Returns the parts for scores (N, heads, L, S) whose heads are split into groups. */
+  public MaskParts grouped(Shape scores, long groups) {
+    List<NDArray> split =
+        arrays.stream().map(each -> MaskArrays.grouped(each, scores, groups)).toList();
+    return new MaskParts(causal, offsets, split, lengths);
   }
 
   /** Combines the non-causal parts, if any, into one array. */
@@ -38,7 +78,7 @@ public record MaskParts(boolean causal, List<NDArray> arrays, List<NDArray> leng
         .reduce(MaskArrays::combine);
   }
 
-  private static List<NDArray> join(List<NDArray> first, List<NDArray> second) {
+  private static <T> List<T> join(List<T> first, List<T> second) {
     return Stream.concat(first.stream(), second.stream()).toList();
   }
 }

@@ -25,6 +25,7 @@ import dev.cortado.internal.operators.StatisticOperators;
 import dev.cortado.internal.operators.ViewOperators;
 import dev.cortado.ops.internal.activation.ActivationOperators;
 import dev.cortado.ops.internal.attention.AttentionOperator;
+import dev.cortado.ops.internal.attention.RotaryOperator;
 import dev.cortado.ops.internal.ctc.CtcOperator;
 import dev.cortado.ops.internal.layer.LayerOperators;
 import dev.cortado.ops.internal.linalg.LinalgOperators;
@@ -85,6 +86,7 @@ final class BuiltIn {
           SequenceOperators.class,
           SoftmaxOperators.class,
           AttentionOperator.class,
+          RotaryOperator.class,
           LinalgOperators.class,
           NormOperators.class,
           ScalingOperators.class,
