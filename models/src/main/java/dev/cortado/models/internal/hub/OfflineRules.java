@@ -1,0 +1,54 @@
+package dev.cortado.models.internal.hub;
+
+import java.util.List;
+import java.util.Set;
+import java.util.function.Predicate;
+
+/**
+ * Says which files a partial cache may lack when the hub cannot be asked. Any other file stops the
+ * load, because to take it for absent could give a different model: without {@code modules.json},
+ * an embedder would pool in another way.
+ */
+final class OfflineRules {
+  private static final List<String> WEIGHTS =
+      List.of(
+          "model.safetensors",
+          "model.safetensors.index.json",
+          "pytorch_model.bin",
+          "pytorch_model.bin.index.json");
+
+  /** What tokenizer.json repeats in full. */
+  private static final Set<String> VOCABULARIES =
+      Set.of(
+          "vocab.txt",
+          "vocab.json",
+          "merges.txt",
+          "sentencepiece.bpe.model",
+          "spiece.model",
+          "tokenizer.model");
+
+  /** What tokenizer.json and tokenizer_config.json repeat, unless someone edited the files. */
+  private static final Set<String> TOKEN_LISTS =
+      Set.of("added_tokens.json", "special_tokens_map.json");
+
+  private OfflineRules() {}
+
+  /**
+   * Returns whether a load may go on as if the model had no such file.
+   *
+   * @param exists whether the model is known to have the file
+   * @param cached tells whether the cache has another file of the model
+   */
+  static boolean mayLack(String file, boolean exists, Predicate<String> cached) {
+    String folder = file.substring(0, file.lastIndexOf('/') + 1);
+    String name = file.substring(folder.length());
+    Predicate<String> beside = other -> cached.test(folder + other);
+    if (WEIGHTS.contains(name)) {
+      return WEIGHTS.stream().anyMatch(beside);
+    }
+    if (VOCABULARIES.contains(name)) {
+      return beside.test("tokenizer.json");
+    }
+    return !exists && TOKEN_LISTS.contains(name) && beside.test("tokenizer.json");
+  }
+}
