@@ -10,6 +10,8 @@ import dev.cortado.io.Checkpoint;
 import dev.cortado.io.LogMel;
 import dev.cortado.io.MxnetModel;
 import dev.cortado.io.Table;
+import dev.cortado.models.ModelFiles;
+import dev.cortado.models.ModelHub;
 import dev.cortado.nn.Fan;
 import dev.cortado.nn.GruCell;
 import dev.cortado.nn.Linear;
@@ -117,6 +119,9 @@ final class SampleValues implements AutoCloseable {
                 .build(),
             Table.read("x\n1\n".getBytes(StandardCharsets.UTF_8)),
             MxnetModel.load(SYMBOL.getBytes(StandardCharsets.UTF_8))));
+    // Without these, the search for a specimen would fetch a model from the hub.
+    known.add(ModelFiles.of(folder));
+    known.add(ModelHub.builder().cache(folder).offline(true).build());
     for (Class<?> optimizer : Sgd.class.getSuperclass().getPermittedSubclasses()) {
       ApiClasses.callsOf(optimizer)
           .forEach(builder -> attempt(builder, Map.of("x", parameter)).ifPresent(known::add));

@@ -1,6 +1,5 @@
 package dev.cortado.models.internal.hub;
 
-
 /** Follows downloads, on the threads that run them. */
 public interface ProgressListener {
   /** Reports how many bytes are on disk. They equal the size only once the file is verified. */
