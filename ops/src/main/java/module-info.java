@@ -21,6 +21,7 @@ module dev.cortado.ops {
       dev.cortado.io;
   exports dev.cortado.ops.internal.spatial to
       dev.cortado.io,
+      dev.cortado.models,
       dev.cortado.nn;
 
   // A compiled graph finds the user's code inside a custom operator.

@@ -99,4 +99,15 @@ cases.add(
     partial(f.interpolate, size=(2, 7), mode="bilinear"),
     normal(1, 2, 5, 3),
 )
+for variant, mode in {"": "bicubic", "/linear": "bilinear"}.items():
+    antialiased = partial(f.interpolate, mode=mode, antialias=True)
+    for shape in [(2, 2, 11, 4), (1, 1, 2, 23), (1, 1, 3, 1)]:
+        cases.add(
+            "upsample_antialiased" + variant, partial(antialiased, size=(3, 7)), normal(*shape)
+        )
+cases.add(
+    "upsample_antialiased/scale",
+    partial(f.interpolate, scale_factor=(0.55, 2.3), mode="bicubic", antialias=True),
+    normal(1, 1, 11, 3),
+)
 cases.write()

@@ -30,6 +30,18 @@ public final class Upsample extends UnaryLayer {
     return new Upsample(x -> Upsampling.linear(x, target, alignCorners));
   }
 
+  /** Returns {@link Upsampling#antialiasedLinear} as a layer. */
+  public static Upsample antialiasedLinear(Upsampling.Target target) {
+    Arguments.notNull("Upsample.antialiasedLinear", "target", target);
+    return new Upsample(x -> Upsampling.antialiasedLinear(x, target));
+  }
+
+  /** Returns {@link Upsampling#antialiasedCubic} as a layer. */
+  public static Upsample antialiasedCubic(Upsampling.Target target) {
+    Arguments.notNull("Upsample.antialiasedCubic", "target", target);
+    return new Upsample(x -> Upsampling.antialiasedCubic(x, target));
+  }
+
   /** Resizes the spatial axes of {@code x}, of shape (N, C, spatial...). */
   @Override
   public NDArray forward(NDArray x) {

@@ -2,13 +2,15 @@ package dev.cortado.ops;
 
 import dev.cortado.NDArray;
 import dev.cortado.internal.check.Arguments;
+import dev.cortado.ops.internal.spatial.AntialiasedResize;
 import dev.cortado.ops.internal.spatial.Resize;
+import dev.cortado.ops.internal.spatial.ResizeFilter;
 import dev.cortado.ops.internal.spatial.UpsampleOperators;
 
 /**
- * Resizes the 1 to 3 spatial axes of a batch (N, C, spatial...), up or down. There is no
- * antialiasing. The result is a new array (N, C, sizes...) of the same type, whose memory is
- * channels-last.
+ * Resizes the 1 to 3 spatial axes of a batch (N, C, spatial...), up or down. To shrink a picture,
+ * use the antialiased functions. The result is a new array (N, C, sizes...) of the same type, whose
+ * memory is channels-last.
  *
  * {@snippet :
  * NDArray doubled = Upsampling.nearest(x, Upsampling.scale(2));
@@ -51,6 +53,29 @@ public final class Upsampling {
     Arguments.notNull("upsample_linear", "target", target);
     return UpsampleOperators.LINEAR.apply(
         new UpsampleOperators.Linear(target.resize, alignCorners), x);
+  }
+
+  /**
+   * Resizes floats or uint8 with a triangle filter that widens as an axis shrinks, so that every
+   * element counts. This is Pillow's {@code BILINEAR}, to the byte, and for floats also PyTorch's
+   * {@code bilinear} with {@code antialias=True}.
+   */
+  public static NDArray antialiasedLinear(NDArray x, Target target) {
+    return antialiased(x, target, ResizeFilter.LINEAR);
+  }
+
+  /**
+   * Like {@link #antialiasedLinear}, with the sharper filter of Pillow's {@code BICUBIC}. Floats
+   * can overshoot the input's range; bytes are clamped.
+   */
+  public static NDArray antialiasedCubic(NDArray x, Target target) {
+    return antialiased(x, target, ResizeFilter.CUBIC);
+  }
+
+  private static NDArray antialiased(NDArray x, Target target, ResizeFilter filter) {
+    Arguments.notNull("upsample_antialiased", "x", x);
+    Arguments.notNull("upsample_antialiased", "target", target);
+    return UpsampleOperators.ANTIALIASED.apply(new AntialiasedResize(target.resize, filter), x);
   }
 
   /** The spatial sizes of a result, from {@link #size} or {@link #scale}. */

@@ -19,6 +19,9 @@ class ConvolutionReferenceTest extends ReferenceSuite {
     call("upsample_linear", in -> Upsampling.linear(in[0], scale(1.4)));
     call("upsample_linear/corners", in -> Upsampling.linear(in[0], size(4), true));
     call("upsample_linear/axes", in -> Upsampling.linear(in[0], size(2, 7)));
+    call("upsample_antialiased", in -> Upsampling.antialiasedCubic(in[0], size(3, 7)));
+    call("upsample_antialiased/linear", in -> Upsampling.antialiasedLinear(in[0], size(3, 7)));
+    call("upsample_antialiased/scale", in -> Upsampling.antialiasedCubic(in[0], scale(0.55, 2.3)));
   }
 
   private void declareConvolutions() {

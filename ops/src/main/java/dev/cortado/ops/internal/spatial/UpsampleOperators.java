@@ -55,7 +55,30 @@ public final class UpsampleOperators {
           .largeSamples(s -> s.add(new Linear(Resize.by(2), false), s.normal(8, 64, 28, 28)))
           .build();
 
+  public static final Operator<AntialiasedResize> ANTIALIASED =
+      Operator.<AntialiasedResize>named("upsample_antialiased", "x -> y", Precision.FOLLOW)
+          .summary(
+              "`Upsampling.antialiasedLinear(x, target)`, `antialiasedCubic`: a new size, as Pillow"
+                  + " resizes an image")
+          .composite((resize, in) -> resize.apply(in[0]))
+          .upcastInputs()
+          .samples(
+              s ->
+                  s.add(cubic(Resize.to(3, 7)), s.normal(2, 2, 8, 3))
+                      .add(
+                          new AntialiasedResize(Resize.by(0.4), ResizeFilter.LINEAR),
+                          s.normal(2, 2, 9))
+                      .add(cubic(Resize.to(1, 3, 5)), s.normal(1, 2, 2, 3, 2))
+                      .add(cubic(Resize.by(1)), s.normal(1, 2, 3))
+                      .add(cubic(Resize.by(2)), s.normal(0, 2, 3)))
+          .largeSamples(s -> s.add(cubic(Resize.to(224)), s.normal(1, 3, 480, 640)))
+          .build();
+
   private UpsampleOperators() {}
+
+  private static AntialiasedResize cubic(Resize resize) {
+    return new AntialiasedResize(resize, ResizeFilter.CUBIC);
+  }
 
   /** With the channels last, every look-up moves whole rows, and the result suits a convolution. */
   private static NDArray resample(NDArray x, Resize resize, AxisResampler resampler) {

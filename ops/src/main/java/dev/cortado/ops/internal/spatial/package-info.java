@@ -9,7 +9,8 @@
  * {@code CpuConvolution}, or on the GPU in {@code CudnnConvolution} or else {@code GpuConvolution}.
  * A backend without them uses {@link ConvComposite}.
  *
- * <p>{@link PoolOperators} follow the same pattern. {@link UpsampleOperators} need no kernel.
+ * <p>{@link PoolOperators} follow the same pattern. {@link UpsampleOperators} need no kernel; the
+ * antialiased one is {@link AntialiasedResize}, with its filters in {@link ResizeFilter}.
  */
 @NullMarked
 package dev.cortado.ops.internal.spatial;
