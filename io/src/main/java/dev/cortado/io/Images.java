@@ -3,6 +3,7 @@ package dev.cortado.io;
 import dev.cortado.NDArray;
 import dev.cortado.io.internal.file.ByteSource;
 import dev.cortado.io.internal.image.ImageDecoder;
+import dev.cortado.io.internal.image.Pixels;
 import java.io.IOException;
 import java.io.InputStream;
 import java.nio.file.Path;
@@ -45,11 +46,34 @@ public final class Images {
     return ByteSource.read("an image", bytes, Images::decodeRgb);
   }
 
+  /**
+   * Returns an image as uint8, (3, height, width), in a quarter of the memory of {@link
+   * #readRgb(Path)}. Transparency is ignored, as by Pillow's {@code convert("RGB")}, so these are
+   * the values that most pretrained models were trained on. Deeper samples are rounded.
+   */
+  public static NDArray readRgbBytes(Path path) {
+    return ByteSource.read("an image", path, Images::decodeRgbBytes);
+  }
+
+  /** Like {@link #readRgbBytes(Path)}, from a stream that is read to its end and left open. */
+  public static NDArray readRgbBytes(InputStream stream) {
+    return ByteSource.read("an image", stream, Images::decodeRgbBytes);
+  }
+
+  /** Like {@link #readRgbBytes(Path)}, from a file's bytes. */
+  public static NDArray readRgbBytes(byte[] bytes) {
+    return ByteSource.read("an image", bytes, Images::decodeRgbBytes);
+  }
+
+  private static NDArray decodeRgbBytes(ByteSource source) throws IOException {
+    return ImageDecoder.decode(source).toArray(Pixels.Output.RGB_BYTES);
+  }
+
   private static NDArray decodeGray(ByteSource source) throws IOException {
-    return ImageDecoder.decode(source).toArray(/* gray= */ true);
+    return ImageDecoder.decode(source).toArray(Pixels.Output.GRAY);
   }
 
   private static NDArray decodeRgb(ByteSource source) throws IOException {
-    return ImageDecoder.decode(source).toArray(/* gray= */ false);
+    return ImageDecoder.decode(source).toArray(Pixels.Output.RGB);
   }
 }

@@ -84,6 +84,31 @@ class ImagesTest {
     assertThat(Images.readGray(tagged.array()).shape()).isEqualTo(Shape.of(16, 8));
   }
 
+  @ParameterizedTest(name = "{0}")
+  @CsvSource({
+    "2-bit gray,           0, 2,  60,               ,             ,     55aa55aa55aa",
+    "16-bit gray,          0, 16, 00817f80,         ,             ,     017f017f017f",
+    "a transparent gray,   0, 8,  3380,             ,             0033, 338033803380",
+    "gray and alpha,       4, 8,  33000780,         ,             ,     330733073307",
+    "colours and alpha,    6, 8,  01020300fdfeff80, ,             ,     01fd02fe03ff",
+    "a palette with alpha, 3, 8,  0001,             010203040506, 0080, 010402050306",
+  })
+  void bytesAreTheStoredColoursWithoutTransparency(
+      String name,
+      int type,
+      int bits,
+      String row,
+      String palette,
+      String transparency,
+      String planes)
+      throws IOException {
+    NDArray image = Images.readRgbBytes(png(2, 1, type, bits, row, palette, transparency));
+
+    assertThat(image.dtype()).isEqualTo(DType.UINT8);
+    assertThat(image.shape()).isEqualTo(Shape.of(3, 1, 2));
+    assertThat(image.toByteBuffer()).isEqualTo(ByteBuffer.wrap(HexFormat.of().parseHex(planes)));
+  }
+
   private static byte[] encode(String format, int width, int height, IntBinaryOperator rgbAt)
       throws IOException {
     BufferedImage image = new BufferedImage(width, height, BufferedImage.TYPE_INT_RGB);

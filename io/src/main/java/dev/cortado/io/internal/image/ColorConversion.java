@@ -8,6 +8,9 @@ import java.util.Arrays;
  * @param bands the number of samples in a pixel, without alpha
  */
 record ColorConversion(int bands, Conversion conversion) {
+  /** Where a conversion whose colours can be transparent writes the opacity, after the RGB. */
+  static final int OPACITY = 3;
+
   /** Converts one pixel, whose samples are scaled to [0, 1]. */
   interface Conversion {
     void toRgb(float[] samples, float[] rgb);
@@ -39,31 +42,31 @@ record ColorConversion(int bands, Conversion conversion) {
         });
   }
 
-  /** Returns this conversion with one colour transparent, and so white. */
+  /** Returns this conversion with one colour transparent. */
   ColorConversion withTransparent(float[] key) {
     return new ColorConversion(
         bands,
         (s, rgb) -> {
           conversion.toRgb(s, rgb);
-          if (Arrays.equals(rgb, key)) {
-            set(rgb, 1, 1, 1);
+          if (Arrays.equals(rgb, 0, 3, key, 0, 3)) {
+            rgb[OPACITY] = 0;
           }
         });
   }
 
   /** Returns the conversion of indices into a palette of packed ARGB colours. */
   static ColorConversion palette(int[] argb, int bits) {
-    float[] table = new float[3 * argb.length];
+    float[] table = new float[4 * argb.length];
     for (int i = 0; i < table.length; i++) {
-      float alpha = (argb[i / 3] >>> 24) / 255f;
-      table[i] = ((argb[i / 3] >> (16 - 8 * (i % 3))) & 0xFF) / 255f * alpha + (1 - alpha);
+      table[i] = (Integer.rotateLeft(argb[i / 4], 16 + 8 * (i % 4)) & 0xFF) / 255f;
     }
     float fullScale = (1 << bits) - 1;
     return new ColorConversion(
         1,
         (s, rgb) -> {
-          int at = 3 * Math.round(s[0] * fullScale);
+          int at = 4 * Math.round(s[0] * fullScale);
           set(rgb, table[at], table[at + 1], table[at + 2]);
+          rgb[OPACITY] = table[at + 3];
         });
   }
 

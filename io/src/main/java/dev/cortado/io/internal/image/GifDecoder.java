@@ -68,7 +68,7 @@ final class GifDecoder {
     ((IndexColorModel) stored.getColorModel()).getRGBs(argb);
     int[] row = new int[width];
     if (transparentIndex >= 0) {
-      argb[transparentIndex] = 0;
+      argb[transparentIndex] &= 0xFFFFFF;
       Arrays.fill(row, transparentIndex);
       for (int y = 0; y < height; y++) {
         screen.setPixels(0, y, width, 1, row);

@@ -24,6 +24,16 @@ public record Pixels(
   /** Images are converted in blocks of at most this many pixels, to bound heap use. */
   private static final int BLOCK = 1 << 15;
 
+  /** The arrays that an image can become. */
+  public enum Output {
+    /** Floats (height, width), over white. */
+    GRAY,
+    /** Floats (3, height, width), over white. */
+    RGB,
+    /** Bytes (3, height, width), with transparency ignored. */
+    RGB_BYTES
+  }
+
   enum Alpha {
     NONE,
     STRAIGHT,
@@ -57,8 +67,10 @@ public record Pixels(
         Orientation.UPRIGHT);
   }
 
-  /** Returns the upright image over white: (height, width) if gray, or (3, height, width). */
-  public NDArray toArray(boolean gray) throws IOException {
+  /** Returns the upright image. */
+  public NDArray toArray(Output output) throws IOException {
+    boolean gray = output == Output.GRAY;
+    boolean bytes = output == Output.RGB_BYTES;
     int width = orientation.transposes() ? samples.height() : samples.width();
     int height = orientation.transposes() ? samples.width() : samples.height();
     int rows = Math.clamp(BLOCK / width, 1, height);
@@ -68,15 +80,22 @@ public record Pixels(
         ByteBuffer.allocate(rows * columns * Float.BYTES).order(ByteOrder.LITTLE_ENDIAN);
     try (Scope scope = Scope.open()) {
       Shape shape = gray ? Shape.of(height, width) : Shape.of(3, height, width);
-      NDArray array = NDArray.zeros(shape, DType.FLOAT32);
+      NDArray array = NDArray.zeros(shape, bytes ? DType.UINT8 : DType.FLOAT32);
       NDArray flat = array.reshape(-1);
       for (int y = 0; y < height; y += rows) {
         for (int x = 0; x < width; x += columns) {
           var block = new Rectangle(x, y, Math.min(columns, width - x), Math.min(rows, height - y));
-          convert(orientation.stored(block, samples.width(), samples.height()), planes);
+          convert(orientation.stored(block, samples.width(), samples.height()), planes, !bytes);
           int count = block.width * block.height;
           for (int plane = 0; plane < planes.length; plane++) {
-            buffer.clear().limit(count * Float.BYTES).asFloatBuffer().put(planes[plane], 0, count);
+            buffer.clear().limit(count * array.dtype().bytes());
+            if (bytes) {
+              for (int i = 0; i < count; i++) {
+                buffer.put(i, (byte) (planes[plane][i] * 255 + 0.5f));
+              }
+            } else {
+              buffer.asFloatBuffer().put(planes[plane], 0, count);
+            }
             long start = ((long) plane * height + y) * width + x;
             NDArray target = flat.slice(0, start, start + count);
             target.copyFrom(buffer);
@@ -89,17 +108,17 @@ public record Pixels(
   }
 
   /** Fills one gray plane, or three of colour, from a stored region turned upright. */
-  private void convert(Rectangle region, float[][] planes) throws IOException {
+  private void convert(Rectangle region, float[][] planes, boolean overWhite) throws IOException {
     float[] values = samples.read(region);
     float[] pixel = new float[samples.bands()];
-    float[] rgb = new float[3];
+    float[] rgb = new float[4];
     int next = 0;
     for (int y = 0; y < region.height; y++) {
       for (int x = 0; x < region.width; x++) {
         for (int band = 0; band < pixel.length; band++) {
           pixel[band] = values[next++];
         }
-        compositeOverWhite(pixel, rgb);
+        toRgb(pixel, rgb, overWhite);
         int at = orientation.index(x, y, region.width, region.height);
         if (planes.length == 1) {
           planes[0][at] = (float) (0.299 * rgb[0] + 0.587 * rgb[1] + 0.114 * rgb[2]);
@@ -112,15 +131,17 @@ public record Pixels(
     }
   }
 
-  private void compositeOverWhite(float[] pixel, float[] rgb) {
+  private void toRgb(float[] pixel, float[] rgb, boolean overWhite) {
     float opacity = alpha == Alpha.NONE ? 1 : pixel[colours.bands()];
     if (alpha == Alpha.PREMULTIPLIED && opacity > 0) {
       for (int band = 0; band < colours.bands(); band++) {
         pixel[band] = Math.min(1, pixel[band] / opacity);
       }
     }
+    rgb[ColorConversion.OPACITY] = 1;
     colours.conversion().toRgb(pixel, rgb);
-    if (opacity < 1) {
+    opacity *= rgb[ColorConversion.OPACITY];
+    if (overWhite && opacity < 1) {
       for (int channel = 0; channel < 3; channel++) {
         rgb[channel] = Math.min(1, rgb[channel] * opacity + (1 - opacity));
       }
