@@ -104,9 +104,23 @@ def write_transformers() -> None:
     write("transformers", arrays)
 
 
+def write_weight_norms() -> None:
+    layers: dict[str, tuple[nn.Module, int, tuple[int, ...]]] = {
+        "grouped": (nn.Conv1d(4, 6, 3, padding=1, groups=2), 2, (2, 4, 5)),
+        "image": (nn.Conv2d(2, 3, 2, bias=False), 0, (1, 2, 3, 4)),
+        "transposed": (nn.ConvTranspose1d(2, 3, 3, stride=2), 1, (1, 2, 3)),
+        "linear": (nn.Linear(3, 4), 0, (2, 3)),
+        "linear-inputs": (nn.Linear(3, 4), 1, (2, 3)),
+    }
+    arrays: Arrays = {}
+    for name, (layer, dim, shape) in layers.items():
+        arrays |= case(name, nn.utils.weight_norm(layer, dim=dim), lambda f, x: f(x), shape)
+    write("weight-norms", arrays)
+
+
 def main() -> None:
     torch.set_default_dtype(torch.float64)
-    for write_some in (write_norms, write_attention, write_transformers):
+    for write_some in (write_norms, write_attention, write_transformers, write_weight_norms):
         torch.manual_seed(0)
         write_some()
 

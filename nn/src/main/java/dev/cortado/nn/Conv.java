@@ -31,21 +31,11 @@ public final class Conv extends UnaryLayer {
   private final Parameter weight;
   private final @Nullable Parameter bias;
 
-  private Conv(Builder builder) {
+  private Conv(Builder builder, Parameter weight, @Nullable Parameter bias) {
     transposed = builder.transposed;
-    settings = Errors.naming(NAME, () -> builder.settings.check(builder.kernel.length, transposed));
-    long groups = settings.groups();
-    long inputs = builder.inputChannels;
-    long outputs = builder.outputChannels;
-    boolean divides = inputs % groups == 0 && outputs % groups == 0;
-    String expected = "a divisor of both " + inputs + " and " + outputs + " channels";
-    Arguments.require(divides, NAME, "groups", groups, expected);
-    long first = transposed ? inputs : outputs;
-    long second = (transposed ? outputs : inputs) / groups;
-    Shape shape = Shape.of(Shapes.splice(builder.kernel, 0, 0, first, second));
-    long fan = shape.size() / first;
-    weight = parameter("weight", DefaultInit.uniform(fan, shape.toArray()));
-    bias = builder.bias ? parameter("bias", DefaultInit.uniform(fan, outputs)) : null;
+    settings = builder.checkedSettings();
+    this.weight = parameter("weight", weight);
+    this.bias = bias == null ? null : parameter("bias", bias);
   }
 
   /** Returns a builder for a float32 layer, given a kernel size for each of 1 to 3 axes. */
@@ -57,6 +47,13 @@ public final class Conv extends UnaryLayer {
   @Override
   public NDArray forward(NDArray x) {
     return settings.apply(transposed, x, weight.data(), bias == null ? null : bias.data());
+  }
+
+  /** Returns this convolution as a function that holds none of its parameters. */
+  WeightNorm.WeightedFunction function() {
+    ConvSettings options = settings;
+    boolean isTransposed = transposed;
+    return (x, w, b) -> options.apply(isTransposed, x, w, b);
   }
 
   /** Returns the weight. */
@@ -139,7 +136,46 @@ public final class Conv extends UnaryLayer {
 
     /** Creates the layer, initialized from the thread's generator. */
     public Conv build() {
-      return new Conv(this);
+      Shape shape = weightShape();
+      long fan = shape.size() / shape.size(0);
+      return new Conv(
+          this,
+          DefaultInit.uniform(fan, shape.toArray()),
+          bias ? DefaultInit.uniform(fan, outputChannels) : null);
+    }
+
+    /**
+     * Creates the layer on given parameters, such as pretrained ones, and draws no random numbers.
+     * It has a bias if one is given.
+     */
+    public Conv build(Parameter weight, @Nullable Parameter bias) {
+      checkShape("weight", Arguments.notNull(NAME, "weight", weight), weightShape());
+      if (bias != null) {
+        Arguments.require(this.bias, NAME, "bias", bias, "null, after bias(false)");
+        checkShape("bias", bias, Shape.of(outputChannels));
+      }
+      return new Conv(this, weight, bias);
+    }
+
+    private static void checkShape(String name, Parameter parameter, Shape expected) {
+      Shape actual = parameter.data().shape();
+      Arguments.require(
+          actual.equals(expected), NAME, name + "'s shape", actual, expected.toString());
+    }
+
+    private ConvSettings checkedSettings() {
+      return Errors.naming(NAME, () -> settings.check(kernel.length, transposed));
+    }
+
+    private Shape weightShape() {
+      long groups = checkedSettings().groups();
+      boolean divides = inputChannels % groups == 0 && outputChannels % groups == 0;
+      String expected =
+          "a divisor of both " + inputChannels + " and " + outputChannels + " channels";
+      Arguments.require(divides, NAME, "groups", groups, expected);
+      long first = transposed ? inputChannels : outputChannels;
+      long second = (transposed ? outputChannels : inputChannels) / groups;
+      return Shape.of(Shapes.splice(kernel, 0, 0, first, second));
     }
   }
 }

@@ -49,6 +49,24 @@ class SpatialLayersTest {
     assertThat(builder.bias(false).build().state()).containsOnlyKeys("weight");
   }
 
+  @Test
+  void convOnGivenParametersSharesThemAndChecksTheirShapes() {
+    Parameter weight = Parameter.of(NDArray.of(new float[] {1, 10}, 1, 1, 2));
+    Parameter bias = Parameter.of(NDArray.of(new float[] {100}));
+    Rng.seed(1);
+    double draw = Rng.normal(1).item();
+
+    Rng.seed(1);
+    Conv conv = Conv.builder(1, 1, 2).stride(2).build(weight, bias);
+    assertThat(Rng.normal(1).item()).isEqualTo(draw);
+    assertThat(conv.weight()).isSameAs(weight);
+    assertValues(conv.forward(LINE), 0, 121, 143);
+    assertValues(Conv.builder(1, 1, 2).build(weight, null).forward(LINE), 0, 21, 32, 43);
+    assertRefused(() -> Conv.builder(1, 1, 3).build(weight, bias), "(1, 1, 2)", "(1, 1, 3)");
+    assertRefused(() -> Conv.builder(1, 1, 2).build(weight, weight), "bias's shape");
+    assertRefused(() -> Conv.builder(1, 1, 2).bias(false).build(weight, bias), "bias(false)");
+  }
+
   private static void assertParameters(Conv conv, Shape weight, double bound) {
     assertThat(conv.state().get("weight").shape()).isEqualTo(weight);
     assertThat(conv.state().get("bias").shape()).isEqualTo(Shape.of(200));
@@ -71,6 +89,9 @@ class SpatialLayersTest {
     assertValues(Upsample.nearest(Upsampling.scale(0.5)).forward(LINE), 0, 1, 3);
     assertValues(Upsample.linear(Upsampling.size(2)).forward(LINE), 0, 1.5, 3.5);
     assertValues(Upsample.linear(Upsampling.size(3), true).forward(LINE), 0, 1, 2.5, 4);
+    assertValues(
+        Upsample.antialiasedLinear(Upsampling.size(2)).forward(LINE), 1e-6, 12 / 7.0, 23 / 7.0);
+    assertValues(Upsample.antialiasedCubic(Upsampling.size(1)).forward(LINE), 1e-6, 2.5);
   }
 
   @Test
