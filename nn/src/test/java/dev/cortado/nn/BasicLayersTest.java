@@ -8,6 +8,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.within;
 
 import dev.cortado.NDArray;
+import dev.cortado.ops.Functional;
 import dev.cortado.ops.Rng;
 import java.util.Map;
 import org.junit.jupiter.api.BeforeEach;
@@ -40,6 +41,28 @@ class BasicLayersTest {
 
     assertValues(y, 0, 7, 7, 5);
     assertValues(embedding.weight().grad(), 0, 1, 0, 2);
+  }
+
+  @Test
+  void embeddingGivesItsPaddingRowNoGradient() {
+    for (long paddingIndex : new long[] {2, -1}) {
+      Embedding embedding = new Embedding(3, 1, paddingIndex);
+      assertThat(embedding.weight().data().ne(0).toBooleanArray())
+          .containsExactly(true, true, false);
+      embedding.load(Map.of("weight", NDArray.of(new float[] {5, 6, 7}, 3, 1)));
+      NDArray indices = NDArray.of(new int[] {2, 1, 2, 0, 1});
+
+      NDArray y = recorded(() -> embedding.forward(indices));
+      recorded(y::sum).backward();
+
+      assertValues(y, 0, 7, 6, 7, 5, 6);
+      assertValues(embedding.forward(indices), 0, 7, 6, 7, 5, 6);
+      assertValues(embedding.weight().grad(), 0, 1, 2, 0);
+    }
+    assertRefused(() -> new Embedding(3, 1, 3), "Embedding", "paddingIndex is 3");
+    assertRefused(
+        () -> Functional.embedding(NDArray.of(new int[1]), NDArray.ones(3, 1), -4),
+        "paddingIndex is -4");
   }
 
   @Test

@@ -3,6 +3,8 @@ package dev.cortado.ops;
 import static dev.cortado.internal.op.None.NONE;
 
 import dev.cortado.NDArray;
+import dev.cortado.Scope;
+import dev.cortado.internal.check.Arguments;
 import dev.cortado.ops.internal.layer.LayerOperators;
 import dev.cortado.ops.internal.random.DropoutOperators;
 import dev.cortado.ops.internal.softmax.SoftmaxOperators;
@@ -24,6 +26,24 @@ public final class Functional {
   /** Returns the rows of a weight (count, size) at int32 or int64 indices (...), as (..., size). */
   public static NDArray embedding(NDArray indices, NDArray weight) {
     return LayerOperators.EMBEDDING.apply(NONE, indices, weight);
+  }
+
+  /**
+   * Returns the same rows as {@link #embedding(NDArray, NDArray)}, but the row at {@code
+   * paddingIndex} gets no gradient. A negative index counts from the end.
+   */
+  public static NDArray embedding(NDArray indices, NDArray weight, long paddingIndex) {
+    try (Scope scope = Scope.open()) {
+      NDArray rows = embedding(indices, weight);
+      long count = weight.size(0);
+      boolean valid = -count <= paddingIndex && paddingIndex < count;
+      Arguments.require(valid, "embedding", "paddingIndex", paddingIndex, "a row of the weight");
+      if (!rows.requiresGrad()) {
+        return scope.keep(rows);
+      }
+      NDArray padding = indices.to(rows.device()).eq(Math.floorMod(paddingIndex, count));
+      return scope.keep(NDArray.where(padding.unsqueeze(-1), rows.detach(), rows));
+    }
   }
 
   /**
