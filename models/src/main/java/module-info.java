@@ -10,4 +10,14 @@ module dev.cortado.models {
 
   exports dev.cortado.models;
   exports dev.cortado.models.text;
+
+  // A compiled graph reads the fields of the networks that it runs.
+  opens dev.cortado.models.text to
+      dev.cortado.graph;
+  opens dev.cortado.models.internal.encoders to
+      dev.cortado.graph;
+  opens dev.cortado.models.internal.pretrained to
+      dev.cortado.graph;
+  opens dev.cortado.models.internal.sentence to
+      dev.cortado.graph;
 }

@@ -107,6 +107,11 @@ public final class Tokenizer {
     return new Tokenizer(loaded, template, truncation, padLeft, true);
   }
 
+  /** Returns a copy that converts text to lower case first, as some sentence models ask. */
+  Tokenizer lowerCased() {
+    return new Tokenizer(loaded.lowerCased(), template, truncation, padLeft, specialAsText);
+  }
+
   /** Encodes a text. */
   public Encoding encode(String text) {
     return join(tokenize("text", text), null);

@@ -1,7 +1,9 @@
 package dev.cortado.models.internal.tokenizer;
 
 import dev.cortado.CortadoException;
+import dev.cortado.models.internal.config.Config;
 import dev.cortado.models.internal.tokenizer.AddedTokenFinder.Match;
+import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.HashMap;
 import java.util.List;
@@ -65,6 +67,13 @@ public final class Pipeline {
       text = normalizer.apply(text);
     }
     return text;
+  }
+
+  /** Returns a copy that converts text to lower case before its own normalizers. */
+  public Pipeline lowerCased() {
+    List<TextNormalizer> steps = new ArrayList<>(normalizers);
+    steps.addFirst(Normalizers.of(Config.of("", Map.of("type", "Lowercase"))));
+    return new Pipeline(vocabulary, added, steps, preTokenizers, model, trimmer);
   }
 
   /** Returns one more than the largest id. */

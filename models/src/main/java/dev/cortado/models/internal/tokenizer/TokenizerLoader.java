@@ -19,7 +19,19 @@ public final class TokenizerLoader {
       int maxLength,
       boolean padLeft,
       boolean truncateLeft,
-      boolean specialAsText) {}
+      boolean specialAsText) {
+    public Loaded lowerCased() {
+      return new Loaded(
+          pipeline.lowerCased(),
+          template,
+          decoder,
+          roles,
+          maxLength,
+          padLeft,
+          truncateLeft,
+          specialAsText);
+    }
+  }
 
   private TokenizerLoader() {}
 

@@ -1,0 +1,80 @@
+package dev.cortado.models.internal.encoders;
+
+import dev.cortado.NDArray;
+import dev.cortado.Scope;
+import dev.cortado.io.Weights;
+import dev.cortado.models.internal.pretrained.PretrainedLayer;
+import dev.cortado.nn.Dropout;
+import dev.cortado.nn.LayerNorm;
+import dev.cortado.nn.Linear;
+import dev.cortado.ops.Attention;
+import dev.cortado.ops.AttentionMask;
+
+/** Self-attention and a feed-forward network, each followed by a residual sum and a norm. */
+final class EncoderBlock extends PretrainedLayer {
+  /** What an architecture calls the parts of a block. */
+  record Names(
+      String query,
+      String key,
+      String value,
+      String output,
+      String attentionNorm,
+      String expand,
+      String contract,
+      String outputNorm) {}
+
+  private final EncoderConfig config;
+  private final Linear query;
+  private final Linear key;
+  private final Linear value;
+  private final Linear output;
+  private final Dropout attentionDropout;
+  private final LayerNorm attentionNorm;
+  private final Linear expand;
+  private final Linear contract;
+  private final Dropout outputDropout;
+  private final LayerNorm outputNorm;
+
+  EncoderBlock(Weights w, EncoderConfig config, Names names) {
+    this.config = config;
+    int width = config.width();
+    query = linear(w, names.query(), width, width);
+    key = linear(w, names.key(), width, width);
+    value = linear(w, names.value(), width, width);
+    output = linear(w, names.output(), width, width);
+    attentionDropout = nested("attention.dropout", new Dropout(config.attentionOutputDropout()));
+    attentionNorm = layerNorm(w, names.attentionNorm(), width, config.epsilon());
+    expand = linear(w, names.expand(), width, config.hidden());
+    contract = linear(w, names.contract(), config.hidden(), width);
+    outputDropout = child("dropout", new Dropout(config.dropout()));
+    outputNorm = layerNorm(w, names.outputNorm(), width, config.epsilon());
+  }
+
+  /** Returns the next vectors of {@code rows}, which are all or some of the tokens of x. */
+  NDArray forward(NDArray rows, NDArray x, AttentionMask mask) {
+    try (Scope scope = Scope.open()) {
+      NDArray y = attend(rows, x, mask);
+      NDArray update = contract.forward(config.activation().apply(expand.forward(y)));
+      return scope.keep(outputNorm.forward(y.add(outputDropout.forward(update))));
+    }
+  }
+
+  private NDArray attend(NDArray rows, NDArray x, AttentionMask mask) {
+    try (Scope scope = Scope.open()) {
+      NDArray attended =
+          Attention.scaledDotProduct(
+              splitHeads(query.forward(rows)),
+              splitHeads(key.forward(x)),
+              splitHeads(value.forward(x)),
+              mask,
+              isTraining() ? config.attentionDropout() : 0);
+      NDArray update = output.forward(attended.transpose(1, 2).flatten(2));
+      return scope.keep(attentionNorm.forward(rows.add(attentionDropout.forward(update))));
+    }
+  }
+
+  /** Views (N, L, width) as (N, heads, L, width / heads). */
+  private NDArray splitHeads(NDArray x) {
+    return x.unflatten(2, config.heads(), config.width() / config.heads()).transpose(1, 2);
+  }
+}
