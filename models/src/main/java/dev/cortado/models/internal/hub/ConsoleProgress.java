@@ -1,6 +1,7 @@
 package dev.cortado.models.internal.hub;
 
 import dev.cortado.io.internal.file.FileErrors;
+import java.io.Console;
 import java.io.PrintStream;
 import java.time.Duration;
 import java.util.Locale;
@@ -29,8 +30,9 @@ final class ConsoleProgress implements ProgressListener {
 
   /** Returns a listener for one download. */
   static ProgressListener onStandardError() {
-    // Since Java 25 there is a console only on a terminal.
-    boolean terminal = System.console() != null && !"dumb".equals(System.getenv("TERM"));
+    Console console = System.console();
+    boolean terminal =
+        console != null && console.isTerminal() && !"dumb".equals(System.getenv("TERM"));
     return new ConsoleProgress(System.err, terminal, System::nanoTime);
   }
 

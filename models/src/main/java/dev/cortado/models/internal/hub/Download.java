@@ -106,13 +106,21 @@ final class Download {
   }
 
   private void checkSpace(Path partial) throws IOException {
-    long free = partial.toFile().getUsableSpace();
+    long free = usableSpace(partial.resolveSibling("."));
     // Zero is also the answer of a file system that does not know.
     if (free > 0 && free < blob.size() - position) {
       throw new IOException(
-          "it needs %s, and the disk has %s free"
+          "the file needs %s of space, and %s is free"
               .formatted(
                   ConsoleProgress.amount(blob.size() - position), ConsoleProgress.amount(free)));
+    }
+  }
+
+  private static long usableSpace(Path folder) {
+    try {
+      return Files.getFileStore(folder).getUsableSpace();
+    } catch (IOException _) {
+      return 0;
     }
   }
 
@@ -135,6 +143,11 @@ final class Download {
 
   private void receive(HubResponse response, FileChannel file) throws IOException {
     if (response.status() == 200) {
+      String size = Long.toString(blob.size());
+      if (!response.header("Content-Length").orElse(size).equals(size)) {
+        throw HubException.malformed(
+            "the answer does not have the file's size, " + size + " bytes");
+      }
       restart(file);
     } else if (!continuesAtPosition(response)) {
       restart(file);

@@ -4,9 +4,11 @@ import com.fasterxml.jackson.core.StreamReadConstraints;
 import com.fasterxml.jackson.jr.ob.JSON;
 import dev.cortado.io.internal.file.Json;
 import java.io.IOException;
+import java.util.ArrayList;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.NavigableMap;
 import java.util.Objects;
 import java.util.Optional;
 import java.util.Set;
@@ -25,7 +27,8 @@ final class FileTree {
       JSON.builder(Json.builder(StreamReadConstraints.builder().maxNestingDepth(64)).build())
           .build();
 
-  private final Map<String, Map<?, ?>> files = new TreeMap<>();
+  private final NavigableMap<String, Map<?, ?>> files = new TreeMap<>();
+  private final List<String> folders = new ArrayList<>();
 
   static @Nullable Object parseJson(byte[] json) throws HubException {
     try {
@@ -64,6 +67,7 @@ final class FileTree {
         return false;
       }
       if ("directory".equals(listed.get("type"))) {
+        folders.add(listed.get("path") + "/");
         continue;
       }
       Map<String, @Nullable Object> entry = new LinkedHashMap<>();
@@ -89,6 +93,17 @@ final class FileTree {
       return true;
     }
     return false;
+  }
+
+  /** Git has no empty folders, so one means that a mirror did not list recursively. */
+  boolean isWhole() {
+    for (String folder : folders) {
+      String first = files.ceilingKey(folder);
+      if (first == null || !first.startsWith(folder)) {
+        return false;
+      }
+    }
+    return !files.isEmpty();
   }
 
   /** Returns the names, which have not been checked. */

@@ -1,5 +1,6 @@
 package dev.cortado.models.internal.hub;
 
+import dev.cortado.CortadoException;
 import java.io.IOException;
 import java.net.URI;
 import java.net.URLEncoder;
@@ -23,6 +24,7 @@ final class HubApi implements AutoCloseable {
   private final String model;
   private final boolean quick;
   private final Duration timeout;
+  private final Duration downloadTimeout;
   private final HubConnection connection;
 
   private interface Request<T> {
@@ -38,8 +40,13 @@ final class HubApi implements AutoCloseable {
     this.settings = settings;
     this.model = model;
     this.quick = quick;
-    timeout = quick ? settings.quickTimeout : settings.metadataTimeout();
-    connection = new HubConnection(settings, Duration.ofSeconds(10));
+    try {
+      timeout = quick ? settings.quickTimeout : settings.metadataTimeout();
+      downloadTimeout = settings.downloadTimeout();
+      connection = new HubConnection(settings);
+    } catch (CortadoException e) {
+      throw HubException.ofSetting(e);
+    }
   }
 
   /** Returns the commit that a revision stands for. */
@@ -100,7 +107,7 @@ final class HubApi implements AutoCloseable {
         }
         Matcher next = NEXT_PAGE.matcher(String.join(",", response.headers().allValues("Link")));
         if (!next.find()) {
-          return tree.names().isEmpty() ? Optional.empty() : Optional.of(tree);
+          return Optional.of(tree).filter(FileTree::isWhole);
         }
         address = HubConnection.resolve(response.address(), next.group(1));
       }
@@ -148,8 +155,7 @@ final class HubApi implements AutoCloseable {
 
   /** Starts to read a file. The status is 200, or with an offset also 206 or 416. */
   HubResponse open(String commit, String file, long offset) throws IOException {
-    HubResponse response =
-        connection.get(address(commit, file), offset, settings.downloadTimeout());
+    HubResponse response = connection.get(address(commit, file), offset, downloadTimeout);
     int status = response.status();
     if (status == 200 || (offset > 0 && (status == 206 || status == 416))) {
       return response;

@@ -1,5 +1,6 @@
 package dev.cortado.models.internal.hub;
 
+import dev.cortado.CortadoException;
 import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.net.URI;
@@ -29,6 +30,7 @@ import java.util.function.Predicate;
 final class HubConnection implements AutoCloseable {
   private static final Set<Integer> REDIRECTS = Set.of(301, 302, 303, 307, 308);
   private static final int MAX_REDIRECTS = 10;
+  private static final Duration CONNECT_TIMEOUT = Duration.ofSeconds(10);
 
   /** The hub puts these on a redirect, and the server that it names does not repeat them. */
   private static final List<String> HUB_HEADERS =
@@ -39,7 +41,7 @@ final class HubConnection implements AutoCloseable {
   private final Proxies proxies;
   private final HttpClient client;
 
-  HubConnection(HubSettings settings, Duration connectTimeout) throws IOException {
+  HubConnection(HubSettings settings) throws IOException {
     endpoint = settings.endpoint();
     token = settings.token();
     proxies = new Proxies(settings);
@@ -49,7 +51,7 @@ final class HubConnection implements AutoCloseable {
               // For one file at a time, HTTP/2 only adds start-up time and flow control.
               .version(HttpClient.Version.HTTP_1_1)
               .followRedirects(HttpClient.Redirect.NEVER)
-              .connectTimeout(connectTimeout)
+              .connectTimeout(CONNECT_TIMEOUT)
               .proxy(proxies)
               .build();
     } catch (UncheckedIOException e) {
@@ -114,7 +116,7 @@ final class HubConnection implements AutoCloseable {
     throw HubException.malformed("the hub redirects to an invalid or insecure address");
   }
 
-  private HttpRequest request(String method, URI address, long offset) {
+  private HttpRequest request(String method, URI address, long offset) throws HubException {
     HttpRequest.Builder request =
         HttpRequest.newBuilder(address)
             .header("User-Agent", "cortado")
@@ -129,7 +131,14 @@ final class HubConnection implements AutoCloseable {
     if (!token.isEmpty() && sameOrigin(address, endpoint)) {
       request.header("Authorization", "Bearer " + token);
     }
-    proxies.authorization(address).ifPresent(value -> request.header("Proxy-Authorization", value));
+    try {
+      // The client gives this header to the proxy alone.
+      proxies
+          .authorization(address)
+          .ifPresent(value -> request.header("Proxy-Authorization", value));
+    } catch (CortadoException e) {
+      throw HubException.ofSetting(e);
+    }
     return request.build();
   }
 

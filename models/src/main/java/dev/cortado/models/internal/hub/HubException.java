@@ -1,5 +1,6 @@
 package dev.cortado.models.internal.hub;
 
+import dev.cortado.CortadoException;
 import java.io.IOException;
 import java.net.ConnectException;
 import java.net.URI;
@@ -47,6 +48,11 @@ final class HubException extends IOException {
   static HubException malformed(String problem) {
     return new HubException(
         Kind.PERMANENT, problem + "; check HF_ENDPOINT, and any proxy or login page in between");
+  }
+
+  /** Makes a bad setting a failure of the hub, which a cached model does not need. */
+  static HubException ofSetting(CortadoException problem) {
+    return new HubException(Kind.PERMANENT, String.valueOf(problem.getMessage()));
   }
 
   /**

@@ -65,11 +65,7 @@ public final class HubModel implements FileSource {
       if (Thread.currentThread().isInterrupted()) {
         throw failure("fetch " + this, e, "");
       }
-      hubFailed = true;
-      tree = null;
-      if (!(e instanceof HubException failure) || failure.kind == HubException.Kind.PERMANENT) {
-        warn("Using the cached " + this + ", which cannot be updated: " + FileErrors.reason(e));
-      }
+      fallBack(e);
       return cached;
     } finally {
       // A failure counts too: behind a firewall that drops packets, each check takes its timeout.
@@ -125,26 +121,27 @@ public final class HubModel implements FileSource {
       if (settings.offline()) {
         throw notCached(action, name);
       }
-      return fetch(name, dispensable);
+      return fetch(name, dispensable && !listed);
     } catch (IOException e) {
-      hubFailed |= e instanceof HubException;
+
       // Ask the rules again, since the hub may have told meanwhile that the file exists.
       if (dispensable && mayLack(name) && !Thread.currentThread().isInterrupted()) {
+        fallBack(e);
         return Optional.empty();
       }
       throw failure(action, e, name);
     }
   }
 
-  private Optional<Path> fetch(String name, boolean dispensable) throws IOException {
-    try (HubApi hub = new HubApi(settings, model, dispensable)) {
+  private Optional<Path> fetch(String name, boolean quick) throws IOException {
+    try (HubApi hub = new HubApi(settings, model, quick)) {
       FileTree files = treeFrom(hub);
       Optional<Blob> blob = files == null ? hub.describe(commit, name) : files.find(name);
       if (blob.isEmpty()) {
         return absent(name);
       }
       if (!cache.has(blob.get())) {
-        if (dispensable && !listed) {
+        if (quick && !listed) {
           // A download is patient, so first see that there is a network.
           var _ = hub.commit(commit);
         }
@@ -228,9 +225,11 @@ public final class HubModel implements FileSource {
     } else if (cause instanceof HubException) {
       reason = cause.getMessage() + otherCommit(file);
     } else {
+      String problem = FileErrors.reason(cause);
+      boolean full = problem.contains("space") || problem.contains("quota");
       reason =
-          "%s; free some space in the cache %s, or set HF_HUB_CACHE to a folder that you can write"
-              .formatted(FileErrors.reason(cause), cache.root());
+          "the cache %s cannot be written (%s); %sset HF_HUB_CACHE to another folder"
+              .formatted(cache.root(), problem, full ? "free some space, or " : "");
     }
     return new CortadoException(FileErrors.printable("cannot " + action + ": " + reason), cause);
   }
@@ -242,6 +241,14 @@ public final class HubModel implements FileSource {
         .filter(other -> !other.equals(commit))
         .map(other -> ", or use the cached revision " + other)
         .orElse("");
+  }
+
+  /** Goes on with the cache. Having no network is ordinary, but a refusal needs attention. */
+  private void fallBack(IOException cause) {
+    hubFailed = true;
+    if (!(cause instanceof HubException failure) || failure.kind == HubException.Kind.PERMANENT) {
+      warn("Using the cached " + this + ", which cannot be updated: " + FileErrors.reason(cause));
+    }
   }
 
   private static void warn(String message) {

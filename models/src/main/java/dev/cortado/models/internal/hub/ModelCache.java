@@ -1,6 +1,5 @@
 package dev.cortado.models.internal.hub;
 
-import dev.cortado.io.internal.file.AtomicFile;
 import java.io.IOException;
 import java.io.InputStream;
 import java.nio.charset.StandardCharsets;
@@ -86,7 +85,7 @@ final class ModelCache {
     Files.createDirectories(folder.resolve("blobs"));
     Path tag = root.resolve("CACHEDIR.TAG");
     if (Files.notExists(tag) && Files.isWritable(root)) {
-      AtomicFile.write(tag, out -> out.write(TAG.getBytes(StandardCharsets.US_ASCII)));
+      Files.writeString(tag, TAG);
     }
   }
 
@@ -110,12 +109,15 @@ final class ModelCache {
   }
 
   boolean wasCheckedWithin(String revision, Duration interval) {
+    // A time far ahead comes from another machine's clock, and says nothing.
+    return Duration.between(modified(ref(revision)), Instant.now()).abs().compareTo(interval) < 0;
+  }
+
+  private static Instant modified(Path file) {
     try {
-      Instant checked = Files.getLastModifiedTime(ref(revision)).toInstant();
-      // A time far ahead comes from another machine's clock, and says nothing.
-      return Duration.between(checked, Instant.now()).abs().compareTo(interval) < 0;
+      return Files.getLastModifiedTime(file).toInstant();
     } catch (IOException _) {
-      return false;
+      return Instant.MIN;
     }
   }
 
@@ -146,7 +148,7 @@ final class ModelCache {
 
   void markAbsent(String commit, String file) {
     try {
-      if (!isMarkedAbsent(commit, file)) {
+      if (!isMarkedAbsent(commit, file) && isWritable()) {
         Files.createDirectories(marker(commit, file).getParent());
         Files.createFile(marker(commit, file));
       }
@@ -158,6 +160,9 @@ final class ModelCache {
   /** Makes a blob appear in a snapshot. */
   Path link(String commit, String file, Blob blob) throws IOException {
     Path entry = snapshot(commit).resolve(file);
+    if (size(entry) == blob.size()) {
+      return entry;
+    }
     Files.createDirectories(entry.getParent());
     Path temporary = temporary();
     try {
@@ -169,6 +174,11 @@ final class ModelCache {
         linkHardOrCopy(path(blob), temporary);
       }
       Files.move(temporary, entry, StandardCopyOption.ATOMIC_MOVE);
+    } catch (IOException e) {
+      // Windows cannot replace a file that another process has just made and opened.
+      if (size(entry) != blob.size()) {
+        throw e;
+      }
     } finally {
       Files.deleteIfExists(temporary);
     }
@@ -188,7 +198,7 @@ final class ModelCache {
     try (Stream<Path> snapshots = Files.list(folder.resolve("snapshots"))) {
       return snapshots
           .filter(snapshot -> Files.isRegularFile(snapshot.resolve(file)))
-          .max(Comparator.comparingLong(snapshot -> snapshot.toFile().lastModified()))
+          .max(Comparator.comparing(ModelCache::modified))
           .map(snapshot -> String.valueOf(snapshot.getFileName()));
     } catch (IOException _) {
       return Optional.empty();

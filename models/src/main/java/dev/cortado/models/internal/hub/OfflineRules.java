@@ -49,6 +49,10 @@ final class OfflineRules {
     if (VOCABULARIES.contains(name)) {
       return beside.test("tokenizer.json");
     }
+    if (name.equals("tokenizer.json")) {
+      // Byte-level BPE has no such rule: its older files do not say how to split a text.
+      return !exists && beside.test("vocab.txt") && beside.test("tokenizer_config.json");
+    }
     return !exists && TOKEN_LISTS.contains(name) && beside.test("tokenizer.json");
   }
 }

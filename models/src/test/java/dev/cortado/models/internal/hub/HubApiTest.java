@@ -1,0 +1,132 @@
+package dev.cortado.models.internal.hub;
+
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
+
+import java.io.IOException;
+import java.net.URI;
+import java.nio.file.Files;
+import java.security.cert.CertificateException;
+import java.time.Duration;
+import java.util.List;
+import java.util.Map;
+import javax.net.ssl.SSLHandshakeException;
+import org.junit.jupiter.api.Test;
+
+/** Tokens, proxies, mirrors, and what the hub may answer. */
+class HubApiTest extends HubFixture {
+  @Test
+  void sendsTheTokenToTheHubsOriginAlone() throws IOException {
+    Files.writeString(home.resolve("token"), "\uFEFFhf_secret\r\n\n");
+    get(new HubModel(settings, "tiny", "main"), WEIGHTS);
+    assertThat(server.ranges()).hasSize(1);
+    for (FakeServer.Request request : server.requests) {
+      assertThat(request.header("Authorization"))
+          .isEqualTo(request.toStorage() ? "" : "Bearer hf_secret");
+    }
+  }
+
+  @Test
+  void saysWhyTheHubRefuses() {
+    assertFails(() -> new HubModel(settings, "acme/other", "main"), "no such model", "HF_TOKEN");
+    assertFails(() -> new HubModel(settings, MODEL, "v9"), "acme/tiny@v9", "no such branch");
+    environment.put("HF_TOKEN", "hf_secret");
+    server.hubFaults.add(
+        FakeServer.status(403, "X-Error-Code", "GatedRepo", "X-Error-Message", "hf_secret"));
+    assertFails(this::fetch, "gated", "accept its terms", "token is valid");
+    server.hubFaults.add(FakeServer.status(429, "Retry-After", "3600"));
+    assertFails(this::fetch, "HTTP 429");
+    assertThat(server.requests).hasSize(4);
+    environment.put("HF_TOKEN", "hf_secret\nsecond line");
+    assertFails(this::fetch, "HF_TOKEN is not a token");
+    assertThat(home).isEmptyDirectory();
+  }
+
+  @Test
+  void saysWhatToDoWithoutANetworkOrTrust() {
+    server.close();
+    assertFails(this::fetch, "cannot fetch acme/tiny", "no connection", "HTTPS_PROXY");
+    HubException failure =
+        HubException.ofConnection(
+            URI.create(server.address()),
+            new SSLHandshakeException("PKIX", new CertificateException()));
+    assertThat(failure).hasMessageContaining("keytool");
+    assertThat(failure.kind).isEqualTo(HubException.Kind.PERMANENT);
+  }
+
+  @Test
+  void asksForEachFileIfTheListingIsOfNoUse() {
+    server.bareErrors = true;
+    server.push("main", Map.of(WEIGHTS, weights, "a/b", FakeServer.bytes("b")));
+    String entry = "{\"path\": \"c\", \"size\": 1, \"oid\": \"%s\"}";
+    List<String> listings =
+        List.of(
+            "<html>",
+            "[]",
+            "[" + entry.formatted("../../c") + "]",
+            "[" + entry.formatted(commit) + ", {\"type\": \"directory\", \"path\": \"a\"}]");
+    for (String listing : listings) {
+      settings.cache = home.resolve("cache" + listing.length());
+      server.listing = FakeServer.body(FakeServer.bytes(listing));
+      assertThat(get(fetch(), "a/b")).hasContent("b");
+    }
+    server.listing = FakeServer.status(404);
+    assertThat(get(fetch(), WEIGHTS)).hasBinaryContent(weights);
+    assertThat(server.ranges()).hasSize(1);
+    assertThat(fetch().find("modules.json", false)).isEmpty();
+
+    server.removeModel();
+    assertThat(fetch().find("modules.json", false)).isEmpty();
+    assertFails(() -> fetch().find("tokenizer_config.json", false), "no such model");
+  }
+
+  @Test
+  void nothingFromAServerLeadsOutsideTheCache() throws IOException {
+    server.hubFaults.add(FakeServer.status(200, "X-Repo-Commit", "../../../outside"));
+    assertFails(this::fetch, "no valid commit");
+    server.hubFaults.add(FakeServer.status(200, "X-Repo-Commit", commit));
+    assertFails(() -> new HubModel(settings, MODEL, "0".repeat(40)), "another commit");
+
+    get(fetch(), CONFIG);
+    server.push("main", Map.of("../../../../outside", files.get(CONFIG)));
+    settings.checkInterval = Duration.ZERO;
+    assertThat(fetch().commit().orElseThrow()).isNotEqualTo(commit);
+
+    server.listing = FakeServer.status(404);
+    server.push("main", files);
+    HubModel model = fetch();
+    server.hubFaults.add(FakeServer.status(200, "ETag", "\"../../../outside\""));
+    assertFails(() -> get(model, CONFIG), "no valid hash");
+    assertThat(home.toFile().list()).containsExactly("hub");
+  }
+
+  @Test
+  void refusesRedirectsThatLoopOrGiveUpTls() {
+    for (int i = 0; i < 11; i++) {
+      server.hubFaults.add(FakeServer.status(302, "Location", "again"));
+    }
+    assertFails(this::fetch, "redirects more than 10 times");
+    URI secure = URI.create(server.address().replace("http:", "https:"));
+    for (String target : List.of(server.address(), home.toUri().toString(), "", "%")) {
+      assertThatThrownBy(() -> HubConnection.resolve(secure, target))
+          .hasMessageContaining("invalid or insecure");
+    }
+    assertThat(HubConnection.sameOrigin(secure, URI.create(server.address()))).isFalse();
+  }
+
+  @Test
+  void goesThroughTheProxyExceptWhereExempt() {
+    // The server is its own proxy: a request to a proxy has a whole address for its path.
+    environment.put("HTTP_PROXY", server.address().replace("//", "//me:p%40ss@"));
+    HubModel model = fetch();
+    assertThat(server.requests)
+        .allMatch(request -> request.path().startsWith(server.address()))
+        .allMatch(request -> request.header("Proxy-Authorization").equals("Basic bWU6cEBzcw=="));
+    server.requests.clear();
+    environment.put("no_proxy", "127.0.0.1");
+    get(model, WEIGHTS);
+    assertThat(server.requests)
+        .allMatch(request -> request.path().startsWith("/"))
+        .allMatch(request -> request.header("Proxy-Authorization").isEmpty());
+  }
+}

@@ -1,0 +1,105 @@
+package dev.cortado.models.internal.hub;
+
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.junit.jupiter.api.Assumptions.assumeTrue;
+
+import dev.cortado.CortadoException;
+import dev.cortado.models.ModelFiles;
+import dev.cortado.models.ModelHub;
+import java.io.IOException;
+import java.net.URI;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Map;
+import java.util.Random;
+import java.util.stream.Stream;
+import org.junit.jupiter.api.Test;
+
+/** The public API, and local folders. */
+class ModelFilesTest extends HubFixture {
+  private ModelHub.Builder builder() {
+    return ModelHub.builder().endpoint(server.address()).cache(home.resolve("hub")).offline(false);
+  }
+
+  @Test
+  void resolvesFoldersNamesAndRevisions() throws IOException {
+    // The builder has no setting for the proxy, so this machine's own would take the requests.
+    Proxies proxies = new Proxies(new HubSettings(System.getenv()));
+    assumeTrue(proxies.proxyFor(URI.create(server.address())).isEmpty());
+    List<ModelHub.Progress> reports = new ArrayList<>();
+    ModelHub hub = builder().token("hf_secret").progress(reports::add).build();
+    String tagged = server.push("v1", Map.of());
+    assertThat(hub.resolve(MODEL + "@v1").commit()).contains(tagged);
+    ModelFiles model = hub.resolve(MODEL);
+    assertThat(model).hasToString(MODEL);
+    assertFails(() -> model.get("vocab.txt"), "acme/tiny has no vocab.txt");
+    Path file = model.get(WEIGHTS);
+    assertThat(reports.getFirst().bytes()).isZero();
+    assertThat(reports.getLast()).hasToString("acme/tiny/" + WEIGHTS + ": 100000 of 100000 bytes");
+    assertThat(server.requests.getFirst().header("Authorization")).isEqualTo("Bearer hf_secret");
+
+    ModelFiles local = hub.resolve(file.getParent().toString());
+    assertThat(local.get("./" + WEIGHTS)).hasBinaryContent(weights);
+    assertThat(local.find("vocab.txt")).isEmpty();
+    assertThat(local.commit()).isEmpty();
+    assertFails(() -> ModelFiles.of(cached("")), "part of the hub's cache");
+  }
+
+  @Test
+  void neverSendsAPathToTheHub() throws IOException {
+    ModelHub hub = builder().build();
+    for (String path :
+        List.of("./gone", "../gone", "/gone", "~/gone", "a/b/c", "gone/", "C:\\gone", "", "\0")) {
+      assertFails(() -> hub.resolve(path), "there is no folder");
+    }
+    try (Stream<Path> here = Files.list(Path.of(""))) {
+      Path folder =
+          here.filter(Files::isDirectory)
+              .filter(path -> Names.isModel(path.toString()))
+              .findFirst()
+              .orElseThrow();
+      assertFails(() -> hub.resolve(folder + "/gone"), "no folder", "/gone@main");
+    }
+    for (String name : List.of("../a", "a/..", "a--b", "a/b/c", "a b", "a?b", "")) {
+      assertFails(() -> hub.fetch(name), "not a model's name");
+    }
+    for (String revision : List.of("../a", "/a", "a\\b", "", "a\nb")) {
+      assertFails(() -> hub.fetch(MODEL, revision), "not a revision");
+    }
+    assertThat(server.requests).isEmpty();
+  }
+
+  @Test
+  void saysWhatIsWrongWithAFolder() throws IOException {
+    Path pointer = home.resolve(WEIGHTS);
+    Files.writeString(pointer, "version https://git-lfs.github.com/spec/v1\r\noid sha256:0\r\n");
+    Files.createSymbolicLink(home.resolve("modules.json"), Path.of("gone"));
+    assertFails(() -> ModelFiles.of(home).find(WEIGHTS), "git lfs pull");
+    assertFails(() -> ModelFiles.of(home).find("modules.json"), "link to a missing file");
+    assertFails(() -> ModelFiles.of(pointer), "is a file; give the model's folder");
+    assertFails(() -> ModelFiles.of(home.resolve("gone")), "there is no folder");
+  }
+
+  @Test
+  void noNameLeadsOutsideTheFolder() {
+    String[] pieces = {"..", ".", "/", "/", "\\", "a", "C:", " ", "\0"};
+    Random random = new Random(2);
+    int accepted = 0;
+    for (int i = 0; i < 3000; i++) {
+      StringBuilder name = new StringBuilder();
+      random.ints(random.nextInt(6), 0, pieces.length).forEach(k -> name.append(pieces[k]));
+      try {
+        Path file = home.resolve(Names.file(name.toString()));
+        assertThat(file.normalize()).isEqualTo(file).startsWithRaw(home).isNotEqualTo(home);
+        assertThat(name).doesNotContain("\\", ":");
+        accepted++;
+      } catch (CortadoException e) {
+        assertThat(e).hasMessageContaining("inside a model's folder");
+      }
+    }
+    assertThat(accepted).isGreaterThan(50);
+    assertFails(() -> ModelFiles.of(home).find("a/../../b"), "inside a model's folder");
+  }
+}
