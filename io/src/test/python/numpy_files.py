@@ -14,7 +14,6 @@ from pathlib import Path
 from unittest import mock
 
 import numpy as np
-import torch
 from safetensors.numpy import load_file, save_file
 
 OUT = Path(__file__).resolve().parent.parent / "resources/dev/cortado/io"
@@ -63,8 +62,6 @@ def write_samples() -> None:
                 np.lib.format.write_array(member, array)
     (OUT / "piped.npz").write_bytes(pipe.content)
     np.savez(OUT / "objects.npz", fine=np.ones(1), ragged=np.array([[1], None], object))
-    torch.save({"weight": torch.ones(1)}, OUT / "pickle.pt")
-    torch.save({}, OUT / "old-pickle.pt", _use_new_zipfile_serialization=False)
 
 
 def read_params(path: Path) -> dict[str, np.ndarray]:

@@ -83,11 +83,12 @@ class BadNumpyFilesTest {
 
   @Test
   void picklesAndOtherStrangersAreNamed() {
-    assertRefused(Fixtures.resource("pickle.pt"), "PyTorch pickle", "save_file");
-    assertRefused(Fixtures.resource("old-pickle.pt"), "PyTorch pickle", "save_file");
     assertRefused(Fixtures.resource("objects.npz"), "array 'ragged' is an object array");
     assertRefused(Forged.bytes("\u0080\4}."), "Python pickle");
     assertRefused(Forged.bytes("\u0089HDF\r\n"), "HDF5");
+    assertRefused(Forged.bytes("GGUF", 3), "GGUF");
+    assertRefused(Forged.bytes("<!DOCTYPE html>"), "web page");
+    assertRefused(Forged.bytes("storages", new byte[249], "ustar"), "tar archive");
     assertRefused(Forged.bytes("version https://git-lfs.github.com/spec/v1"), "git lfs pull");
     assertRefused(Forged.zip(Map.of("notes.txt", new byte[20])), "'notes.txt' is not in the .npy");
     assertRefused(Forged.zip(Map.of("a", NPY, "a.npy", NPY)), "two arrays are named 'a'");

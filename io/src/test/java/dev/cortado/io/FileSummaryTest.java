@@ -119,8 +119,8 @@ class FileSummaryTest {
   }
 
   @Test
-  void aPickleIsRefusedByName() {
-    assertThatThrownBy(() -> FileSummary.of(Fixtures.resource("old-pickle.pt")))
-        .hasMessageContaining("PyTorch pickle");
+  void aPytorchFileIsDescribed() {
+    assertThat(FileSummary.of(Fixtures.resource("pytorch/checkpoint-old.pt")).replaceAll(" +", " "))
+        .contains("A PyTorch file: ", "epoch 3", "types.int16 int16 (2, 3) 0 100");
   }
 }

@@ -38,6 +38,7 @@ final class MutationSamples {
   static Map<String, Consumer<Mutator>> all() {
     MutationSamples all = new MutationSamples();
     all.addArrays();
+    all.addPytorchFiles();
     all.addCheckpoints();
     all.addModels();
     all.addSounds();
@@ -77,6 +78,14 @@ final class MutationSamples {
         "safetensors header",
         Arrays.copyOfRange(file, Long.BYTES, end),
         header -> readArrays(Forged.bytes((long) header.length, header, values)));
+  }
+
+  private void addPytorchFiles() {
+    // No checksum guards the old format's pickle, so damage gets all the way through the reader.
+    for (String name :
+        List.of("small-old.pt", "small-old-5.pt", "no-checksums.pt", "repacked.pt")) {
+      addBinary(name, Fixtures.resource("pytorch/" + name), MutationSamples::readArrays);
+    }
   }
 
   private static byte[] gzipped(byte[] content) {

@@ -9,8 +9,11 @@ import dev.cortado.autograd.Autograd;
 import dev.cortado.internal.array.Tracer;
 import dev.cortado.internal.check.Arguments;
 import dev.cortado.nn.internal.BookkeepingScope;
+import dev.cortado.nn.internal.LazyState;
+import dev.cortado.nn.internal.NamePrefixes;
 import dev.cortado.nn.internal.NamedArrays;
 import dev.cortado.nn.internal.ParameterVersions;
+import dev.cortado.nn.internal.StateFit;
 import java.util.ArrayList;
 import java.util.Collection;
 import java.util.Collections;
@@ -142,8 +145,8 @@ public abstract class Layer implements Stateful {
    * tied parameter needs any one of its names, and takes the values under the last that is there. A
    * batch norm's {@code num_batches_tracked} may be absent, as it is from older PyTorch weights.
    *
-   * @throws CortadoException listing the missing, unexpected and wrongly shaped names, in which
-   *     case nothing has changed
+   * @throws CortadoException with the first few missing, unexpected and wrongly shaped names, and
+   *     any prefix that would fit, in which case nothing has changed
    */
   @Override
   public final void load(Map<String, NDArray> state) {
@@ -155,6 +158,54 @@ public abstract class Layer implements Stateful {
   @Override
   public final void checkLoad(Map<String, NDArray> state) {
     NamedArrays.checkFit(label(), dataOf(targetsOf(state)), state);
+  }
+
+  /**
+   * Like {@link #load}, from the names under a prefix such as {@code "encoder"} or {@code
+   * "module."}. Other names are ignored.
+   */
+  public final void loadUnder(Map<String, NDArray> state, String prefix) {
+    load(under(label() + ".loadUnder", state, prefix));
+  }
+
+  /**
+   * Loads the arrays whose names and shapes fit, and leaves the other parameters as they are.
+   *
+   * @throws CortadoException if nothing fits
+   */
+  public final LoadReport loadMatching(Map<String, NDArray> state) {
+    String call = label() + ".loadMatching";
+    Arguments.notNull(call, "state", state);
+    Map<String, Parameter> targets = targetsOf(state);
+    StateFit fit = StateFit.of(call, dataOf(targets), state);
+    if (!fit.released().isEmpty() || (fit.matching().isEmpty() && !targets.isEmpty())) {
+      throw new CortadoException(call + ": nothing was loaded." + fit.problems());
+    }
+    targets.keySet().retainAll(new HashSet<>(fit.matching()));
+    Map<String, NDArray> chosen = NamedArrays.select(state, targets::containsKey);
+    if (chosen instanceof LazyState lazy) {
+      lazy.checkValues();
+    }
+    NamedArrays.load(label(), dataOf(targets), chosen);
+    targets.values().forEach(ParameterVersions::advance);
+    return new LoadReport(fit);
+  }
+
+  /** Like {@link #loadMatching(Map)}, from the names under a prefix. Other names are ignored. */
+  public final LoadReport loadMatching(Map<String, NDArray> state, String prefix) {
+    return loadMatching(under(label() + ".loadMatching", state, prefix));
+  }
+
+  private Map<String, NDArray> under(String call, Map<String, NDArray> state, String prefix) {
+    StateFit.checkNoNulls(call, state);
+    Arguments.notNull(call, "prefix", prefix);
+    Map<String, NDArray> inner = NamedArrays.under(state, NamePrefixes.dotted(prefix));
+    Set<String> wanted = checkedParts().keySet();
+    if (!wanted.isEmpty() && Collections.disjoint(inner.keySet(), wanted)) {
+      throw new CortadoException(
+          call + ": " + NamePrefixes.nothingUnder(prefix, wanted, state.keySet()));
+    }
+    return inner;
   }
 
   private Map<String, Parameter> targetsOf(Map<String, NDArray> state) {

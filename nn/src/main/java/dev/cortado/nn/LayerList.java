@@ -1,10 +1,10 @@
 package dev.cortado.nn;
 
 import dev.cortado.internal.check.Arguments;
+import java.util.ArrayList;
 import java.util.Iterator;
 import java.util.List;
 import java.util.function.IntFunction;
-import java.util.stream.IntStream;
 
 /**
  * A fixed list of layers named by position, like PyTorch's ModuleList.
@@ -27,7 +27,12 @@ public final class LayerList<L extends Layer> extends Layer implements Iterable<
   public static <L extends Layer> LayerList<L> of(int count, IntFunction<? extends L> factory) {
     Arguments.notNull("LayerList.of", "factory", factory);
     Arguments.atLeast("LayerList.of", "count", count, 0);
-    return new LayerList<>(IntStream.range(0, count).<L>mapToObj(factory).toList());
+    // The list grows as it is filled, so a factory can refuse a false count before it costs memory.
+    List<L> layers = new ArrayList<>();
+    for (int index = 0; index < count; index++) {
+      layers.add(factory.apply(index));
+    }
+    return new LayerList<>(layers);
   }
 
   /** Returns the layer at a position; a negative one counts from the end. */

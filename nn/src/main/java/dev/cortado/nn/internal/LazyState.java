@@ -19,6 +19,12 @@ public interface LazyState extends Map<String, NDArray> {
   /** Filters by name, without reading any values. */
   LazyState select(Predicate<String> names);
 
+  /** Returns the names that start with a prefix, without it, and reads no values. */
+  LazyState under(String prefix);
+
+  /** Reads through the values, and throws if any are damaged. */
+  void checkValues();
+
   /** Streams each target's values into it, converted to its type. The shapes are known to match. */
   void copyTo(Map<String, NDArray> targets);
 }

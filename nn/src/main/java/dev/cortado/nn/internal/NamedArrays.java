@@ -1,12 +1,9 @@
 package dev.cortado.nn.internal;
 
 import dev.cortado.CortadoException;
-import dev.cortado.DType;
 import dev.cortado.NDArray;
-import dev.cortado.Shape;
 import dev.cortado.internal.array.Array;
 import dev.cortado.internal.array.Launch;
-import dev.cortado.internal.check.Arguments;
 import dev.cortado.internal.memory.Storage;
 import java.util.ArrayList;
 import java.util.Collections;
@@ -20,16 +17,6 @@ import java.util.function.Predicate;
 
 /** Saves and restores the named state of a layer, an optimizer or a loss scaler. */
 public final class NamedArrays {
-  private record Metadata(Shape shape, DType dtype, boolean released) {
-    static Metadata of(Map<String, NDArray> state, String name) {
-      if (state instanceof LazyState lazy) {
-        return new Metadata(lazy.shape(name), lazy.dtype(name), false);
-      }
-      NDArray array = Objects.requireNonNull(state.get(name));
-      return new Metadata(array.shape(), array.dtype(), array.isReleased());
-    }
-  }
-
   private NamedArrays() {}
 
   /** Returns detached copies in the same order, outside every scope. */
@@ -48,6 +35,11 @@ public final class NamedArrays {
     Map<String, NDArray> selected = new LinkedHashMap<>(state);
     selected.keySet().removeIf(name -> name != null && !names.test(name));
     return selected;
+  }
+
+  /** Returns the names that start with a prefix, without it. A lazy state is not read. */
+  public static Map<String, NDArray> under(Map<String, NDArray> state, String prefix) {
+    return state instanceof LazyState lazy ? lazy.under(prefix) : NamePrefixes.strip(state, prefix);
   }
 
   /** Writes each source into the target of the same name, or throws and writes nothing. */
@@ -78,40 +70,10 @@ public final class NamedArrays {
   /** Throws unless the sources have the names, shapes and kinds of type of the targets. */
   public static void checkFit(
       String owner, Map<String, NDArray> targets, Map<String, NDArray> sources) {
-    Arguments.notNull(owner + ".load", "state", sources);
-    if (!(sources instanceof LazyState)) {
-      Arguments.noNulls(owner + ".load", "state", sources);
-    }
-    List<String> missing = new ArrayList<>();
-    List<String> released = new ArrayList<>();
-    List<String> wrongShape = new ArrayList<>();
-    List<String> wrongType = new ArrayList<>();
-    targets.forEach(
-        (name, target) -> {
-          if (!sources.containsKey(name)) {
-            missing.add(name);
-            return;
-          }
-          Metadata source = Metadata.of(sources, name);
-          if (source.released()) {
-            released.add(name);
-          } else if (!source.shape().equals(target.shape())) {
-            wrongShape.add(name + " is " + source.shape() + ", expected " + target.shape());
-          } else if (source.dtype().isFloat() != target.dtype().isFloat()) {
-            wrongType.add(name + " is " + source.dtype() + ", expected " + target.dtype());
-          }
-        });
-    List<String> unexpected =
-        sources.keySet().stream().filter(name -> !targets.containsKey(name)).sorted().toList();
-    String problems =
-        sentence("Missing", missing)
-            + sentence("Unexpected", unexpected)
-            + sentence("Wrong shape", wrongShape)
-            + sentence("Wrong type", wrongType)
-            + sentence("Already released", released);
-    if (!problems.isEmpty()) {
+    StateFit fit = StateFit.of(owner + ".load", targets, sources);
+    if (!fit.isExact()) {
       throw new CortadoException(
-          owner + ".load: the state does not fit, so nothing was changed." + problems);
+          owner + ".load: the state does not fit, so nothing was changed." + fit.problems());
     }
   }
 
@@ -122,9 +84,5 @@ public final class NamedArrays {
 
   private static Storage storageOf(NDArray array) {
     return Array.of(array).hold().storage();
-  }
-
-  private static String sentence(String heading, List<String> items) {
-    return items.isEmpty() ? "" : " " + heading + ": " + String.join("; ", items) + ".";
   }
 }

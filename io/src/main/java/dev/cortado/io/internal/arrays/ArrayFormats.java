@@ -16,7 +16,7 @@ import java.util.stream.Stream;
 public final class ArrayFormats {
   private static final List<ArrayFormat> WRITABLE =
       List.of(new Npy(), new Safetensors(), new Npz(), new MxnetParams());
-  private static final List<ArrayReader> READ_ONLY = List.of(new Idx());
+  private static final List<ArrayReader> READ_ONLY = List.of(new Idx(), new PytorchFile());
   private static final List<ArrayReader> READABLE =
       Stream.<ArrayReader>concat(READ_ONLY.stream(), WRITABLE.stream()).toList();
 

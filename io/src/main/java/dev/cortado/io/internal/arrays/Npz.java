@@ -36,11 +36,8 @@ final class Npz implements ArrayFormat {
 
   @Override
   public ArrayIndex index(ByteSource source) throws IOException {
-    NpzArchive archive = new NpzArchive(source);
+    ZipArchive archive = new ZipArchive(source);
     List<? extends ZipEntry> members = archive.entries();
-    if (members.stream().anyMatch(member -> member.getName().endsWith("/data.pkl"))) {
-      throw UnsupportedFormats.pytorch();
-    }
     List<StoredArray> arrays = new ArrayList<>();
     for (ZipEntry member : members) {
       if (!member.getName().endsWith("/")) {
@@ -50,7 +47,7 @@ final class Npz implements ArrayFormat {
     return ArrayIndex.of(arrays);
   }
 
-  private static StoredArray arrayIn(ZipEntry member, NpzArchive archive) throws IOException {
+  private static StoredArray arrayIn(ZipEntry member, ZipArchive archive) throws IOException {
     String file = member.getName();
     String name =
         file.endsWith(MEMBER_SUFFIX)

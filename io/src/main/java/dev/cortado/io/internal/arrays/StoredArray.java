@@ -1,8 +1,12 @@
 package dev.cortado.io.internal.arrays;
 
+import dev.cortado.DType;
+import dev.cortado.Device;
 import dev.cortado.NDArray;
 import dev.cortado.Scope;
 import dev.cortado.Shape;
+import dev.cortado.internal.array.Array;
+import dev.cortado.internal.array.Tracer;
 import dev.cortado.io.internal.file.ArrayChunks;
 import dev.cortado.io.internal.file.BlockStream;
 import dev.cortado.io.internal.file.ByteSource;
@@ -79,6 +83,30 @@ public record StoredArray(String name, Layout layout, Values values) {
     NDArray view = stored.permute(reversed);
     stored.release();
     return view;
+  }
+
+  /** Reads the values into a new, contiguous array, with no other copy of them in memory. */
+  public NDArray read(Device device, DType dtype) throws IOException {
+    boolean asStored =
+        dtype == layout.type().readAs
+            && layout.order().equals(ByteOrder.nativeOrder())
+            && !layout.columnMajor()
+            // A tracer must see every write.
+            && Tracer.current() == null;
+    Array array = Array.allocate(layout.shape(), dtype, device);
+    try {
+      if (asStored) {
+        try (InputStream stream = values.open()) {
+          ArrayChunks.upload(array, buffer -> fill(buffer, stream));
+        }
+      } else {
+        copyTo(array);
+      }
+      return array;
+    } catch (IOException | RuntimeException | Error e) {
+      array.release();
+      throw e;
+    }
   }
 
   /** Streams the values into an array of this shape, of any type and on any device. */

@@ -9,6 +9,7 @@ import dev.cortado.Shape;
 import dev.cortado.io.internal.file.ArrayChunks;
 import dev.cortado.io.internal.file.FileErrors;
 import dev.cortado.nn.internal.LazyState;
+import dev.cortado.nn.internal.NamePrefixes;
 import java.io.IOException;
 import java.util.AbstractMap;
 import java.util.Collections;
@@ -40,6 +41,16 @@ public final class StoredState extends AbstractMap<String, NDArray> implements L
     return new StoredState(named);
   }
 
+  /** Returns arrays under other names than their own. */
+  public static StoredState of(Map<String, StoredArray> arrays) {
+    return new StoredState(arrays);
+  }
+
+  /** Returns the arrays by name, unread. */
+  public Map<String, StoredArray> arrays() {
+    return Collections.unmodifiableMap(arrays);
+  }
+
   /** Reads all the arrays into a new map. On failure, releases those already read. */
   public Map<String, NDArray> readAll() throws IOException {
     Map<String, NDArray> state = new LinkedHashMap<>();
@@ -62,6 +73,15 @@ public final class StoredState extends AbstractMap<String, NDArray> implements L
   }
 
   @Override
+  public void checkValues() {
+    try {
+      verify();
+    } catch (IOException e) {
+      throw new CortadoException(FileErrors.reason(e), e);
+    }
+  }
+
+  @Override
   public Shape shape(String name) {
     return stored(name).layout().shape();
   }
@@ -76,6 +96,11 @@ public final class StoredState extends AbstractMap<String, NDArray> implements L
     Map<String, StoredArray> selected = new LinkedHashMap<>(arrays);
     selected.keySet().removeIf(names.negate());
     return new StoredState(selected);
+  }
+
+  @Override
+  public StoredState under(String prefix) {
+    return new StoredState(NamePrefixes.strip(arrays, prefix));
   }
 
   @Override

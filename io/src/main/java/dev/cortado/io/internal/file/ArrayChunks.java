@@ -4,8 +4,13 @@ import dev.cortado.DType;
 import dev.cortado.NDArray;
 import dev.cortado.Scope;
 import dev.cortado.Shape;
+import dev.cortado.internal.array.Array;
+import dev.cortado.internal.array.Backends;
+import dev.cortado.internal.kernel.Backend;
 import java.io.IOException;
 import java.io.OutputStream;
+import java.lang.foreign.MemorySegment;
+import java.lang.ref.Reference;
 import java.nio.ByteBuffer;
 import java.nio.ByteOrder;
 import java.util.zip.CRC32;
@@ -32,6 +37,25 @@ public final class ArrayChunks {
     } catch (IOException | RuntimeException | Error e) {
       array.release();
       throw e;
+    }
+  }
+
+  /**
+   * Fills a new, contiguous array with values of its own type in the machine's byte order. They are
+   * copied straight to its memory, so no kernel has to be compiled.
+   */
+  public static void upload(Array fresh, Filler filler) throws IOException {
+    long bytes = bytes(fresh);
+    ByteBuffer buffer = ByteBuffer.allocate((int) Math.min(BYTES, bytes));
+    Backend backend = Backends.of(fresh.device());
+    try {
+      for (long done = 0; done < bytes; done += BYTES) {
+        filler.fill(buffer.clear().limit((int) Math.min(BYTES, bytes - done)));
+        backend.upload(
+            MemorySegment.ofBuffer(buffer.rewind()), Array.viewOf(fresh).address() + done);
+      }
+    } finally {
+      Reference.reachabilityFence(fresh);
     }
   }
 

@@ -2,6 +2,8 @@ package dev.cortado.io.internal.file;
 
 import dev.cortado.CortadoException;
 import dev.cortado.internal.check.Arguments;
+import java.io.Closeable;
+import java.io.EOFException;
 import java.io.File;
 import java.io.FileOutputStream;
 import java.io.IOException;
@@ -23,7 +25,7 @@ import org.jspecify.annotations.Nullable;
  * Random access to the bytes of a file, a stream or an array. The size is known from the start, so
  * a decoder can check what a header claims before it allocates anything.
  */
-public final class ByteSource {
+public final class ByteSource implements Closeable {
   /** A longer stream goes through a temporary file, so that it need not fit the heap. */
   private static final int MAX_STREAM_IN_MEMORY =
       Math.clamp(Runtime.getRuntime().maxMemory() / 8, 1 << 20, 16 << 20);
@@ -54,6 +56,7 @@ public final class ByteSource {
   private final RangeReader content;
   private final @Nullable FileVersion file;
   private @Nullable ZipFile zip;
+  private Closeable resources = () -> {};
 
   private ByteSource(long size, RangeReader content, @Nullable FileVersion file) {
     this.size = size;
@@ -65,16 +68,7 @@ public final class ByteSource {
   public static <T> T read(String what, Path path, Decoder<T> decoder) {
     Arguments.notNull("cannot read " + what, "path", path);
     try {
-      BasicFileAttributes attributes = Files.readAttributes(path, BasicFileAttributes.class);
-      if (attributes.isDirectory()) {
-        throw new IOException("it is a folder");
-      }
-      if (attributes.isRegularFile() && path.getFileSystem().equals(FileSystems.getDefault())) {
-        return decodeFile(path, decoder);
-      }
-      try (InputStream stream = Files.newInputStream(path)) {
-        return decodeStream(stream, decoder);
-      }
+      return decodeOnce(open(path), decoder);
     } catch (IOException e) {
       throw FileErrors.cannot("read " + what + " from " + path, e);
     }
@@ -83,7 +77,7 @@ public final class ByteSource {
   public static <T> T read(String what, InputStream stream, Decoder<T> decoder) {
     Arguments.notNull("cannot read " + what, "stream", stream);
     try {
-      return decodeStream(stream, decoder);
+      return decodeOnce(ofStream(stream), decoder);
     } catch (IOException e) {
       throw FileErrors.cannot("read " + what + " from a stream", e);
     }
@@ -92,9 +86,51 @@ public final class ByteSource {
   public static <T> T read(String what, byte[] bytes, Decoder<T> decoder) {
     Arguments.notNull("cannot read " + what, "bytes", bytes);
     try {
-      return decodeBytes(bytes, decoder);
+      return decodeOnce(ofBytes(bytes), decoder);
     } catch (IOException e) {
       throw FileErrors.cannot("read " + what + " from " + bytes.length + " bytes", e);
+    }
+  }
+
+  /** Opens a file, which many threads may read until the caller closes it. */
+  public static ByteSource open(Path path) throws IOException {
+    BasicFileAttributes attributes = Files.readAttributes(path, BasicFileAttributes.class);
+    if (attributes.isDirectory()) {
+      throw new IOException("it is a folder");
+    }
+    if (attributes.isRegularFile() && path.getFileSystem().equals(FileSystems.getDefault())) {
+      return ofFile(path);
+    }
+    try (InputStream stream = Files.newInputStream(path)) {
+      return ofStream(stream);
+    }
+  }
+
+  /** Runs a decoder, and reports each of its failures as an IOException. */
+  public <T> T decode(Decoder<T> decoder) throws IOException {
+    if (size == 0 && !decoder.acceptsEmpty()) {
+      throw new IOException("it is empty");
+    }
+    try {
+      return decoder.decode(this);
+    } catch (CortadoException e) {
+      // An invalid shape or no array memory. Rethrow so that the message names the file.
+      throw new IOException(e.getMessage(), e);
+    } catch (OutOfMemoryError e) {
+      // The decoder's objects are unreachable by now, so the JVM can recover.
+      throw new IOException(
+          "it needs more than is left of the Java heap of %d MiB; raise -Xmx"
+              .formatted(Runtime.getRuntime().maxMemory() >> 20),
+          e);
+    }
+  }
+
+  @Override
+  public void close() throws IOException {
+    try (var _ = resources) {
+      if (zip != null) {
+        zip.close();
+      }
     }
   }
 
@@ -143,8 +179,11 @@ public final class ByteSource {
         && bytes(position, text.length(), text).equals(StandardCharsets.ISO_8859_1.encode(text));
   }
 
-  /** Opens the content as a zip file, which stays open until decoding ends. */
+  /** Opens the content as a zip file, which stays open as long as this source. */
   public ZipFile openZip() throws IOException {
+    if (zip != null) {
+      return zip;
+    }
     if (file != null) {
       zip = new ZipFile(file.path.toFile());
       if (file.equals(FileVersion.of(file.path))) {
@@ -164,29 +203,49 @@ public final class ByteSource {
     }
   }
 
-  private static <T> T decodeFile(Path path, Decoder<T> decoder) throws IOException {
+  private static ByteSource ofFile(Path path) throws IOException {
     FileVersion version = FileVersion.of(path);
     // Unlike a channel, this is not closed when its thread is interrupted.
-    try (RandomAccessFile file = new RandomAccessFile(path.toFile(), "r")) {
-      RangeReader content =
-          (position, target, offset, length) -> {
+    RandomAccessFile file = new RandomAccessFile(path.toFile(), "r");
+    RangeReader content =
+        (position, target, offset, length) -> {
+          synchronized (file) {
             file.seek(position);
-            file.readFully(target, offset, length);
-          };
-      return decode(new ByteSource(file.length(), content, version), decoder);
+            try {
+              file.readFully(target, offset, length);
+            } catch (EOFException e) {
+              throw new IOException("it was truncated after it had been opened", e);
+            }
+          }
+        };
+    try {
+      ByteSource source = new ByteSource(file.length(), content, version);
+      source.resources = file;
+      return source;
+    } catch (IOException e) {
+      file.close();
+      throw e;
     }
   }
 
-  private static <T> T decodeStream(InputStream stream, Decoder<T> decoder) throws IOException {
+  private static ByteSource ofStream(InputStream stream) throws IOException {
     byte[] buffer = stream.readNBytes(MAX_STREAM_IN_MEMORY);
     if (buffer.length < MAX_STREAM_IN_MEMORY) {
-      return decodeBytes(buffer, decoder);
+      return ofBytes(buffer);
     }
     Path copy = spool(buffer, stream, "a stream of " + (buffer.length >> 20) + " MiB or more");
     try {
-      return decodeFile(copy, decoder);
-    } finally {
+      ByteSource source = ofFile(copy);
+      Closeable file = source.resources;
+      source.resources =
+          () -> {
+            file.close();
+            Files.deleteIfExists(copy);
+          };
+      return source;
+    } catch (Throwable e) {
       Files.deleteIfExists(copy);
+      throw e;
     }
   }
 
@@ -221,32 +280,16 @@ public final class ByteSource {
         cause);
   }
 
-  private static <T> T decodeBytes(byte[] bytes, Decoder<T> decoder) throws IOException {
+  private static ByteSource ofBytes(byte[] bytes) {
     RangeReader content =
         (position, target, offset, length) ->
             System.arraycopy(bytes, (int) position, target, offset, length);
-    return decode(new ByteSource(bytes.length, content, null), decoder);
+    return new ByteSource(bytes.length, content, null);
   }
 
-  private static <T> T decode(ByteSource source, Decoder<T> decoder) throws IOException {
-    if (source.size == 0 && !decoder.acceptsEmpty()) {
-      throw new IOException("it is empty");
-    }
-    try {
-      return decoder.decode(source);
-    } catch (CortadoException e) {
-      // An invalid shape or no array memory. Rethrow so that the message names the file.
-      throw new IOException(e.getMessage(), e);
-    } catch (OutOfMemoryError e) {
-      // The decoder's objects are unreachable by now, so the JVM can recover.
-      throw new IOException(
-          "it needs more than is left of the Java heap of %d MiB; raise -Xmx"
-              .formatted(Runtime.getRuntime().maxMemory() >> 20),
-          e);
-    } finally {
-      if (source.zip != null) {
-        source.zip.close();
-      }
+  private static <T> T decodeOnce(ByteSource source, Decoder<T> decoder) throws IOException {
+    try (source) {
+      return source.decode(decoder);
     }
   }
 }

@@ -8,8 +8,11 @@ import java.io.IOException;
 import java.io.InputStream;
 import java.nio.ByteBuffer;
 import java.nio.charset.StandardCharsets;
+import java.util.HashMap;
 import java.util.LinkedHashMap;
 import java.util.List;
+import java.util.Map;
+import java.util.Objects;
 import java.util.SequencedMap;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
@@ -22,7 +25,7 @@ import java.util.zip.ZipFile;
  * A {@link ZipFile} with the checks that it leaves to its caller: each entry's name, position,
  * length and CRC-32.
  */
-final class NpzArchive {
+final class ZipArchive {
   /** Deflate's best ratio: its longest match, of 258 bytes, takes at least 2 bits. */
   private static final int MAX_INFLATION = 1032;
 
@@ -31,8 +34,9 @@ final class NpzArchive {
 
   private final ZipFile zip;
   private final ByteSource source;
+  private final Map<String, Long> positions = new HashMap<>();
 
-  NpzArchive(ByteSource source) throws IOException {
+  ZipArchive(ByteSource source) throws IOException {
     this.source = source;
     try {
       zip = source.openZip();
@@ -85,6 +89,7 @@ final class NpzArchive {
         if (entry.getCompressedSize() > directory - position) {
           throw damaged(entry, "overlaps what follows it");
         }
+        positions.put(entry.getName(), position);
         position += entry.getCompressedSize();
       }
     }
@@ -104,7 +109,24 @@ final class NpzArchive {
     return -1;
   }
 
-  /** Opens an entry. Reading its last byte checks its length and its checksum. */
+  /** Returns whether any entry's name ends so, without checking the entries. */
+  boolean hasSuffix(String suffix) {
+    return zip.stream().anyMatch(entry -> entry.getName().endsWith(suffix));
+  }
+
+  /**
+   * Opens a range of one of the {@link #entries}, unchecked. A deflated one is read up to there.
+   */
+  InputStream open(ZipEntry entry, long start, long length) throws IOException {
+    if (entry.getMethod() == ZipEntry.STORED) {
+      return source.stream(Objects.requireNonNull(positions.get(entry.getName())) + start, length);
+    }
+    InputStream stream = open(entry);
+    stream.skipNBytes(start);
+    return stream;
+  }
+
+  /** Opens one of the {@link #entries}. Reading its last byte checks its length and checksum. */
   InputStream open(ZipEntry entry) throws IOException {
     InputStream content = zip.getInputStream(entry);
     CRC32 actual = new CRC32();
