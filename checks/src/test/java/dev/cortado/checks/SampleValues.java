@@ -6,10 +6,12 @@ import dev.cortado.NDArray;
 import dev.cortado.Profiler;
 import dev.cortado.Scope;
 import dev.cortado.Shape;
+import dev.cortado.io.ArrayFiles;
 import dev.cortado.io.Checkpoint;
 import dev.cortado.io.LogMel;
 import dev.cortado.io.MxnetModel;
 import dev.cortado.io.Table;
+import dev.cortado.io.Weights;
 import dev.cortado.models.ModelFiles;
 import dev.cortado.models.ModelHub;
 import dev.cortado.nn.Fan;
@@ -72,6 +74,7 @@ final class SampleValues implements AutoCloseable {
   private final Scope scope = Scope.open();
   private final Profiler profiler = Profiler.start();
   private final TensorBoardLog log;
+  private final Weights weights;
   private final TrainingRun run =
       TrainingRun.builder(Checkpoint.of("x", Rng.stateful()), 1)
           .progressBar(false)
@@ -119,6 +122,10 @@ final class SampleValues implements AutoCloseable {
                 .build(),
             Table.read("x\n1\n".getBytes(StandardCharsets.UTF_8)),
             MxnetModel.load(SYMBOL.getBytes(StandardCharsets.UTF_8))));
+    ArrayFiles.write(folder.resolve("weights.npz"), Map.of("x", NDArray.ones(1)));
+    weights = Weights.open(folder.resolve("weights.npz"));
+    known.add(weights);
+    known.add(new Linear(1, 1).loadMatching(new Linear(1, 1).state()));
     // Without these, the search for a specimen would fetch a model from the hub.
     known.add(ModelFiles.of(folder));
     known.add(ModelHub.builder().cache(folder).offline(true).build());
@@ -146,6 +153,7 @@ final class SampleValues implements AutoCloseable {
   @Override
   public void close() {
     log.close();
+    weights.close();
     run.close();
     profiler.close();
     scope.close();
