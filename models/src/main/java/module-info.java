@@ -20,4 +20,6 @@ module dev.cortado.models {
       dev.cortado.graph;
   opens dev.cortado.models.internal.sentence to
       dev.cortado.graph;
+
+  exports dev.cortado.models.vision;
 }

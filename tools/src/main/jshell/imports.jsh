@@ -4,6 +4,7 @@ import dev.cortado.graph.*;
 import dev.cortado.io.*;
 import dev.cortado.models.*;
 import dev.cortado.models.text.*;
+import dev.cortado.models.vision.*;
 import dev.cortado.nn.*;
 import dev.cortado.nn.data.*;
 import dev.cortado.nn.metrics.*;

@@ -14,6 +14,7 @@ import dev.cortado.io.Table;
 import dev.cortado.io.Weights;
 import dev.cortado.models.ModelFiles;
 import dev.cortado.models.ModelHub;
+import dev.cortado.models.vision.ImageClassifier;
 import dev.cortado.nn.Fan;
 import dev.cortado.nn.GruCell;
 import dev.cortado.nn.Linear;
@@ -129,6 +130,8 @@ final class SampleValues implements AutoCloseable {
     // Without these, the search for a specimen would fetch a model from the hub.
     known.add(ModelFiles.of(folder));
     known.add(ModelHub.builder().cache(folder).offline(true).build());
+    known.add(
+        ImageClassifier.load(ModelFiles.of(Path.of("../models/src/test/resources/vision/vit"))));
     for (Class<?> optimizer : Sgd.class.getSuperclass().getPermittedSubclasses()) {
       ApiClasses.callsOf(optimizer)
           .forEach(builder -> attempt(builder, Map.of("x", parameter)).ifPresent(known::add));

@@ -44,7 +44,8 @@ public record AntialiasedResize(Resize resize, ResizeFilter filter, List<Range> 
     this(resize, filter, List.of());
   }
 
-  NDArray apply(NDArray x) {
+  /** Resizes (N, C, spatial...), and leaves its temporaries in the current scope. */
+  public NDArray apply(NDArray x) {
     int count = SpatialArrays.spatialAxes(x);
     if (!x.dtype().isFloat() && !x.dtype().equals(UINT8)) {
       throw new CortadoException("the input is " + x.dtype() + "; expected a float type or uint8");
