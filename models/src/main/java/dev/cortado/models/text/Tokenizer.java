@@ -22,8 +22,6 @@ import org.jspecify.annotations.Nullable;
  */
 public final class Tokenizer {
   private static final List<String> SIDES = List.of("left", "right");
-  private static final List<String> ROLES =
-      List.of("bos", "eos", "unk", "sep", "pad", "cls", "mask");
 
   private final TokenizerLoader.Loaded loaded;
   private final Template template;
@@ -225,7 +223,8 @@ public final class Tokenizer {
    * @param role "bos", "eos", "unk", "sep", "pad", "cls" or "mask"
    */
   public OptionalInt specialId(String role) {
-    Integer id = loaded.roles().get(oneOf("Tokenizer.specialId", "role", role, ROLES));
+    Integer id =
+        loaded.roles().get(oneOf("Tokenizer.specialId", "role", role, TokenizerLoader.ROLES));
     return id == null ? OptionalInt.empty() : OptionalInt.of(id);
   }
 

@@ -32,6 +32,10 @@ record AddedToken(
     return new AddedToken(content, special, !special, false, false, false);
   }
 
+  AddedToken withLeftStrip() {
+    return new AddedToken(content, special, normalized, singleWord, true, rightStrip);
+  }
+
   AddedToken asSpecial() {
     return new AddedToken(content, true, normalized, singleWord, leftStrip, rightStrip);
   }

@@ -66,6 +66,21 @@ final class AlignedText {
     ends = Arrays.copyOf(ends, capacity);
   }
 
+  /**
+   * Gives offsets to a rewritten text whose starts hold, until now, how many characters of the
+   * source each code point accounts for. One that accounts for none shares those before it.
+   */
+  AlignedText alignByCounts(AlignedText source) {
+    for (int i = 0, used = 0; i < size; i++) {
+      int count = starts[i];
+      int index = count > 0 ? used : Math.max(used - 1, 0);
+      starts[i] = source.starts[index];
+      ends[i] = source.ends[index];
+      used += count;
+    }
+    return this;
+  }
+
   AlignedText slice(int from, int to) {
     if (from == 0 && to == size) {
       return this;

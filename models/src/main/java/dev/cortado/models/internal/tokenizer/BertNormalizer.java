@@ -32,7 +32,7 @@ record BertNormalizer(boolean clean, boolean chinese, boolean stripAccents, bool
         out.add(' ', text, i);
       } else if (!clean) {
         out.add(point, text, i);
-      } else if (point != 0xFFFD && !isControl(point)) {
+      } else if (!Unicode.isControl(point)) {
         out.add(Unicode.isWhitespace(point) ? ' ' : point, text, i);
       }
     }
@@ -40,10 +40,6 @@ record BertNormalizer(boolean clean, boolean chinese, boolean stripAccents, bool
       out = NFD.apply(out).filter(point -> !Unicode.isNonspacingMark(point));
     }
     return lowercase && !ascii ? Normalizers.lowercase(out) : out;
-  }
-
-  private static boolean isControl(int point) {
-    return point != '\t' && point != '\n' && point != '\r' && Unicode.isControl(point);
   }
 
   /** The blocks of ideographs. Extension E starts at 2B820, but the reference starts it here. */

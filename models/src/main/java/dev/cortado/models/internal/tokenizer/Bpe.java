@@ -39,7 +39,7 @@ final class Bpe implements TokenModel {
   private final @Nullable Cached[] cache = new Cached[CACHE_SIZE];
 
   /** Takes the merges in order, each as two items: its left and its right token. */
-  Bpe(Config config, Vocabulary vocabulary, List<String> merges) {
+  Bpe(Config config, TokenTable vocabulary, List<String> merges) {
     config.require("dropout", 0);
     trie = vocabulary.trie();
     String prefix = config.string("continuing_subword_prefix", "");
@@ -59,7 +59,7 @@ final class Bpe implements TokenModel {
     }
   }
 
-  private void learn(int rank, String left, String right, String prefix, Vocabulary vocabulary) {
+  private void learn(int rank, String left, String right, String prefix, TokenTable vocabulary) {
     int node = trie.walk(Trie.ROOT, left);
     int rightId = vocabulary.id(right);
     merged[rank] =
@@ -117,20 +117,20 @@ final class Bpe implements TokenModel {
   private BpeWord characters(int[] word) {
     int bytes = 0;
     for (int point : word) {
-      bytes += Utf8.length(point);
+      bytes += Utf8Bytes.length(point);
     }
     BpeWord symbols = new BpeWord(byteIds == null ? word.length : bytes);
     boolean afterUnknown = false;
     for (int i = 0; i < word.length; i++) {
       int node = trie.next(i == 0 ? Trie.ROOT : continuation, word[i]);
       int id = trie.id(i == word.length - 1 ? trie.walk(node, suffix) : node);
-      int length = Utf8.length(word[i]);
-      boolean known = id != Trie.NONE || (byteIds != null && Utf8.covers(byteIds, word[i]));
+      int length = Utf8Bytes.length(word[i]);
+      boolean known = id != Trie.NONE || (byteIds != null && Utf8Bytes.covers(byteIds, word[i]));
       if (id != Trie.NONE) {
         symbols.add(id, length);
       } else if (known && byteIds != null) {
         for (int b = 0; b < length; b++) {
-          symbols.add(byteIds[Utf8.byteAt(word[i], b)], 1);
+          symbols.add(byteIds[Utf8Bytes.byteAt(word[i], b)], 1);
         }
       } else if (unknown != Trie.NONE && fuseUnknown && afterUnknown) {
         symbols.extendLast(length);

@@ -107,8 +107,8 @@ final class BpeWord {
         tokens[at++] = ids[i];
         tokens[at++] = point;
         used += lengths[i];
-        while (used > 0 && used >= Utf8.length(word[point])) {
-          used -= Utf8.length(word[point++]);
+        while (used > 0 && used >= Utf8Bytes.length(word[point])) {
+          used -= Utf8Bytes.length(word[point++]);
         }
         tokens[at++] = used > 0 ? point + 1 : point;
       }

@@ -59,8 +59,8 @@ record ByteLevel(boolean addPrefixSpace, boolean split) implements PreTokenizer 
         int start = bytes.size;
         for (; from < end; from++) {
           int point = text.points[from];
-          for (int b = 0; b < Utf8.length(point); b++) {
-            bytes.add(CHARACTERS[Utf8.byteAt(point, b)], text, from);
+          for (int b = 0; b < Utf8Bytes.length(point); b++) {
+            bytes.add(CHARACTERS[Utf8Bytes.byteAt(point, b)], text, from);
           }
         }
         spans.add(start, bytes.size);

@@ -1,8 +1,8 @@
 package dev.cortado.models.internal.tokenizer;
 
 import dev.cortado.models.internal.config.Config;
+import dev.cortado.models.internal.tokenizer.regex.Regex;
 import java.util.Arrays;
-import java.util.List;
 import java.util.function.IntPredicate;
 
 /** Finds the matches of a pattern, from left to right. */
@@ -25,7 +25,8 @@ interface Finder {
   static Finder of(Config part) {
     Config pattern = part.object("pattern");
     if (pattern.has("Regex")) {
-      throw pattern.unsupported("Regex", List.of());
+      Regex regex = Regex.compile(pattern.string("Regex"), pattern::error);
+      return (points, from, to, matches) -> regex.findAll(points, from, to, matches::add);
     }
     int[] literal = literal(pattern, "String").codePoints().toArray();
     return (points, from, to, matches) -> {
@@ -41,8 +42,8 @@ interface Finder {
   /** Reads a string to search for. */
   static String literal(Config config, String key) {
     String literal = config.string(key);
-    if (literal.isEmpty() || literal.length() > Vocabulary.MAX_TOKEN_LENGTH) {
-      throw config.invalid(key, "1 to " + Vocabulary.MAX_TOKEN_LENGTH + " characters");
+    if (literal.isEmpty() || literal.length() > TokenTable.MAX_TOKEN_LENGTH) {
+      throw config.invalid(key, "1 to " + TokenTable.MAX_TOKEN_LENGTH + " characters");
     }
     return literal;
   }

@@ -13,7 +13,6 @@ record NormalForm(boolean compatibility, boolean composed) implements TextNormal
     if (text.allBelow(compatibility ? 0xA0 : composed ? 0x300 : 0xC0)) {
       return text;
     }
-    // Until the last step, a start holds how many characters of the text this one accounts for.
     AlignedText out = new AlignedText(text.size + 8);
     for (int i = 0; i < text.size; i++) {
       int[] parts = NormalForms.decomposition(text.points[i], compatibility);
@@ -34,14 +33,7 @@ record NormalForm(boolean compatibility, boolean composed) implements TextNormal
     if (composed) {
       compose(out);
     }
-    for (int i = 0, used = 0; i < out.size; i++) {
-      int count = out.starts[i];
-      int source = count > 0 ? used : Math.max(used - 1, 0);
-      out.starts[i] = text.starts[source];
-      out.ends[i] = text.ends[source];
-      used += count;
-    }
-    return out;
+    return out.alignByCounts(text);
   }
 
   /** Sorts by combining class, then position; each key carries its mark and count below those. */

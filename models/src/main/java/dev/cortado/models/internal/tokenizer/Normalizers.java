@@ -33,6 +33,7 @@ final class Normalizers {
       case "NFKC" -> new NormalForm(true, true);
       case "NFKD" -> new NormalForm(true, false);
       case "Nmt" -> Normalizers::nmt;
+      case "Precompiled" -> new Precompiled(part);
       case "Prepend" -> {
         String prefix = part.string("prepend");
         yield text -> prepend(text, prefix);

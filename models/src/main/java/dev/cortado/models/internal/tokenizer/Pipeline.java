@@ -16,7 +16,7 @@ public final class Pipeline {
   /** The most UTF-16 units of a text. Tokenizing takes some tens of bytes of heap for each. */
   public static final int MAX_TEXT_LENGTH = 1 << 24;
 
-  private final Vocabulary vocabulary;
+  private final TokenTable vocabulary;
   private final Map<Integer, AddedToken> added;
   private final Map<String, Integer> addedIds = new HashMap<>();
   private final AddedTokenFinder rawFinder;
@@ -29,7 +29,7 @@ public final class Pipeline {
   private final int size;
 
   Pipeline(
-      Vocabulary vocabulary,
+      TokenTable vocabulary,
       Map<Integer, AddedToken> added,
       List<TextNormalizer> normalizers,
       List<PreTokenizer> preTokenizers,

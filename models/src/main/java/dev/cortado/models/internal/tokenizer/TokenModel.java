@@ -9,7 +9,7 @@ interface TokenModel {
   void tokenize(AlignedText text, int from, int to, TokenList out);
 
   /** Builds the model that the object "model" of tokenizer.json describes. */
-  static TokenModel of(Config config, Vocabulary vocabulary, List<String> merges) {
+  static TokenModel of(Config config, TokenTable vocabulary, List<String> merges) {
     return switch (config.string("type")) {
       case "WordPiece" -> new WordPiece(config, vocabulary);
       case "BPE" -> new Bpe(config, vocabulary, merges);

@@ -10,6 +10,7 @@ import dev.cortado.io.Texts;
 import dev.cortado.io.internal.file.FileErrors;
 import dev.cortado.io.internal.file.Json;
 import dev.cortado.models.internal.config.Config;
+import dev.cortado.models.internal.tokenizer.unicode.Unicode;
 import java.io.IOException;
 import java.io.InputStream;
 import java.nio.file.Files;
@@ -29,7 +30,7 @@ import org.jspecify.annotations.Nullable;
  * @param parts all but the vocabulary and the merges
  * @param merges two items for each merge
  */
-record TokenizerFile(Config parts, Vocabulary vocabulary, List<String> merges) {
+record TokenizerFile(Config parts, TokenTable vocabulary, List<String> merges) {
   private static final long MAX_BYTES = 128 << 20;
 
   /** The heap that loading takes for each byte of a file, with room to spare. */
@@ -48,7 +49,7 @@ record TokenizerFile(Config parts, Vocabulary vocabulary, List<String> merges) {
 
   /** Reads tokenizer.json. */
   static TokenizerFile read(Path file) {
-    Vocabulary vocabulary = new Vocabulary(file.toString());
+    TokenTable vocabulary = new TokenTable(file.toString());
     List<String> merges = new ArrayList<>();
     Map<String, @Nullable Object> parts = new HashMap<>();
     return parse(
@@ -66,22 +67,26 @@ record TokenizerFile(Config parts, Vocabulary vocabulary, List<String> merges) {
 
   /** Reads vocab.txt, which has a token on each line. */
   static TokenizerFile readWordPiece(Path file) {
-    Vocabulary vocabulary = new Vocabulary(file.toString());
+    TokenTable vocabulary = new TokenTable(file.toString());
     for (String line : lines(file)) {
-      vocabulary.put(line, vocabulary.size());
+      int end = line.length();
+      while (end > 0 && Unicode.isWhitespace(line.charAt(end - 1))) {
+        end--;
+      }
+      vocabulary.put(line.substring(0, end), vocabulary.size());
     }
     return ofModel(file, "WordPiece", vocabulary, List.of());
   }
 
   /** Reads vocab.json and merges.txt. */
   static TokenizerFile readBpe(Path vocabularyFile, Path mergesFile) {
-    Vocabulary vocabulary = new Vocabulary(vocabularyFile.toString());
+    TokenTable vocabulary = new TokenTable(vocabularyFile.toString());
     parse(vocabularyFile, parser -> tokens(parser, vocabulary));
     List<String> merges = new ArrayList<>();
     try {
       for (String line : lines(mergesFile)) {
         if (!line.isBlank() && !line.startsWith("#version")) {
-          addMerge(line, merges);
+          addMerge(line.stripTrailing(), merges);
         }
       }
     } catch (IOException e) {
@@ -91,7 +96,7 @@ record TokenizerFile(Config parts, Vocabulary vocabulary, List<String> merges) {
   }
 
   private static TokenizerFile ofModel(
-      Path file, String type, Vocabulary vocabulary, List<String> merges) {
+      Path file, String type, TokenTable vocabulary, List<String> merges) {
     return new TokenizerFile(
         Config.of(file.toString(), Map.of("model", Map.of("type", type))), vocabulary, merges);
   }
@@ -102,8 +107,8 @@ record TokenizerFile(Config parts, Vocabulary vocabulary, List<String> merges) {
     } catch (IOException e) {
       throw FileErrors.cannot("read " + file, e);
     }
-    List<String> lines = new ArrayList<>(Texts.read(file).lines().toList());
-    while (!lines.isEmpty() && lines.getLast().isEmpty()) {
+    List<String> lines = new ArrayList<>(List.of(Texts.read(file).split("\n", -1)));
+    while (!lines.isEmpty() && lines.getLast().isBlank()) {
       lines.removeLast();
     }
     return lines;
@@ -143,7 +148,7 @@ record TokenizerFile(Config parts, Vocabulary vocabulary, List<String> merges) {
   }
 
   private static Map<String, @Nullable Object> model(
-      JsonParser parser, Vocabulary vocabulary, List<String> merges) throws IOException {
+      JsonParser parser, TokenTable vocabulary, List<String> merges) throws IOException {
     expect(parser, parser.isExpectedStartObjectToken(), "an object as the model");
     Map<String, @Nullable Object> model = new HashMap<>();
     // Old files do not name the type.
@@ -167,7 +172,7 @@ record TokenizerFile(Config parts, Vocabulary vocabulary, List<String> merges) {
     return model;
   }
 
-  private static Vocabulary tokens(JsonParser parser, Vocabulary vocabulary) throws IOException {
+  private static TokenTable tokens(JsonParser parser, TokenTable vocabulary) throws IOException {
     expect(parser, parser.isExpectedStartObjectToken(), "an object of tokens and their ids");
     while (parser.nextToken() == JsonToken.FIELD_NAME) {
       token(parser, vocabulary);
@@ -176,13 +181,13 @@ record TokenizerFile(Config parts, Vocabulary vocabulary, List<String> merges) {
   }
 
   /** A method of its own, so that the JIT compiles it long before it would the loop. */
-  private static void token(JsonParser parser, Vocabulary vocabulary) throws IOException {
+  private static void token(JsonParser parser, TokenTable vocabulary) throws IOException {
     String token = parser.currentName();
     expect(parser, parser.nextToken() == JsonToken.VALUE_NUMBER_INT, "a token's id");
     vocabulary.put(token, parser.getIntValue());
   }
 
-  private static void scoredTokens(JsonParser parser, Vocabulary vocabulary) throws IOException {
+  private static void scoredTokens(JsonParser parser, TokenTable vocabulary) throws IOException {
     while (parser.nextToken() != JsonToken.END_ARRAY) {
       String token = parser.isExpectedStartArrayToken() ? parser.nextTextValue() : null;
       expect(parser, token != null && parser.nextToken().isNumeric(), "a token and its score");

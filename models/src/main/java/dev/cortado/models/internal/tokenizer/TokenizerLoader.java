@@ -1,16 +1,20 @@
 package dev.cortado.models.internal.tokenizer;
 
+import dev.cortado.CortadoException;
 import dev.cortado.models.ModelFiles;
 import dev.cortado.models.internal.config.Config;
 import java.nio.file.Path;
-import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 
-/** Reads a model's files, and builds the parts of its tokenizer. */
+/** Reads a model's files, and builds the tokenizer that {@code AutoTokenizer} would. */
 public final class TokenizerLoader {
-  /** A tokenizer's parts and defaults. */
+  /** What special tokens are for, in the order in which new ones get their ids. */
+  public static final List<String> ROLES =
+      List.of("bos", "eos", "unk", "sep", "pad", "cls", "mask");
+
+  /** A tokenizer's parts and defaults; {@code roles} has the ids of the special tokens. */
   public record Loaded(
       Pipeline pipeline,
       Template template,
@@ -36,71 +40,86 @@ public final class TokenizerLoader {
   private TokenizerLoader() {}
 
   public static Loaded load(ModelFiles files) {
-    Config settings =
-        files.find("tokenizer_config.json").map(Config::read).orElse(Config.of("", Map.of()));
+    Config settings = optional(files, "tokenizer_config.json");
+    settings.require("fix_mistral_regex", false);
+    TokenizerClass kind = TokenizerClass.of(settings, optional(files, "config.json"));
     Optional<Path> json = files.find("tokenizer.json");
     TokenizerFile file =
-        json.isPresent()
-            ? TokenizerFile.read(json.get())
-            : TokenizerFile.readWordPiece(files.get("vocab.txt"));
-    Config parts = file.parts();
-    Map<Integer, AddedToken> added = new HashMap<>();
-    for (Config token : parts.objects("added_tokens")) {
-      added.put(token.integer("id"), AddedToken.of(token, token.flag("special", false)));
+        json.isPresent() ? TokenizerFile.read(json.get()) : olderFiles(files, kind);
+    if (file.vocabulary().size() == 0) {
+      throw file.vocabulary().error("it has no vocabulary");
     }
-    Vocabulary vocabulary = file.vocabulary();
-    if (json.isEmpty()) {
-      parts =
-          parts
-              .with(
-                  "normalizer",
-                  Map.of(
-                      "type", "BertNormalizer", "lowercase", settings.flag("do_lower_case", true)))
-              .with("pre_tokenizer", Map.of("type", "BertPreTokenizer"))
-              .with("decoder", Map.of("type", "WordPiece"))
-              .with(
-                  "post_processor",
-                  Map.of(
-                      "type",
-                      "BertProcessing",
-                      "cls",
-                      List.of("", vocabulary.id("[CLS]")),
-                      "sep",
-                      List.of("", vocabulary.id("[SEP]"))));
-      for (String token : List.of("[CLS]", "[SEP]", "[PAD]", "[UNK]", "[MASK]")) {
-        added.put(vocabulary.id(token), AddedToken.plain(token, true));
-      }
-    }
-    List<Config> post = steps(parts.object("post_processor"), "processors");
+    AddedVocabulary added = new AddedVocabulary(files, file, settings, kind);
+    PipelineSteps steps = PipelineSteps.of(file.parts()).builtBy(kind, settings, added);
+    Template template =
+        json.isEmpty() && kind == TokenizerClass.GPT2
+            ? PostProcessors.around(frame("bos", settings, added), frame("eos", settings, added))
+            : PostProcessors.template(steps.postProcessors());
     Pipeline pipeline =
         new Pipeline(
-            vocabulary,
-            added,
-            steps(parts.object("normalizer"), "normalizers").stream().map(Normalizers::of).toList(),
-            steps(parts.object("pre_tokenizer"), "pretokenizers").stream()
-                .map(PreTokenizers::of)
-                .toList(),
-            TokenModel.of(parts.object("model"), vocabulary, file.merges()),
-            PostProcessors.trimmer(post));
-    Map<String, Integer> roles = new HashMap<>();
-    roles.put("pad", Math.max(0, Math.max(pipeline.id("[PAD]"), pipeline.id("<pad>"))));
+            file.vocabulary(),
+            added.tokens(),
+            steps.normalizers().stream().map(Normalizers::of).toList(),
+            steps.preTokenizers().stream().map(PreTokenizers::of).toList(),
+            TokenModel.of(steps.model(), file.vocabulary(), file.merges()),
+            PostProcessors.trimmer(steps.postProcessors()));
     return new Loaded(
         pipeline,
-        PostProcessors.template(post),
-        TokenDecoders.of(steps(parts.object("decoder"), "decoders"), false),
-        roles,
-        (int) settings.number("model_max_length", settings.number("max_len", Integer.MAX_VALUE)),
-        false,
-        false,
-        false);
+        template,
+        TokenDecoders.of(steps.decoders(), cleansUp(settings, steps.model())),
+        added.roles(),
+        maxLength(settings),
+        isLeft("padding", settings, file, kind == TokenizerClass.LLAMA),
+        isLeft("truncation", settings, file, false),
+        settings.flag("split_special_tokens", false));
   }
 
-  private static List<Config> steps(Config part, String key) {
-    if (part.keys().isEmpty()) {
-      return List.of();
-    }
-    return part.string("type").equals("Sequence")
-        ? part.objects(key).stream().flatMap(step -> steps(step, key).stream()).toList()
-        : List.of(part);
+  /** Reads a JSON file, which counts as empty if the model has none. */
+  static Config optional(ModelFiles files, String name) {
+    Optional<Path> file = files.find(name);
+    return file.isPresent() ? Config.read(file.get()) : Config.of(name, Map.of());
+  }
+
+  private static TokenizerFile olderFiles(ModelFiles files, TokenizerClass kind) {
+    Optional<TokenizerFile> file =
+        switch (kind) {
+          case BERT, MPNET -> files.find("vocab.txt").map(TokenizerFile::readWordPiece);
+          case GPT2, ROBERTA ->
+              files
+                  .find("vocab.json")
+                  .map(path -> TokenizerFile.readBpe(path, files.get("merges.txt")));
+          default -> Optional.empty();
+        };
+    return file.orElseThrow(
+        () ->
+            new CortadoException(
+                files
+                    + " has no tokenizer.json, nor vocab.txt or vocab.json with a config.json that names BERT, MPNet, GPT-2 or RoBERTa; write one with AutoTokenizer's save_pretrained"));
+  }
+
+  private static int frame(String role, Config settings, AddedVocabulary added) {
+    return settings.flag("add_" + role + "_token", false) ? added.id(role) : Template.NONE;
+  }
+
+  /** The reference ignores the usual setting for BPE, whose spaces are the text's own. */
+  private static boolean cleansUp(Config settings, Config model) {
+    String key = "clean_up_tokenization_spaces";
+    return settings.flag(key, false)
+        && (!model.string("type").equals("BPE")
+            || settings.flag(key + "_for_bpe_even_though_it_will_corrupt_output", false));
+  }
+
+  /** Files write "no limit" as 10^30, which the cast turns into the largest int. */
+  private static int maxLength(Config settings) {
+    String key = settings.has("model_max_length") ? "model_max_length" : "max_len";
+    int length = (int) settings.number(key, Integer.MAX_VALUE);
+    return length > 0 ? length : Integer.MAX_VALUE;
+  }
+
+  private static boolean isLeft(
+      String step, Config settings, TokenizerFile file, boolean fallback) {
+    settings.require(step + "_side", "left", "right");
+    String stored = file.parts().object(step).string("direction", fallback ? "Left" : "Right");
+    return settings.string(step + "_side", stored).equalsIgnoreCase("left");
   }
 }

@@ -16,7 +16,7 @@ final class Unigram implements TokenModel {
   private final double unknownScore;
   private final int @Nullable [] byteIds;
 
-  Unigram(Config config, Vocabulary vocabulary) {
+  Unigram(Config config, TokenTable vocabulary) {
     trie = vocabulary.trie();
     scores = vocabulary.scores();
     if (scores.length != vocabulary.size()) {
@@ -80,15 +80,15 @@ final class Unigram implements TokenModel {
     boolean covered = true;
     for (int i = from; i < to; i++) {
       node = trie.next(node, text.points[i]);
-      covered &= byteIds != null && Utf8.covers(byteIds, text.points[i]);
+      covered &= byteIds != null && Utf8Bytes.covers(byteIds, text.points[i]);
     }
     if (trie.id(node) != Trie.NONE || byteIds == null || !covered) {
       out.add(trie.id(node) == Trie.NONE ? unknown : trie.id(node), text, from, to);
       return;
     }
     for (int i = from; i < to; i++) {
-      for (int b = 0; b < Utf8.length(text.points[i]); b++) {
-        out.add(byteIds[Utf8.byteAt(text.points[i], b)], text, from, to);
+      for (int b = 0; b < Utf8Bytes.length(text.points[i]); b++) {
+        out.add(byteIds[Utf8Bytes.byteAt(text.points[i], b)], text, from, to);
       }
     }
   }

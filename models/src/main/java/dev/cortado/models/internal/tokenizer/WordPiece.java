@@ -10,7 +10,7 @@ final class WordPiece implements TokenModel {
   private final int unknown;
   private final int maxWordLength;
 
-  WordPiece(Config config, Vocabulary vocabulary) {
+  WordPiece(Config config, TokenTable vocabulary) {
     trie = vocabulary.trie();
     continuation = trie.walk(Trie.ROOT, config.string("continuing_subword_prefix", "##"));
     maxWordLength = config.integer("max_input_chars_per_word", 100);

@@ -7,7 +7,7 @@ import java.util.HexFormat;
 import org.jspecify.annotations.Nullable;
 
 /** The tokens of a model and their ids. It is filled while loading, and only read afterwards. */
-final class Vocabulary {
+final class TokenTable {
   static final int MAX_SIZE = 1 << 22;
 
   /** Finding a token takes up to this many steps at each place of a text. */
@@ -20,7 +20,7 @@ final class Vocabulary {
   private @Nullable Trie trie;
 
   /** Creates an empty one; {@code source} names its file in errors. */
-  Vocabulary(String source) {
+  TokenTable(String source) {
     this.source = source;
   }
 

@@ -1,8 +1,8 @@
 package dev.cortado.models.internal.tokenizer;
 
 /** The bytes of one code point, without an array. */
-final class Utf8 {
-  private Utf8() {}
+final class Utf8Bytes {
+  private Utf8Bytes() {}
 
   static int length(int point) {
     return point < 0x80 ? 1 : point < 0x800 ? 2 : point < 0x10000 ? 3 : 4;

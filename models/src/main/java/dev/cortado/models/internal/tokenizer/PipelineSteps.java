@@ -1,0 +1,150 @@
+package dev.cortado.models.internal.tokenizer;
+
+import dev.cortado.models.internal.config.Config;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Map;
+
+/**
+ * The descriptions of a tokenizer's steps, in the terms of tokenizer.json, with sequences
+ * flattened.
+ */
+record PipelineSteps(
+    List<Config> normalizers,
+    List<Config> preTokenizers,
+    Config model,
+    List<Config> postProcessors,
+    List<Config> decoders) {
+  private static final int MAX_STEPS = 64;
+  private static final String MARKER = "▁";
+
+  static PipelineSteps of(Config parts) {
+    return new PipelineSteps(
+        flatten(parts, "normalizer", "normalizers"),
+        flatten(parts, "pre_tokenizer", "pretokenizers"),
+        parts.object("model"),
+        flatten(parts, "post_processor", "processors"),
+        flatten(parts, "decoder", "decoders"));
+  }
+
+  private static List<Config> flatten(Config parts, String key, String listKey) {
+    List<Config> steps = new ArrayList<>();
+    if (parts.has(key)) {
+      addSteps(parts.object(key), listKey, steps);
+    }
+    return steps;
+  }
+
+  private static void addSteps(Config part, String listKey, List<Config> steps) {
+    if (part.string("type").equals("Sequence")) {
+      for (Config step : part.objects(listKey)) {
+        addSteps(step, listKey, steps);
+      }
+    } else if (steps.size() < MAX_STEPS) {
+      steps.add(part);
+    } else {
+      throw part.error("it has over " + MAX_STEPS + " " + listKey);
+    }
+  }
+
+  /**
+   * Returns the steps as a class builds them from tokenizer_config.json.
+   *
+   * <p>A byte-level file with steps of its own keeps them, since its model was trained with those.
+   * Version 5 of {@code transformers} drops them, such as SmolLM's Digits; version 4 does not.
+   */
+  PipelineSteps builtBy(TokenizerClass kind, Config settings, AddedVocabulary added) {
+    if (!kind.model().equals(model.string("type"))) {
+      return this;
+    }
+    boolean plain =
+        normalizers.isEmpty() && only("ByteLevel", preTokenizers).size() == preTokenizers.size();
+    boolean byteLevel = !only("ByteLevel", preTokenizers).isEmpty();
+    return switch (kind) {
+      case BERT -> wordPiece(settings, added, framed("BertProcessing", added, false));
+      case MPNET -> wordPiece(settings, added, framed("RobertaProcessing", added, false));
+      case GPT2 -> plain ? byteLevel(settings, postProcessors) : this;
+      case ROBERTA -> {
+        Config frame =
+            framed("RobertaProcessing", added, settings.flag("add_prefix_space", false))
+                .with("trim_offsets", settings.flag("trim_offsets", true));
+        yield plain ? byteLevel(settings, List.of(frame)) : this;
+      }
+      case LLAMA -> byteLevel ? this : llama(settings);
+      case XLM_ROBERTA -> {
+        Config frame =
+            step("RobertaProcessing", "trim_offsets", false)
+                .with("cls", added.reference("bos"))
+                .with("sep", added.reference("eos"));
+        yield unigram(settings.flag("add_prefix_space", true), List.of(frame));
+      }
+      case T5 -> unigram(true, postProcessors);
+      case QWEN2, GENERIC -> this;
+    };
+  }
+
+  private PipelineSteps wordPiece(Config settings, AddedVocabulary added, Config frame) {
+    boolean lowercase = settings.flag("do_lower_case", true);
+    Config normalizer =
+        step("BertNormalizer", "lowercase", lowercase)
+            .with("strip_accents", settings.flag("strip_accents", lowercase))
+            .with("handle_chinese_chars", settings.flag("tokenize_chinese_chars", true));
+    return new PipelineSteps(
+        List.of(normalizer),
+        List.of(step("BertPreTokenizer")),
+        step("WordPiece", "unk_token", added.reference("unk").getFirst()),
+        List.of(frame),
+        List.of(step("WordPiece")));
+  }
+
+  private PipelineSteps byteLevel(Config settings, List<Config> frame) {
+    Config bytes = step("ByteLevel", "add_prefix_space", settings.flag("add_prefix_space", false));
+    return new PipelineSteps(List.of(), List.of(bytes), step("BPE"), frame, List.of(bytes));
+  }
+
+  private PipelineSteps llama(Config settings) {
+    boolean prefix = settings.flag("add_prefix_space", true);
+    String scheme = settings.flag("legacy", false) ? "always" : "first";
+    return new PipelineSteps(
+        List.of(),
+        List.of(metaspace(prefix).with("prepend_scheme", scheme).with("split", false)),
+        step("BPE", "byte_fallback", true),
+        postProcessors,
+        List.of(
+            step("Replace", "pattern", Map.of("String", MARKER)).with("content", " "),
+            step("ByteFallback"),
+            step("Fuse"),
+            step("Strip", "content", " ").with("start", prefix ? 1 : 0)));
+  }
+
+  private PipelineSteps unigram(boolean prefix, List<Config> frame) {
+    return new PipelineSteps(
+        only("Precompiled", normalizers),
+        List.of(step("WhitespaceSplit"), metaspace(prefix)),
+        model,
+        frame,
+        List.of(metaspace(prefix)));
+  }
+
+  private static Config framed(String type, AddedVocabulary added, boolean prefixSpace) {
+    return step(type, "add_prefix_space", prefixSpace)
+        .with("cls", added.reference("cls"))
+        .with("sep", added.reference("sep"));
+  }
+
+  private static Config metaspace(boolean prefix) {
+    return step("Metaspace", "replacement", MARKER).with("add_prefix_space", prefix);
+  }
+
+  private static List<Config> only(String type, List<Config> steps) {
+    return steps.stream().filter(step -> step.string("type").equals(type)).toList();
+  }
+
+  private static Config step(String type) {
+    return Config.of("tokenizer_config.json", Map.of("type", type));
+  }
+
+  private static Config step(String type, String key, Object value) {
+    return step(type).with(key, value);
+  }
+}

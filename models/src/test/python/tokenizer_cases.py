@@ -1,0 +1,117 @@
+"""What the scripts on tokenizers share: seeded texts, and the reference's results for them."""
+
+import random
+import struct
+import unicodedata
+from collections.abc import Sequence
+from itertools import accumulate
+from typing import Any
+
+from tokenizers import Encoding
+
+POINTS = [chr(c) for c in range(0x110000) if not 0xD800 <= c < 0xE000]
+
+PROSE = """The barista pulled two shots at 9:15, and didn't spill a drop. "It's 18.5 grams," she said;
+we'll weigh it again, they've asked, and I'm sure you'd do not less! HE'S RIGHT, isn't he? Roasting
+takes 12 minutes (about 205°C) and costs $1,234.56 a week... See https://example.org/a_b?x=1&y=2.
+for (int i = 0; i < n; i++) { total += cups[i]; } // unbelievably internationalized tokenization
+Le café crème coûte très cher à Noël. Größere Tassen schmecken süßer. ¿Añadís azúcar? İstanbul'da
+Tiếng Việt cà phê sữa đá. Кофе с молоком ещё горячий. Ο ΚΑΦΕΣ είναι ζεστός. القَهوة ساخنة جداً
+הקפה חַם מאוד कॉफ़ी बहुत गर्म क्षत्रिय กาแฟร้อนมาก น้ำ 咖啡很热。 コーヒーが熱いです ｶﾞｷﾞ 커피가 뜨겁다
+ﬁne ½ x² Ⅷ ｆｕｌｌ ™ ǅ ſ K Å ㈱ ﷺ ٣٤٥ 👩‍👩‍👧 👍🏽 🇪🇸 ☕️ 1️⃣ 𝒜𝓑 𠮷"""
+WORDS = PROSE.split()
+SPACES = [" "] * 24 + ["", "", "", "  ", "   ", "\n", "\n\n", "\r\n", " \n ", "\t"]
+ODD = "\x00\x01\x04\x0b\x0c\r\x1c\x1f\x7f\x85\xa0\xad\u1680\u180e\u2003\u200b\u200d\u2028\u202f\u3000"
+ODD += "\ufeff\ufffd\ue000▁Ġ#'"
+BLOCKS = [
+    (0x20, 0x7F),
+    (0x20, 0x250),
+    (0x300, 0x370),
+    (0x370, 0x700),
+    (0x900, 0xF00),
+    (0x1100, 0x1200),
+    (0x1E00, 0x2C00),
+    (0x3000, 0x3400),
+    (0x4E00, 0xA000),
+    (0xAC00, 0xD7A4),
+    (0xF900, 0x10000),
+    (0x1F300, 0x1FB00),
+    (0xA0, 0xD800),
+    (0x10000, 0x20000),
+    (0x20000, 0x110000),
+]
+
+
+def fragment(rng: random.Random, specials: Sequence[str]) -> str:
+    word = rng.choice(WORDS)
+    kind = rng.randrange(20)
+    if kind < 4:
+        block = rng.choice(BLOCKS)
+        return "".join(chr(rng.randrange(*block)) for _ in range(rng.randint(1, 5)))
+    if kind == 4:
+        return word[:2] + "".join(chr(rng.randrange(0x300, 0x346)) for _ in range(rng.randint(1, 4)))
+    if kind == 5:
+        return rng.choice(ODD)
+    if kind in (6, 7) and specials:
+        token = rng.choice(specials)
+        return rng.choice([token, token, token, token[:-1], token.lower(), token.upper()])
+    if kind == 8:
+        return rng.choice([word.upper(), unicodedata.normalize("NFD", word)])
+    if kind == 9:
+        return word[0] * rng.choice([2, 3, 3, 5, 7, 7, 11, 101])
+    return word
+
+
+def texts(count: int, seed: int, specials: Sequence[str], longest: int = 14) -> list[str]:
+    """Returns texts in many scripts, with emoji, marks, odd white space and special tokens."""
+    rng = random.Random(seed)
+    return [
+        "".join(
+            rng.choice(SPACES) if i % 2 else fragment(rng, specials)
+            for i in range(rng.randrange(4) // 3, rng.randrange(2 * longest))
+        )
+        for _ in range(count)
+    ]
+
+
+def utf16_indices(text: str) -> list[int]:
+    return [0, *accumulate(1 + (c > "\uffff") for c in text)]
+
+
+def describe(encoding: Encoding, sources: Sequence[str], by_word: bool = False) -> dict[str, Any]:
+    """Returns an encoding as TokenizerCases expects it, with offsets in UTF-16."""
+    indices = [utf16_indices(source) for source in sources]
+    starts, ends = [], []
+    owners = encoding.word_ids if by_word else encoding.sequence_ids
+    for (start, end), owner in zip(encoding.offsets, owners, strict=True):
+        starts.append(0 if owner is None else indices[owner][start])
+        ends.append(0 if owner is None else indices[owner][end])
+    words = [-1 if word is None else word for word in encoding.word_ids]
+    return {
+        "ids": encoding.ids,
+        "types": encoding.type_ids,
+        "starts": starts,
+        "ends": ends,
+        "words": words,
+    }
+
+
+def charsmap(rules: dict[str, str]) -> bytes:
+    """Returns rules as a Precompiled normalizer's double array, with a block for each node."""
+    units = [0] * 256
+    replacements = bytearray()
+
+    def place(position: int, keys: dict[bytes, str]) -> None:
+        base = len(units)
+        units.extend([0] * 256)
+        units[position] |= (position ^ base) << 10
+        if b"" in keys:
+            units[position] |= 1 << 8
+            units[base] = 1 << 31 | len(replacements)
+            replacements.extend(keys[b""].encode() + b"\0")
+        for label in sorted({key[0] for key in keys if key}):
+            units[base ^ label] = label
+            place(base ^ label, {k[1:]: v for k, v in keys.items() if k[:1] == bytes([label])})
+
+    place(0, {key.encode(): value for key, value in rules.items()})
+    return struct.pack(f"<I{len(units)}I", 4 * len(units), *units) + replacements
