@@ -1,13 +1,21 @@
 """What the scripts on tokenizers share: seeded texts, and the reference's results for them."""
 
+import json
 import random
 import struct
 import unicodedata
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from itertools import accumulate
-from typing import Any
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
 
-from tokenizers import Encoding
+from tokenizers import Encoding, Tokenizer
+from tokenizers.models import Unigram
+
+if TYPE_CHECKING:
+    from transformers import TokenizersBackend
+
+type Auto = TokenizersBackend
 
 POINTS = [chr(c) for c in range(0x110000) if not 0xD800 <= c < 0xE000]
 
@@ -16,12 +24,15 @@ we'll weigh it again, they've asked, and I'm sure you'd do not less! HE'S RIGHT,
 takes 12 minutes (about 205°C) and costs $1,234.56 a week... See https://example.org/a_b?x=1&y=2.
 for (int i = 0; i < n; i++) { total += cups[i]; } // unbelievably internationalized tokenization
 Le café crème coûte très cher à Noël. Größere Tassen schmecken süßer. ¿Añadís azúcar? İstanbul'da
-Tiếng Việt cà phê sữa đá. Кофе с молоком ещё горячий. Ο ΚΑΦΕΣ είναι ζεστός. القَهوة ساخنة جداً
+Tiếng Việt cà phê sữa đá.
+Кофе с молоком ещё горячий. Ο ΚΑΦΕΣ είναι ζεστός. القَهوة ساخنة جداً
 הקפה חַם מאוד कॉफ़ी बहुत गर्म क्षत्रिय กาแฟร้อนมาก น้ำ 咖啡很热。 コーヒーが熱いです ｶﾞｷﾞ 커피가 뜨겁다
 ﬁne ½ x² Ⅷ ｆｕｌｌ ™ ǅ ſ K Å ㈱ ﷺ ٣٤٥ 👩‍👩‍👧 👍🏽 🇪🇸 ☕️ 1️⃣ 𝒜𝓑 𠮷"""
 WORDS = PROSE.split()
 SPACES = [" "] * 24 + ["", "", "", "  ", "   ", "\n", "\n\n", "\r\n", " \n ", "\t"]
-ODD = "\x00\x01\x04\x0b\x0c\r\x1c\x1f\x7f\x85\xa0\xad\u1680\u180e\u2003\u200b\u200d\u2028\u202f\u3000"
+ODD = (
+    "\x00\x01\x04\x0b\x0c\r\x1c\x1f\x7f\x85\xa0\xad\u1680\u180e\u2003\u200b\u200d\u2028\u202f\u3000"
+)
 ODD += "\ufeff\ufffd\ue000▁Ġ#'"
 BLOCKS = [
     (0x20, 0x7F),
@@ -49,7 +60,9 @@ def fragment(rng: random.Random, specials: Sequence[str]) -> str:
         block = rng.choice(BLOCKS)
         return "".join(chr(rng.randrange(*block)) for _ in range(rng.randint(1, 5)))
     if kind == 4:
-        return word[:2] + "".join(chr(rng.randrange(0x300, 0x346)) for _ in range(rng.randint(1, 4)))
+        return word[:2] + "".join(
+            chr(rng.randrange(0x300, 0x346)) for _ in range(rng.randint(1, 4))
+        )
     if kind == 5:
         return rng.choice(ODD)
     if kind in (6, 7) and specials:
@@ -93,6 +106,99 @@ def describe(encoding: Encoding, sources: Sequence[str], by_word: bool = False) 
         "starts": starts,
         "ends": ends,
         "words": words,
+    }
+
+
+def reference(folder: Path) -> Auto:
+    """Returns the AutoTokenizer of a folder, with no stored truncation or padding."""
+    from transformers import AutoTokenizer  # noqa: PLC0415 - takes seconds to import
+
+    auto = AutoTokenizer.from_pretrained(folder)
+    backend = auto.backend_tokenizer
+    backend.no_truncation()
+    backend.no_padding()
+    # Version 5 of transformers drops the steps that a byte-level model such as SmolLM was trained
+    # with. Cortado keeps them, as `tokenizers` does.
+    file = folder / "tokenizer.json"
+    if file.exists() and type(auto).__name__ == "GPT2Tokenizer":
+        stored = json.loads(file.read_text())
+        if stored["pre_tokenizer"]["type"] == "Sequence":
+            backend.pre_tokenizer = Tokenizer.from_file(str(file)).pre_tokenizer
+    return auto
+
+
+def pair_case(auto: Auto, rng: random.Random, text: str, other: str) -> dict[str, Any]:
+    """Returns a pair, mostly truncated; a cut that would leave nothing of a text is not tried."""
+    backend = auto.backend_tokenizer
+    whole = backend.encode(text, other)
+    sizes = [whole.sequence_ids.count(index) for index in (0, 1)]
+    case: dict[str, Any] = {"text": text, "pair": other}
+    strategy = rng.choice(["longest_first", "only_first", "only_second", ""])
+    spare = {"only_first": sizes[0] - 1, "only_second": sizes[1] - 1}.get(strategy, sum(sizes) - 2)
+    if strategy and spare > 0:
+        side = rng.choice(["left", "right"])
+        case |= {"max": len(whole) - rng.randint(0, spare), "strategy": strategy, "side": side}
+        backend.enable_truncation(case["max"], strategy=strategy, direction=side)
+    case |= describe(backend.encode(text, other), [text, other])
+    backend.no_truncation()
+    return case
+
+
+def other_case(auto: Auto, rng: random.Random, text: str) -> dict[str, Any]:
+    """Returns one of: any ids to decode, windows, a list of words, or a text with options."""
+    backend = auto.backend_tokenizer
+    kind = rng.randrange(4)
+    if kind == 0:
+        ids = [rng.randrange(min(len(auto), rng.choice([300, 10**6]))) for _ in range(12)]
+        return {"ids": ids, **decoded(auto, ids)}
+    if kind == 1:
+        stride = rng.randrange(4)
+        length = backend.num_special_tokens_to_add(False) + stride + rng.randint(2, 12)
+        first = backend.encode(text, add_special_tokens=False)
+        first.truncate(length - backend.num_special_tokens_to_add(False), stride)
+        windows = [backend.post_process(part).ids for part in [first, *first.overflowing]]
+        return {"text": text, "max": length, "stride": stride, "windows": windows}
+    if kind == 2 and "ByteLevel" not in str(backend.pre_tokenizer):
+        words = text.split(" ")
+        return {"list": words, **describe(backend.encode(words, is_pretokenized=True), words, True)}
+    backend.encode_special_tokens = True
+    encoding = backend.encode(text, add_special_tokens=False)
+    backend.encode_special_tokens = auto.split_special_tokens
+    # Unigram's vocabulary lets the reference give special tokens even so, which Cortado never does.
+    if isinstance(backend.model, Unigram) and any(
+        token in text for token in auto.get_added_vocab()
+    ):
+        return {"ids": encoding.ids, **decoded(auto, encoding.ids)}
+    return {"text": text, "plain": True, **describe(encoding, [text])}
+
+
+def decoded(auto: Auto, ids: list[int]) -> dict[str, str]:
+    return {"decoded": auto.decode(ids, skip_special_tokens=True), "all": auto.decode(ids)}
+
+
+def cases(auto: Auto, count: int, seed: int, every: int) -> Iterator[dict[str, Any]]:
+    """Yields the results for `count` texts, with a pair and one more case for some of them."""
+    rng = random.Random(seed)
+    specials = [token.content for token in auto.added_tokens_decoder.values()]
+    samples = texts(count, seed, specials)
+    for index, text in enumerate(samples):
+        encoding = auto.backend_tokenizer.encode(text)
+        yield {"text": text, **describe(encoding, [text]), **decoded(auto, encoding.ids)}
+        if index % every == 0:
+            yield pair_case(auto, rng, text, rng.choice(samples))
+            yield other_case(auto, rng, text)
+
+
+def header(name: str, auto: Auto, **source: object) -> dict[str, Any]:
+    """Returns the line that starts a tokenizer's cases, with its folder or its files."""
+    roles = ["bos", "eos", "unk", "sep", "pad", "cls", "mask"]
+    return {
+        "name": name,
+        "size": max(auto.get_vocab().values()) + 1,
+        "maxLength": min(auto.model_max_length, 2**31 - 1),
+        "padding": auto.padding_side,
+        "roles": {role: getattr(auto, role + "_token_id") for role in roles},
+        **source,
     }
 
 

@@ -5,6 +5,7 @@ import dev.cortado.models.internal.config.Config;
 import dev.cortado.models.internal.tokenizer.AddedTokenFinder.Match;
 import java.util.ArrayList;
 import java.util.Arrays;
+import java.util.BitSet;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
@@ -19,6 +20,7 @@ public final class Pipeline {
   private final TokenTable vocabulary;
   private final Map<Integer, AddedToken> added;
   private final Map<String, Integer> addedIds = new HashMap<>();
+  private final BitSet special = new BitSet();
   private final AddedTokenFinder rawFinder;
   private final AddedTokenFinder normalizedFinder;
   private final List<TextNormalizer> normalizers;
@@ -44,6 +46,7 @@ public final class Pipeline {
     int largest = vocabulary.size() - 1;
     for (Map.Entry<Integer, AddedToken> token : added.entrySet()) {
       addedIds.put(token.getValue().content(), token.getKey());
+      special.set(token.getKey(), token.getValue().special());
       largest = Math.max(largest, token.getKey());
     }
     size = largest + 1;
@@ -99,8 +102,7 @@ public final class Pipeline {
   }
 
   public boolean isSpecial(int id) {
-    AddedToken token = added.get(id);
-    return token != null && token.special();
+    return special.get(id);
   }
 
   public TokenList tokenize(String text, boolean specialAsText) {
@@ -144,6 +146,7 @@ public final class Pipeline {
       this.specialAsText = specialAsText;
       this.afterSpace = afterSpace;
       this.out = out;
+      out.avoided = specialAsText ? special : null;
       trimming = afterSpace && trimmer != null ? new OffsetTrimmer(true) : trimmer;
     }
 

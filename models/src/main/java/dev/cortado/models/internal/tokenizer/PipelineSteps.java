@@ -78,7 +78,7 @@ record PipelineSteps(
                 .with("sep", added.reference("eos"));
         yield unigram(settings.flag("add_prefix_space", true), List.of(frame));
       }
-      case T5 -> unigram(true, postProcessors);
+      case T5 -> unigram(true, List.of(ended(added.id("eos"))));
       case QWEN2, GENERIC -> this;
     };
   }
@@ -130,6 +130,16 @@ record PipelineSteps(
     return step(type, "add_prefix_space", prefixSpace)
         .with("cls", added.reference("cls"))
         .with("sep", added.reference("sep"));
+  }
+
+  /** Returns T5's template, which ends each text with a token and has one type id. */
+  private static Config ended(int id) {
+    Object end = Map.of("SpecialToken", Map.of("id", "end"));
+    Object first = Map.of("Sequence", Map.of("id", "A"));
+    Object second = Map.of("Sequence", Map.of("id", "B"));
+    return step("TemplateProcessing", "special_tokens", Map.of("end", Map.of("ids", id)))
+        .with("single", List.of(first, end))
+        .with("pair", List.of(first, end, second, end));
   }
 
   private static Config metaspace(boolean prefix) {

@@ -1,6 +1,8 @@
 package dev.cortado.models.internal.tokenizer;
 
 import java.util.Arrays;
+import java.util.BitSet;
+import org.jspecify.annotations.Nullable;
 
 /** A growing list of tokens, with their offsets and words. */
 public final class TokenList {
@@ -13,11 +15,20 @@ public final class TokenList {
   /** The word that the next tokens belong to. */
   int word;
 
+  /** Ids that a model must spell with other tokens: the special ones, where they count as text. */
+  @Nullable BitSet avoided;
+
   TokenList(int capacity) {
     ids = new int[capacity];
     starts = new int[capacity];
     ends = new int[capacity];
     words = new int[capacity];
+  }
+
+  /** Returns the id at a node of a trie, unless it is one to avoid. */
+  int allowedId(Trie trie, int node) {
+    int id = trie.id(node);
+    return id != Trie.NONE && avoided != null && avoided.get(id) ? Trie.NONE : id;
   }
 
   /** Adds the token for the code points {@code from} to {@code to} of a text. */

@@ -41,7 +41,7 @@ final class Unigram implements TokenModel {
       int node = Trie.ROOT;
       for (int end = start + 1; end <= length && node != Trie.NONE; end++) {
         node = trie.next(node, text.points[from + end - 1]);
-        int id = trie.id(node);
+        int id = out.allowedId(trie, node);
         if (id != Trie.NONE || end == start + 1) {
           double score = best[start] + (id == Trie.NONE ? unknownScore : scores[id]);
           if (lastLength[end] == 0 || score > best[end]) {
@@ -82,8 +82,9 @@ final class Unigram implements TokenModel {
       node = trie.next(node, text.points[i]);
       covered &= byteIds != null && Utf8Bytes.covers(byteIds, text.points[i]);
     }
-    if (trie.id(node) != Trie.NONE || byteIds == null || !covered) {
-      out.add(trie.id(node) == Trie.NONE ? unknown : trie.id(node), text, from, to);
+    int id = out.allowedId(trie, node);
+    if (id != Trie.NONE || byteIds == null || !covered) {
+      out.add(id == Trie.NONE ? unknown : id, text, from, to);
       return;
     }
     for (int i = from; i < to; i++) {

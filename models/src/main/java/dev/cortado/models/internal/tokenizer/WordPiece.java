@@ -37,7 +37,7 @@ final class WordPiece implements TokenModel {
       int end = start;
       for (int i = start; i < to && node != Trie.NONE; i++) {
         node = trie.next(node, text.points[i]);
-        if (trie.id(node) != Trie.NONE) {
+        if (out.allowedId(trie, node) != Trie.NONE) {
           id = trie.id(node);
           end = i + 1;
         }
