@@ -7,7 +7,7 @@ import unicodedata
 from collections.abc import Iterator, Sequence
 from itertools import accumulate
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, TypeAlias
 
 from tokenizers import Encoding, Tokenizer
 from tokenizers.models import Unigram
@@ -15,11 +15,12 @@ from tokenizers.models import Unigram
 if TYPE_CHECKING:
     from transformers import TokenizersBackend
 
-type Auto = TokenizersBackend
+Auto: TypeAlias = "TokenizersBackend"
 
 POINTS = [chr(c) for c in range(0x110000) if not 0xD800 <= c < 0xE000]
 
-PROSE = """The barista pulled two shots at 9:15, and didn't spill a drop. "It's 18.5 grams," she said;
+PROSE = """
+The barista pulled two shots at 9:15, and didn't spill a drop. "It's 18.5 grams," she said;
 we'll weigh it again, they've asked, and I'm sure you'd do not less! HE'S RIGHT, isn't he? Roasting
 takes 12 minutes (about 205°C) and costs $1,234.56 a week... See https://example.org/a_b?x=1&y=2.
 for (int i = 0; i < n; i++) { total += cups[i]; } // unbelievably internationalized tokenization

@@ -14,6 +14,7 @@ import dev.cortado.io.Table;
 import dev.cortado.io.Weights;
 import dev.cortado.models.ModelFiles;
 import dev.cortado.models.ModelHub;
+import dev.cortado.models.text.Tokenizer;
 import dev.cortado.models.vision.ImageClassifier;
 import dev.cortado.nn.Fan;
 import dev.cortado.nn.GruCell;
@@ -129,6 +130,9 @@ final class SampleValues implements AutoCloseable {
     known.add(new Linear(1, 1).loadMatching(new Linear(1, 1).state()));
     // Without these, the search for a specimen would fetch a model from the hub.
     known.add(ModelFiles.of(folder));
+    Tokenizer tokenizer =
+        Tokenizer.load(ModelFiles.of(Path.of("../models/src/test/resources/tokenizers/bert")));
+    known.addAll(List.of(tokenizer, tokenizer.encode("a")));
     known.add(ModelHub.builder().cache(folder).offline(true).build());
     known.add(
         ImageClassifier.load(ModelFiles.of(Path.of("../models/src/test/resources/vision/vit"))));
