@@ -24,6 +24,7 @@ import org.jspecify.annotations.Nullable;
  *   <tr><td>{@link TextClassifier}<td>Logits (N, labels)
  *   <tr><td>{@link Reranker}<td>Logits (N, 1)
  *   <tr><td>{@link TokenClassifier}<td>Logits (N, L, labels)
+ *   <tr><td>{@link TextGenerator}<td>Logits (N, L, vocabulary)
  * </table>
  */
 public final class TextNetwork extends Layer {
@@ -40,10 +41,14 @@ public final class TextNetwork extends Layer {
 
   /** Registers the parts themselves and not their parent, so that their names get no prefix. */
   TextNetwork(Map<String, Layer> parts, Encoder encoder, Forward forward) {
+    this(parts, encoder::device, encoder.maxLength(), forward);
+  }
+
+  TextNetwork(Map<String, Layer> parts, Supplier<Device> device, int maxLength, Forward forward) {
     parts.forEach(this::child);
     this.forward = forward;
-    device = encoder::device;
-    maxLength = encoder.maxLength();
+    this.device = device;
+    this.maxLength = maxLength;
   }
 
   /**
