@@ -28,6 +28,7 @@ import java.util.Objects;
 import java.util.Set;
 import java.util.TreeMap;
 import java.util.function.Consumer;
+import java.util.function.Function;
 import java.util.function.Predicate;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
@@ -113,12 +114,12 @@ public abstract sealed class Optimizer implements Stateful
   /**
    * Returns copies, outside every scope, of "step" and of each parameter's state, under names such
    * as "head.weight.exp_avg". It includes pending gradients and {@link Stateful} schedules, but not
-   * hyperparameters.
+   * hyperparameters. A parameter that has been frozen from the start has only a "step" of 0.
    */
   @Override
   public final Map<String, NDArray> state() {
     try (var _ = BookkeepingScope.open()) {
-      Map<String, NDArray> state = liveState();
+      Map<String, NDArray> state = liveState(ParameterState::state);
       parameterStates.forEach(each -> state.putAll(each.pendingGradient()));
       state.putAll(schedules.state());
       return NamedArrays.snapshot(state);
@@ -142,8 +143,8 @@ public abstract sealed class Optimizer implements Stateful
       schedules.load(state);
       NamedArrays.load(owner, live, NamedArrays.select(state, live::containsKey));
       gradients.forEach(Runnable::run);
+      parameterStates.forEach(each -> each.finishLoad(live.keySet()));
     }
-    parameterStates.forEach(ParameterState::markRestored);
   }
 
   @Override
@@ -155,7 +156,7 @@ public abstract sealed class Optimizer implements Stateful
   private Map<String, NDArray> checkedTargets(Map<String, NDArray> state) {
     Arguments.notNull(owner + ".load", "state", state);
     try (var _ = BookkeepingScope.open()) {
-      Map<String, NDArray> live = liveState();
+      Map<String, NDArray> live = liveState(each -> each.targetsOf(state));
       Map<String, NDArray> expected = new LinkedHashMap<>(live);
       parameterStates.forEach(each -> expected.putAll(each.expectedGradient(state)));
       NamedArrays.checkFit(
@@ -266,10 +267,10 @@ public abstract sealed class Optimizer implements Stateful
     return steps.as(DType.INT64, device);
   }
 
-  private Map<String, NDArray> liveState() {
+  private Map<String, NDArray> liveState(Function<ParameterState, Map<String, NDArray>> arrays) {
     Map<String, NDArray> state = new LinkedHashMap<>();
     state.put("step", stepArray());
-    parameterStates.forEach(each -> state.putAll(each.state()));
+    parameterStates.forEach(each -> state.putAll(arrays.apply(each)));
     return state;
   }
 

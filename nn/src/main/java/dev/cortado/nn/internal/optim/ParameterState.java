@@ -16,12 +16,14 @@ import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
+import java.util.Set;
 import java.util.TreeMap;
 import org.jspecify.annotations.Nullable;
 
 /** An optimizer's state for one parameter, and the two kernels that update it. */
 public final class ParameterState {
   private static final String MASTER = "master";
+  private static final String STEP = ".step";
   private static final String GRADIENT = ".grad";
   private static final String SCALE = ".grad_scale";
 
@@ -73,12 +75,40 @@ public final class ParameterState {
     return leaf().scale();
   }
 
-  /** The arrays that a checkpoint holds, up to date with the parameter. */
+  /**
+   * The arrays that a checkpoint holds, up to date with the parameter. One that has been frozen
+   * from the start has only its count of 0 updates, so that it costs no memory.
+   */
   public Map<String, NDArray> state() {
+    boolean allocated =
+        master != null || momentStates.values().stream().anyMatch(StateArray::isAllocated);
+    return state(allocated || !parameter.isFrozen());
+  }
+
+  /** The arrays that a saved state loads into. */
+  public Map<String, NDArray> targetsOf(Map<String, NDArray> saved) {
+    return state(!isUntrainedIn(saved));
+  }
+
+  private Map<String, NDArray> state(boolean withElements) {
     Map<String, NDArray> state = new LinkedHashMap<>();
-    state.put(name + ".step", updates.as(DType.INT64, data().device()));
-    elementState().forEach((key, array) -> state.put(name + "." + key, array));
+    state.put(name + STEP, updates.as(DType.INT64, data().device()));
+    if (withElements) {
+      elementState().forEach((key, array) -> state.put(name + "." + key, array));
+    }
     return state;
+  }
+
+  /** Whether a saved state has no moments or master weights, and no update that needed them. */
+  private boolean isUntrainedIn(Map<String, NDArray> saved) {
+    String prefix = name + ".";
+    Set<String> allowed = Set.of(name + STEP, name + GRADIENT, name + SCALE);
+    if (saved.keySet().stream()
+        .anyMatch(key -> key != null && key.startsWith(prefix) && !allowed.contains(key))) {
+      return false;
+    }
+    NDArray count = saved.get(name + STEP);
+    return count != null && !count.isReleased() && count.size() == 1 && count.item() == 0;
   }
 
   /** The gradient not yet applied, even if the parameter is frozen, and its loss scale. */
@@ -117,7 +147,17 @@ public final class ParameterState {
     return () -> leaf().set(copy, scaleCopy);
   }
 
-  public void markRestored() {
+  /** Completes a load, given the names of the arrays that it wrote. The others start afresh. */
+  public void finishLoad(Set<String> loaded) {
+    momentStates.forEach(
+        (key, moment) -> {
+          if (!loaded.contains(name + "." + key)) {
+            moment.reset();
+          }
+        });
+    if (!loaded.contains(name + "." + MASTER)) {
+      master = null;
+    }
     masterRestored = true;
   }
 

@@ -33,4 +33,15 @@ public final class StateArray {
     }
     return array;
   }
+
+  boolean isAllocated() {
+    return array != null;
+  }
+
+  /** Restores the initial value in place, since a compiled step may hold the array. */
+  void reset() {
+    if (array != null) {
+      array.fill(initial);
+    }
+  }
 }
