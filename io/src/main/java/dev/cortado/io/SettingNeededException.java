@@ -42,8 +42,8 @@ public final class SettingNeededException extends CortadoException {
 
   /**
    * Returns the settings that could resolve it, most likely first: names of methods of {@link
-   * Table.Reader}, such as "headerLine", or "manifestColumns" for the columns of a {@link
-   * Manifest}.
+   * Table.Reader}, such as "headerLine", or "manifestColumns" and "conllColumns" for the columns of
+   * a {@link Manifest} and of a {@link Conll} file.
    */
   public List<String> settings() {
     return List.of(settings);

@@ -43,6 +43,7 @@ public class TextOptions {
       case "columns" -> "if it has no header, name its columns with --columns NAME,NAME,...";
       case "skipFooter" -> "say how many last rows are not data, 0 or more, with --skip-footer N";
       case "manifestColumns" -> "choose with --manifest-columns FILE,TEXT";
+      case "conllColumns" -> "choose with --conll-columns WORD,LABEL";
       default -> throw new IllegalStateException("no option for the setting " + setting);
     };
   }

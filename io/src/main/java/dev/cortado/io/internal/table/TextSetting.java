@@ -12,7 +12,8 @@ public enum TextSetting {
       "skipFooter",
       "say how many last rows are not data, 0 or more, with Table.reader().skipFooter"),
   MANIFEST_COLUMNS(
-      "manifestColumns", "choose with Manifest.read(path, reader, fileColumn, textColumn)");
+      "manifestColumns", "choose with Manifest.read(path, reader, fileColumn, textColumn)"),
+  CONLL_COLUMNS("conllColumns", "choose with Conll.read(path, charset, wordColumn, labelColumn)");
 
   public final String key;
   public final String advice;

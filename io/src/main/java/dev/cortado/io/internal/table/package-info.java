@@ -3,7 +3,8 @@
  * TextDecoder} and parses it into a {@link Grid} of {@link Row}s: JSON with {@link JsonRows}, and
  * CSV with {@link TableLayout}, which detects the separator, the {@link Quoting} and the header.
  * {@link TableNumbers} and {@link ManifestColumns} read a grid. Ambiguous content is never guessed
- * at: an {@link AmbiguityException} names the {@link TextSetting} that would decide it.
+ * at: an {@link AmbiguityException} names the {@link TextSetting} that would decide it. {@link
+ * ConllDecoder} reads the sentences of a CoNLL file, which is no grid.
  *
  * <p>To add a format:
  *
