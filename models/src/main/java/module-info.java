@@ -16,6 +16,8 @@ module dev.cortado.models {
       dev.cortado.graph;
   opens dev.cortado.models.internal.encoders to
       dev.cortado.graph;
+  opens dev.cortado.models.internal.lora to
+      dev.cortado.graph;
   opens dev.cortado.models.internal.pretrained to
       dev.cortado.graph;
   opens dev.cortado.models.internal.sentence to

@@ -12,6 +12,7 @@ import dev.cortado.io.LogMel;
 import dev.cortado.io.MxnetModel;
 import dev.cortado.io.Table;
 import dev.cortado.io.Weights;
+import dev.cortado.models.Lora;
 import dev.cortado.models.ModelFiles;
 import dev.cortado.models.ModelHub;
 import dev.cortado.models.text.Tokenizer;
@@ -133,6 +134,7 @@ final class SampleValues implements AutoCloseable {
     Tokenizer tokenizer =
         Tokenizer.load(ModelFiles.of(Path.of("../models/src/test/resources/tokenizers/bert")));
     known.addAll(List.of(tokenizer, tokenizer.encode("a")));
+    known.add(Lora.builder(new Linear(1, 1)).heads().attach());
     known.add(ModelHub.builder().cache(folder).offline(true).build());
     known.add(
         ImageClassifier.load(ModelFiles.of(Path.of("../models/src/test/resources/vision/vit"))));

@@ -25,6 +25,7 @@ import java.util.Map;
 import java.util.Set;
 import java.util.function.Function;
 import java.util.function.Predicate;
+import org.jspecify.annotations.Nullable;
 
 /**
  * A named tree of parameters, buffers and child layers. A subclass registers its parts as it is
@@ -56,9 +57,7 @@ public abstract class Layer implements Stateful {
   protected final <L extends Layer> L child(String name, L layer) {
     Arguments.notNull(label(), "layer", layer);
     checkNewName(name);
-    if (((Layer) layer).tree().containsValue(this)) {
-      throw new CortadoException(label() + ": child \"" + name + "\" contains this layer itself");
-    }
+    checkNoCycle(name, layer);
     if (frozen) {
       layer.freeze();
     }
@@ -325,6 +324,16 @@ public abstract class Layer implements Stateful {
     return copy;
   }
 
+  /** Adds, replaces or, given null, removes a child of a layer that has been built. */
+  final void replaceChild(String name, @Nullable Layer layer) {
+    if (layer == null) {
+      children.remove(name);
+    } else {
+      checkNoCycle(name, layer);
+      children.put(name, layer);
+    }
+  }
+
   final Map<String, Layer> children() {
     return children;
   }
@@ -386,6 +395,12 @@ public abstract class Layer implements Stateful {
     Map<String, NDArray> data = new LinkedHashMap<>();
     parameters.forEach((name, parameter) -> data.put(name, parameter.data()));
     return data;
+  }
+
+  private void checkNoCycle(String name, Layer child) {
+    if (child.tree().containsValue(this)) {
+      throw new CortadoException(label() + ": child \"" + name + "\" contains this layer itself");
+    }
   }
 
   private void checkNewName(String name) {

@@ -2,17 +2,28 @@ package dev.cortado.nn;
 
 import dev.cortado.NDArray;
 import dev.cortado.Shape;
+import dev.cortado.internal.array.Scopes;
+import dev.cortado.internal.array.Tracer;
 import dev.cortado.internal.check.Arguments;
 import dev.cortado.ops.Functional;
+import java.util.Objects;
 import org.jspecify.annotations.Nullable;
 
 /**
  * Computes {@code x * transpose(weight) + bias}, with "weight" of shape (outputs, inputs) and
- * "bias" of shape (outputs). Both start uniform in ±1 / sqrt(inputs).
+ * "bias" of shape (outputs). Both start uniform in ±1 / sqrt(inputs). The output of an {@linkplain
+ * #setAdapter adapter} is added.
  */
 public final class Linear extends UnaryLayer {
+  private static final String ADAPTER = "adapter";
+
   private final Parameter weight;
   private final @Nullable Parameter bias;
+
+  /** Owns the guard on the adapter, since the layer itself owns the one on being frozen. */
+  private final Object adapterGuard = new Object();
+
+  private volatile @Nullable UnaryLayer adapter;
 
   /** Creates a float32 layer with a bias. */
   public Linear(long inputSize, long outputSize) {
@@ -46,6 +57,23 @@ public final class Linear extends UnaryLayer {
   /** Maps {@code x} of shape (..., inputs) to (..., outputs). */
   @Override
   public NDArray forward(NDArray x) {
+    UnaryLayer added = adapter();
+    if (added == null) {
+      return project(x);
+    }
+    return Scopes.keeping(
+        () -> {
+          NDArray y = project(x);
+          NDArray change = added.forward(x);
+          if (!change.shape().equals(y.shape())) {
+            throw Arguments.invalid(
+                label(), "the adapter's output", change.shape(), y.shape().toString());
+          }
+          return y.add(change.to(y.dtype()));
+        });
+  }
+
+  private NDArray project(NDArray x) {
     return apply(x, weight.data(), bias == null ? null : bias.data());
   }
 
@@ -61,5 +89,27 @@ public final class Linear extends UnaryLayer {
   /** Returns the bias, of shape (outputs), or null if the layer has none. */
   public @Nullable Parameter bias() {
     return bias;
+  }
+
+  /**
+   * Sets the child "adapter", which gets this layer's input and whose output is added to this
+   * layer's; null removes it. It stays trainable even if this layer is frozen. Compiled graphs are
+   * captured again, but an optimizer that exists already does not learn of its parameters.
+   */
+  public void setAdapter(@Nullable UnaryLayer adapter) {
+    Tracer.refuse("setAdapter()", "call it before the compiled function");
+    replaceChild(ADAPTER, adapter);
+    this.adapter = adapter;
+  }
+
+  /** Returns the adapter, or null if the layer has none. */
+  public @Nullable UnaryLayer adapter() {
+    UnaryLayer current = adapter;
+    Tracer tracer = Tracer.current();
+    if (tracer != null) {
+      tracer.dependsOn(
+          adapterGuard, "a layer's adapter was changed", () -> Objects.equals(adapter, current));
+    }
+    return current;
   }
 }

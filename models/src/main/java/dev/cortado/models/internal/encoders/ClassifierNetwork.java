@@ -8,6 +8,7 @@ import dev.cortado.Shape;
 import dev.cortado.io.Weights;
 import dev.cortado.models.ModelFiles;
 import dev.cortado.models.internal.config.Config;
+import dev.cortado.models.internal.lora.Origins;
 import dev.cortado.models.internal.pretrained.Labels;
 import dev.cortado.models.internal.pretrained.ModelLoader;
 import dev.cortado.models.internal.pretrained.PretrainedLayer;
@@ -127,7 +128,8 @@ public final class ClassifierNetwork extends PretrainedLayer {
     double deviation = config.number("initializer_range", 0.02);
     NDArray weight = Rng.normal(Shape.of(outputs, encoder.width()), 0, deviation, encoder.dtype());
     NDArray bias = NDArray.zeros(Shape.of(outputs), encoder.dtype(), encoder.device());
-    return new Linear(Parameter.of(weight.to(encoder.device())), Parameter.of(bias));
+    return Origins.markNewHead(
+        new Linear(Parameter.of(weight.to(encoder.device())), Parameter.of(bias)));
   }
 
   /** Returns the config.json that describes this network. */

@@ -6,6 +6,7 @@ import dev.cortado.Device;
 import dev.cortado.io.Weights;
 import dev.cortado.models.ModelFiles;
 import dev.cortado.models.internal.config.Config;
+import dev.cortado.models.internal.lora.Origins;
 import dev.cortado.nn.Layer;
 import java.nio.file.Path;
 import java.util.List;
@@ -47,6 +48,7 @@ public final class ModelLoader {
         throw new CortadoException(
             files + " has weights that its config.json does not explain: " + left);
       }
+      Origins.markLoaded(network);
       return network;
     }
   }

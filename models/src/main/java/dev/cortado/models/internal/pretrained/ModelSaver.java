@@ -6,6 +6,7 @@ import dev.cortado.io.internal.file.AtomicFile;
 import dev.cortado.io.internal.file.FileErrors;
 import dev.cortado.models.ModelFiles;
 import dev.cortado.models.internal.config.Config;
+import dev.cortado.models.internal.lora.MergedState;
 import dev.cortado.nn.Layer;
 import java.io.IOException;
 import java.nio.file.Files;
@@ -61,7 +62,7 @@ public final class ModelSaver {
       Files.createDirectories(folder);
       ArrayFiles.write(
           folder.resolve("model.safetensors"),
-          stored.apply(network.state()),
+          stored.apply(MergedState.of(network)),
           Map.of("format", "pt"));
       for (Map.Entry<String, byte[]> file : companions.entrySet()) {
         Path path = folder.resolve(file.getKey());
