@@ -145,6 +145,14 @@ public final class TextClassifier {
     return Collections.unmodifiableList(results);
   }
 
+  Encoding encode(String owner, int index, String text) {
+    return inputs.encoding(owner, index, text, null);
+  }
+
+  boolean isSingleLabel() {
+    return problem.equals(SINGLE_LABEL);
+  }
+
   private Prediction best(float[] logits) {
     int best = model.best(logits, 0);
     return new Prediction(labels().get(best), activate(logits)[best]);

@@ -38,12 +38,17 @@ record TextInputs(Tokenizer tokenizer, int maxLength, boolean typed) {
   }
 
   Batcher.Input encode(String owner, int index, String text, @Nullable String pair) {
+    Encoding encoding = encoding(owner, index, text, pair);
+    return new Batcher.Input(encoding.ids(), typed && pair != null ? encoding.typeIds() : null);
+  }
+
+  Encoding encoding(String owner, int index, String text, @Nullable String pair) {
     Encoding encoding = pair == null ? tokenizer.encode(text) : tokenizer.encode(text, pair);
     if (encoding.size() > maxLength) {
       throw new CortadoException(
           "%s: the %s at index %s has %s tokens, and the model takes at most %s; split it, or call withTruncation() to cut it"
               .formatted(owner, pair == null ? "text" : "pair", index, encoding.size(), maxLength));
     }
-    return new Batcher.Input(encoding.ids(), typed && pair != null ? encoding.typeIds() : null);
+    return encoding;
   }
 }
