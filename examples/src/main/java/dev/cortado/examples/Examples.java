@@ -17,7 +17,8 @@ import picocli.CommandLine.Option;
       Speech.class,
       LanguageModel.class,
       Recommender.class,
-      ImageClassifier.class
+      ImageClassifier.class,
+      FineTune.class
     })
 public final class Examples extends BaseCommand implements Runnable {
   @Option(

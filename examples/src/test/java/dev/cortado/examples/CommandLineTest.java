@@ -9,7 +9,7 @@ import org.junit.jupiter.params.provider.ValueSource;
 
 class CommandLineTest {
   @ParameterizedTest
-  @ValueSource(strings = {"ocr", "speech", "language-model", "recommender", "images"})
+  @ValueSource(strings = {"ocr", "speech", "language-model", "recommender", "images", "fine-tune"})
   void helpListsTheOptions(String name) {
     Outcome help = Outcome.of(name, "--help");
     assertThat(help.status()).isZero();

@@ -23,7 +23,7 @@ public final class Experiment {
 
   private static final int MAX_WARNINGS = 5;
 
-  private final Options options;
+  private final TrainingOptions options;
   private final Layer model;
   private final int epochs;
   private final Map<String, String> metadata;
@@ -40,7 +40,7 @@ public final class Experiment {
    * @param data a description of the data with its {@link Checksum}, but without its path
    */
   public Experiment(
-      Options options, Layer model, int epochs, Map<String, String> settings, String data) {
+      TrainingOptions options, Layer model, int epochs, Map<String, String> settings, String data) {
     this.options = options;
     this.model = model;
     this.epochs = epochs;
@@ -101,6 +101,16 @@ public final class Experiment {
   public void finish(History history, String result, Consumer<Report> sections) {
     Path modelFile = folder.writeModel(file -> ArrayFiles.write(file, model.state(), metadata));
     options.stdout().println("model: " + modelFile);
+    report(history, result, sections);
+  }
+
+  /** Saves a result that is a folder, under a name given to {@link RunOptions#addResult}. */
+  public void saveFolder(String name, Consumer<Path> writer) {
+    options.stdout().println(name + ": " + folder.writeFolder(name, writer));
+  }
+
+  /** Like {@link #finish}, for an example that has saved its model with {@link #saveFolder}. */
+  public void report(History history, String result, Consumer<Report> sections) {
     Report report = new Report("Cortado: " + options.exampleName()).result(result).list(setup);
     addCurves(report, history);
     sections.accept(report);

@@ -3,47 +3,22 @@ package dev.cortado.examples.run;
 import static dev.cortado.examples.run.Commands.oneLine;
 
 import dev.cortado.CortadoException;
-import dev.cortado.Device;
-import dev.cortado.Memory;
 import dev.cortado.Scope;
 import dev.cortado.examples.data.TextOptions;
 import java.nio.file.InvalidPathException;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
-import java.util.Map;
 import java.util.Objects;
-import java.util.Optional;
-import java.util.TreeMap;
 import java.util.function.Consumer;
 import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
-import picocli.CommandLine.ITypeConverter;
 import picocli.CommandLine.Model.OptionSpec;
 import picocli.CommandLine.Option;
 import picocli.CommandLine.Parameters;
-import picocli.CommandLine.TypeConversionException;
 
 /** The options of a single-process example, for training or for running a saved model. */
-public final class Options extends RunOptions {
-  @Option(names = "--data", paramLabel = "PATH", description = "Your own data, laid out as above.")
-  private @Nullable Path data;
-
-  @Option(
-      names = "--patience",
-      paramLabel = "N",
-      converter = Count.class,
-      description =
-          "Stop after N epochs without a better validation score, and keep the best weights.")
-  private @Nullable Integer patience;
-
-  @Option(
-      names = "--device",
-      paramLabel = "cpu|gpu|gpu:N",
-      converter = CpuOrGpu.class,
-      description = "Where the model runs (default: ${DEFAULT-VALUE}).")
-  private Device device = Device.cpu();
-
+public final class Options extends TrainingOptions {
   @Option(
       names = "--model",
       paramLabel = "DIR",
@@ -78,17 +53,8 @@ public final class Options extends RunOptions {
       throw usageError(
           "to run a model on " + inputs.getFirst() + " add --model DIR; to train use --data PATH");
     }
-    // Fail fast on a missing device, before the data is read.
-    var _ = Memory.of(device);
+    checkDevice();
     return model == null;
-  }
-
-  public Optional<Path> data() {
-    return Optional.ofNullable(data);
-  }
-
-  public Device device() {
-    return device;
   }
 
   /** Returns the INPUT arguments, which may be empty. */
@@ -140,31 +106,5 @@ public final class Options extends RunOptions {
 
   Path model() {
     return Objects.requireNonNull(model);
-  }
-
-  Optional<Integer> patience() {
-    return Optional.ofNullable(patience);
-  }
-
-  @Override
-  Map<String, String> fixedOptions() {
-    Map<String, String> fixed = new TreeMap<>(super.fixedOptions());
-    patience().ifPresent(epochs -> fixed.put("--patience", epochs.toString()));
-    return fixed;
-  }
-
-  static final class CpuOrGpu implements ITypeConverter<Device> {
-    @Override
-    public Device convert(String value) {
-      try {
-        Device device = Device.parse(value);
-        if (device.equals(Device.cpu()) || device.type().equals("gpu")) {
-          return device;
-        }
-      } catch (CortadoException _) {
-        // Reported below, like an unknown device type.
-      }
-      throw new TypeConversionException("expected cpu, gpu or gpu:N but found '" + value + "'");
-    }
   }
 }

@@ -15,6 +15,7 @@ import java.util.Arrays;
 import java.util.Collection;
 import java.util.List;
 import java.util.function.Consumer;
+import java.util.stream.Stream;
 
 /** The {@code --out} folder. A run locks it, and never overwrites earlier results. */
 final class OutputFolder implements AutoCloseable {
@@ -107,6 +108,51 @@ final class OutputFolder implements AutoCloseable {
       return Files.move(draft, file);
     } catch (IOException e) {
       throw Messages.cannot("write", file, e);
+    }
+  }
+
+  /** Like {@link #writeModel}, for a folder of files. It appears only once it is complete. */
+  Path writeFolder(String name, Consumer<Path> writer) {
+    Path target = folder.resolve(name);
+    Path draft = folder.resolve(".new-" + name);
+    try {
+      deleteDraft(draft);
+      writer.accept(draft);
+      if (Files.isDirectory(target) && holdsCopies(target, draft)) {
+        deleteDraft(draft);
+        return target;
+      }
+      if (exists(name)) {
+        backUp(List.of(name, REPORT));
+      }
+      return Files.move(draft, target);
+    } catch (IOException e) {
+      throw Messages.cannot("write", target, e);
+    }
+  }
+
+  private static boolean holdsCopies(Path target, Path draft) throws IOException {
+    for (Path file : tree(draft)) {
+      Path copy = target.resolve(draft.relativize(file));
+      if (Files.isRegularFile(file)
+          && !(Files.isRegularFile(copy) && Files.mismatch(file, copy) < 0)) {
+        return false;
+      }
+    }
+    return true;
+  }
+
+  private static void deleteDraft(Path draft) throws IOException {
+    if (Files.exists(draft)) {
+      for (Path path : tree(draft).reversed()) {
+        Files.delete(path);
+      }
+    }
+  }
+
+  private static List<Path> tree(Path root) throws IOException {
+    try (Stream<Path> paths = Files.walk(root)) {
+      return paths.toList();
     }
   }
 

@@ -73,6 +73,7 @@ public class RunOptions {
   private @Nullable CommandSpec command;
 
   private final Map<String, byte[]> samples = new TreeMap<>();
+  private final List<String> otherResults = new ArrayList<>();
   private @Nullable OutputFolder folder;
 
   public RunOptions() {
@@ -100,6 +101,7 @@ public class RunOptions {
     if (!resume) {
       List<String> names = new ArrayList<>(List.of(CHECKPOINT, MODEL, REPORT, TENSORBOARD));
       names.addAll(samples.keySet());
+      names.addAll(otherResults);
       results.backUp(names);
     }
     if (tensorBoard) {
@@ -116,6 +118,11 @@ public class RunOptions {
   /** Adds a sample input for {@code --model}, to write to {@code --out} once training starts. */
   public void addSample(String name, byte[] content) {
     samples.put(name, content);
+  }
+
+  /** Names another result in {@code --out}, which moves with the rest of an earlier run. */
+  public void addResult(String name) {
+    otherResults.add(name);
   }
 
   /** Called only after validation, because a rejected run must leave the folder unchanged. */
