@@ -7,6 +7,7 @@ import dev.cortado.NDArray;
 import dev.cortado.io.Weights;
 import dev.cortado.models.ModelFiles;
 import dev.cortado.models.internal.config.Config;
+import dev.cortado.models.internal.lora.Origins;
 import dev.cortado.models.internal.pretrained.Labels;
 import dev.cortado.models.internal.pretrained.ModelLoader;
 import dev.cortado.nn.Initializer;
@@ -141,6 +142,6 @@ public abstract class ImageFamily {
     head.initialize("bias"::equals, Initializer.constant(0));
     head.to(device);
     head.to(dtype);
-    return head;
+    return Origins.markNewHead(head);
   }
 }
