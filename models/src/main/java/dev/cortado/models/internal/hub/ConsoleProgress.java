@@ -5,6 +5,7 @@ import java.io.Console;
 import java.io.PrintStream;
 import java.time.Duration;
 import java.util.Locale;
+import java.util.Optional;
 import java.util.function.LongSupplier;
 
 /** Shows downloads as one line that a terminal redraws, or as occasional lines in a log. */
@@ -30,9 +31,9 @@ final class ConsoleProgress implements ProgressListener {
 
   /** Returns a listener for one download. */
   static ProgressListener onStandardError() {
-    Console console = System.console();
     boolean terminal =
-        console != null && console.isTerminal() && !"dumb".equals(System.getenv("TERM"));
+        Optional.ofNullable(System.console()).filter(Console::isTerminal).isPresent()
+            && !"dumb".equals(System.getenv("TERM"));
     return new ConsoleProgress(System.err, terminal, System::nanoTime);
   }
 

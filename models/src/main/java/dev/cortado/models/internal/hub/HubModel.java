@@ -104,11 +104,10 @@ public final class HubModel implements FileSource {
     if (isCached(name)) {
       return Optional.of(cache.snapshot(commit).resolve(name));
     }
-    FileTree files = tree;
-    Optional<Blob> blob = files == null ? Optional.empty() : files.find(name);
-    if (files == null ? cache.isMarkedAbsent(commit, name) : blob.isEmpty()) {
+    if (isAbsent(name)) {
       return absent(name);
     }
+    Optional<Blob> blob = listedBlob(name);
     String action = "fetch " + name + " of " + this;
     boolean dispensable = !required && mayLack(name);
     try {
@@ -192,17 +191,22 @@ public final class HubModel implements FileSource {
   /** Checks the size if it is known, which finds a copy of the cache that was cut short. */
   private boolean isCached(String name) {
     long size = ModelCache.size(cache.snapshot(commit).resolve(name));
-    FileTree files = tree;
-    return size >= 0
-        && (files == null || files.find(name).map(blob -> blob.size() == size).orElse(true));
+    return size >= 0 && listedBlob(name).map(blob -> blob.size() == size).orElse(true);
+  }
+
+  private boolean isAbsent(String name) {
+    return tree == null ? cache.isMarkedAbsent(commit, name) : listedBlob(name).isEmpty();
+  }
+
+  private Optional<Blob> listedBlob(String name) {
+    return Optional.ofNullable(tree).flatMap(files -> files.find(name));
   }
 
   private boolean mayLack(String name) {
-    FileTree files = tree;
     boolean exists =
-        (files != null && files.find(name).isPresent())
+        listedBlob(name).isPresent()
             || Files.exists(cache.snapshot(commit).resolve(name), LinkOption.NOFOLLOW_LINKS);
-    return OfflineRules.mayLack(name, exists, this::isCached);
+    return OfflineRules.mayLack(name, exists, this::isCached, this::isAbsent);
   }
 
   private CortadoException notCached(String action, String file) {

@@ -27,10 +27,6 @@ final class OfflineRules {
           "spiece.model",
           "tokenizer.model");
 
-  /** What tokenizer.json and tokenizer_config.json repeat, unless someone edited the files. */
-  private static final Set<String> TOKEN_LISTS =
-      Set.of("added_tokens.json", "special_tokens_map.json");
-
   private OfflineRules() {}
 
   /**
@@ -38,8 +34,10 @@ final class OfflineRules {
    *
    * @param exists whether the model is known to have the file
    * @param cached tells whether the cache has another file of the model
+   * @param absent tells whether the model is known to lack another file
    */
-  static boolean mayLack(String file, boolean exists, Predicate<String> cached) {
+  static boolean mayLack(
+      String file, boolean exists, Predicate<String> cached, Predicate<String> absent) {
     String folder = file.substring(0, file.lastIndexOf('/') + 1);
     String name = file.substring(folder.length());
     Predicate<String> beside = other -> cached.test(folder + other);
@@ -49,10 +47,18 @@ final class OfflineRules {
     if (VOCABULARIES.contains(name)) {
       return beside.test("tokenizer.json");
     }
-    if (name.equals("tokenizer.json")) {
-      // Byte-level BPE has no such rule: its older files do not say how to split a text.
-      return !exists && beside.test("vocab.txt") && beside.test("tokenizer_config.json");
+    if (exists) {
+      return false;
     }
-    return !exists && TOKEN_LISTS.contains(name) && beside.test("tokenizer.json");
+    // What follows is only presumed absent: Python's own load would have brought it, or ignored it.
+    return switch (name) {
+      case "added_tokens.json", "special_tokens_map.json" -> beside.test("tokenizer.json");
+      // Byte-level BPE has no such rule: its older files do not say how to split a text.
+      case "tokenizer.json" -> beside.test("vocab.txt") && beside.test("tokenizer_config.json");
+      case "chat_template.jinja" -> beside.test("tokenizer_config.json");
+      case "adapter_config.json" -> WEIGHTS.stream().anyMatch(beside);
+      case "config_sentence_transformers.json" -> absent.test(folder + "modules.json");
+      default -> false;
+    };
   }
 }

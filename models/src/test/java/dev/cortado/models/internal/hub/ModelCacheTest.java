@@ -153,11 +153,26 @@ class ModelCacheTest extends HubFixture {
   void tokenizerFilesThatAreKnownToExistAreNeeded() {
     Set<String> wordPiece = Set.of("vocab.txt", "tokenizer_config.json");
     Set<String> bpe = Set.of("vocab.json", "merges.txt", "tokenizer_config.json");
-    assertThat(OfflineRules.mayLack("tokenizer.json", false, wordPiece::contains)).isTrue();
-    assertThat(OfflineRules.mayLack("tokenizer.json", true, wordPiece::contains)).isFalse();
-    assertThat(OfflineRules.mayLack("tokenizer.json", false, bpe::contains)).isFalse();
-    assertThat(OfflineRules.mayLack("added_tokens.json", false, wordPiece::contains)).isFalse();
-    assertThat(OfflineRules.mayLack("added_tokens.json", true, _ -> true)).isFalse();
+    assertThat(mayLack("tokenizer.json", false, wordPiece)).isTrue();
+    assertThat(mayLack("tokenizer.json", true, wordPiece)).isFalse();
+    assertThat(mayLack("tokenizer.json", false, bpe)).isFalse();
+    assertThat(mayLack("added_tokens.json", false, wordPiece)).isFalse();
+    assertThat(mayLack("added_tokens.json", true, Set.of("tokenizer.json"))).isFalse();
+  }
+
+  private static boolean mayLack(String file, boolean exists, Set<String> cached) {
+    return OfflineRules.mayLack(file, exists, cached::contains, _ -> false);
+  }
+
+  @Test
+  void aPlainEncoderNeedsNoSentenceSettings() throws IOException {
+    writeAsPython(CONFIG, WEIGHTS);
+    settings.offline = true;
+    String name = "config_sentence_transformers.json";
+    assertFails(() -> fetch().find(name, false), "not in the cache");
+    write(cached(".no_exist/" + commit + "/modules.json"), new byte[0]);
+    assertThat(fetch().find(name, false)).isEmpty();
+    assertThat(fetch().find("adapter_config.json", false)).isEmpty();
   }
 
   @Test
