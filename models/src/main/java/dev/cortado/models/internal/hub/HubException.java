@@ -116,6 +116,11 @@ final class HubException extends IOException {
               Kind.UNREACHABLE,
               "no connection to %s; check the network, HF_ENDPOINT and HTTPS_PROXY"
                   .formatted(host));
+    } else if (String.valueOf(failure.getMessage()).startsWith("Tunnel failed")) {
+      result =
+          new HubException(
+              Kind.UNREACHABLE,
+              "the proxy does not connect to %s; check HTTPS_PROXY and NO_PROXY".formatted(host));
     } else if (failure instanceof TimeoutException) {
       result =
           new HubException(

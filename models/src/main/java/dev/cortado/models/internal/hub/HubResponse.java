@@ -40,7 +40,12 @@ final class HubResponse implements AutoCloseable {
     this.status = response.statusCode();
     this.headers = headers;
     this.timeout = timeout;
-    response.body().subscribe(new Receiver());
+    // The client gives no body with a proxy's refusal to open a tunnel.
+    if (response.body() == null) {
+      pieces.add(new Piece(null, new IOException("no body")));
+    } else {
+      response.body().subscribe(new Receiver());
+    }
   }
 
   URI address() {

@@ -1,5 +1,14 @@
 package dev.cortado.models.internal.hub;
 
+import static java.nio.charset.StandardCharsets.UTF_8;
+import java.util.concurrent.ExecutorService;
+import java.util.concurrent.Executors;
+import java.util.concurrent.Future;
+import java.io.InputStreamReader;
+import java.io.BufferedReader;
+import java.net.InetAddress;
+import java.net.ServerSocket;
+import java.net.Socket;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
@@ -115,7 +124,30 @@ class HubApiTest extends HubFixture {
   }
 
   @Test
-  void goesThroughTheProxyExceptWhereExempt() {
+  void saysWhyAProxyOpensNoTunnel() throws Exception {
+    environment.put("HF_ENDPOINT", server.address().replace("http:", "https:"));
+    for (var answer : Map.of(407, "wants a login", 403, "proxy does not connect").entrySet()) {
+      try (ExecutorService thread = Executors.newSingleThreadExecutor();
+          ServerSocket proxy = new ServerSocket(0, 1, InetAddress.ofLiteral("127.0.0.1"))) {
+        environment.put("HTTPS_PROXY", "127.0.0.1:" + proxy.getLocalPort());
+        Future<List<String>> request = thread.submit(() -> refuse(proxy, answer.getKey()));
+        assertFails(this::fetch, answer.getValue());
+        assertThat(request.get().getFirst()).startsWith("CONNECT 127.0.0.1:");
+      }
+    }
+  }
+
+  private static List<String> refuse(ServerSocket proxy, int status) throws IOException {
+    try (Socket client = proxy.accept()) {
+      var reader = new BufferedReader(new InputStreamReader(client.getInputStream(), UTF_8));
+      List<String> request = reader.lines().takeWhile(line -> !line.isEmpty()).toList();
+      String answer = "HTTP/1.1 " + status + " No\r\nContent-Length: 0\r\n\r\n";
+      client.getOutputStream().write(FakeServer.bytes(answer));
+      return request;
+    }
+  }
+
+  @Test void goesThroughTheProxyExceptWhereExempt() {
     // The server is its own proxy: a request to a proxy has a whole address for its path.
     environment.put("HTTP_PROXY", server.address().replace("//", "//me:p%40ss@"));
     HubModel model = fetch();
