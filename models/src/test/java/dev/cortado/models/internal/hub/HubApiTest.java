@@ -1,24 +1,24 @@
 package dev.cortado.models.internal.hub;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
-import java.util.concurrent.ExecutorService;
-import java.util.concurrent.Executors;
-import java.util.concurrent.Future;
-import java.io.InputStreamReader;
-import java.io.BufferedReader;
-import java.net.InetAddress;
-import java.net.ServerSocket;
-import java.net.Socket;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
+import java.io.BufferedReader;
 import java.io.IOException;
+import java.io.InputStreamReader;
+import java.net.InetAddress;
+import java.net.ServerSocket;
+import java.net.Socket;
 import java.net.URI;
 import java.nio.file.Files;
 import java.security.cert.CertificateException;
 import java.time.Duration;
 import java.util.List;
 import java.util.Map;
+import java.util.concurrent.ExecutorService;
+import java.util.concurrent.Executors;
+import java.util.concurrent.Future;
 import javax.net.ssl.SSLHandshakeException;
 import org.junit.jupiter.api.Test;
 
@@ -147,7 +147,8 @@ class HubApiTest extends HubFixture {
     }
   }
 
-  @Test void goesThroughTheProxyExceptWhereExempt() {
+  @Test
+  void goesThroughTheProxyExceptWhereExempt() {
     // The server is its own proxy: a request to a proxy has a whole address for its path.
     environment.put("HTTP_PROXY", server.address().replace("//", "//me:p%40ss@"));
     HubModel model = fetch();

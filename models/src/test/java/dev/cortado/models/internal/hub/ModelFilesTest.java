@@ -6,6 +6,8 @@ import static org.junit.jupiter.api.Assumptions.assumeTrue;
 import dev.cortado.CortadoException;
 import dev.cortado.models.ModelFiles;
 import dev.cortado.models.ModelHub;
+import dev.cortado.models.text.Embedder;
+import dev.cortado.models.text.Tokenizer;
 import java.io.IOException;
 import java.net.URI;
 import java.nio.file.Files;
@@ -20,14 +22,15 @@ import org.junit.jupiter.api.Test;
 /** The public API, and local folders. */
 class ModelFilesTest extends HubFixture {
   private ModelHub.Builder builder() {
+    // The builder has no setting for the proxy, so this machine's own would take the requests.
+    Proxies proxies = new Proxies(new HubSettings(System.getenv()));
+    assumeTrue(proxies.proxyFor(URI.create(server.address())).isEmpty());
     return ModelHub.builder().endpoint(server.address()).cache(home.resolve("hub")).offline(false);
   }
 
   @Test
   void resolvesFoldersNamesAndRevisions() throws IOException {
-    // The builder has no setting for the proxy, so this machine's own would take the requests.
-    Proxies proxies = new Proxies(new HubSettings(System.getenv()));
-    assumeTrue(proxies.proxyFor(URI.create(server.address())).isEmpty());
+
     List<ModelHub.Progress> reports = new ArrayList<>();
     ModelHub hub = builder().token("hf_secret").progress(reports::add).build();
     String tagged = server.push("v1", Map.of());
@@ -45,6 +48,26 @@ class ModelFilesTest extends HubFixture {
     assertThat(local.find("vocab.txt")).isEmpty();
     assertThat(local.commit()).isEmpty();
     assertFails(() -> ModelFiles.of(cached("")), "part of the hub's cache");
+  }
+
+  @Test
+  void aTaskDownloadsWhatItNeedsAndThenLoadsOffline() throws Exception {
+    Path folder = Path.of(getClass().getResource("/encoders/new-layout").toURI());
+    try (Stream<Path> paths = Files.walk(folder)) {
+      for (Path file : paths.filter(Files::isRegularFile).toList()) {
+        files.put(folder.relativize(file).toString().replace('\\', '/'), Files.readAllBytes(file));
+      }
+    }
+    server.push("main", files);
+    Tokenizer.load(builder().build().fetch(MODEL));
+    assertThat(server.ranges()).isEmpty();
+    Embedder.load(builder().build().fetch(MODEL));
+    assertThat(server.requests).noneMatch(request -> request.path().endsWith(".bin"));
+
+    ModelFiles offline = builder().offline(true).build().fetch(MODEL);
+    List<String> text = List.of("a cat");
+    assertThat(Embedder.load(offline).embed(text).toFloatArray())
+        .isEqualTo(Embedder.load(ModelFiles.of(folder)).embed(text).toFloatArray());
   }
 
   @Test
