@@ -65,16 +65,27 @@ public final class TextClassifier {
   /** Loads any encoder onto a device, with weights of a float type, and gives it a random head. */
   public static TextClassifier withNewHead(
       ModelFiles files, List<String> labels, Device device, DType dtype) {
+    return withNewHead(files, labels, SINGLE_LABEL, device, dtype);
+  }
+
+  /**
+   * Loads any encoder, and gives it a random head for a kind of problem, which decides how outputs
+   * become scores.
+   *
+   * @param problemType "single_label_classification", "multi_label_classification" or "regression"
+   */
+  public static TextClassifier withNewHead(
+      ModelFiles files, List<String> labels, String problemType, Device device, DType dtype) {
     String owner = "TextClassifier.withNewHead";
     LoadArguments.check(owner, files, device, dtype);
+    List<String> known = List.of(SINGLE_LABEL, MULTI_LABEL, REGRESSION);
+    Arguments.notNull(owner, "problemType", problemType);
+    Arguments.require(known.contains(problemType), owner, "problemType", problemType, "one of " + known);
     Config config = Labels.with(owner, ModelLoader.config(files), labels);
-    // One output is trained with a squared error in transformers too.
-    return create(
-        files,
-        config.with("problem_type", labels.size() == 1 ? REGRESSION : null),
-        true,
-        device,
-        dtype);
+    Arguments.require(
+        labels.size() > 1 || !problemType.equals(SINGLE_LABEL),
+        owner, "the number of labels", 1, "at least 2 to choose from, or another problemType");
+    return create(files, config.with("problem_type", problemType), true, device, dtype);
   }
 
   private static TextClassifier create(

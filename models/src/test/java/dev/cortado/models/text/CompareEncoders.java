@@ -46,7 +46,8 @@ final class CompareEncoders {
     double network = error(result.output(), Objects.requireNonNull(batch.get("output")));
     boolean labels = result.labels().equals(expected.strings("labels"));
     double task = labels ? error(result.numbers(), NDArray.of(expected.numbers("numbers"))) : 1;
-    System.out.printf("%-50s network %.1e, task %.1e%n", Path.of(stem).getFileName(), network, task);
+    System.out.printf(
+        "%-50s network %.1e, task %.1e%n", Path.of(stem).getFileName(), network, task);
     if (!labels) {
       System.out.println(result.labels() + ", expected " + expected.strings("labels"));
     }
@@ -59,27 +60,28 @@ final class CompareEncoders {
     NDArray ids = Objects.requireNonNull(batch.get("input_ids"));
     NDArray mask = Objects.requireNonNull(batch.get("attention_mask"));
     NDArray types = batch.getOrDefault("token_type_ids", NDArray.zerosLike(ids));
-    switch (test.string("task")) {
+    return switch (test.string("task")) {
       case "embed" -> {
         Embedder task = Embedder.load(files).withTruncation();
         task.save(saved);
         NDArray tokens =
-            new SentenceNetwork(files, SentenceConfig.ofEmbedder(files), Device.cpu(), DType.FLOAT32)
+            new SentenceNetwork(
+                    files, SentenceConfig.ofEmbedder(files), Device.cpu(), DType.FLOAT32)
                 .encoder()
                 .tokens(ids, mask.to(DType.BOOL), types);
-        return new Result(tokens, List.of(), task.embed(texts).flatten());
+        yield new Result(tokens, List.of(), task.embed(texts).flatten());
       }
       case "rerank" -> {
         Reranker task = Reranker.load(files);
         task.save(saved);
         NDArray scores = NDArray.of(task.score(test.string("query"), texts));
-        return new Result(task.network().forward(ids, mask, types), List.of(), scores);
+        yield new Result(task.network().forward(ids, mask, types), List.of(), scores);
       }
       case "classify" -> {
         TextClassifier task = TextClassifier.load(files);
         task.save(saved);
         List<Prediction> found = task.classify(texts);
-        return new Result(
+        yield new Result(
             task.network().forward(ids, mask, types),
             found.stream().map(Prediction::label).toList(),
             NDArray.of(found.stream().mapToDouble(Prediction::score).toArray()));
@@ -88,12 +90,12 @@ final class CompareEncoders {
         TokenClassifier task = TokenClassifier.load(files);
         task.save(saved);
         List<Entity> found = task.classify(texts).stream().flatMap(List::stream).toList();
-        return new Result(
+        yield new Result(
             task.network().forward(ids, mask, types),
             found.stream().map(e -> e.label() + " " + e.start() + " " + e.end()).toList(),
             NDArray.of(found.stream().mapToDouble(Entity::score).toArray()));
       }
-    }
+    };
   }
 
   /** Returns the largest difference, as a fraction of the largest expected value. */

@@ -8,6 +8,8 @@ import static dev.cortado.models.text.TinyEncoders.files;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.within;
 
+import dev.cortado.DType;
+import dev.cortado.Device;
 import dev.cortado.NDArray;
 import dev.cortado.models.ModelFiles;
 import dev.cortado.models.Prediction;
@@ -81,6 +83,16 @@ class TextClassifierTest {
     }
     assertRefused(() -> TextClassifier.withNewHead(files("plain"), List.of("x", "x")), "repeated");
     assertRefused(() -> TextClassifier.withNewHead(files("plain"), List.of()), "labels is 0");
+  }
+
+  @Test
+  void aNewHeadSavesItsProblemType() {
+    List<String> labels = List.of("a", "b", "c");
+    TextClassifier.withNewHead(files("plain"), labels, "multi_label_classification", Device.cpu(), DType.FLOAT32).save(folder);
+    // Logits near 0 give sigmoids near 1/2, and a softmax near 1/3.
+    assertThat(TextClassifier.load(ModelFiles.of(folder)).scores("cat"))
+        .allSatisfy(label -> assertThat(label.score()).isCloseTo(0.5, within(0.05)));
+    assertRefused(() -> TextClassifier.withNewHead(files("plain"), List.of("a")), "problemType");
   }
 
   private static double deviation(Map<String, NDArray> state, String name) {
