@@ -15,6 +15,10 @@ import dev.cortado.io.Weights;
 import dev.cortado.models.Lora;
 import dev.cortado.models.ModelFiles;
 import dev.cortado.models.ModelHub;
+import dev.cortado.models.text.Embedder;
+import dev.cortado.models.text.Reranker;
+import dev.cortado.models.text.TextClassifier;
+import dev.cortado.models.text.TokenClassifier;
 import dev.cortado.models.text.Tokenizer;
 import dev.cortado.models.vision.ImageClassifier;
 import dev.cortado.nn.Fan;
@@ -138,10 +142,24 @@ final class SampleValues implements AutoCloseable {
     known.add(ModelHub.builder().cache(folder).offline(true).build());
     known.add(
         ImageClassifier.load(ModelFiles.of(Path.of("../models/src/test/resources/vision/vit"))));
+    known.addAll(textTasks());
     for (Class<?> optimizer : Sgd.class.getSuperclass().getPermittedSubclasses()) {
       ApiClasses.callsOf(optimizer)
           .forEach(builder -> attempt(builder, Map.of("x", parameter)).ifPresent(known::add));
     }
+  }
+
+  private static List<Object> textTasks() {
+    Path models = Path.of("../models/src/test/resources/encoders");
+    ModelFiles files = ModelFiles.of(models.resolve("reranker"));
+    Embedder embedder = Embedder.load(ModelFiles.of(models.resolve("plain")));
+    return List.of(
+        embedder,
+        embedder.network(),
+        embedder.tokenizer(),
+        Reranker.load(files),
+        TextClassifier.load(files),
+        TokenClassifier.withNewHead(files, List.of("x")));
   }
 
   /** Returns a value for each parameter of a call. */

@@ -80,11 +80,15 @@ public final class TextClassifier {
     LoadArguments.check(owner, files, device, dtype);
     List<String> known = List.of(SINGLE_LABEL, MULTI_LABEL, REGRESSION);
     Arguments.notNull(owner, "problemType", problemType);
-    Arguments.require(known.contains(problemType), owner, "problemType", problemType, "one of " + known);
+    Arguments.require(
+        known.contains(problemType), owner, "problemType", problemType, "one of " + known);
     Config config = Labels.with(owner, ModelLoader.config(files), labels);
     Arguments.require(
         labels.size() > 1 || !problemType.equals(SINGLE_LABEL),
-        owner, "the number of labels", 1, "at least 2 to choose from, or another problemType");
+        owner,
+        "the number of labels",
+        1,
+        "at least 2 to choose from, or another problemType");
     return create(files, config.with("problem_type", problemType), true, device, dtype);
   }
 

@@ -22,7 +22,9 @@ class EncodersHubTest {
     assertThat(embedder.dimension()).isEqualTo(384);
     assertThat(embedder.maxLength()).isEqualTo(256);
     assertThat(vectors.slice(1, 0, 3).toDoubleArray())
-        .containsExactly(new double[] {0.063380, -0.084675, -0.019205, 0.061850, 0.039883, 0.003914}, within(1e-5));
+        .containsExactly(
+            new double[] {0.063380, -0.084675, -0.019205, 0.061850, 0.039883, 0.003914},
+            within(1e-5));
   }
 
   @Test

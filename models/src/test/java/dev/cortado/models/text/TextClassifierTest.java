@@ -88,7 +88,9 @@ class TextClassifierTest {
   @Test
   void aNewHeadSavesItsProblemType() {
     List<String> labels = List.of("a", "b", "c");
-    TextClassifier.withNewHead(files("plain"), labels, "multi_label_classification", Device.cpu(), DType.FLOAT32).save(folder);
+    TextClassifier.withNewHead(
+            files("plain"), labels, "multi_label_classification", Device.cpu(), DType.FLOAT32)
+        .save(folder);
     // Logits near 0 give sigmoids near 1/2, and a softmax near 1/3.
     assertThat(TextClassifier.load(ModelFiles.of(folder)).scores("cat"))
         .allSatisfy(label -> assertThat(label.score()).isCloseTo(0.5, within(0.05)));
