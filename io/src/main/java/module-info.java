@@ -18,6 +18,8 @@ module dev.cortado.io {
   requires static org.jspecify;
 
   exports dev.cortado.io;
+  exports dev.cortado.io.internal.arrays to
+      dev.cortado.models;
   exports dev.cortado.io.internal.file to
       dev.cortado.models,
       dev.cortado.train;

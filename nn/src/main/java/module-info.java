@@ -11,6 +11,7 @@ module dev.cortado.nn {
   exports dev.cortado.nn.data;
   exports dev.cortado.nn.internal to
       dev.cortado.io,
+      dev.cortado.models,
       dev.cortado.train;
   exports dev.cortado.nn.internal.training to
       dev.cortado.train;

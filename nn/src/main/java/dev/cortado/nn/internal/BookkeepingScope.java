@@ -3,6 +3,7 @@ package dev.cortado.nn.internal;
 import dev.cortado.internal.array.ModeBlock;
 import dev.cortado.internal.array.ThreadState;
 import dev.cortado.internal.memory.ScopeFrame;
+import java.util.function.Supplier;
 
 /**
  * A scope for work on parameters or state, in which recording and autocast are off. Arrays
@@ -18,6 +19,14 @@ public final class BookkeepingScope implements AutoCloseable {
 
   public static BookkeepingScope open() {
     return new BookkeepingScope();
+  }
+
+  /** Builds something whose arrays outlive the caller's scopes, with recording and autocast off. */
+  public static <T> T outsideScopes(Supplier<T> build) {
+    try (var _ = ModeBlock.unrecorded();
+        var _ = ThreadState.current().switchScope(null)) {
+      return build.get();
+    }
   }
 
   @Override

@@ -1,6 +1,7 @@
 package dev.cortado.io.internal.arrays;
 
 import dev.cortado.NDArray;
+import dev.cortado.Scope;
 import dev.cortado.io.internal.arrays.SafetensorsHeader.Entry;
 import dev.cortado.io.internal.arrays.StoredArray.Layout;
 import dev.cortado.io.internal.file.ArrayChunks;
@@ -13,6 +14,7 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
+import java.util.function.Supplier;
 import org.apache.commons.io.EndianUtils;
 
 /** The safetensors format: the length of a JSON header, the header, and the arrays' bytes. */
@@ -50,6 +52,19 @@ public final class Safetensors implements ArrayFormat {
   @Override
   public void write(OutputStream out, Map<String, NDArray> arrays, Map<String, String> metadata)
       throws IOException {
+    write(out, arrays, metadata, Map.of());
+  }
+
+  /**
+   * Writes arrays of which some only stand in for values of the same shape and type. Those are
+   * computed one at a time, so that they are never all in memory.
+   */
+  public void write(
+      OutputStream out,
+      Map<String, NDArray> arrays,
+      Map<String, String> metadata,
+      Map<String, Supplier<NDArray>> computed)
+      throws IOException {
     // With the widest types first, every array is aligned for readers that memory-map the file.
     List<Map.Entry<String, NDArray>> stored = new ArrayList<>(arrays.entrySet());
     stored.sort(Comparator.comparingInt(named -> -named.getValue().dtype().bytes()));
@@ -66,7 +81,9 @@ public final class Safetensors implements ArrayFormat {
     EndianUtils.writeSwappedLong(out, header.length);
     out.write(header);
     for (Map.Entry<String, NDArray> named : stored) {
-      ArrayChunks.write(named.getValue(), out);
+      try (var _ = Scope.open()) {
+        ArrayChunks.write(computed.getOrDefault(named.getKey(), named::getValue).get(), out);
+      }
     }
   }
 

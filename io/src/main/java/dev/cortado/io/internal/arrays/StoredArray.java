@@ -87,17 +87,20 @@ public record StoredArray(String name, Layout layout, Values values) {
 
   /** Reads the values into a new, contiguous array, with no other copy of them in memory. */
   public NDArray read(Device device, DType dtype) throws IOException {
-    boolean asStored =
-        dtype == layout.type().readAs
+    DType stored = layout.type().readAs;
+    boolean widensHalves = dtype == DType.FLOAT32 && stored.isFloat() && stored.bytes() == 2;
+    boolean direct =
+        (dtype == stored || widensHalves)
             && layout.order().equals(ByteOrder.nativeOrder())
             && !layout.columnMajor()
             // A tracer must see every write.
             && Tracer.current() == null;
     Array array = Array.allocate(layout.shape(), dtype, device);
     try {
-      if (asStored) {
+      if (direct) {
         try (InputStream stream = values.open()) {
-          ArrayChunks.upload(array, buffer -> fill(buffer, stream));
+          ArrayChunks.Filler filler = buffer -> fill(buffer, stream);
+          ArrayChunks.upload(array, widensHalves ? new HalfWidener(stored, filler) : filler);
         }
       } else {
         copyTo(array);

@@ -48,10 +48,14 @@ public final class AtomicFile {
       sync(temporary.path(), StandardOpenOption.WRITE);
       Files.move(temporary.path(), target, StandardCopyOption.ATOMIC_MOVE);
     }
+    syncFolder(target.resolveSibling("."));
+  }
+
+  static void syncFolder(Path folder) {
     try {
-      sync(target.resolveSibling("."), StandardOpenOption.READ);
+      sync(folder, StandardOpenOption.READ);
     } catch (IOException _) {
-      // Not every system can sync a folder. The file has been replaced anyway.
+      // Not every system can sync a folder. Its files have been replaced anyway.
     }
   }
 
@@ -73,7 +77,7 @@ public final class AtomicFile {
     return path.toRealPath();
   }
 
-  private static void copyPermissions(Path from, Path to) throws IOException {
+  static void copyPermissions(Path from, Path to) throws IOException {
     PosixFileAttributeView view = Files.getFileAttributeView(from, PosixFileAttributeView.class);
     if (view != null) {
       Files.setPosixFilePermissions(to, view.readAttributes().permissions());
@@ -81,7 +85,7 @@ public final class AtomicFile {
   }
 
   /** Syncs to disk despite interrupts, since an interrupted thread may be saving its work. */
-  private static void sync(Path path, StandardOpenOption access) throws IOException {
+  static void sync(Path path, StandardOpenOption access) throws IOException {
     boolean interrupted = false;
     try {
       while (true) {

@@ -10,6 +10,7 @@ import java.nio.file.DirectoryIteratorException;
 import java.nio.file.DirectoryStream;
 import java.nio.file.Files;
 import java.nio.file.LinkOption;
+import java.nio.file.NoSuchFileException;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.time.Instant;
@@ -20,8 +21,9 @@ import java.util.concurrent.atomic.AtomicLong;
 import java.util.regex.Pattern;
 
 /**
- * A temporary file, with a lock file beside it that marks it as in use. The operating system
- * releases the lock when a process dies, so the next writer can safely delete abandoned files.
+ * A temporary file or folder, with a lock file beside it that marks it as in use. The operating
+ * system releases the lock when a process dies, so the next writer can safely delete abandoned
+ * files.
  */
 final class TemporaryFile implements AutoCloseable {
   private static final Pattern LOCK_NAME = Pattern.compile("\\.cortado-[0-9a-f-]{36}-\\d+\\.lock");
@@ -69,9 +71,23 @@ final class TemporaryFile implements AutoCloseable {
   @Override
   public void close() throws IOException {
     try (lock) {
-      Files.deleteIfExists(path());
+      deleteTree(path());
     }
     Files.deleteIfExists(lockFile);
+  }
+
+  /** Deletes a file or a folder, if it exists, without following links. */
+  static void deleteTree(Path path) throws IOException {
+    if (Files.isDirectory(path, LinkOption.NOFOLLOW_LINKS)) {
+      try (DirectoryStream<Path> files = Files.newDirectoryStream(path)) {
+        for (Path file : files) {
+          deleteTree(file);
+        }
+      } catch (NoSuchFileException _) {
+        // Another process is deleting it too.
+      }
+    }
+    Files.deleteIfExists(path);
   }
 
   /** Returns false if another process deleted the lock file just before it was locked. */
@@ -109,7 +125,7 @@ final class TemporaryFile implements AutoCloseable {
   private static void removeIfAbandoned(Path lockFile) {
     try (FileChannel channel = FileChannel.open(lockFile, WRITE)) {
       if (isAbandoned(lockFile, channel)) {
-        Files.deleteIfExists(dataFileOf(lockFile));
+        deleteTree(dataFileOf(lockFile));
         Files.deleteIfExists(lockFile);
       }
     } catch (IOException | OverlappingFileLockException _) {

@@ -1,8 +1,12 @@
 package dev.cortado.models.internal.config;
 
+import com.fasterxml.jackson.core.JsonFactory;
+import com.fasterxml.jackson.core.JsonParseException;
+import com.fasterxml.jackson.core.JsonParser;
 import com.fasterxml.jackson.core.JsonProcessingException;
 import com.fasterxml.jackson.core.StreamReadConstraints;
 import com.fasterxml.jackson.core.json.JsonReadFeature;
+import com.fasterxml.jackson.core.json.JsonWriteFeature;
 import com.fasterxml.jackson.jr.ob.JSON;
 import dev.cortado.CortadoException;
 import dev.cortado.io.internal.file.FileErrors;
@@ -29,11 +33,13 @@ public final class Config {
   private static final long MAX_BYTES = 16 << 20;
 
   // Python's json module writes Infinity and NaN.
+  private static final JsonFactory FACTORY =
+      Json.builder(StreamReadConstraints.builder().maxNestingDepth(64))
+          .enable(JsonReadFeature.ALLOW_NON_NUMERIC_NUMBERS)
+          .disable(JsonWriteFeature.WRITE_NAN_AS_STRINGS)
+          .build();
   private static final JSON MAPPER =
-      JSON.builder(
-              Json.builder(StreamReadConstraints.builder().maxNestingDepth(64))
-                  .enable(JsonReadFeature.ALLOW_NON_NUMERIC_NUMBERS)
-                  .build())
+      JSON.builder(FACTORY)
           .enable(JSON.Feature.PRETTY_PRINT_OUTPUT, JSON.Feature.WRITE_NULL_PROPERTIES)
           .build();
 
@@ -70,7 +76,16 @@ public final class Config {
   private static @Nullable Object parse(Path file) {
     try {
       FileErrors.checkLimit("its size in bytes", Files.size(file), MAX_BYTES);
-      return MAPPER.anyFrom(Files.readAllBytes(file));
+      try (JsonParser json = FACTORY.createParser(Files.readAllBytes(file))) {
+        if (json.nextToken() == null) {
+          throw new IOException("it is empty");
+        }
+        Object value = MAPPER.anyFrom(json);
+        if (json.nextToken() != null) {
+          throw new JsonParseException(json, "more follows its first value");
+        }
+        return value;
+      }
     } catch (JsonProcessingException e) {
       String line = e.getLocation() == null ? "" : " at line " + e.getLocation().getLineNr();
       String reason = "it is not valid JSON" + line + ": " + e.getOriginalMessage();
@@ -122,9 +137,7 @@ public final class Config {
   }
 
   public double number(String key, double fallback) {
-    return has(key)
-        ? typed(key, values.get(key), Number.class, "a number").doubleValue()
-        : fallback;
+    return has(key) ? toDouble(key, values.get(key)) : fallback;
   }
 
   public int integer(String key) {
@@ -159,9 +172,7 @@ public final class Config {
   }
 
   public double[] numbers(String key) {
-    return list(key).stream()
-        .mapToDouble(item -> typed(key, item, Number.class, "numbers").doubleValue())
-        .toArray();
+    return list(key).stream().mapToDouble(item -> toDouble(key, item)).toArray();
   }
 
   /** Returns a nested object, which is empty if it is absent. */
@@ -211,9 +222,17 @@ public final class Config {
   }
 
   private static boolean same(Object a, Object b) {
-    return a instanceof Number x && b instanceof Number y
+    return (a instanceof Number x && b instanceof Number y)
         ? x.doubleValue() == y.doubleValue()
         : a.equals(b);
+  }
+
+  private double toDouble(String key, @Nullable Object value) {
+    double number = typed(key, value, Number.class, "a number").doubleValue();
+    if (Double.isNaN(number)) {
+      throw invalid(key, "a number");
+    }
+    return number;
   }
 
   private int toInt(String key, @Nullable Object value) {

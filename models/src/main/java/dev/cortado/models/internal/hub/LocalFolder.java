@@ -38,6 +38,7 @@ public final class LocalFolder implements FileSource {
               + " is part of the hub's cache; give the model's name, or a folder in "
               + folder.resolve("snapshots"));
     }
+    ModelFolder.recover(folder);
   }
 
   @Override

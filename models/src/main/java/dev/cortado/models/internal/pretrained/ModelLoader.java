@@ -3,11 +3,15 @@ package dev.cortado.models.internal.pretrained;
 import dev.cortado.CortadoException;
 import dev.cortado.DType;
 import dev.cortado.Device;
+import dev.cortado.Memory;
 import dev.cortado.io.Weights;
+import dev.cortado.io.internal.file.FileErrors;
 import dev.cortado.models.ModelFiles;
 import dev.cortado.models.internal.config.Config;
 import dev.cortado.models.internal.lora.Origins;
 import dev.cortado.nn.Layer;
+import dev.cortado.nn.internal.BookkeepingScope;
+import dev.cortado.nn.internal.StateFit;
 import java.nio.file.Path;
 import java.util.List;
 import java.util.Optional;
@@ -27,36 +31,82 @@ public final class ModelLoader {
 
   /** Reads config.json, and refuses the options that no architecture supports. */
   public static Config config(ModelFiles files) {
+    refuseAdapter(files);
     Config config = Config.read(files.get("config.json"));
-    config.require("quantization_config");
+    for (String key : List.of("quantization_config", "compression_config", "quantization")) {
+      if (config.has(key)) {
+        throw config.error(
+            "it has a "
+                + key
+                + ", and quantized weights are not supported; use the original model");
+      }
+    }
+    if (config.object("pruned_heads").keys().stream()
+        .anyMatch(layer -> !config.object("pruned_heads").list(layer).isEmpty())) {
+      throw config.unsupported("pruned_heads", List.of());
+    }
+    // The model_type of such a model may be a known one, although its code computes something else.
+    for (String key : config.object("auto_map").keys()) {
+      if (key.startsWith("AutoModel") || key.equals("AutoConfig")) {
+        throw config.error(
+            "its auto_map says that the model needs Python code of its own, which is never run; use a model of a standard architecture");
+      }
+    }
+    config.require("transformers_weights", WEIGHT_FILES.getFirst());
     return config;
   }
 
   /**
-   * Builds a network from a model's weights.
+   * Builds a network from a model's weights. The function runs outside the caller's scopes, so the
+   * network outlives them, and with recording and autocast off.
    *
    * @param unused matches the whole names that the network may leave unread, such as other heads
    */
   public static <L extends Layer> L load(
       ModelFiles files, Device device, DType dtype, Pattern unused, Function<Weights, L> build) {
-    try (Weights stored = Weights.open(weightFile(files))) {
+    try (Weights stored = Weights.open(weightFile(files), files::get)) {
       Weights weights = stored.renamed(ModelLoader::modernName).to(device).to(dtype);
-      L network = build.apply(weights);
-      List<String> left =
-          weights.unread().stream().filter(unused.asMatchPredicate().negate()).toList();
-      if (!left.isEmpty()) {
-        throw new CortadoException(
-            files + " has weights that its config.json does not explain: " + left);
+      try {
+        return BookkeepingScope.outsideScopes(() -> buildWhole(files, weights, unused, build));
+      } catch (RuntimeException e) {
+        // Parameters belong to no scope, so only a collection finds those of a half-built network.
+        if (weights.unread().size() < weights.names().size()) {
+          Memory.of(device).trim();
+        }
+        throw e;
       }
-      Origins.markLoaded(network);
-      return network;
     }
+  }
+
+  private static <L extends Layer> L buildWhole(
+      ModelFiles files, Weights weights, Pattern unused, Function<Weights, L> build) {
+    L network = build.apply(weights);
+    List<String> left =
+        weights.unread().stream().filter(unused.asMatchPredicate().negate()).toList();
+    if (!left.isEmpty()) {
+      throw error(
+          "%s has weights that its config.json does not explain: %s. The two may be of different models"
+              .formatted(files, StateFit.firstFew(left)));
+    }
+    Origins.markLoaded(network);
+    return network;
   }
 
   /** Returns the weights under a backbone's name, or all if they were saved without a head. */
   public static Weights backbone(Weights weights, String name) {
     Weights inner = weights.under(name);
     return inner.names().isEmpty() ? weights : inner;
+  }
+
+  /** Where there is a whole model beside an adapter, transformers applies the adapter too. */
+  private static void refuseAdapter(ModelFiles files) {
+    Optional<Path> adapter = files.find("adapter_config.json");
+    if (adapter.isPresent()) {
+      String base = Config.read(adapter.get()).string("base_model_name_or_path", "");
+      throw error(
+          "%s holds a PEFT adapter; load its base model%s from a folder without one, and apply it with Lora.load(task.network(), adapterFiles)"
+              .formatted(files, base.isEmpty() ? "" : " " + FileErrors.quote(base)));
+    }
   }
 
   private static Path weightFile(ModelFiles files) {
@@ -66,7 +116,13 @@ public final class ModelLoader {
         return file.get();
       }
     }
-    throw new CortadoException(files + " has no weights; expected one of " + WEIGHT_FILES);
+    throw error(
+        files
+            + " has no model.safetensors or pytorch_model.bin, whole or in shards; weights for ONNX, GGUF, TensorFlow and Flax are not read");
+  }
+
+  private static CortadoException error(String message) {
+    return new CortadoException(FileErrors.printable(message));
   }
 
   /** Weights converted from TensorFlow call a norm's parameters gamma and beta. */

@@ -62,10 +62,12 @@ public abstract class PretrainedLayer extends Layer {
   }
 
   protected final LayerNorm layerNorm(Weights w, String name, long size, double epsilon) {
+    w.checkShape(name + ".weight", size);
     return nested(name, w.under(name).load(LayerNorm.builder(size).epsilon(epsilon).build()));
   }
 
   protected final RmsNorm rmsNorm(Weights w, String name, long size, double epsilon) {
+    w.checkShape(name + ".weight", size);
     return nested(name, w.under(name).load(RmsNorm.builder(size).epsilon(epsilon).build()));
   }
 }

@@ -3,19 +3,14 @@ package dev.cortado.models.internal.sentence;
 import dev.cortado.DType;
 import dev.cortado.Device;
 import dev.cortado.NDArray;
-import dev.cortado.io.ArrayFiles;
 import dev.cortado.io.Weights;
-import dev.cortado.io.internal.file.FileErrors;
 import dev.cortado.models.ModelFiles;
 import dev.cortado.models.internal.config.Config;
 import dev.cortado.models.internal.pretrained.PretrainedLayer;
 import dev.cortado.nn.Linear;
-import java.io.IOException;
-import java.nio.file.Files;
+import dev.cortado.nn.internal.StateFit;
 import java.nio.file.Path;
-import java.util.LinkedHashMap;
 import java.util.List;
-import java.util.Map;
 import java.util.function.UnaryOperator;
 
 /** A linear layer and an activation on the pooled vector, with a folder of its own. */
@@ -32,7 +27,7 @@ final class DenseModule extends PretrainedLayer {
     activation = TorchActivations.of(config, "activation_function", "Tanh");
     linear = linear(w, "linear", inputs, config.integer("out_features"), config.flag("bias", true));
     if (!w.unread().isEmpty()) {
-      throw config.error("it does not explain the weights " + w.unread());
+      throw config.error("it does not explain the weights " + StateFit.firstFew(w.unread()));
     }
   }
 
@@ -48,22 +43,6 @@ final class DenseModule extends PretrainedLayer {
     try (Weights weights = Weights.open(file)) {
       return new DenseModule(config, weights.to(device).to(dtype), inputs);
     }
-  }
-
-  /** Moves the arrays under {@code name} from a network's state to the folder of that name. */
-  static void save(Path model, String name, Map<String, NDArray> state) {
-    Map<String, NDArray> own = new LinkedHashMap<>();
-    for (String key : List.copyOf(state.keySet())) {
-      if (key.startsWith(name + ".")) {
-        own.put(key.substring(name.length() + 1), state.remove(key));
-      }
-    }
-    try {
-      Files.createDirectories(model.resolve(name));
-    } catch (IOException e) {
-      throw FileErrors.cannot("save the model to " + model, e);
-    }
-    ArrayFiles.write(model.resolve(name + WEIGHTS), own, Map.of("format", "pt"));
   }
 
   int outputs() {

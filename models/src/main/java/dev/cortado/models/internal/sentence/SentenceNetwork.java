@@ -139,10 +139,15 @@ public final class SentenceNetwork {
         folder,
         network,
         state -> {
-          Map<String, NDArray> stored = new LinkedHashMap<>(state);
-          denseByFolder.keySet().forEach(name -> DenseModule.save(folder, name, stored));
+          Map<String, NDArray> stored = new LinkedHashMap<>();
+          state.forEach((name, array) -> stored.put(storedName(name), array));
           pooler.forEach((name, array) -> stored.put(name, array.to(encoder.dtype())));
           return stored;
         });
+  }
+
+  private String storedName(String name) {
+    String part = name.substring(0, Math.max(0, name.indexOf('.')));
+    return denseByFolder.containsKey(part) ? name.replaceFirst("\\.", "/") : name;
   }
 }
