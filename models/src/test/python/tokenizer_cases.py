@@ -159,7 +159,8 @@ def other_case(auto: Auto, rng: random.Random, text: str) -> dict[str, Any]:
         first.truncate(length - backend.num_special_tokens_to_add(False), stride)
         windows = [backend.post_process(part).ids for part in [first, *first.overflowing]]
         return {"text": text, "max": length, "stride": stride, "windows": windows}
-    if kind == 2 and "ByteLevel" not in str(backend.pre_tokenizer):
+    # Cortado always puts a space before each word, which byte-level tokenizers do only if set to.
+    if kind == 2 and "ByteLevel(add_prefix_space=False" not in str(backend.pre_tokenizer):
         words = text.split(" ")
         return {"list": words, **describe(backend.encode(words, is_pretokenized=True), words, True)}
     backend.encode_special_tokens = True
@@ -197,7 +198,7 @@ def header(name: str, auto: Auto, **source: object) -> dict[str, Any]:
         "name": name,
         "size": max(auto.get_vocab().values()) + 1,
         "maxLength": min(auto.model_max_length, 2**31 - 1),
-        "padding": auto.padding_side,
+        "padsLeft": auto.padding_side == "left",
         "roles": {role: getattr(auto, role + "_token_id") for role in roles},
         **source,
     }

@@ -257,6 +257,11 @@ def sentencepiece_variants(fallback: Json, unigram: Json) -> Iterator[tuple[str,
     yield "llama", files(llama, "Llama", {"add_bos_token": False})
     yield "llama legacy", files(llama, "Llama", {"legacy": True})
     yield "llama without prefix", files(llama, "Llama", {"add_prefix_space": False})
+    names = {f"{name}_token": f"<{name}>" for name in ["prefix", "middle", "suffix", "eot"]}
+    yield (
+        "code llama",
+        files(llama, "CodeLlama", names | {"fill_token": "<FILL_ME>"}, post_processor=None),
+    )
     yield "mistral", files(llama, "Llama") | {"config.json": {"model_type": "mistral"}}
     for fused in (False, True):
         model = {"byte_fallback": False, "fuse_unk": fused}

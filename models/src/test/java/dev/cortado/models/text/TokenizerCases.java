@@ -32,6 +32,13 @@ final class TokenizerCases {
     tokenizer = Tokenizer.load(ModelFiles.of(folder));
     compare(header, "size", tokenizer.vocabularySize());
     compare(header, "maxLength", tokenizer.maxLength());
+    Encoding one = tokenizer.encode("a");
+    if (header.has("padsLeft")) {
+      compare(
+          header,
+          "padsLeft",
+          tokenizer.pad(List.of(one), one.size() + 1).mask().toLongArray()[0] == 0);
+    }
     Config roles = header.object("roles");
     for (String role : roles.keys()) {
       OptionalInt id = tokenizer.specialId(role);

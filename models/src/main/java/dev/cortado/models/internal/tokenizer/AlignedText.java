@@ -9,8 +9,13 @@ import java.util.function.IntPredicate;
  * new one and leaves its input as it is.
  */
 final class AlignedText {
-  /** Bounds what a chain of normalizers can make of a text. */
-  private static final int MAX_SIZE = 4 * Pipeline.MAX_TEXT_LENGTH;
+  /** The most heap that all steps together take for a code point, or a byte of byte-level BPE. */
+  private static final int HEAP_PER_POINT = 128;
+
+  /** Bounds a text and what normalizers make of it, so that it is refused before the heap fills. */
+  private static final int MAX_SIZE =
+      (int)
+          Math.min(4 * Pipeline.MAX_TEXT_LENGTH, Runtime.getRuntime().maxMemory() / HEAP_PER_POINT);
 
   int[] points;
   int[] starts;
@@ -18,6 +23,7 @@ final class AlignedText {
   int size;
 
   AlignedText(int capacity) {
+    checkSize(capacity);
     points = new int[capacity];
     starts = new int[capacity];
     ends = new int[capacity];
@@ -55,11 +61,16 @@ final class AlignedText {
     }
   }
 
-  private void grow() {
-    if (size >= MAX_SIZE) {
+  private static void checkSize(int size) {
+    if (size > MAX_SIZE) {
       throw new CortadoException(
-          "the tokenizer expands this text to over " + MAX_SIZE + " characters; split the text");
+          "the text grows to over %d symbols in the tokenizer, the limit for this Java heap; split it"
+              .formatted(MAX_SIZE));
     }
+  }
+
+  private void grow() {
+    checkSize(size + 1);
     int capacity = Math.min(2 * size + 16, MAX_SIZE);
     points = Arrays.copyOf(points, capacity);
     starts = Arrays.copyOf(starts, capacity);

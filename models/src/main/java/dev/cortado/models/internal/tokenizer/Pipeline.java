@@ -14,7 +14,7 @@ import org.jspecify.annotations.Nullable;
 
 /** Turns one text into tokens: added tokens, normalizers, pre-tokenizers and then the model. */
 public final class Pipeline {
-  /** The most UTF-16 units of a text. Tokenizing takes some tens of bytes of heap for each. */
+  /** The most UTF-16 units of a text. */
   public static final int MAX_TEXT_LENGTH = 1 << 24;
 
   private final TokenTable vocabulary;

@@ -70,6 +70,7 @@ record PipelineSteps(
                 .with("trim_offsets", settings.flag("trim_offsets", true));
         yield plain ? byteLevel(settings, List.of(frame)) : this;
       }
+      case CODE_LLAMA -> llama(settings.with("legacy", false));
       case LLAMA -> byteLevel ? this : llama(settings);
       case XLM_ROBERTA -> {
         Config frame =
@@ -79,7 +80,11 @@ record PipelineSteps(
         yield unigram(settings.flag("add_prefix_space", true), List.of(frame));
       }
       case T5 -> unigram(true, List.of(ended(added.id("eos"))));
-      case QWEN2, GENERIC -> this;
+      case QWEN2 -> {
+        settings.require("add_prefix_space", false);
+        yield this;
+      }
+      case GENERIC -> this;
     };
   }
 

@@ -21,6 +21,7 @@ enum TokenizerClass {
       "Roberta Bart Longformer",
       "bos <s> eos </s> unk <unk> sep </s> pad <pad> cls <s> mask <mask>"),
   LLAMA("BPE", "Llama", "bos <s> eos </s> unk <unk>"),
+  CODE_LLAMA("BPE", "CodeLlama", "bos <s> eos </s> unk <unk>"),
   QWEN2("BPE", "Qwen2", "eos <|endoftext|> unk <|endoftext|> pad <|endoftext|>"),
   XLM_ROBERTA(
       "Unigram",
@@ -28,7 +29,7 @@ enum TokenizerClass {
       "bos <s> eos </s> unk <unk> sep </s> pad <pad> cls <s> mask <mask>"),
   T5("Unigram", "T5", "eos </s> unk <unk> pad <pad>"),
   /** Takes tokenizer.json as it stands. */
-  GENERIC("", "PreTrained", "");
+  GENERIC("", "PreTrained Bloom", "");
 
   private final String model;
   private final String names;
@@ -72,6 +73,10 @@ enum TokenizerClass {
   /** Returns the type of the model that its steps are meant for. */
   String model() {
     return model;
+  }
+
+  boolean padsLeft() {
+    return this == LLAMA || this == CODE_LLAMA;
   }
 
   /** Returns the default token of a role, if it has one. */

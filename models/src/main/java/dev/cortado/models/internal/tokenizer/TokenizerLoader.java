@@ -51,10 +51,14 @@ public final class TokenizerLoader {
     }
     AddedVocabulary added = new AddedVocabulary(files, file, settings, kind);
     PipelineSteps steps = PipelineSteps.of(file.parts()).builtBy(kind, settings, added);
-    Template template =
-        json.isEmpty() && kind == TokenizerClass.GPT2
-            ? PostProcessors.around(frame("bos", settings, added), frame("eos", settings, added))
-            : PostProcessors.template(steps.postProcessors());
+    Template template = PostProcessors.template(steps.postProcessors());
+    if (kind == TokenizerClass.CODE_LLAMA) {
+      template = PostProcessors.around(added.id("bos"), Template.NONE);
+    } else if (json.isEmpty() && kind == TokenizerClass.GPT2) {
+      // With tokenizer.json, the reference goes by its template and ignores these settings.
+      template =
+          PostProcessors.around(frame("bos", settings, added), frame("eos", settings, added));
+    }
     Pipeline pipeline =
         new Pipeline(
             file.vocabulary(),
@@ -69,7 +73,7 @@ public final class TokenizerLoader {
         TokenDecoders.of(steps.decoders(), cleansUp(settings, steps.model())),
         added.roles(),
         maxLength(settings),
-        isLeft("padding", settings, file, kind == TokenizerClass.LLAMA),
+        isLeft("padding", settings, file, kind.padsLeft()),
         isLeft("truncation", settings, file, false),
         settings.flag("split_special_tokens", false));
   }

@@ -1,9 +1,9 @@
 package dev.cortado.models.internal.tokenizer.unicode;
 
-import dev.cortado.io.Texts;
 import java.io.IOException;
 import java.io.InputStream;
 import java.io.UncheckedIOException;
+import java.nio.charset.StandardCharsets;
 import java.util.BitSet;
 import java.util.HashMap;
 import java.util.HexFormat;
@@ -33,7 +33,8 @@ final class PropertyTables {
   private static Map<String, String> read() {
     Map<String, String> lines = new HashMap<>();
     try (InputStream in = PropertyTables.class.getResourceAsStream("properties.txt")) {
-      for (String line : Texts.read(Objects.requireNonNull(in)).lines().toList()) {
+      byte[] ascii = Objects.requireNonNull(in).readAllBytes();
+      for (String line : new String(ascii, StandardCharsets.ISO_8859_1).lines().toList()) {
         String[] parts = line.split(" ", 2);
         lines.put(parts[0], parts[1]);
       }
