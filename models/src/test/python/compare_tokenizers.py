@@ -8,6 +8,7 @@ import argparse
 import json
 import os
 import random
+import shlex
 import subprocess
 import sys
 import tempfile
@@ -20,7 +21,7 @@ from huggingface_hub import snapshot_download
 from tokenizer_cases import POINTS, WORDS, Auto, cases, describe, header, reference, texts
 from write_tokenizers import variants, write_folder
 
-MAIN = "dev.cortado.models.text.TokenizerCases"
+CHECKER = Path(__file__).parents[1] / "java/dev/cortado/models/text/TokenizerCases.java"
 FILES = ["tokenizer*.json", "config.json", "*_tokens*.json", "vocab.*", "merges.txt"]
 
 
@@ -69,7 +70,7 @@ def main() -> int:
     parser.add_argument("--count", type=int, default=100_000, help="seeded texts for each model")
     parser.add_argument("--all-points", action="store_true", help="also try every code point")
     parser.add_argument("--time", action="store_true", help="also time both")
-    parser.add_argument("--class-path", help="Cortado with the test classes of models")
+    parser.add_argument("--launcher", default="./cortado", help="what runs a Java source file")
     parser.add_argument("--output", type=Path, help="keep the cases in this file")
     args = parser.parse_args()
     os.environ["TOKENIZERS_PARALLELISM"] = "false"
@@ -85,10 +86,7 @@ def main() -> int:
                     timings(auto) if args.time else [],
                 ):
                     out.writelines(json.dumps(line) + "\n" for line in lines)
-        if args.class_path is None:
-            return 0
-        java = Path(os.environ["JAVA_HOME"]) / "bin" / "java"
-        return subprocess.call([java, "-cp", args.class_path, MAIN, output])
+        return subprocess.call([*shlex.split(args.launcher), CHECKER, output])
 
 
 if __name__ == "__main__":

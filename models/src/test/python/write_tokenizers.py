@@ -260,7 +260,12 @@ def sentencepiece_variants(fallback: Json, unigram: Json) -> Iterator[tuple[str,
     names = {f"{name}_token": f"<{name}>" for name in ["prefix", "middle", "suffix", "eot"]}
     yield (
         "code llama",
-        files(llama, "CodeLlama", names | {"fill_token": "<FILL_ME>"}, post_processor=None),
+        files(
+            llama,
+            "CodeLlama",
+            names | {"fill_token": "<FILL_ME>"},
+            post_processor=template("</s>", 2),
+        ),
     )
     yield "mistral", files(llama, "Llama") | {"config.json": {"model_type": "mistral"}}
     for fused in (False, True):

@@ -14,7 +14,6 @@ import java.util.Objects;
 import java.util.OptionalInt;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
-import org.jspecify.annotations.Nullable;
 
 /**
  * Checks a tokenizer against the lines of JSON that tokenizer_cases.py writes: one that names the
@@ -33,7 +32,7 @@ final class TokenizerCases {
     compare(header, "size", tokenizer.vocabularySize());
     compare(header, "maxLength", tokenizer.maxLength());
     Encoding one = tokenizer.encode("a");
-    if (header.has("padsLeft")) {
+    if (header.has("padsLeft") && one.size() > 0) {
       compare(
           header,
           "padsLeft",
@@ -42,7 +41,7 @@ final class TokenizerCases {
     Config roles = header.object("roles");
     for (String role : roles.keys()) {
       OptionalInt id = tokenizer.specialId(role);
-      compare(roles, role, id.isPresent() ? id.getAsInt() : null);
+      compare(roles, role, id.orElse(-1));
     }
   }
 
@@ -68,10 +67,6 @@ final class TokenizerCases {
 
   static Config parse(String line) throws IOException {
     return Config.of("a case", JSON.std.mapFrom(line));
-  }
-
-  Tokenizer tokenizer() {
-    return tokenizer;
   }
 
   /** Returns the first few differences. */
@@ -124,8 +119,8 @@ final class TokenizerCases {
     return line.has("pair") ? chosen.encode(text, line.string("pair")) : chosen.encode(text);
   }
 
-  private boolean compare(Config line, String key, @Nullable Object actual) {
-    boolean same = Objects.equals(line.value(key), actual);
+  private boolean compare(Config line, String key, Object actual) {
+    boolean same = actual.equals(Objects.requireNonNullElse(line.value(key), -1));
     if (!same && failed++ < 3) {
       String expected = String.valueOf(line.value(key));
       String found = String.valueOf(actual);
