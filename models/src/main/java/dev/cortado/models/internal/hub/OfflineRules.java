@@ -45,7 +45,11 @@ final class OfflineRules {
       return WEIGHTS.stream().anyMatch(beside);
     }
     if (VOCABULARIES.contains(name)) {
-      return beside.test("tokenizer.json");
+      boolean otherKind =
+          name.equals("vocab.txt")
+              ? beside.test("vocab.json") && beside.test("merges.txt")
+              : beside.test("vocab.txt") && !beside.test("vocab.json");
+      return beside.test("tokenizer.json") || (otherKind && !exists);
     }
     if (exists) {
       return false;
@@ -58,6 +62,8 @@ final class OfflineRules {
       case "chat_template.jinja" -> beside.test("tokenizer_config.json");
       case "adapter_config.json" -> WEIGHTS.stream().anyMatch(beside);
       case "config_sentence_transformers.json" -> absent.test(folder + "modules.json");
+      // Most versions of sentence-transformers neither write nor read this module's options.
+      case "config.json" -> folder.endsWith("_Normalize/");
       default -> false;
     };
   }

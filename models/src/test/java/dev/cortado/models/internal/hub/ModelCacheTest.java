@@ -130,10 +130,20 @@ class ModelCacheTest extends HubFixture {
       HubModel model = fetch();
       assertThat(model.find("pytorch_model.bin", false)).isPresent();
       for (String name :
-          List.of(WEIGHTS, "added_tokens.json", "vocab.txt", "generation_config.json")) {
+          List.of(
+              WEIGHTS,
+              "added_tokens.json",
+              "vocab.txt",
+              "generation_config.json",
+              "2_Normalize/config.json")) {
         assertThat(model.find(name, false)).isEmpty();
       }
-      for (String name : List.of("modules.json", "tokenizer_config.json", "2_Dense/" + WEIGHTS)) {
+      for (String name :
+          List.of(
+              "modules.json",
+              "tokenizer_config.json",
+              "1_Pooling/config.json",
+              "2_Dense/" + WEIGHTS)) {
         assertFails(() -> model.find(name, false), "cannot fetch " + name);
       }
       assertFails(() -> model.find(WEIGHTS, true), "cannot fetch " + WEIGHTS);
@@ -156,6 +166,9 @@ class ModelCacheTest extends HubFixture {
     assertThat(mayLack("tokenizer.json", false, wordPiece)).isTrue();
     assertThat(mayLack("tokenizer.json", true, wordPiece)).isFalse();
     assertThat(mayLack("tokenizer.json", false, bpe)).isFalse();
+    assertThat(mayLack("vocab.json", false, wordPiece)).isTrue();
+    assertThat(mayLack("vocab.txt", false, bpe)).isTrue();
+    assertThat(mayLack("merges.txt", false, Set.of("vocab.json"))).isFalse();
     assertThat(mayLack("added_tokens.json", false, wordPiece)).isFalse();
     assertThat(mayLack("added_tokens.json", true, Set.of("tokenizer.json"))).isFalse();
   }
