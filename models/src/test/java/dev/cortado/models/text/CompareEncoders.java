@@ -43,7 +43,11 @@ final class CompareEncoders {
     Config expected = Config.read(Path.of(stem + ".json"));
     Map<String, NDArray> batch = ArrayFiles.read(Path.of(stem + ".safetensors"));
     Result result = run(expected, batch, Path.of(stem));
-    double network = error(result.output(), Objects.requireNonNull(batch.get("output")));
+    NDArray output = Objects.requireNonNull(batch.get("output"));
+    // The vectors of padding mean nothing, and rounding alone changes some models' by 2e-4.
+    NDArray mask = Objects.requireNonNull(batch.get("attention_mask"));
+    NDArray kept = output.rank() == 3 ? mask.unsqueeze(2) : NDArray.ones(1);
+    double network = error(result.output().mul(kept), output.mul(kept));
     boolean labels = result.labels().equals(expected.strings("labels"));
     double task = labels ? error(result.numbers(), NDArray.of(expected.numbers("numbers"))) : 1;
     System.out.printf(
