@@ -6,6 +6,7 @@ import dev.cortado.NDArray;
 import dev.cortado.io.Weights;
 import dev.cortado.models.ModelFiles;
 import dev.cortado.models.internal.config.Config;
+import dev.cortado.models.internal.lora.Origins;
 import dev.cortado.models.internal.pretrained.PretrainedLayer;
 import dev.cortado.nn.Linear;
 import dev.cortado.nn.internal.StateFit;
@@ -41,7 +42,9 @@ final class DenseModule extends PretrainedLayer {
             .or(() -> files.find(folder + "/pytorch_model.bin"))
             .orElseGet(() -> files.get(folder + WEIGHTS));
     try (Weights weights = Weights.open(file)) {
-      return new DenseModule(config, weights.to(device).to(dtype), inputs);
+      DenseModule module = new DenseModule(config, weights.to(device).to(dtype), inputs);
+      Origins.markLoaded(module);
+      return module;
     }
   }
 
