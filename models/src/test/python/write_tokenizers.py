@@ -239,6 +239,7 @@ def byte_level_variants(bpe: Json) -> Iterator[tuple[str, Json]]:
     steps = sequence(
         "pretokenizers", split({"Regex": LLAMA3.replace("{1,3}", "")}), byte_level(regex=False)
     )
+    yield "bytes named llama", files(bpe, "Llama", pre_tokenizer=steps)
     yield "qwen", files(bpe, "Qwen2", normalizer=part("NFC"), pre_tokenizer=steps)
 
 
@@ -257,16 +258,10 @@ def sentencepiece_variants(fallback: Json, unigram: Json) -> Iterator[tuple[str,
     yield "llama", files(llama, "Llama", {"add_bos_token": False})
     yield "llama legacy", files(llama, "Llama", {"legacy": True})
     yield "llama without prefix", files(llama, "Llama", {"add_prefix_space": False})
-    names = {f"{name}_token": f"<{name}>" for name in ["prefix", "middle", "suffix", "eot"]}
-    yield (
-        "code llama",
-        files(
-            llama,
-            "CodeLlama",
-            names | {"fill_token": "<FILL_ME>"},
-            post_processor=template("</s>", 2),
-        ),
-    )
+    infilling = {"prefix": "▁<PRE>", "middle": "▁<MID>", "suffix": "▁<SUF>", "eot": "▁<EOT>"}
+    names = {f"{name}_token": token for name, token in infilling.items()}
+    names["fill_token"] = "<FILL_ME>"
+    yield "code llama", files(llama, "CodeLlama", names, post_processor=template("</s>", 2))
     yield "mistral", files(llama, "Llama") | {"config.json": {"model_type": "mistral"}}
     for fused in (False, True):
         model = {"byte_fallback": False, "fuse_unk": fused}

@@ -59,7 +59,6 @@ record PipelineSteps(
     }
     boolean plain =
         normalizers.isEmpty() && only("ByteLevel", preTokenizers).size() == preTokenizers.size();
-    boolean byteLevel = !only("ByteLevel", preTokenizers).isEmpty();
     return switch (kind) {
       case BERT -> wordPiece(settings, added, framed("BertProcessing", added, false));
       case MPNET -> wordPiece(settings, added, framed("RobertaProcessing", added, false));
@@ -71,7 +70,7 @@ record PipelineSteps(
         yield plain ? byteLevel(settings, List.of(frame)) : this;
       }
       case CODE_LLAMA -> llama(settings.with("legacy", false));
-      case LLAMA -> byteLevel ? this : llama(settings);
+      case LLAMA -> llama(settings);
       case XLM_ROBERTA -> {
         Config frame =
             step("RobertaProcessing", "trim_offsets", false)
@@ -86,6 +85,10 @@ record PipelineSteps(
       }
       case GENERIC -> this;
     };
+  }
+
+  boolean isByteLevel() {
+    return !only("ByteLevel", preTokenizers).isEmpty() || !only("ByteLevel", decoders).isEmpty();
   }
 
   private PipelineSteps wordPiece(Config settings, AddedVocabulary added, Config frame) {

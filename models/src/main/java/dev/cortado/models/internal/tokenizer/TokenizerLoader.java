@@ -49,8 +49,13 @@ public final class TokenizerLoader {
     if (file.vocabulary().size() == 0) {
       throw file.vocabulary().error("it has no vocabulary");
     }
+    PipelineSteps stored = PipelineSteps.of(file.parts());
+    // Models such as DeepSeek's name this class although they have no SentencePiece vocabulary.
+    if (kind == TokenizerClass.LLAMA && stored.isByteLevel()) {
+      kind = TokenizerClass.GENERIC;
+    }
     AddedVocabulary added = new AddedVocabulary(files, file, settings, kind);
-    PipelineSteps steps = PipelineSteps.of(file.parts()).builtBy(kind, settings, added);
+    PipelineSteps steps = stored.builtBy(kind, settings, added);
     Template template = PostProcessors.template(steps.postProcessors());
     if (kind == TokenizerClass.CODE_LLAMA) {
       template = PostProcessors.around(added.id("bos"), Template.NONE);
