@@ -44,6 +44,7 @@ import java.lang.reflect.Proxy;
 import java.nio.ByteBuffer;
 import java.nio.charset.StandardCharsets;
 import java.nio.file.Path;
+import java.time.Duration;
 import java.util.ArrayList;
 import java.util.HashSet;
 import java.util.LinkedHashMap;
@@ -104,6 +105,7 @@ final class SampleValues implements AutoCloseable {
             ByteBuffer.allocate(64),
             StandardCharsets.UTF_8,
             new IOException(),
+            Duration.ZERO,
             List.of(),
             new LinkedHashMap<>(),
             DType.FLOAT32,
