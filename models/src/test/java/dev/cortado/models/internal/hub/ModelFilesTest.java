@@ -3,7 +3,9 @@ package dev.cortado.models.internal.hub;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.junit.jupiter.api.Assumptions.assumeTrue;
 
+import com.fasterxml.jackson.jr.ob.JSON;
 import dev.cortado.CortadoException;
+import dev.cortado.io.ArrayFiles;
 import dev.cortado.models.ModelFiles;
 import dev.cortado.models.ModelHub;
 import dev.cortado.models.text.Embedder;
@@ -13,6 +15,7 @@ import java.net.URI;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayList;
+import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Random;
@@ -58,6 +61,11 @@ class ModelFilesTest extends HubFixture {
         files.put(folder.relativize(file).toString().replace('\\', '/'), Files.readAllBytes(file));
       }
     }
+    String shard = "model-00001-of-00001.safetensors";
+    files.put(shard, files.remove(WEIGHTS));
+    Map<String, String> index = new HashMap<>();
+    ArrayFiles.read(folder.resolve(WEIGHTS)).keySet().forEach(name -> index.put(name, shard));
+    files.put(WEIGHTS + ".index.json", JSON.std.asBytes(Map.of("weight_map", index)));
     server.push("main", files);
     Tokenizer.load(builder().build().fetch(MODEL));
     assertThat(server.ranges()).isEmpty();
