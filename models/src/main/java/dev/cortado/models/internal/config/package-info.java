@@ -1,4 +1,7 @@
-/** {@link Config} reads and writes the JSON files of a model, with errors that name the key. */
+/**
+ * {@link Config} reads and writes the JSON files of a model, with errors that name the key. {@link
+ * HubNames} has the names of weights that {@code transformers} has changed.
+ */
 @NullMarked
 package dev.cortado.models.internal.config;
 

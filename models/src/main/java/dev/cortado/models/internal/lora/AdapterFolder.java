@@ -7,6 +7,7 @@ import dev.cortado.io.ArrayFiles;
 import dev.cortado.io.internal.file.AtomicFile;
 import dev.cortado.io.internal.file.FileErrors;
 import dev.cortado.models.internal.config.Config;
+import dev.cortado.models.internal.config.HubNames;
 import dev.cortado.models.internal.lora.LowRankAdapter.Settings;
 import dev.cortado.nn.Layer;
 import dev.cortado.nn.Linear;
@@ -28,6 +29,7 @@ public final class AdapterFolder {
   public static final String PYTORCH_WEIGHTS = "adapter_model.bin";
 
   private static final String PREFIX = "base_model.model.";
+  private static final String VIT = "vit.";
   private static final String DOWN = "lora_A.weight";
   private static final String UP = "lora_B.weight";
 
@@ -74,8 +76,21 @@ public final class AdapterFolder {
               if (!name.startsWith(PREFIX)) {
                 throw misfit(FileErrors.quote(name) + " does not start with " + PREFIX);
               }
-              arrays.put(name.substring(PREFIX.length()), array);
+              arrays.put(hubName(name.substring(PREFIX.length())), array);
             });
+  }
+
+  /** PEFT saves the names that modules have in memory, which for ViT are not those in its files. */
+  private static String hubName(String name) {
+    return name.startsWith(VIT) ? VIT + HubNames.vit(name.substring(VIT.length())) : name;
+  }
+
+  private static String moduleName(String name) {
+    return name.startsWith(VIT) ? VIT + HubNames.vitModule(name.substring(VIT.length())) : name;
+  }
+
+  private static List<String> moduleNames(Map<String, ?> layers) {
+    return layers.keySet().stream().map(AdapterFolder::moduleName).toList();
   }
 
   private static Settings settingsOf(Config config) {
@@ -178,15 +193,17 @@ public final class AdapterFolder {
     Map<String, NDArray> arrays = new LinkedHashMap<>();
     layers.forEach(
         (name, layer) ->
-            layer.state().forEach((key, array) -> arrays.put(PREFIX + join(name, key), array)));
+            layer
+                .state()
+                .forEach((key, array) -> arrays.put(PREFIX + moduleName(join(name, key)), array)));
     Config config =
         Config.of(CONFIG, Map.of("peft_type", "LORA"))
             .with("r", settings.rank())
             .with("lora_alpha", settings.alpha())
             .with("lora_dropout", settings.dropout())
             .with("bias", "none")
-            .with("target_modules", List.copyOf(selection.targets().keySet()))
-            .with("modules_to_save", List.copyOf(selection.heads().keySet()));
+            .with("target_modules", moduleNames(selection.targets()))
+            .with("modules_to_save", moduleNames(selection.heads()));
     try {
       Files.createDirectories(folder);
       ArrayFiles.write(folder.resolve(WEIGHTS), arrays, Map.of("format", "pt"));

@@ -6,6 +6,7 @@ import dev.cortado.Scope;
 import dev.cortado.Shape;
 import dev.cortado.io.Weights;
 import dev.cortado.models.internal.config.Config;
+import dev.cortado.models.internal.config.HubNames;
 import dev.cortado.models.internal.pretrained.ActivationNames;
 import dev.cortado.models.internal.pretrained.PretrainedLayer;
 import dev.cortado.nn.Conv;
@@ -27,7 +28,7 @@ final class Vit extends Backbone {
   private final LayerNorm norm;
 
   Vit(Config config, Weights weights) {
-    Weights w = weights.renamed(Vit::hubName);
+    Weights w = weights.renamed(HubNames::vit);
     width = config.size("hidden_size", 768);
     int depth = config.size("num_hidden_layers", 12);
     embeddings = part(w, "embeddings", v -> new Embeddings(config, v, width));
@@ -62,17 +63,6 @@ final class Vit extends Backbone {
       throw config.invalid(key, "a probability");
     }
     return value;
-  }
-
-  /** Translates the names of the modules of transformers 5, which it can also save. */
-  private static String hubName(String name) {
-    return name.replaceFirst("^layers\\.", "encoder.layer.")
-        .replace("attention.q_proj", "attention.attention.query")
-        .replace("attention.k_proj", "attention.attention.key")
-        .replace("attention.v_proj", "attention.attention.value")
-        .replace("attention.o_proj", "attention.output.dense")
-        .replace("mlp.fc1", "intermediate.dense")
-        .replace("mlp.fc2", "output.dense");
   }
 
   /** A class token and a token for each patch, with learned positions. */
