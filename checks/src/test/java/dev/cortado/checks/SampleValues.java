@@ -20,6 +20,7 @@ import dev.cortado.models.text.Reranker;
 import dev.cortado.models.text.TextClassifier;
 import dev.cortado.models.text.TokenClassifier;
 import dev.cortado.models.text.Tokenizer;
+import dev.cortado.models.text.TrainingSet;
 import dev.cortado.models.vision.ImageClassifier;
 import dev.cortado.nn.Fan;
 import dev.cortado.nn.GruCell;
@@ -141,6 +142,7 @@ final class SampleValues implements AutoCloseable {
         Tokenizer.load(ModelFiles.of(Path.of("../models/src/test/resources/tokenizers/bert")));
     known.addAll(List.of(tokenizer, tokenizer.encode("a")));
     known.add(Lora.builder(new Linear(1, 1)).heads().attach());
+    known.add(trainingSet());
     known.add(ModelHub.builder().cache(folder).offline(true).build());
     known.add(
         ImageClassifier.load(ModelFiles.of(Path.of("../models/src/test/resources/vision/vit"))));
@@ -162,6 +164,12 @@ final class SampleValues implements AutoCloseable {
         Reranker.load(files),
         TextClassifier.load(files),
         TokenClassifier.withNewHead(files, List.of("x")));
+  }
+
+  private static TrainingSet trainingSet() {
+    ModelFiles files = ModelFiles.of(Path.of("../models/src/test/resources/encoders/bert"));
+    List<String> labels = List.of("x", "y");
+    return TrainingSet.of(TextClassifier.withNewHead(files, labels), labels, labels);
   }
 
   /** Returns a value for each parameter of a call. */

@@ -2,6 +2,8 @@
  * Pretrained models in the layout of the Hugging Face hub. Start with {@link ModelFiles}, which
  * finds the files of a model in a folder or on the hub, and give it to a task of the packages
  * {@code text} or {@code vision}.
+ *
+ * <p>{@link Lora} fine-tunes a network through small adapters.
  */
 @NullMarked
 package dev.cortado.models;

@@ -12,7 +12,8 @@ import java.nio.file.Path;
 import java.util.List;
 
 /** What the tasks with a classifier's head share: the network, its labels and how to save it. */
-record ClassifierModel(TextNetwork network, List<String> labels, ModelSaver saver) {
+record ClassifierModel(
+    ClassifierNetwork layers, TextNetwork network, List<String> labels, ModelSaver saver) {
   static ClassifierModel load(
       ModelFiles files,
       Config config,
@@ -23,6 +24,7 @@ record ClassifierModel(TextNetwork network, List<String> labels, ModelSaver save
       List<String> savedFiles) {
     ClassifierNetwork model = ClassifierNetwork.load(files, config, kind, newHead, device, dtype);
     return new ClassifierModel(
+        model,
         new TextNetwork(model.namedChildren(), model.encoder(), model::forward),
         Labels.of(config),
         new ModelSaver(files, model.config(), savedFiles));

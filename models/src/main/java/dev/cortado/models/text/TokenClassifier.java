@@ -2,6 +2,7 @@ package dev.cortado.models.text;
 
 import dev.cortado.DType;
 import dev.cortado.Device;
+import dev.cortado.NDArray;
 import dev.cortado.internal.check.Arguments;
 import dev.cortado.models.ModelFiles;
 import dev.cortado.models.Prediction;
@@ -119,6 +120,11 @@ public final class TokenClassifier {
           results.add(List.of(tags));
         });
     return Collections.unmodifiableList(results);
+  }
+
+  /** Returns the logits (K, labels) of the tokens at some places, counted over all of a batch. */
+  NDArray logitsAt(TokenBatch tokens, NDArray places) {
+    return model.layers().forwardAt(tokens.ids(), tokens.mask(), places);
   }
 
   /** Returns the labels, in the order of the network's outputs. */

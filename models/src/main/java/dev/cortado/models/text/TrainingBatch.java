@@ -2,7 +2,6 @@ package dev.cortado.models.text;
 
 import dev.cortado.NDArray;
 import dev.cortado.Scope;
-import dev.cortado.internal.check.Arguments;
 import dev.cortado.ops.Losses;
 import java.util.List;
 import java.util.stream.LongStream;
@@ -22,14 +21,19 @@ public final class TrainingBatch {
     }
   }
 
-  private final TextNetwork network;
+  /** A classifier's logits (K, labels) at some places of a batch. */
+  interface Network {
+    NDArray logits(TokenBatch tokens, NDArray places);
+  }
+
+  private final Network network;
   private final TokenBatch tokens;
   private final NDArray targets;
 
   /** Where each target's logits are, counted over all texts or over all padded tokens. */
   private final NDArray rows;
 
-  TrainingBatch(TextNetwork network, Tokenizer tokenizer, List<Sample> samples) {
+  TrainingBatch(Network network, Tokenizer tokenizer, List<Sample> samples) {
     this.network = network;
     tokens = tokenizer.pad(samples.stream().map(sample -> sample.encoding).toList());
     long width = samples.stream().mapToInt(sample -> sample.targets.length).max().orElseThrow();
@@ -51,12 +55,19 @@ public final class TrainingBatch {
   /** Runs the classifier's network, and returns the cross-entropy of each label, of shape (K). */
   public NDArray losses() {
     try (Scope scope = Scope.open()) {
-      NDArray logits = labeled(network.forward(tokens.ids(), tokens.mask()));
+      NDArray logits = logits();
       return scope.keep(Losses.crossEntropy(logits, targets.to(logits.device())));
     }
   }
 
-  /** Returns the network's inputs, for a loss of your own. */
+  /** Runs the classifier's network, and returns the logits (K, labels), for a loss of your own. */
+  public NDArray logits() {
+    try (Scope scope = Scope.open()) {
+      return scope.keep(network.logits(tokens, rows));
+    }
+  }
+
+  /** Returns the network's inputs. */
   public TokenBatch tokens() {
     return tokens;
   }
@@ -64,11 +75,5 @@ public final class TrainingBatch {
   /** Returns the index of each label among the classifier's, as int64 of shape (K) on the CPU. */
   public NDArray targets() {
     return targets;
-  }
-
-  /** Selects from the network's result the logits (K, labels) that go with the targets. */
-  public NDArray labeled(NDArray logits) {
-    Arguments.notNull("TrainingBatch.labeled", "logits", logits);
-    return logits.reshape(-1, logits.size(-1)).take(0, rows.to(logits.device()));
   }
 }

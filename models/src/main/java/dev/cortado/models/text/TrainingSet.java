@@ -21,12 +21,12 @@ import java.util.Map;
 public final class TrainingSet {
   private static final String OWNER = "TrainingSet.of";
 
-  private final TextNetwork network;
+  private final TrainingBatch.Network network;
   private final Tokenizer tokenizer;
   private final List<TrainingBatch.Sample> samples;
 
   private TrainingSet(
-      TextNetwork network, Tokenizer tokenizer, List<TrainingBatch.Sample> samples) {
+      TrainingBatch.Network network, Tokenizer tokenizer, List<TrainingBatch.Sample> samples) {
     Arguments.atLeast(OWNER, "the number of samples that have tokens", samples.size(), 1);
     this.network = network;
     // Positions count from the first column, as they do when the classifier predicts.
@@ -58,7 +58,10 @@ public final class TrainingSet {
       int[] label = {idOf(ids, allLabels.get(i), i)};
       samples.add(new TrainingBatch.Sample(classifier.encode(OWNER, i, allTexts.get(i)), label));
     }
-    return new TrainingSet(classifier.network(), classifier.tokenizer(), samples);
+    return new TrainingSet(
+        (tokens, _) -> classifier.network().forward(tokens.ids(), tokens.mask()),
+        classifier.tokenizer(),
+        samples);
   }
 
   /**
@@ -94,7 +97,7 @@ public final class TrainingSet {
       }
       index++;
     }
-    return new TrainingSet(classifier.network(), tokenizer, samples);
+    return new TrainingSet(classifier::logitsAt, tokenizer, samples);
   }
 
   /** Returns the number of samples. */

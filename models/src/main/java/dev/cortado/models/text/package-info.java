@@ -6,6 +6,9 @@
  * <p>{@link Embedder}, {@link Reranker}, {@link TextClassifier} and {@link TokenClassifier} run a
  * {@link TextNetwork}. A task of that kind turns texts into ids with {@code TextInputs}, and gives
  * them to {@code Batcher}, which groups them by length and returns each one's values.
+ *
+ * <p>To fine-tune a classifier, a {@link TrainingSet} turns labeled text into {@link
+ * TrainingBatch}es.
  */
 @NullMarked
 package dev.cortado.models.text;

@@ -149,4 +149,12 @@ public final class ClassifierNetwork extends PretrainedLayer {
     NDArray first = inputDropout.forward(encoder.firstToken(ids, mask, typeIds));
     return output.forward(hiddenDropout.forward(activation.apply(hidden.forward(first))));
   }
+
+  /** Returns a token head's logits (K, labels) at some places, counted over all N * L tokens. */
+  public NDArray forwardAt(NDArray ids, NDArray mask, NDArray places) {
+    Device device = encoder.device();
+    NDArray real = mask.to(device).to(DType.BOOL);
+    return output.forward(
+        inputDropout.forward(encoder.tokensAt(ids.to(device), real, places.to(device))));
+  }
 }

@@ -9,6 +9,7 @@ import dev.cortado.models.internal.pretrained.PretrainedLayer;
 import dev.cortado.nn.LayerList;
 import dev.cortado.nn.Linear;
 import dev.cortado.ops.AttentionMask;
+import java.util.function.UnaryOperator;
 import org.jspecify.annotations.Nullable;
 
 /** Embeddings and a stack of blocks. Inputs are arrays (N, L) on its device; the mask is bool. */
@@ -38,15 +39,28 @@ public abstract class Encoder extends PretrainedLayer {
 
   /** Returns every token's vector, as (N, L, width). */
   public final NDArray tokens(NDArray ids, NDArray mask, @Nullable NDArray typeIds) {
-    return forward(ids, mask, typeIds, ids.size(1));
+    return forward(ids, mask, typeIds, ids.size(1), UnaryOperator.identity());
   }
 
   /** Returns the first token's vector, as (N, width), which saves most of the last block. */
   final NDArray firstToken(NDArray ids, NDArray mask, @Nullable NDArray typeIds) {
-    return forward(ids, mask, typeIds, 1).squeeze(1);
+    return forward(ids, mask, typeIds, 1, UnaryOperator.identity()).squeeze(1);
   }
 
-  private NDArray forward(NDArray ids, NDArray mask, @Nullable NDArray typeIds, long wanted) {
+  /**
+   * Returns the vectors (K, width) of the tokens at some places, counted over all N * L. The others
+   * skip most of the last block.
+   */
+  final NDArray tokensAt(NDArray ids, NDArray mask, NDArray places) {
+    return forward(ids, mask, null, ids.size(1), x -> x.reshape(-1, width()).take(0, places));
+  }
+
+  private NDArray forward(
+      NDArray ids,
+      NDArray mask,
+      @Nullable NDArray typeIds,
+      long wanted,
+      UnaryOperator<NDArray> select) {
     try (Scope scope = Scope.open()) {
       long length = ids.size(1);
       AttentionMask padding = AttentionMask.of(mask.unsqueeze(1).unsqueeze(1));
@@ -54,9 +68,10 @@ public abstract class Encoder extends PretrainedLayer {
       NDArray x = embeddings.forward(ids, typeIds);
       for (int index = 0; index < config.layers(); index++) {
         EncoderBlock block = blocks.get(index);
+        boolean last = index == config.layers() - 1;
         NDArray next =
-            index < config.layers() - 1 || wanted == length
-                ? block.forward(x, x, all)
+            !last || wanted == length
+                ? block.forward(x, x, all, last ? select : UnaryOperator.identity())
                 : block.forward(
                     x.slice(1, 0, wanted), x, padding.and(positionBias(wanted, length)));
         x.release();

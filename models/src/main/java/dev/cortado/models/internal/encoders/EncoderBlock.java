@@ -9,6 +9,7 @@ import dev.cortado.nn.LayerNorm;
 import dev.cortado.nn.Linear;
 import dev.cortado.ops.Attention;
 import dev.cortado.ops.AttentionMask;
+import java.util.function.UnaryOperator;
 
 /** Self-attention and a feed-forward network, each followed by a residual sum and a norm. */
 final class EncoderBlock extends PretrainedLayer {
@@ -52,14 +53,20 @@ final class EncoderBlock extends PretrainedLayer {
 
   /** Returns the next vectors of {@code rows}, which are all or some of the tokens of x. */
   NDArray forward(NDArray rows, NDArray x, AttentionMask mask) {
+    return forward(rows, x, mask, UnaryOperator.identity());
+  }
+
+  /** After the attention, goes on with only the tokens that {@code select} picks. */
+  NDArray forward(NDArray rows, NDArray x, AttentionMask mask, UnaryOperator<NDArray> select) {
     try (Scope scope = Scope.open()) {
-      NDArray y = attend(rows, x, mask);
+      NDArray y = attend(rows, x, mask, select);
       NDArray update = contract.forward(config.activation().apply(expand.forward(y)));
       return scope.keep(outputNorm.forward(y.add(outputDropout.forward(update))));
     }
   }
 
-  private NDArray attend(NDArray rows, NDArray x, AttentionMask mask) {
+  private NDArray attend(
+      NDArray rows, NDArray x, AttentionMask mask, UnaryOperator<NDArray> select) {
     try (Scope scope = Scope.open()) {
       NDArray attended =
           Attention.scaledDotProduct(
@@ -68,8 +75,9 @@ final class EncoderBlock extends PretrainedLayer {
               splitHeads(value.forward(x)),
               mask,
               isTraining() ? config.attentionDropout() : 0);
-      NDArray update = output.forward(attended.transpose(1, 2).flatten(2));
-      return scope.keep(attentionNorm.forward(rows.add(attentionDropout.forward(update))));
+      NDArray update = output.forward(select.apply(attended.transpose(1, 2).flatten(2)));
+      return scope.keep(
+          attentionNorm.forward(select.apply(rows).add(attentionDropout.forward(update))));
     }
   }
 
