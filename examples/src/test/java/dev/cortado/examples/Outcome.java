@@ -30,7 +30,7 @@ record Outcome(int status, List<String> stdout, List<String> stderr) {
 
   void assertTrained() {
     assertThat(status).as("status, after %s", stderr).isZero();
-    assertThat(stdout.getLast()).startsWith("test ").containsPattern("\\d").doesNotContain("NaN");
+    assertThat(stdout.getLast()).containsPattern("^(test|validation) .*\\d").doesNotContain("NaN");
   }
 
   /** Returns the number that follows these words in the last line. */

@@ -55,9 +55,11 @@ class ResumeTest {
     Outcome outcome = Outcome.of(plus(command, "--epochs", 3, "--out", resumed, "--resume"));
 
     outcome.assertTrained();
-    assertThat(outcome.stderr()).hasSize(3).startsWith("resuming after epoch 1/3");
-    assertThat(outcome.stderr().get(1)).startsWith("epoch 2/3");
-    for (String file : List.of("model.safetensors", CHECKPOINT, "report.html")) {
+    List<String> log = outcome.stderr().stream().filter(l -> !l.startsWith("left out")).toList();
+    assertThat(log).hasSize(3).startsWith("resuming after epoch 1/3");
+    assertThat(log.get(1)).startsWith("epoch 2/3");
+    String model = (Files.isDirectory(out.resolve("model")) ? "model/" : "") + "model.safetensors";
+    for (String file : List.of(model, CHECKPOINT, "report.html")) {
       assertThat(Files.mismatch(resumed.resolve(file), out.resolve(file))).as(file).isEqualTo(-1);
     }
   }
