@@ -35,6 +35,7 @@ class ConllTest {
             "\uFEFFin O\r\nRome   B-LOC \r\n \t\r\n\r\nHi\tO",
             "word\ttag\nin\tO\t\nRome\tB-LOC\t\n\u00A0\nHi\tO\t\n",
             "-DOCSTART- -X- -X- O\n\nin IN B-PP O\nRome NNP B-NP B-LOC\n-DOCSTART-\nHi UH O O\n",
+            "\"in\"\t\"O\"\n\"Rome\"\t\"B-LOC\"\n\n\"Hi\"\t\"O\"\n",
             "in IN\tO\nRome NNP\tB-LOC\n\nHi UH\tO\n",
             "in O 0\nRome B-LOC 3\n\nHi O 8\n",
             "# id 7\tdomain=en\nin _ _ O\nRome _ _ B-LOC\n\n# text = O\nHi _ _ O\n",
@@ -71,6 +72,7 @@ class ConllTest {
   void refusesWhatItWouldHaveToGuess() {
     assertThatThrownBy(() -> read("1\tRome\tB-LOC\tO\n2\tis\tO\tO\n"))
         .isInstanceOf(SettingNeededException.class);
+    assertThatThrownBy(() -> read("O in\nB-LOC Rome\n")).hasMessageContaining("first column");
     assertThatThrownBy(() -> read("in O\n\nRome\nis O\n"))
         .hasMessageContaining("data.conll: line 3, 'Rome', has 1 column where the others have 2");
     assertThatThrownBy(() -> read("in O\n#tbt\n")).hasMessageContaining("line 2");

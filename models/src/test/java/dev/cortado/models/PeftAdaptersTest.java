@@ -17,6 +17,7 @@ import java.nio.file.Path;
 import java.util.List;
 import java.util.Map;
 import java.util.function.Consumer;
+import java.util.function.Supplier;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
@@ -80,6 +81,20 @@ class PeftAdaptersTest {
     Model again = Model.load(area, RESOURCES.resolve(area).resolve(name));
     Lora.load(again.network, ModelFiles.of(out.resolve("adapter")));
     assertThat(again.error(expected)).isLessThan(1e-4);
+  }
+
+  @Test
+  void aGeneratorThatHasRunUsesAnAdapterUntilItIsDetached() {
+    TextGenerator generator = TextGenerator.load(files("decoders/llama")).withMaxTokens(8);
+    Supplier<String> text = () -> generator.generate(new int[] {5, 6, 7}).text();
+    String plain = text.get();
+    Lora lora = Lora.load(generator.network(), files("lora/llama"));
+    String adapted = text.get();
+    assertThat(adapted).isNotEqualTo(plain);
+    lora.detach();
+    assertThat(text.get()).isEqualTo(plain);
+    Lora.load(generator.network(), files("lora/llama")).merge();
+    assertThat(text.get()).isEqualTo(adapted);
   }
 
   @Test

@@ -38,6 +38,7 @@ public final class ConllDecoder {
   private static final Pattern METADATA = Pattern.compile("\\s*# +\\S+ += ");
   private static final Pattern HEADER =
       Pattern.compile("(?i)\\s*(word|token|text|form)s?\\s.*\\b(ner|(ner_)?(label|tag)s?)\\s*");
+  private static final Pattern QUOTED = Pattern.compile("^\"(.*)\"$");
   private static final Pattern NO_WORD_NUMBER = Pattern.compile("\\d+[-.]\\d+");
   private static final int CONLL_U_WIDTH = 10;
   private static final Columns CONLL_U = new Columns(1, 3);
@@ -45,6 +46,7 @@ public final class ConllDecoder {
   private final List<List<Line>> blocks;
   private final List<Line> certain;
   private final boolean byTabs;
+  private final boolean quoted;
   private final int width;
 
   private ConllDecoder(String text) throws IOException {
@@ -59,6 +61,7 @@ public final class ConllDecoder {
         certain.stream().map(line -> split(line, false).size()).distinct().count() > 1
             && 2 * certain.stream().filter(line -> line.text.strip().contains("\t")).count()
                 > certain.size();
+    quoted = certain.stream().allMatch(line -> QUOTED.matcher(line.text.strip()).matches());
     width =
         certain.stream()
             .collect(
@@ -152,6 +155,9 @@ public final class ConllDecoder {
     if (byTabs && cells.size() == width - 1 && tab >= 0 && line.text.substring(0, tab).isBlank()) {
       cells.addFirst("");
     }
+    if (quoted) {
+      cells.replaceAll(cell -> QUOTED.matcher(cell).replaceFirst("$1").replace("\"\"", "\""));
+    }
     return cells;
   }
 
@@ -184,6 +190,10 @@ public final class ConllDecoder {
     int word = numbered ? 1 : 0;
     List<Integer> tagged =
         IntStream.range(word + 1, width).filter(this::holdsEntityTags).boxed().toList();
+    if (tagged.isEmpty() && holdsEntityTags(0)) {
+      throw new AmbiguityException(
+          "its first column holds entity tags, not words", TextSetting.CONLL_COLUMNS);
+    }
     if (!numbered || width == 3 || tagged.size() == 1) {
       return new Columns(word, tagged.isEmpty() ? width - 1 : tagged.getLast());
     }
