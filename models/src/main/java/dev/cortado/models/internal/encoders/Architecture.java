@@ -48,9 +48,6 @@ public record Architecture(
     config.require("is_decoder", false);
     config.require("is_causal", false);
     config.require("add_cross_attention", false);
-    if (!config.object("pruned_heads").keys().isEmpty()) {
-      throw config.unsupported("pruned_heads", List.of());
-    }
     return found;
   }
 
