@@ -243,7 +243,7 @@ public final class TextGenerator {
         new CompletionWriter(
             tokenizer(), prompt, requireNonNullElse(options.stops, config.stops()), listener);
     List<Integer> tokens = new ArrayList<>(Arrays.stream(prompt).boxed().toList());
-    try (Stepper.Sequence sequence = model.stepper.start()) {
+    try (Stepper.Sequence sequence = model.stepper.start(prompt.length, limit)) {
       int[] next = prompt;
       int id;
       do {

@@ -2,6 +2,7 @@ package dev.cortado.models.text;
 
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
+import static org.assertj.core.api.Assertions.within;
 
 import dev.cortado.DType;
 import dev.cortado.Device;
@@ -34,7 +35,7 @@ class TextGeneratorTest {
 
   @TempDir Path folder;
 
-  /** The last case has a prompt of two chunks, and outgrows its cache. */
+  /** The last case has a prompt of two chunks. */
   @Test
   void theModelsOwnOptionsGiveTheTokensOfTransformers() throws IOException {
     for (Config each : Config.readList(TinyDecoders.FOLDER.resolve("generation.json"))) {
@@ -124,16 +125,29 @@ class TextGeneratorTest {
 
   @Test
   void oneCaptureServesAllPositionsAndSequences() {
-    ModelFiles files = ModelFiles.of(TinyDecoders.FOLDER.resolve("llama"));
-    Stepper stepper =
-        new Stepper(
-            LanguageNetwork.load(files, TinyDecoders.config("llama"), Device.cpu(), DType.FLOAT32));
+    Stepper stepper = stepper();
     for (int i = 0; i < 3; i++) {
-      try (Stepper.Sequence sequence = stepper.start()) {
+      try (Stepper.Sequence sequence = stepper.start(0, GREEDY.length)) {
         Arrays.stream(GREEDY).forEach(id -> assertThat(sequence.append(id)).hasSize(20));
       }
     }
     assertThat(stepper.captureCount()).isOne();
+  }
+
+  @Test
+  void aSequenceThatOutgrowsItsCacheKeepsItsPast() {
+    Stepper stepper = stepper();
+    int[] ids = IntStream.range(0, 257).map(i -> i * i % 19).toArray();
+    try (Stepper.Sequence grown = stepper.start(0, 1);
+        Stepper.Sequence roomy = stepper.start(ids.length, 1)) {
+      var _ = grown.append(Arrays.copyOf(ids, 256));
+      assertThat(grown.append(ids[256])).containsExactly(roomy.append(ids), within(1e-5f));
+    }
+  }
+
+  private static Stepper stepper() {
+    ModelFiles files = ModelFiles.of(TinyDecoders.FOLDER.resolve("llama"));
+    return new Stepper(LanguageNetwork.load(files, TinyDecoders.config("llama"), Device.cpu(), DType.FLOAT32));
   }
 
   @Test

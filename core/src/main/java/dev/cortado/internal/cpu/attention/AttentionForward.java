@@ -70,8 +70,13 @@ final class AttentionForward extends AttentionPass {
     Matrix output = blocks.of(problem.output()).from(first, 0);
     BlockCopies.scale(sums, perRow(inverse), output, queries, blocks.valueSize);
     Matrix statistics = blocks.of(problem.statistics());
-    Raw.copy(maxScore.address(), statistics.at(0, first), bytes);
-    Raw.copy(inverse, statistics.at(1, first), bytes);
+    store(maxScore.address(), statistics.from(0, first), queries);
+    store(inverse, statistics.from(1, first), queries);
+  }
+
+  /** The row is strided where {@link SharedKeys} has made queries of heads. */
+  private void store(long vector, Matrix row, int queries) {
+    Matrix.rowMajor(vector, blocks.type, queries).copyTo(row, 1, queries);
   }
 
   private void addBlock(long firstKey, int keys, int queries) {

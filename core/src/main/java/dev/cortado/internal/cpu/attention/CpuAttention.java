@@ -13,7 +13,8 @@ public final class CpuAttention {
   private CpuAttention() {}
 
   /** A non-finite result may come from masked values, so it is redone with {@link NanSafeMask}. */
-  public static void run(AttentionKernel kernel) {
+  public static void run(AttentionKernel given) {
+    AttentionKernel kernel = SharedKeys.fold(given);
     if (!run(kernel, false)) {
       run(kernel, true);
     }

@@ -44,15 +44,21 @@ public final class Stepper {
     return step.captureCount();
   }
 
-  /** Starts an empty sequence, for one thread. */
-  public Sequence start() {
-    return new Sequence();
+  /** Starts an empty sequence, for one thread, with room for the tokens that it expects. */
+  public Sequence start(int prompt, int completion) {
+    // A completion often ends long before its limit.
+    return new Sequence(prompt + Math.min(completion, MIN_CAPACITY));
   }
 
   /** The caches of one sequence. No scope or mode stays open between its calls. */
   public final class Sequence implements AutoCloseable {
     private final List<KeyValueCache> caches = new ArrayList<>();
+    private final int expected;
     private int length;
+
+    private Sequence(int expected) {
+      this.expected = expected;
+    }
 
     /** Appends one or more tokens, and returns the logits of the next. */
     public float[] append(int... ids) {
@@ -60,7 +66,7 @@ public final class Stepper {
           var _ = Autograd.pause();
           var _ = Autograd.training(false);
           var _ = Autocast.off()) {
-        reserve(length + ids.length);
+        reserve(Math.max(expected, length + ids.length));
         length += ids.length;
         NDArray tokens = NDArray.of(ids, 1, ids.length).to(network.device());
         NDArray logits = ids.length == 1 ? replay(tokens) : prefill(tokens);
