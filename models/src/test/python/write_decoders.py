@@ -14,8 +14,8 @@ from safetensors.torch import save_file
 from tokenizers import Tokenizer, decoders, models, normalizers, processors
 from transformers import AutoConfig, AutoModelForCausalLM, PreTrainedModel
 
-type Json = dict[str, Any]
-type State = dict[str, torch.Tensor]
+Json = dict[str, Any]
+State = dict[str, torch.Tensor]
 
 OUT = Path(__file__).parents[1] / "resources" / "decoders"
 BYTES = sorted(set("é😀\n".encode()))

@@ -58,7 +58,12 @@ for offset in (0, 2, 3, 9):
     cases.add("attention/offset", shifted, *inputs(3, 6), torch.tensor(offset))
 for bias in (normal(2, 6, 2, 3), normal(2, 1, 1, 3), normal(6, 1, 3), normal(3)):
     cases.add(
-        "attention/grouped", grouped, normal(2, 6, 2, 2), normal(2, 2, 3, 2), normal(2, 2, 3, 1), bias
+        "attention/grouped",
+        grouped,
+        normal(2, 6, 2, 2),
+        normal(2, 2, 3, 2),
+        normal(2, 2, 3, 1),
+        bias,
     )
 for positions in (torch.tensor([0, 1, 100_000]), torch.tensor([[0, 0, 1], [5, 6, 7]])):
     cases.add("rotary/interleaved", interleaved, normal(2, 2, 3, 6), positions)

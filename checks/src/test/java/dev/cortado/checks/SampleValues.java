@@ -18,6 +18,7 @@ import dev.cortado.models.ModelHub;
 import dev.cortado.models.text.Embedder;
 import dev.cortado.models.text.Reranker;
 import dev.cortado.models.text.TextClassifier;
+import dev.cortado.models.text.TextGenerator;
 import dev.cortado.models.text.TokenClassifier;
 import dev.cortado.models.text.Tokenizer;
 import dev.cortado.models.text.TrainingSet;
@@ -141,6 +142,8 @@ final class SampleValues implements AutoCloseable {
     Tokenizer tokenizer =
         Tokenizer.load(ModelFiles.of(Path.of("../models/src/test/resources/tokenizers/bert")));
     known.addAll(List.of(tokenizer, tokenizer.encode("a")));
+    known.add(
+        TextGenerator.load(ModelFiles.of(Path.of("../models/src/test/resources/decoders/gpt2"))));
     known.add(Lora.builder(new Linear(1, 1)).heads().attach());
     known.add(trainingSet());
     known.add(ModelHub.builder().cache(folder).offline(true).build());

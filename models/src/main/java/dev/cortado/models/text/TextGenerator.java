@@ -15,7 +15,6 @@ import dev.cortado.models.internal.generation.Stepper;
 import dev.cortado.models.internal.pretrained.ModelLoader;
 import dev.cortado.models.internal.pretrained.ModelSaver;
 import dev.cortado.ops.Generator;
-import java.nio.charset.StandardCharsets;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.Arrays;
@@ -173,15 +172,14 @@ public final class TextGenerator {
     return with(copy -> copy.penalty = penalty);
   }
 
-  /** Returns a copy whose text ends before any of these sequences, which replace earlier ones. */
+  /**
+   * Returns a copy whose text ends before any of these sequences, which replace earlier ones. A
+   * sequence may be a special token, such as {@code <|im_end|>}.
+   */
   public TextGenerator withStop(String... sequences) {
     String owner = "TextGenerator.withStop";
     List<String> stops = List.of(Arguments.noNulls(owner, "sequences", sequences));
-    for (String stop : stops) {
-      boolean whole = !stop.isEmpty() && StandardCharsets.UTF_8.newEncoder().canEncode(stop);
-      Arguments.require(
-          whole, owner, "a sequence", '"' + stop + '"', "one or more whole characters");
-    }
+    stops.forEach(stop -> CompletionWriter.checkStop(owner, tokenizer(), stop));
     return with(copy -> copy.stops = stops);
   }
 

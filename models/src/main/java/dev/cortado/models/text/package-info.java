@@ -9,6 +9,9 @@
  *
  * <p>To fine-tune a classifier, a {@link TrainingSet} turns labeled text into {@link
  * TrainingBatch}es.
+ *
+ * <p>{@link TextGenerator} picks one token after another, with the parts of {@code
+ * internal.generation}, and {@code CompletionWriter} turns them into a {@link Completion}.
  */
 @NullMarked
 package dev.cortado.models.text;

@@ -8,7 +8,10 @@ import dev.cortado.DType;
 import dev.cortado.Device;
 import dev.cortado.NDArray;
 import dev.cortado.io.ArrayFiles;
+import dev.cortado.models.Lora;
 import dev.cortado.models.ModelFiles;
+import dev.cortado.nn.Initializer;
+import dev.cortado.ops.Rng;
 import java.nio.file.Path;
 import java.util.Map;
 import org.junit.jupiter.api.Test;
@@ -56,6 +59,21 @@ class DecodersTest {
         (name, array) ->
             assertThat(array.toFloatArray())
                 .containsExactly(original.get(name.replace("transformer.", "")).toFloatArray()));
+  }
+
+  @Test
+  void gpt2IsSavedWithItsAdaptersMerged() {
+    Rng.seed(1);
+    TextGenerator generator = TinyDecoders.load("gpt2");
+    NDArray ids = TinyDecoders.expected("gpt2").get("ids");
+    NDArray before = generator.network().forward(ids, ids);
+    var _ = Lora.builder(generator.network()).attach();
+    generator.network().initialize(name -> name.contains("adapter"), Initializer.normal(0, 0.1));
+    NDArray adapted = generator.network().forward(ids, ids);
+    generator.save(folder);
+    NDArray saved = TextGenerator.load(ModelFiles.of(folder)).network().forward(ids, ids);
+    assertThat(TinyDecoders.error(saved, adapted, ids)).isLessThan(1e-5);
+    assertThat(TinyDecoders.error(before, adapted, ids)).isGreaterThan(0.01);
   }
 
   @Test

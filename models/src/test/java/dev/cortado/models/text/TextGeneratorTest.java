@@ -14,6 +14,7 @@ import dev.cortado.models.ModelFiles;
 import dev.cortado.models.internal.config.Config;
 import dev.cortado.models.internal.decoders.LanguageNetwork;
 import dev.cortado.models.internal.generation.Stepper;
+import dev.cortado.nn.Linear;
 import dev.cortado.nn.optim.Adam;
 import dev.cortado.ops.Autocast;
 import dev.cortado.ops.Losses;
@@ -22,6 +23,7 @@ import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;
+import java.util.Map;
 import java.util.stream.IntStream;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
@@ -98,6 +100,16 @@ class TextGeneratorTest {
   }
 
   @Test
+  void aSpecialTokenCanBeAStop() {
+    TextGenerator llama = TinyDecoders.load("llama");
+    Completion stopped = llama.withStop("</s>").generate(PROMPT);
+    assertThat(stopped.reason()).isEqualTo(Completion.STOP);
+    assertThat(stopped.ids()).containsExactly(1, 18, 2);
+    assertThatThrownBy(() -> llama.withStop("</s>\n")).hasMessageContaining("</s> alone");
+    assertThatThrownBy(() -> llama.withStop("")).hasMessageContaining("one or more");
+  }
+
+  @Test
   void samplingFollowsItsSeed() {
     TextGenerator hot = generator.withMaxTokens(20).withTemperature(3);
     int[] sampled = hot.withSeed(1).generate(PROMPT).ids();
@@ -147,7 +159,8 @@ class TextGeneratorTest {
 
   private static Stepper stepper() {
     ModelFiles files = ModelFiles.of(TinyDecoders.FOLDER.resolve("llama"));
-    return new Stepper(LanguageNetwork.load(files, TinyDecoders.config("llama"), Device.cpu(), DType.FLOAT32));
+    return new Stepper(
+        LanguageNetwork.load(files, TinyDecoders.config("llama"), Device.cpu(), DType.FLOAT32));
   }
 
   @Test
@@ -169,5 +182,10 @@ class TextGeneratorTest {
       optimizer.step();
     }
     assertThat(brief.generate(new int[] {1}).ids()).isEqualTo(lesson);
+
+    Linear adapter = new Linear(12, 20);
+    adapter.load(Map.of("weight", NDArray.zeros(20, 12), "bias", NDArray.arange(20).mul(100.0)));
+    ((Linear) network.namedLayers().get("lm_head")).setAdapter(adapter);
+    assertThat(brief.generate(new int[] {1}).ids()).containsOnly(19);
   }
 }

@@ -72,8 +72,14 @@ class AttentionKernelTest {
     Rng.seed(1);
     try (var _ = Scope.open()) {
       List<NDArray> in =
-          List.of(Rng.normal(2, 3, 1, 16), Rng.normal(2, 1, 140, 16), Rng.normal(2, 1, 140, 3), Rng.normal(3, 1, 140), NDArray.scalar(130));
-      KernelChecks.assertMatchesComposite(ATTENTION, new Settings(true, true, true, 0, null), in, x -> x);
+          List.of(
+              Rng.normal(2, 3, 1, 16),
+              Rng.normal(2, 1, 140, 16),
+              Rng.normal(2, 1, 140, 3),
+              Rng.normal(3, 1, 140),
+              NDArray.scalar(130));
+      KernelChecks.assertMatchesComposite(
+          ATTENTION, new Settings(true, true, true, 0, null), in, x -> x);
     }
   }
 

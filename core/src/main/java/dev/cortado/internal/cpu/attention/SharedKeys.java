@@ -6,8 +6,9 @@ import dev.cortado.internal.kernel.Shapes;
 import dev.cortado.internal.kernel.View;
 
 /**
- * A step of decoding has one query for each head, which fills one lane of a vector. Heads that share
- * their keys and values are therefore run as the queries of one head, which reads those only once.
+ * A step of decoding has one query for each head, which fills one lane of a vector. Heads that
+ * share their keys and values are therefore run as the queries of one head, which reads those only
+ * once.
  */
 final class SharedKeys {
   private SharedKeys() {}

@@ -51,7 +51,6 @@ public final class LanguageNetwork extends PretrainedLayer {
     }
     config.require("is_causal", true);
     config.require("is_encoder_decoder", false);
-    config.require("pruned_heads", Map.of());
     return ModelLoader.load(files, device, dtype, UNUSED, w -> new LanguageNetwork(config, w));
   }
 
@@ -94,13 +93,10 @@ public final class LanguageNetwork extends PretrainedLayer {
     return config;
   }
 
-  /** Converts the state to the arrays of a file, which holds a tied weight once. */
+  /** Converts the state to the arrays of a file. */
   public Map<String, NDArray> stored(Map<String, NDArray> state) {
     Map<String, NDArray> arrays = new LinkedHashMap<>();
     state.forEach((name, array) -> arrays.put(name, decoder.stored(name, array)));
-    if (isTied()) {
-      arrays.remove(HEAD);
-    }
     return arrays;
   }
 
