@@ -18,9 +18,9 @@ import java.nio.file.Path;
 import java.util.Map;
 
 /**
- * Reads and writes files of named arrays: safetensors, NumPy's .npy and .npz, MXNet's .params, and
- * IDX (read only). Reading detects the format from the content, and writing takes it from the
- * extension. Files may be of any size, and no code in them is ever run.
+ * Reads and writes files of named arrays: safetensors, NumPy's .npy and .npz, MXNet's .params, and,
+ * for reading only, PyTorch's .pt and IDX. Reading detects the format from the content, and writing
+ * takes it from the extension. Files may be of any size, and no code in them is ever run.
  *
  * {@snippet :
  * ArrayFiles.write(Path.of("model.safetensors"), model.state());

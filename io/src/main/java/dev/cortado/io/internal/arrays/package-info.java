@@ -1,5 +1,6 @@
 /**
- * The array file formats: safetensors, .npy, .npz, MXNet's .params and IDX. Start with {@link Npy}.
+ * The array file formats: safetensors, PyTorch's, .npy, .npz, MXNet's .params and IDX. Start with
+ * {@link Npy}.
  *
  * <p>{@link ArrayFormats} picks an {@link ArrayReader}, which parses the headers into an {@link
  * ArrayIndex} of {@link StoredArray}s. These read their values on demand, so a {@link StoredState}

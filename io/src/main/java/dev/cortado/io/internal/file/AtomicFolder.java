@@ -119,8 +119,12 @@ public final class AtomicFolder {
       throws IOException {
     Path parent = Files.createDirectories(file.resolveSibling(""));
     try (OutputStream out = new BufferedOutputStream(Files.newOutputStream(file))) {
-      if (Files.isRegularFile(replaced, NOFOLLOW_LINKS) && Files.isWritable(replaced)) {
-        AtomicFile.copyPermissions(replaced, file);
+      try {
+        if (Files.isRegularFile(replaced, NOFOLLOW_LINKS) && Files.isWritable(replaced)) {
+          AtomicFile.copyPermissions(replaced, file);
+        }
+      } catch (NoSuchFileException _) {
+        // Another save is replacing it just now.
       }
       content.writeTo(out);
     }
