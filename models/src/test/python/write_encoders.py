@@ -26,12 +26,12 @@ PAIRS = ["a cat", "dog", "the mat", "sat.", "the", "why not"]
 TAGS = ["O", "B-PER", "I-PER", "B-LOC", "I-LOC"]
 
 
-def write_json(path: Path, value: Any) -> None:
+def write_json(path: Path, value: object) -> None:
     path.parent.mkdir(exist_ok=True)
     path.write_text(json.dumps(value, ensure_ascii=False) + "\n", encoding="utf-8")
 
 
-def write_model(name: str, family: str, head: str, **options: Any) -> Any:
+def write_model(name: str, family: str, head: str, **options: object) -> torch.nn.Module:
     """Saves a model whose weights are large enough that any mistake shows."""
     sizes: dict[str, Any] = {"vocab_size": len(VOCABULARY), "pad_token_id": 1}
     sizes["max_position_embeddings"] = 102 if family == "MPNet" else 24
@@ -52,7 +52,7 @@ def write_model(name: str, family: str, head: str, **options: Any) -> Any:
     return model
 
 
-def write_step(name: str, model: Any) -> None:
+def write_step(name: str, model: torch.nn.Module) -> None:
     """Saves the logits and gradients on a batch that is padded right, left and in the middle."""
     length = 100 if name.startswith("mpnet") else 9
     ids = torch.randint(2, len(VOCABULARY), (4, length))

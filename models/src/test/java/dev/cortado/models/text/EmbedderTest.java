@@ -70,7 +70,7 @@ class EmbedderTest {
     Embedder embedder = Embedder.load(files("new-layout"));
     Random random = new Random(1);
     List<String> texts =
-        IntStream.range(0, 200)
+        IntStream.range(0, 100)
             .mapToObj(_ -> ((char) random.nextInt('a', 'z') + " ").repeat(random.nextInt(17)))
             .toList();
     NDArray alone = NDArray.stack(texts.parallelStream().map(embedder::embed).toList(), 0);

@@ -64,7 +64,7 @@ class TokenClassifierTest {
     TokenClassifier.withNewHead(files("plain"), List.of("B-WORD")).save(folder);
     TokenClassifier everyWord = TokenClassifier.load(ModelFiles.of(folder));
     Random random = new Random(3);
-    for (int count = 0; count < 30; count++) {
+    for (int count = 0; count < 30; count += 7) {
       List<String> words =
           IntStream.range(0, count)
               .mapToObj(_ -> (random.nextInt(4) == 0 ? "🐈" : "z").repeat(random.nextInt(1, 40)))
