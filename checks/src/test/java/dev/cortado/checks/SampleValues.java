@@ -115,6 +115,7 @@ final class SampleValues implements AutoCloseable {
             Shape.of(1, 1),
             NDArray.ones(1, 1),
             Fan.IN,
+            Linear.class,
             log,
             run,
             LogMel.builder(16_000).build(),
