@@ -10,6 +10,7 @@ module dev.cortado.models {
 
   exports dev.cortado.models;
   exports dev.cortado.models.text;
+  exports dev.cortado.models.vision;
 
   // A compiled graph reads the fields of the networks that it runs.
   opens dev.cortado.models.text to
@@ -22,6 +23,6 @@ module dev.cortado.models {
       dev.cortado.graph;
   opens dev.cortado.models.internal.sentence to
       dev.cortado.graph;
-
-  exports dev.cortado.models.vision;
+  opens dev.cortado.models.internal.vision to
+      dev.cortado.graph;
 }

@@ -186,7 +186,10 @@ public final class ImageClassifier {
     try (var _ = Scope.open();
         var _ = Autograd.pause();
         var _ = Autograd.training(false)) {
-      return scores.top(network.forward(NDArray.stack(batch, 0).to(network.device())), k);
+      NDArray logits = network.forward(NDArray.stack(batch, 0).to(network.device()));
+      return logits.to(Device.cpu()).unbind(0).stream()
+          .map(row -> scores.top(row.toDoubleArray(), k))
+          .toList();
     }
   }
 

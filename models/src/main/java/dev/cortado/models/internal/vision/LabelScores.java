@@ -1,50 +1,47 @@
 package dev.cortado.models.internal.vision;
 
 import dev.cortado.CortadoException;
-import dev.cortado.DType;
-import dev.cortado.NDArray;
 import dev.cortado.models.Prediction;
 import dev.cortado.models.internal.config.Config;
-import dev.cortado.ops.Functional;
+import java.util.Arrays;
+import java.util.Comparator;
 import java.util.List;
-import java.util.function.UnaryOperator;
+import java.util.function.DoubleUnaryOperator;
 import java.util.stream.IntStream;
 
 /** Turns logits into predictions, by the config's {@code problem_type}. */
-public record LabelScores(List<String> labels, UnaryOperator<NDArray> activation) {
+public record LabelScores(List<String> labels, String problem) {
   private static final String SINGLE_LABEL = "single_label_classification";
   private static final String REGRESSION = "regression";
 
   public static LabelScores of(Config config, List<String> labels) {
     config.require("problem_type", SINGLE_LABEL, "multi_label_classification", REGRESSION);
-    String problem = config.string("problem_type", SINGLE_LABEL);
-    if (problem.equals(SINGLE_LABEL) && labels.size() > 1) {
-      return new LabelScores(labels, logits -> Functional.softmax(logits, 1));
-    }
-    return new LabelScores(
-        labels, problem.equals(REGRESSION) ? logits -> logits : NDArray::sigmoid);
+    return new LabelScores(labels, config.string("problem_type", SINGLE_LABEL));
   }
 
-  /** Returns the best k predictions for each row of logits (N, labels). */
-  public List<List<Prediction>> top(NDArray logits, int k) {
-    if (!logits.isFinite().all().toBooleanArray()[0]) {
+  /** Returns the best k predictions for the logits of one image. */
+  public List<Prediction> top(double[] logits, int k) {
+    if (!Arrays.stream(logits).allMatch(Double::isFinite)) {
       throw new CortadoException(
-          "ImageClassifier: the network gave an infinity or a NaN in "
-              + logits.dtype()
-              + "; its weights are damaged or have diverged, or it needs a wider type");
+          "ImageClassifier: the network gave an infinity or a NaN; its weights are damaged or have"
+              + " diverged, or it needs float32");
     }
-    int count = Math.min(k, labels.size());
-    NDArray wide = logits.to(DType.FLOAT64);
+    DoubleUnaryOperator score = activation(logits);
     // Ranked by logit, because scores can round to the same 0 or 1.
-    NDArray best = wide.topK(1, count).indices();
-    long[] ids = best.toLongArray();
-    double[] scores = activation.apply(wide).gather(1, best).toDoubleArray();
-    List<Prediction> all =
-        IntStream.range(0, ids.length)
-            .mapToObj(i -> new Prediction(labels.get((int) ids[i]), scores[i]))
-            .toList();
-    return IntStream.range(0, ids.length / count)
-        .mapToObj(row -> List.copyOf(all.subList(row * count, (row + 1) * count)))
+    return IntStream.range(0, logits.length)
+        .boxed()
+        .sorted(Comparator.comparingDouble(id -> -logits[id]))
+        .limit(k)
+        .map(id -> new Prediction(labels.get(id), score.applyAsDouble(logits[id])))
         .toList();
+  }
+
+  private DoubleUnaryOperator activation(double[] logits) {
+    if (problem.equals(SINGLE_LABEL) && logits.length > 1) {
+      double max = Arrays.stream(logits).max().orElseThrow();
+      double total = Arrays.stream(logits).map(logit -> Math.exp(logit - max)).sum();
+      return logit -> Math.exp(logit - max) / total;
+    }
+    return problem.equals(REGRESSION) ? logit -> logit : logit -> 1 / (1 + Math.exp(-logit));
   }
 }
