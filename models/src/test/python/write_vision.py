@@ -156,6 +156,7 @@ def write_files() -> None:
         "palette.png": (palette, {"transparency": 2}),
         "palette.gif": (palette, {"transparency": 2}),
         "turned.png": (rgba.convert("RGB"), {"exif": turned}),
+        "noise.jpg": (picture(48, 48), {"subsampling": 0, "quality": 90}),
     }
     (FOLDER / "files").mkdir()
     expected = {}

@@ -61,6 +61,7 @@ class OnnxRuntimeTest {
   void modelsMatch() throws Exception {
     addPerceptron();
     addConvolutional();
+    addResizing();
     addTransformer();
     addDecoding();
     addSpeech();
@@ -100,6 +101,19 @@ class OnnxRuntimeTest {
         Rng.normal(2, 3, 16, 16),
         Rng.normal(1, 3, 7, 41),
         Rng.normal(9, 3, 54, 23));
+  }
+
+  private void addResizing() {
+    Upsampling.Target size = Upsampling.size(8, 11);
+    addUnary(
+        "antialiased",
+        x -> Upsampling.antialiasedCubic(x, size).sub(Upsampling.antialiasedLinear(x, size).mul(2)),
+        Map.of(0, "batch", 2, "height", 3, "width"),
+        Rng.normal(2, 3, 20, 30),
+        Rng.normal(1, 3, 8, 41),
+        Rng.normal(1, 3, 1, 5),
+        Rng.normal(1, 3, 8, 11),
+        Rng.normal(5, 3, 154, 3));
   }
 
   private void addTransformer() {

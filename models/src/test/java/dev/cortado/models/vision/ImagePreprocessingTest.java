@@ -15,6 +15,7 @@ import dev.cortado.Memory;
 import dev.cortado.NDArray;
 import dev.cortado.Shape;
 import dev.cortado.io.ArrayFiles;
+import dev.cortado.io.Images;
 import dev.cortado.models.ModelFiles;
 import dev.cortado.models.internal.config.Config;
 import dev.cortado.models.internal.vision.ImageBytes;
@@ -67,11 +68,12 @@ class ImagePreprocessingTest {
   void filesOfEveryModeAreReadAsByThePipeline() {
     Map<String, NDArray> expected = ArrayFiles.read(FOLDER.resolve("files/expected.safetensors"));
 
-    assertThat(expected).hasSize(6);
+    assertThat(expected).hasSize(7);
     expected.forEach(
         (name, bytes) -> {
-          NDArray pixels = classifier.preprocess(FOLDER.resolve("files").resolve(name));
-          assertClose(name, pixels, classifier.preprocess(bytes), 0);
+          Path file = FOLDER.resolve("files").resolve(name);
+          assertClose(name, Images.readRgbBytes(file), bytes, 0);
+          assertClose(name, classifier.preprocess(file), classifier.preprocess(bytes), 0);
         });
   }
 

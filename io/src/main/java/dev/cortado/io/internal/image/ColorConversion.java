@@ -72,7 +72,32 @@ record ColorConversion(int bands, Conversion conversion) {
 
   /** Returns JPEG's YCbCr, which uses the whole range of its samples. */
   static ColorConversion yCbCr(int bits) {
-    return yCbCr(bits, LUMA, fullRange(bits));
+    return bits == Byte.SIZE
+        ? new ColorConversion(3, ColorConversion::jfifToRgb)
+        : yCbCr(bits, LUMA, fullRange(bits));
+  }
+
+  /**
+   * Applies JFIF's formulas, with its five-digit coefficients, in 16-bit fixed point. That gives
+   * Pillow's bytes; floats round a few colours the other way, which a pretrained network notices.
+   */
+  private static void jfifToRgb(float[] samples, float[] rgb) {
+    int y = Math.round(samples[0] * 255);
+    int cb = Math.round(samples[1] * 255) - 128;
+    int cr = Math.round(samples[2] * 255) - 128;
+    set(
+        rgb,
+        plusChroma(y, fixed(1.402) * cr),
+        plusChroma(y, -fixed(0.34414) * cb - fixed(0.71414) * cr),
+        plusChroma(y, fixed(1.772) * cb));
+  }
+
+  private static int fixed(double coefficient) {
+    return (int) (coefficient * (1 << 16) + 0.5);
+  }
+
+  private static float plusChroma(int luma, int fixedChroma) {
+    return Math.clamp(luma + ((fixedChroma + (1 << 15)) >> 16), 0, 255) / 255f;
   }
 
   /**

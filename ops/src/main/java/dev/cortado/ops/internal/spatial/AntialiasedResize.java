@@ -10,6 +10,7 @@ import dev.cortado.CortadoException;
 import dev.cortado.NDArray;
 import dev.cortado.Scope;
 import dev.cortado.internal.array.Factories;
+import dev.cortado.internal.array.Tracer;
 import dev.cortado.internal.kernel.Shapes;
 import java.util.ArrayList;
 import java.util.Comparator;
@@ -117,8 +118,10 @@ public record AntialiasedResize(Resize resize, ResizeFilter filter, List<Range> 
         // With this axis outermost, every look-up moves a whole row.
         NDArray moved = x.moveAxis(index, 0);
         List<NDArray> tiles = new ArrayList<>();
-        long columns = Math.max(1, TILE / rows.size());
-        for (NDArray tile : moved.reshape(source.size(), -1).split(1, columns)) {
+        NDArray lines = moved.reshape(source.size(), -1);
+        // An export tries sizes up to 2^30, and needs the same steps at each of them.
+        long columns = Tracer.current() == null ? Math.max(1, TILE / rows.size()) : lines.size(1);
+        for (NDArray tile : lines.split(1, columns)) {
           tiles.add(weightedSums(tile, rows, weights));
         }
         NDArray y = NDArray.concat(tiles, 1);

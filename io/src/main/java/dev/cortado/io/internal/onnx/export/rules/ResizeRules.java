@@ -4,7 +4,9 @@ import dev.cortado.DType;
 import dev.cortado.Shape;
 import dev.cortado.io.internal.onnx.export.graph.GraphBuilder;
 import dev.cortado.io.internal.onnx.export.graph.OnnxValue;
+import dev.cortado.ops.internal.spatial.AntialiasedResize;
 import dev.cortado.ops.internal.spatial.Resize;
+import dev.cortado.ops.internal.spatial.ResizeFilter;
 import dev.cortado.ops.internal.spatial.UpsampleOperators;
 import java.lang.foreign.MemorySegment;
 import java.util.List;
@@ -28,6 +30,26 @@ final class ResizeRules {
   static void addTo(ExportRules rules) {
     rules.add(UpsampleOperators.NEAREST, ResizeRules::nearest);
     rules.add(UpsampleOperators.LINEAR, ResizeRules::linear);
+    rules.addGeneral(
+        UpsampleOperators.ANTIALIASED,
+        (resize, in) ->
+            resize.resize() instanceof Resize.To
+                && in[0].rank() == 4
+                && in[0].dtype().equals(DType.FLOAT32),
+        call -> call.setOutput(0, antialiased(call)));
+  }
+
+  /** One node, because the composite's tiles and taps would fix every size. */
+  private static OnnxValue antialiased(TracedCall<AntialiasedResize> call) {
+    GraphBuilder graph = call.graph();
+    OnnxValue x = call.widened(0);
+    Resize resize = call.attributes().resize();
+    OnnxValue spatial = graph.longs(resize.size(0, 2, 1), resize.size(1, 2, 1));
+    OnnxValue sizes = graph.concat(List.of(graph.sizes(x, 0, 2), spatial), 0);
+    String mode = call.attributes().filter() == ResizeFilter.CUBIC ? "cubic" : "linear";
+    Map<String, Object> attributes =
+        Map.of("mode", mode, "antialias", 1L, "exclude_outside", 1L, "cubic_coeff_a", -0.5f);
+    return graph.op("Resize", attributes, x, OnnxValue.ABSENT, OnnxValue.ABSENT, sizes);
   }
 
   private static OnnxValue nearest(TracedCall<Resize> call) {
