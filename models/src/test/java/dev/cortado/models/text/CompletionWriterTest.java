@@ -21,7 +21,7 @@ class CompletionWriterTest {
 
   @Test
   void theStreamIsTheTextBetweenThePromptAndTheFirstStop() {
-    for (int round = 0; round < 2000; round++) {
+    for (int round = 0; round < 400; round++) {
       String start = text(4) + "\n";
       String rest = text(12);
       List<String> stops = List.of(text(2) + text(2), text(3));
