@@ -78,6 +78,7 @@ public final class TextClassifier {
       ModelFiles files, List<String> labels, String problemType, Device device, DType dtype) {
     String owner = "TextClassifier.withNewHead";
     LoadArguments.check(owner, files, device, dtype);
+    Arguments.noNulls(owner, "labels", labels);
     List<String> known = List.of(SINGLE_LABEL, MULTI_LABEL, REGRESSION);
     Arguments.notNull(owner, "problemType", problemType);
     Arguments.require(

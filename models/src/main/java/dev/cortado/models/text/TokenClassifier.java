@@ -68,6 +68,7 @@ public final class TokenClassifier {
       ModelFiles files, List<String> labels, Device device, DType dtype) {
     String owner = "TokenClassifier.withNewHead";
     LoadArguments.check(owner, files, device, dtype);
+    Arguments.noNulls(owner, "labels", labels);
     Config config = Labels.with(owner, ModelLoader.config(files), labels);
     return new TokenClassifier(files, config, true, device, dtype);
   }
