@@ -83,6 +83,7 @@ public final class ImageClassifier {
   public static ImageClassifier withNewHead(
       ModelFiles files, List<String> labels, Device device, DType dtype) {
     String owner = NAME + ".withNewHead";
+    Arguments.noNulls(owner, "labels", labels);
     Config config = config(owner, files, device, dtype);
     return open(
         files, ImageFamily.of(config).withNewHead(owner, config, labels), true, device, dtype);
