@@ -16,6 +16,8 @@ import dev.cortado.nn.optim.Schedule;
 import dev.cortado.ops.Rng;
 import dev.cortado.train.History;
 import dev.cortado.train.Trainer;
+import java.util.ArrayList;
+import java.util.List;
 import java.util.Map;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Mixin;
@@ -50,6 +52,7 @@ public final class FineTune implements Runnable {
             .describe("%s", tuning.summary(network))
             .leftOut(task.leftOut())
             .maximize(task.metric());
+    List<Scores> byEpoch = new ArrayList<>();
     History history;
     try (DataLoader<TrainingBatch> loader =
         task.trainingSet().loader(tuning.batchSize(), options.seed())) {
@@ -64,13 +67,19 @@ public final class FineTune implements Runnable {
       history =
           experiment.fit(
               Trainer.builder(network, optimizer, loader, TrainingBatch::losses)
-                  .evaluation(() -> Map.of(task.metric(), task.evaluate().percent())));
+                  .evaluation(
+                      () -> {
+                        byEpoch.add(task.evaluate());
+                        return Map.of(task.metric(), byEpoch.getLast().percent());
+                      }));
     }
     experiment.saveFolder(TuningOptions.MODEL, task::save);
     if (lora != null) {
       experiment.saveFolder(TuningOptions.ADAPTER, lora::save);
     }
-    Scores scores = task.evaluate();
+    // Early stopping may have restored other weights, and a resumed run may have had no epoch left.
+    boolean known = options.patience().isEmpty() && !byEpoch.isEmpty();
+    Scores scores = known ? byEpoch.getLast() : task.evaluate();
     experiment.report(history, scores.result(), scores::addTo);
   }
 }

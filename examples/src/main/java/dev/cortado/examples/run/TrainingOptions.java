@@ -52,7 +52,7 @@ public class TrainingOptions extends RunOptions {
     return device;
   }
 
-  Optional<Integer> patience() {
+  public Optional<Integer> patience() {
     return Optional.ofNullable(patience);
   }
 

@@ -4,11 +4,11 @@ import dev.cortado.io.internal.file.FileErrors;
 import dev.cortado.nn.metrics.EntityF1;
 import java.io.IOException;
 import java.util.ArrayList;
-import java.util.Arrays;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
+import java.util.StringTokenizer;
 import java.util.TreeMap;
 import java.util.function.BiFunction;
 import java.util.function.Predicate;
@@ -32,7 +32,6 @@ public final class ConllDecoder {
   }
 
   private static final Pattern BLANK = Pattern.compile("\\p{IsWhite_Space}*");
-  private static final Pattern SPACES = Pattern.compile("[ \t]+");
   private static final Pattern DOCUMENT =
       Pattern.compile("\\s*(-DOCSTART-(\\s|$)|#(begin|end) doc)");
   private static final Pattern METADATA = Pattern.compile("\\s*# +\\S+ += ");
@@ -142,14 +141,19 @@ public final class ConllDecoder {
   }
 
   private static List<String> split(Line line, boolean byTabs) {
-    return Arrays.stream(byTabs ? line.text.split("\t", -1) : SPACES.split(line.text, -1))
-        .map(String::trim)
-        .filter(cell -> !cell.isEmpty())
-        .toList();
+    List<String> cells = new ArrayList<>();
+    var parts = new StringTokenizer(line.text, byTabs ? "\t" : " \t");
+    while (parts.hasMoreTokens()) {
+      String cell = parts.nextToken().trim();
+      if (!cell.isEmpty()) {
+        cells.add(cell);
+      }
+    }
+    return cells;
   }
 
   private List<String> cells(Line line) {
-    List<String> cells = new ArrayList<>(split(line, byTabs));
+    List<String> cells = split(line, byTabs);
     int tab = line.text.indexOf('\t');
     // Some tokenizers emit white space as a word.
     if (byTabs && cells.size() == width - 1 && tab >= 0 && line.text.substring(0, tab).isBlank()) {
