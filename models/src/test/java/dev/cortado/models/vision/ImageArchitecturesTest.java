@@ -50,7 +50,9 @@ class ImageArchitecturesTest {
     assertClose(
         name, classifier.network().forward(pixels(classifier)), expected.get("logits"), 1e-5);
     List<Prediction> scores = classifier.scores(pictures().get(1));
-    assertThat(scores).hasSize(3).isSortedAccordingTo(Comparator.comparing(each -> -each.score()));
+    assertThat(scores)
+        .hasSize(3)
+        .isSortedAccordingTo(Comparator.comparingDouble(each -> -each.score()));
     for (Prediction each : scores) {
       double score =
           expected.get("scores").get(1, classifier.labels().indexOf(each.label())).item();
