@@ -4,6 +4,7 @@ import dev.cortado.examples.run.BaseCommand;
 import dev.cortado.examples.run.Commands;
 import dev.cortado.tools.bench.BenchCommand;
 import dev.cortado.tools.opperf.OpPerfCommand;
+import dev.cortado.tools.run.RunCommand;
 import picocli.CommandLine;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Option;
@@ -29,7 +30,8 @@ import picocli.CommandLine.ScopeType;
       DoctorCommand.class,
       InspectCommand.class,
       OpPerfCommand.class,
-      OperatorsCommand.class
+      OperatorsCommand.class,
+      RunCommand.class
     })
 public final class Main extends BaseCommand implements Runnable {
   @Option(

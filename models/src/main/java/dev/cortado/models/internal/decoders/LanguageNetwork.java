@@ -44,6 +44,11 @@ public final class LanguageNetwork extends PretrainedLayer {
   private final Decoder decoder;
   private final Linear head;
 
+  /** Returns whether a config is that of a language model which can be loaded. */
+  public static boolean supports(Config config) {
+    return CLASSES.containsKey(config.string("model_type", ""));
+  }
+
   /** Loads the architecture that a config names. */
   public static LanguageNetwork load(ModelFiles files, Config config, Device device, DType dtype) {
     if (!CLASSES.containsKey(config.string("model_type"))) {

@@ -1,0 +1,123 @@
+package dev.cortado.tools.run;
+
+import com.fasterxml.jackson.jr.ob.JSON;
+import dev.cortado.examples.run.Commands;
+import dev.cortado.io.Messages;
+import dev.cortado.models.Prediction;
+import dev.cortado.models.text.Completion;
+import dev.cortado.models.text.Entity;
+import java.io.IOException;
+import java.io.PrintWriter;
+import java.io.UncheckedIOException;
+import java.util.Arrays;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Locale;
+import java.util.Map;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
+
+/** Prints each input's result, as a line of JSON or as text that cannot control a terminal. */
+final class ResultPrinter {
+  private static final Pattern BETWEEN_BREAKS = Pattern.compile("[^\n\t]+");
+
+  private final PrintWriter out;
+  private final boolean json;
+
+  ResultPrinter(PrintWriter out, boolean json) {
+    this.out = out;
+    this.json = json;
+  }
+
+  void embedding(String input, float[] vector) {
+    if (json) {
+      printJson(object("input", input, "embedding", vector));
+    } else {
+      out.println(Arrays.toString(vector));
+    }
+  }
+
+  void prediction(String input, Prediction best) {
+    if (json) {
+      printJson(object("input", input, "label", best.label(), "score", best.score()));
+    } else {
+      printRow(best.label(), rounded(best.score()), input);
+    }
+  }
+
+  void relevance(String input, double score) {
+    if (json) {
+      printJson(object("input", input, "label", "relevance", "score", score));
+    } else {
+      printRow(rounded(score), input);
+    }
+  }
+
+  void entities(String input, List<Entity> entities) {
+    if (json) {
+      printJson(
+          object(
+              "input", input, "entities", entities.stream().map(ResultPrinter::object).toList()));
+    } else {
+      printRow(input);
+      entities.forEach(e -> printRow("", e.label(), rounded(e.score()), e.text()));
+    }
+  }
+
+  /** Shows a part of a prompt or of its completion, and returns whether anyone is still reading. */
+  boolean piece(String text) {
+    if (!json) {
+      out.print(
+          BETWEEN_BREAKS
+              .matcher(text)
+              .replaceAll(run -> Matcher.quoteReplacement(Messages.printable(run.group()))));
+    }
+    return !out.checkError();
+  }
+
+  void completion(String input, Completion completion) {
+    if (json) {
+      printJson(object("input", input, "text", completion.text(), "reason", completion.reason()));
+    } else {
+      out.println();
+    }
+  }
+
+  /** Keeps an input that failed in its place among the lines of JSON. */
+  void failure(String input, String message) {
+    if (json) {
+      printJson(object("input", input, "error", message));
+    }
+  }
+
+  private static Map<String, Object> object(Entity e) {
+    return object(
+        "text", e.text(), "label", e.label(), "score", e.score(), "start", e.start(), "end",
+        e.end());
+  }
+
+  private static Map<String, Object> object(Object... keysAndValues) {
+    Map<String, Object> object = new LinkedHashMap<>();
+    for (int i = 0; i < keysAndValues.length; i += 2) {
+      object.put((String) keysAndValues[i], keysAndValues[i + 1]);
+    }
+    return object;
+  }
+
+  private static String rounded(double score) {
+    return String.format(Locale.ROOT, "%.4f", score);
+  }
+
+  private void printRow(String... cells) {
+    out.println(String.join("\t", Arrays.stream(cells).map(Commands::oneLine).toList()));
+  }
+
+  private void printJson(Map<String, Object> object) {
+    try {
+      // The escapes of printable are also JSON's, and keep line separators from splitting the line.
+      out.println(Messages.printable(JSON.std.asString(object)));
+    } catch (IOException e) {
+      throw new UncheckedIOException(e);
+    }
+  }
+}

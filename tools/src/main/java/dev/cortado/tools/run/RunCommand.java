@@ -1,0 +1,151 @@
+package dev.cortado.tools.run;
+
+import dev.cortado.CortadoException;
+import dev.cortado.DType;
+import dev.cortado.Device;
+import dev.cortado.examples.run.BaseCommand;
+import dev.cortado.examples.run.Commands;
+import dev.cortado.io.Texts;
+import dev.cortado.models.ModelFiles;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.concurrent.Callable;
+import org.jspecify.annotations.Nullable;
+import picocli.CommandLine.Command;
+import picocli.CommandLine.ExitCode;
+import picocli.CommandLine.Mixin;
+import picocli.CommandLine.Model.OptionSpec;
+import picocli.CommandLine.Option;
+import picocli.CommandLine.Parameters;
+
+/** Runs a pretrained model on texts or files. */
+@Command(
+    name = "run",
+    description = "Run a pretrained model: embed, rerank, classify or generate.",
+    sortOptions = false,
+    footer = "%nPut -- before an input that starts with a hyphen.")
+public final class RunCommand extends BaseCommand implements Callable<Integer> {
+  @SuppressWarnings("NullAway.Init") // Picocli sets it.
+  @Parameters(
+      index = "0",
+      paramLabel = "MODEL",
+      description =
+          "A folder, or a name on the Hugging Face hub with an optional @REVISION. It decides the task.")
+  private String model;
+
+  @Parameters(
+      index = "1..*",
+      paramLabel = "INPUT",
+      description = "A text for a text model, and otherwise a file.")
+  private List<String> arguments = new ArrayList<>();
+
+  @Option(
+      names = "--inputs",
+      paramLabel = "FILE",
+      description = "Take each line of this file as an input; - is standard input.")
+  private @Nullable String inputFile;
+
+  @Option(names = "--json", description = "Print a line of JSON for each input.")
+  private boolean json;
+
+  @Option(
+      names = "--truncate",
+      description = "Cut a text that is too long for the model, instead of refusing it.")
+  private boolean truncate;
+
+  @Option(
+      names = "--prompt",
+      paramLabel = "TEXT",
+      description = "Put this text, or the model's prompt of this name, before each text to embed.")
+  private @Nullable String prompt;
+
+  @Option(
+      names = "--query",
+      paramLabel = "TEXT",
+      description = "Pair this text with each input, for a reranker or a classifier of pairs.")
+  private @Nullable String query;
+
+  @Mixin private GenerationOptions generation = new GenerationOptions();
+
+  @Option(
+      names = "--device",
+      paramLabel = "DEVICE",
+      description = "The device, such as cpu or gpu:0. The default is ${DEFAULT-VALUE}.")
+  private String device = "cpu";
+
+  @Option(
+      names = "--dtype",
+      paramLabel = "TYPE",
+      description = "The type of the weights. The default is ${DEFAULT-VALUE}.")
+  private String dtype = "float32";
+
+  private int status = ExitCode.OK;
+
+  @Override
+  public Integer call() {
+    List<String> inputs = inputs();
+    Device place = Device.parse(device);
+    DType type = DType.of(dtype);
+    ModelFiles files = ModelFiles.resolve(model);
+    ModelTask task = ModelTask.of(files);
+    for (OptionSpec option : parser().getParseResult().matchedOptions()) {
+      if (task.refuses(option.longestName())) {
+        throw usageError(model + " is " + task + ", which takes no " + option.longestName());
+      }
+    }
+    try {
+      run(task, new Runners(files, place, type, truncate, inputs, new ResultPrinter(out(), json)));
+    } catch (CortadoException e) {
+      throw new CortadoException(inTermsOfOptions(String.valueOf(e.getMessage())), e);
+    }
+    if (out().checkError()) {
+      fail("cannot write the results to standard output");
+    }
+    return status;
+  }
+
+  private void run(ModelTask task, Runners runners) {
+    switch (task) {
+      case EMBEDDING -> runners.embed(prompt);
+      case RERANKING -> {
+        if (query == null) {
+          throw usageError(model + " is a reranker: give --query TEXT, and the passages as inputs");
+        }
+        runners.rerank(query);
+      }
+      case TEXT_CLASSIFICATION -> runners.classifyTexts(query);
+      case TOKEN_CLASSIFICATION -> runners.classifyTokens();
+      case IMAGE_CLASSIFICATION -> runners.classifyImages(this::fail);
+      case GENERATION -> runners.generate(generation);
+    }
+  }
+
+  private List<String> inputs() {
+    if (arguments.isEmpty() == (inputFile == null)) {
+      throw usageError("give the inputs either after MODEL or with --inputs FILE");
+    }
+    if (inputFile == null) {
+      return arguments;
+    }
+    String text = inputFile.equals("-") ? Texts.read(System.in) : Texts.read(Path.of(inputFile));
+    List<String> lines = new ArrayList<>(text.lines().toList());
+    while (!lines.isEmpty() && lines.getLast().isBlank()) {
+      lines.removeLast();
+    }
+    return lines;
+  }
+
+  private void fail(String message) {
+    err().println("cortado: " + Commands.oneLine(message));
+    status = ExitCode.SOFTWARE;
+  }
+
+  /** The library's errors name its methods as the remedy. */
+  private static String inTermsOfOptions(String message) {
+    return message
+        .replace("call withTruncation()", "pass --truncate")
+        .replaceAll("call withMaxTokens\\((\\d+)\\)", "pass --max-tokens $1")
+        .replaceAll("^\\w+\\.(embed|score|classify|generate): ", "");
+  }
+}

@@ -1,0 +1,9 @@
+/**
+ * The command {@code run}. {@link RunCommand} has its options, {@link ModelTask} tells from a
+ * model's config what it is for, {@link Runners} runs each task, and {@link ResultPrinter} writes
+ * text or JSON. A new task needs a constant in ModelTask and a method in Runners.
+ */
+@NullMarked
+package dev.cortado.tools.run;
+
+import org.jspecify.annotations.NullMarked;
