@@ -3,6 +3,7 @@ package dev.cortado.models;
 import dev.cortado.CortadoException;
 import dev.cortado.Scope;
 import dev.cortado.internal.check.Arguments;
+import dev.cortado.models.internal.hub.ModelFolder;
 import dev.cortado.models.internal.lora.AdapterFolder;
 import dev.cortado.models.internal.lora.FrozenBase;
 import dev.cortado.models.internal.lora.LowRankAdapter;
@@ -76,16 +77,21 @@ public final class Lora {
   public static Lora load(Layer model, ModelFiles adapter) {
     Arguments.notNull(OWNER + ".load", "model", model);
     Arguments.notNull(OWNER + ".load", "adapter", adapter);
-    Path config = adapter.get(AdapterFolder.CONFIG);
-    Path weights =
+    try (var _ = Scope.open()) {
+      AdapterFolder saved =
+          ModelFolder.readWhole(
+              adapter.toString(), () -> adapter.find(AdapterFolder.CONFIG), () -> read(adapter));
+      return new Lora(model, saved.settings(), saved.select(model), saved);
+    }
+  }
+
+  private static AdapterFolder read(ModelFiles adapter) {
+    return new AdapterFolder(
+        adapter.get(AdapterFolder.CONFIG),
         adapter
             .find(AdapterFolder.WEIGHTS)
             .or(() -> adapter.find(AdapterFolder.PYTORCH_WEIGHTS))
-            .orElseGet(() -> adapter.get(AdapterFolder.WEIGHTS));
-    try (var _ = Scope.open()) {
-      AdapterFolder saved = new AdapterFolder(config, weights);
-      return new Lora(model, saved.settings(), saved.select(model), saved);
-    }
+            .orElseGet(() -> adapter.get(AdapterFolder.WEIGHTS)));
   }
 
   /** Returns the dotted names of the layers that have an adapter. */

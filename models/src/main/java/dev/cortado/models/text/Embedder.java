@@ -7,6 +7,7 @@ import dev.cortado.Scope;
 import dev.cortado.Shape;
 import dev.cortado.internal.check.Arguments;
 import dev.cortado.models.ModelFiles;
+import dev.cortado.models.internal.pretrained.ModelLoader;
 import dev.cortado.models.internal.sentence.SentenceConfig;
 import dev.cortado.models.internal.sentence.SentenceNetwork;
 import java.nio.ByteBuffer;
@@ -55,6 +56,10 @@ public final class Embedder {
   /** Loads a model onto a device, with weights of a float type. */
   public static Embedder load(ModelFiles files, Device device, DType dtype) {
     LoadArguments.check("Embedder.load", files, device, dtype);
+    return ModelLoader.whole(files, () -> read(files, device, dtype));
+  }
+
+  private static Embedder read(ModelFiles files, Device device, DType dtype) {
     SentenceConfig config = SentenceConfig.ofEmbedder(files);
     SentenceNetwork model = new SentenceNetwork(files, config, device, dtype);
     Tokenizer tokenizer = TextInputs.tokenizer(files, config);

@@ -47,6 +47,10 @@ public final class Reranker {
   /** Loads such a model onto a device, with weights of a float type. */
   public static Reranker load(ModelFiles files, Device device, DType dtype) {
     LoadArguments.check("Reranker.load", files, device, dtype);
+    return ModelLoader.whole(files, () -> read(files, device, dtype));
+  }
+
+  private static Reranker read(ModelFiles files, Device device, DType dtype) {
     Config config = ModelLoader.config(files);
     SentenceConfig sentence = SentenceConfig.ofReranker(files);
     UnaryOperator<NDArray> activation = sentence.scoreActivation(config);

@@ -51,7 +51,8 @@ public final class TextClassifier {
   /** Loads such a model onto a device, with weights of a float type. */
   public static TextClassifier load(ModelFiles files, Device device, DType dtype) {
     LoadArguments.check("TextClassifier.load", files, device, dtype);
-    return create(files, ModelLoader.config(files), false, device, dtype);
+    return ModelLoader.whole(
+        files, () -> create(files, ModelLoader.config(files), false, device, dtype));
   }
 
   /**
@@ -83,14 +84,18 @@ public final class TextClassifier {
     Arguments.notNull(owner, "problemType", problemType);
     Arguments.require(
         known.contains(problemType), owner, "problemType", problemType, "one of " + known);
-    Config config = Labels.with(owner, ModelLoader.config(files), labels);
     Arguments.require(
-        labels.size() > 1 || !problemType.equals(SINGLE_LABEL),
+        labels.size() != 1 || !problemType.equals(SINGLE_LABEL),
         owner,
         "the number of labels",
         1,
         "at least 2 to choose from, or another problemType");
-    return create(files, config.with("problem_type", problemType), true, device, dtype);
+    return ModelLoader.whole(
+        files,
+        () -> {
+          Config config = Labels.with(owner, ModelLoader.config(files), labels);
+          return create(files, config.with("problem_type", problemType), true, device, dtype);
+        });
   }
 
   private static TextClassifier create(

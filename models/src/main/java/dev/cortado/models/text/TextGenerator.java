@@ -102,6 +102,10 @@ public final class TextGenerator {
    */
   public static TextGenerator load(ModelFiles files, Device device, DType dtype) {
     LoadArguments.check("TextGenerator.load", files, device, dtype);
+    return ModelLoader.whole(files, () -> read(files, device, dtype));
+  }
+
+  private static TextGenerator read(ModelFiles files, Device device, DType dtype) {
     Config config = ModelLoader.config(files);
     LanguageNetwork network = LanguageNetwork.load(files, config, device, dtype);
     List<String> companions =

@@ -52,7 +52,8 @@ public final class TokenClassifier {
   /** Loads such a model onto a device, with weights of a float type. */
   public static TokenClassifier load(ModelFiles files, Device device, DType dtype) {
     LoadArguments.check("TokenClassifier.load", files, device, dtype);
-    return new TokenClassifier(files, ModelLoader.config(files), false, device, dtype);
+    return ModelLoader.whole(
+        files, () -> new TokenClassifier(files, ModelLoader.config(files), false, device, dtype));
   }
 
   /**
@@ -69,8 +70,12 @@ public final class TokenClassifier {
     String owner = "TokenClassifier.withNewHead";
     LoadArguments.check(owner, files, device, dtype);
     Arguments.noNulls(owner, "labels", labels);
-    Config config = Labels.with(owner, ModelLoader.config(files), labels);
-    return new TokenClassifier(files, config, true, device, dtype);
+    return ModelLoader.whole(
+        files,
+        () -> {
+          Config config = Labels.with(owner, ModelLoader.config(files), labels);
+          return new TokenClassifier(files, config, true, device, dtype);
+        });
   }
 
   /**

@@ -3,6 +3,7 @@ package dev.cortado.models.text;
 import dev.cortado.CortadoException;
 import dev.cortado.internal.check.Arguments;
 import dev.cortado.models.ModelFiles;
+import dev.cortado.models.internal.pretrained.ModelLoader;
 import dev.cortado.models.internal.tokenizer.Template;
 import dev.cortado.models.internal.tokenizer.TokenList;
 import dev.cortado.models.internal.tokenizer.TokenizerLoader;
@@ -50,8 +51,8 @@ public final class Tokenizer {
    *     supported
    */
   public static Tokenizer load(ModelFiles files) {
-    TokenizerLoader.Loaded loaded =
-        TokenizerLoader.load(Arguments.notNull("Tokenizer.load", "files", files));
+    Arguments.notNull("Tokenizer.load", "files", files);
+    TokenizerLoader.Loaded loaded = ModelLoader.whole(files, () -> TokenizerLoader.load(files));
     Truncation none = new Truncation(Integer.MAX_VALUE, "longest_first", loaded.truncateLeft());
     return new Tokenizer(loaded, loaded.template(), none, loaded.padLeft(), loaded.specialAsText());
   }

@@ -39,7 +39,6 @@ public final class ImageClassifier {
   /** The pixels of a batch, those of eight images of the usual size. */
   private static final long BATCH_PIXELS = 8 * 224 * 224;
 
-  private final ModelFiles files;
   private final ImageFamily family;
   private final Config config;
   private final List<String> labels;
@@ -49,17 +48,16 @@ public final class ImageClassifier {
   private final ModelSaver saver;
 
   private ImageClassifier(
-      ModelFiles files,
+      ModelSaver saver,
       ImageFamily family,
       Config config,
       Preprocessing preprocessing,
       ImageNetwork network) {
-    this.files = files;
     this.family = family;
     this.config = config;
     this.preprocessing = preprocessing;
     this.network = network;
-    saver = new ModelSaver(files, config, List.of(ProcessorConfig.FILE));
+    this.saver = saver;
     labels = family.labels(config);
     scores = LabelScores.of(config, labels);
   }
@@ -71,7 +69,9 @@ public final class ImageClassifier {
 
   /** Loads a model onto a device, in a float type. */
   public static ImageClassifier load(ModelFiles files, Device device, DType dtype) {
-    return open(files, config(NAME + ".load", files, device, dtype), false, device, dtype);
+    check(NAME + ".load", files, device, dtype);
+    return ModelLoader.whole(
+        files, () -> open(files, ModelLoader.config(files), false, device, dtype));
   }
 
   /** Loads a model's backbone in float32 on the CPU, with a random head to train on new labels. */
@@ -84,24 +84,32 @@ public final class ImageClassifier {
       ModelFiles files, List<String> labels, Device device, DType dtype) {
     String owner = NAME + ".withNewHead";
     Arguments.noNulls(owner, "labels", labels);
-    Config config = config(owner, files, device, dtype);
-    return open(
-        files, ImageFamily.of(config).withNewHead(owner, config, labels), true, device, dtype);
+    check(owner, files, device, dtype);
+    return ModelLoader.whole(
+        files,
+        () -> {
+          Config config = ModelLoader.config(files);
+          return open(
+              files,
+              ImageFamily.of(config).withNewHead(owner, config, labels),
+              true,
+              device,
+              dtype);
+        });
   }
 
-  private static Config config(String owner, ModelFiles files, Device device, DType dtype) {
+  private static void check(String owner, ModelFiles files, Device device, DType dtype) {
     Arguments.notNull(owner, "files", files);
     Arguments.notNull(owner, "device", device);
     Arguments.notNull(owner, "dtype", dtype);
     Arguments.require(dtype.isFloat(), owner, "the type", dtype, "a float type");
-    return ModelLoader.config(files);
   }
 
   private static ImageClassifier open(
       ModelFiles files, Config config, boolean newHead, Device device, DType dtype) {
     ImageFamily family = ImageFamily.of(config);
     return new ImageClassifier(
-        files,
+        new ModelSaver(files, config, List.of(ProcessorConfig.FILE)),
         family,
         config,
         family.preprocessing(files, config),
@@ -122,7 +130,7 @@ public final class ImageClassifier {
         names.size(),
         "" + labels.size());
     Config named = family.withLabels(config, names);
-    return new ImageClassifier(files, family, named, preprocessing, network);
+    return new ImageClassifier(saver.with(named), family, named, preprocessing, network);
   }
 
   /** Returns the best label of an image file, which {@link Images#readRgbBytes(Path)} reads. */

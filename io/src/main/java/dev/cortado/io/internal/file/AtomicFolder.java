@@ -12,9 +12,11 @@ import java.nio.file.Files;
 import java.nio.file.NoSuchFileException;
 import java.nio.file.Path;
 import java.nio.file.StandardOpenOption;
+import java.time.Duration;
 import java.util.List;
 import java.util.Map;
 import java.util.UUID;
+import java.util.concurrent.locks.LockSupport;
 import java.util.regex.Pattern;
 import java.util.stream.Stream;
 
@@ -24,15 +26,17 @@ import java.util.stream.Stream;
  * <p>The new files are written to a temporary folder, and one rename commits them. Until then, a
  * failure changes nothing. After it, the old files are deleted and the new ones moved in, which
  * {@link #recover} completes after a crash. The key file goes first and comes back last, so a
- * reader that knows nothing of this never finds a mixture. Links are replaced, never written
- * through.
+ * reader that finds the same key file before and after has read one set. Links are replaced, never
+ * written through.
  */
 public final class AtomicFolder {
-  private static final String COMMITTED = ".cortado-saved";
+  private static final String COMMITTED = ".cortado-saved-";
   private static final String WRITTEN = "written";
   private static final String MOVING = "moving";
   private static final String LOCK = "lock";
   private static final int MAX_COMMITS = 100;
+  private static final Duration MAX_WAIT = Duration.ofSeconds(10);
+  private static final Duration POLL = Duration.ofMillis(10);
 
   /** A file lock excludes other processes only. */
   private static final Object THREADS = new Object();
@@ -42,7 +46,7 @@ public final class AtomicFolder {
   private final Pattern subfolders;
 
   /**
-   * Describes a kind of set. A folder must be written and recovered as one kind only.
+   * Describes a kind of set. Kinds that share a folder must have no member in common.
    *
    * @param key the file without which no reader takes the folder for such a set
    * @param members matches the names of the files that any such set may have
@@ -79,8 +83,12 @@ public final class AtomicFolder {
 
   /** Completes a write that was committed but interrupted, or waits for one that is under way. */
   public void recover(Path folder) throws IOException {
-    Path committed = folder.resolve(COMMITTED);
+    Path committed = folder.resolve(COMMITTED + key);
     if (!Files.isDirectory(committed, NOFOLLOW_LINKS)) {
+      return;
+    }
+    if (!Files.isWritable(folder)) {
+      awaitWriter(committed);
       return;
     }
     synchronized (THREADS) {
@@ -99,6 +107,17 @@ public final class AtomicFolder {
           Thread.currentThread().interrupt();
         }
       }
+    }
+  }
+
+  /** A reader that may not write, such as a server with a read-only mount, can only wait. */
+  private static void awaitWriter(Path committed) throws IOException {
+    long start = System.nanoTime();
+    while (!list(committed).isEmpty()) {
+      if (System.nanoTime() - start > MAX_WAIT.toNanos()) {
+        throw new IOException("the folder is read-only; load it once with permission to write");
+      }
+      LockSupport.parkNanos(POLL.toNanos());
     }
   }
 
@@ -136,7 +155,7 @@ public final class AtomicFolder {
     for (int attempt = 1; ; attempt++) {
       recover(folder);
       try {
-        Files.move(staged, folder.resolve(COMMITTED), ATOMIC_MOVE);
+        Files.move(staged, folder.resolve(COMMITTED + key), ATOMIC_MOVE);
         AtomicFile.syncFolder(folder);
         return;
       } catch (IOException e) {

@@ -61,8 +61,8 @@ class AtomicFolderTest {
   @ParameterizedTest
   @ValueSource(ints = {0, 1, 2, 3, 4})
   void aCrashAfterTheCommitIsCompleted(int steps) throws IOException {
-    String staged = ".cortado-saved/id/" + (steps < 2 ? "written/" : "moving/");
-    put(".cortado-saved/id/lock", "");
+    String staged = ".cortado-saved-key/id/" + (steps < 2 ? "written/" : "moving/");
+    put(".cortado-saved-key/id/lock", "");
     if (steps >= 1) {
       Files.delete(folder.resolve("key"));
       Files.delete(folder.resolve("part1"));

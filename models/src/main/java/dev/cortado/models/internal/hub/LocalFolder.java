@@ -38,11 +38,11 @@ public final class LocalFolder implements FileSource {
               + " is part of the hub's cache; give the model's name, or a folder in "
               + folder.resolve("snapshots"));
     }
-    ModelFolder.recover(folder);
   }
 
   @Override
   public Optional<Path> find(String name, boolean required) {
+    ModelFolder.recover(folder);
     Path file = folder.resolve(name);
     try {
       BasicFileAttributes attributes = Files.readAttributes(file, BasicFileAttributes.class);

@@ -2,17 +2,27 @@ package dev.cortado.models.internal.hub;
 
 import static java.nio.file.LinkOption.NOFOLLOW_LINKS;
 
+import dev.cortado.CortadoException;
 import dev.cortado.io.internal.file.AtomicFile;
 import dev.cortado.io.internal.file.AtomicFolder;
 import dev.cortado.io.internal.file.FileErrors;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.nio.file.attribute.BasicFileAttributes;
+import java.util.Arrays;
 import java.util.Map;
+import java.util.Optional;
+import java.util.function.BooleanSupplier;
+import java.util.function.Supplier;
 import java.util.regex.Pattern;
 
-/** Replaces the model in a folder as a whole, and leaves the folder's other files alone. */
+/** Replaces and reads the model or the adapter in a folder as a whole, whatever else it holds. */
 public final class ModelFolder {
+  private static final String CONFIG = "config.json";
+  private static final String ADAPTER_CONFIG = "adapter_config.json";
+  private static final int MAX_READS = 5;
+
   /** Every file that Cortado or Python's libraries would take for a part of the model. */
   private static final Pattern MODEL_FILES =
       Pattern.compile(
@@ -26,37 +36,92 @@ public final class ModelFolder {
           Pattern.COMMENTS);
 
   private static final AtomicFolder MODEL =
+      new AtomicFolder(CONFIG, MODEL_FILES, Pattern.compile("\\d+_(Pooling|Dense|Normalize)"));
+
+  private static final AtomicFolder ADAPTER =
       new AtomicFolder(
-          "config.json", MODEL_FILES, Pattern.compile("\\d+_(Pooling|Dense|Normalize)"));
+          ADAPTER_CONFIG,
+          Pattern.compile("adapter_(config\\.json|model\\.(safetensors|bin))"),
+          Pattern.compile(""));
 
   private ModelFolder() {}
 
   /** Writes a model's files, by relative name. After a failure, the folder has one whole model. */
   public static void write(Path folder, Map<String, AtomicFile.Content> files) throws IOException {
-    if (isSnapshot(folder)) {
-      throw new IOException(
-          "it is in the hub's cache, where it would pass for the published model; choose another folder");
-    }
-    if (Files.exists(folder.resolve("adapter_config.json"), NOFOLLOW_LINKS)) {
+    refuseSnapshot(folder);
+    if (Files.exists(folder.resolve(ADAPTER_CONFIG), NOFOLLOW_LINKS)) {
       throw new IOException(
           "it holds an adapter, which transformers would apply on top of the model; choose another folder");
     }
     MODEL.write(folder, files);
   }
 
-  /** Completes a save that a crash interrupted after all its files had been written. */
+  /** Writes an adapter's files in the same way. */
+  public static void writeAdapter(Path folder, Map<String, AtomicFile.Content> files)
+      throws IOException {
+    refuseSnapshot(folder);
+    if (Files.exists(folder.resolve(CONFIG), NOFOLLOW_LINKS)) {
+      throw new IOException(
+          "it holds a model, which would no longer load without the adapter; choose another folder");
+    }
+    ADAPTER.write(folder, files);
+  }
+
+  /**
+   * Runs a function that reads a folder's files, and again if a save replaced them meanwhile. It
+   * takes no lock, so that a slow reader cannot hold up a training run.
+   *
+   * @param key finds the file that each save replaces last
+   */
+  public static <T> T readWhole(String folder, Supplier<Optional<Path>> key, Supplier<T> read) {
+    for (int attempt = 0; attempt < MAX_READS; attempt++) {
+      Optional<Object> before = key.get().map(ModelFolder::identity);
+      BooleanSupplier unchanged = () -> before.equals(key.get().map(ModelFolder::identity));
+      try {
+        T result = read.get();
+        if (unchanged.getAsBoolean()) {
+          return result;
+        }
+      } catch (CortadoException e) {
+        if (unchanged.getAsBoolean()) {
+          throw e;
+        }
+      }
+    }
+    throw new CortadoException(
+        FileErrors.printable(
+            "%s was saved over during each of %d loads; save less often, or each time to a new folder"
+                .formatted(folder, MAX_READS)));
+  }
+
+  /** Returns a value that differs for the file's successor, which may reuse its inode. */
+  private static Object identity(Path file) {
+    try {
+      BasicFileAttributes attributes = Files.readAttributes(file, BasicFileAttributes.class);
+      return Arrays.asList(attributes.fileKey(), attributes.lastModifiedTime(), attributes.size());
+    } catch (IOException _) {
+      // It was there a moment ago.
+      return new Object();
+    }
+  }
+
+  /** Completes a save whose files have all been written, or waits for another process to do so. */
   static void recover(Path folder) {
     try {
       MODEL.recover(folder);
+      ADAPTER.recover(folder);
     } catch (IOException e) {
       throw FileErrors.cannot("complete the interrupted save of the model in " + folder, e);
     }
   }
 
-  private static boolean isSnapshot(Path folder) throws IOException {
+  private static void refuseSnapshot(Path folder) throws IOException {
     Path parent = Files.isDirectory(folder) ? folder.toRealPath().getParent() : null;
-    return parent != null
+    if (parent != null
         && parent.endsWith("snapshots")
-        && Files.isDirectory(parent.resolveSibling("blobs"));
+        && Files.isDirectory(parent.resolveSibling("blobs"))) {
+      throw new IOException(
+          "it is in the hub's cache, where it would pass for the published model; choose another folder");
+    }
   }
 }

@@ -4,15 +4,15 @@ import dev.cortado.CortadoException;
 import dev.cortado.NDArray;
 import dev.cortado.Shape;
 import dev.cortado.io.ArrayFiles;
-import dev.cortado.io.internal.file.AtomicFile;
+import dev.cortado.io.internal.arrays.Safetensors;
 import dev.cortado.io.internal.file.FileErrors;
 import dev.cortado.models.internal.config.Config;
 import dev.cortado.models.internal.config.HubNames;
+import dev.cortado.models.internal.hub.ModelFolder;
 import dev.cortado.models.internal.lora.LowRankAdapter.Settings;
 import dev.cortado.nn.Layer;
 import dev.cortado.nn.Linear;
 import java.io.IOException;
-import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.Collection;
 import java.util.HashSet;
@@ -205,9 +205,13 @@ public final class AdapterFolder {
             .with("target_modules", moduleNames(selection.targets()))
             .with("modules_to_save", moduleNames(selection.heads()));
     try {
-      Files.createDirectories(folder);
-      ArrayFiles.write(folder.resolve(WEIGHTS), arrays, Map.of("format", "pt"));
-      AtomicFile.write(folder.resolve(CONFIG), out -> out.write(config.toJson()));
+      ModelFolder.writeAdapter(
+          folder,
+          Map.of(
+              WEIGHTS,
+              out -> new Safetensors().write(out, arrays, Map.of("format", "pt")),
+              CONFIG,
+              out -> out.write(config.toJson())));
     } catch (IOException e) {
       throw FileErrors.cannot("save the adapter to " + folder, e);
     } finally {

@@ -8,6 +8,7 @@ import dev.cortado.io.Weights;
 import dev.cortado.io.internal.file.FileErrors;
 import dev.cortado.models.ModelFiles;
 import dev.cortado.models.internal.config.Config;
+import dev.cortado.models.internal.hub.ModelFolder;
 import dev.cortado.models.internal.lora.Origins;
 import dev.cortado.nn.Layer;
 import dev.cortado.nn.internal.BookkeepingScope;
@@ -16,6 +17,7 @@ import java.nio.file.Path;
 import java.util.List;
 import java.util.Optional;
 import java.util.function.Function;
+import java.util.function.Supplier;
 import java.util.regex.Pattern;
 
 /** Opens a model's config and weights, and refuses what a network would have to ignore. */
@@ -28,6 +30,16 @@ public final class ModelLoader {
           "pytorch_model.bin.index.json");
 
   private ModelLoader() {}
+
+  /**
+   * Runs a task's load, so that all of its files are of one model even if the folder is being saved
+   * to. The function may run more than once.
+   */
+  public static <T> T whole(ModelFiles files, Supplier<T> load) {
+    return files.commit().isPresent()
+        ? load.get()
+        : ModelFolder.readWhole(files.toString(), () -> files.find("config.json"), load);
+  }
 
   /** Reads config.json, and refuses the options that no architecture supports. */
   public static Config config(ModelFiles files) {

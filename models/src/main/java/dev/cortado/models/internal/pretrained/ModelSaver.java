@@ -64,6 +64,16 @@ public final class ModelSaver {
     }
   }
 
+  private ModelSaver(ModelSaver other, Config config) {
+    this.config = config;
+    companions.putAll(other.companions);
+  }
+
+  /** Returns a saver of the same files with another config.json. */
+  public ModelSaver with(Config changed) {
+    return new ModelSaver(this, changed);
+  }
+
   /** Saves a network whose names and shapes are those of the files. */
   public void save(Path folder, Layer network) {
     save(folder, network, UnaryOperator.identity());

@@ -119,13 +119,50 @@ class ModelFolderTest {
   }
 
   @Test
+  void aLoadThatOverlapsASaveStartsAgain() {
+    Embedder before = embedder(MODELS.resolve("old-layout"));
+    Embedder after = embedder(MODELS.resolve("plain"));
+    ModelFiles files = ModelFiles.of(folder);
+    // The first attempt returns a stale answer, or fails on a file that has gone.
+    for (boolean fails : List.of(false, true)) {
+      before.save(folder);
+      boolean stale =
+          ModelLoader.whole(
+              files,
+              () -> {
+                boolean hasModules = files.find("modules.json").isPresent();
+                if (hasModules) {
+                  after.save(folder);
+                  var _ = files.get(fails ? "1_Pooling/config.json" : "config.json");
+                }
+                return hasModules;
+              });
+      assertThat(stale).isFalse();
+    }
+    assertThatThrownBy(
+            () ->
+                ModelLoader.whole(
+                    files,
+                    () -> {
+                      after.save(folder);
+                      return folder;
+                    }))
+        .hasMessageContaining("saved over during each");
+  }
+
+  @Test
   void theHubsCacheAndAdaptersAreNotSavedOver() throws IOException {
     Embedder model = embedder(MODELS.resolve("plain"));
     Files.createDirectory(folder.resolve("blobs"));
     Path snapshot = Files.createDirectories(folder.resolve("snapshots/abc"));
     assertThatThrownBy(() -> model.save(snapshot)).hasMessageContaining("hub's cache");
     assertThat(snapshot).isEmptyDirectory();
-    Files.writeString(folder.resolve("adapter_config.json"), "{}");
+    Lora lora = Lora.builder(model.network()).attach();
+    assertThatThrownBy(() -> lora.save(snapshot)).hasMessageContaining("hub's cache");
+    model.save(folder.resolve("model"));
+    assertThatThrownBy(() -> lora.save(folder.resolve("model")))
+        .hasMessageContaining("holds a model");
+    lora.save(folder);
     assertThatThrownBy(() -> model.save(folder)).hasMessageContaining("holds an adapter");
   }
 
