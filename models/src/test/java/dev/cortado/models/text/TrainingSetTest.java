@@ -4,10 +4,14 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static org.assertj.core.api.Assertions.within;
 
+import dev.cortado.NDArray;
+import dev.cortado.autograd.Autograd;
 import dev.cortado.io.TaggedSentence;
 import dev.cortado.models.ModelFiles;
 import dev.cortado.models.Prediction;
+import dev.cortado.nn.Parameter;
 import dev.cortado.nn.data.DataLoader;
+import dev.cortado.ops.Losses;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.Arrays;
@@ -55,6 +59,27 @@ class TrainingSetTest {
     }
     assertThat(sortedLosses(TrainingSet.of(tagger, sentences)))
         .containsExactly(sortedLosses(all), within(1e-5));
+  }
+
+  @Test
+  void skippingUnlabeledTokensChangesNoGradient() {
+    TaggedSentence sentence = new TaggedSentence(List.of("xyz", "cat"), List.of("B-PER", "O"));
+    List<NDArray> weights =
+        tagger.network().parameters().values().stream().map(Parameter::data).toList();
+    try (DataLoader<TrainingBatch> loader = TrainingSet.of(tagger, List.of(sentence)).loader(1, 1);
+        var _ = Autograd.record();
+        var _ = Autograd.training(false)) {
+      TrainingBatch batch = loader.iterator().next();
+      NDArray all = tagger.network().forward(batch.tokens().ids(), batch.tokens().mask());
+      NDArray firsts = all.get(0).take(0, NDArray.of(new long[] {1, 4}));
+      List<NDArray> expected =
+          Autograd.gradients(Losses.crossEntropy(firsts, batch.targets()).sum(), weights);
+      List<NDArray> actual = Autograd.gradients(batch.losses().sum(), weights);
+      for (int i = 0; i < weights.size(); i++) {
+        assertThat(actual.get(i).toFloatArray())
+            .containsExactly(expected.get(i).toFloatArray(), within(1e-5f));
+      }
+    }
   }
 
   @Test
