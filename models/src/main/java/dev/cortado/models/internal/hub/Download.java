@@ -78,13 +78,16 @@ final class Download {
             StandardOpenOption.CREATE,
             StandardOpenOption.READ,
             StandardOpenOption.WRITE)) {
+      if (!blob.isHashed()) {
+        // Nothing could tell whether a crash has damaged what an earlier run left.
+        restart(file);
+      }
       hashExisting(file);
       checkSpace(partial);
       // The second round starts from nothing, in case an earlier run left bad bytes.
       for (int round = 0; round < 2; round++) {
         transfer(file);
-        if (position == blob.size()
-            && HexFormat.of().formatHex(digest.digest()).equals(blob.hash())) {
+        if (position == blob.size() && isIntact(file)) {
           file.force(true);
           return;
         }
@@ -95,6 +98,23 @@ final class Download {
         HubException.Kind.PERMANENT,
         "its content does not match the hub's hash, twice; check HF_ENDPOINT, and any proxy in"
             + " between");
+  }
+
+  private boolean isIntact(FileChannel file) throws IOException {
+    if (!blob.isHashed() || digestMatches()) {
+      return true;
+    }
+    if (!Names.isSha1(blob.hash())) {
+      return false;
+    }
+    position = 0;
+    digest = blob.newPlainDigest();
+    hashExisting(file.position(0));
+    return digestMatches();
+  }
+
+  private boolean digestMatches() {
+    return HexFormat.of().formatHex(digest.digest()).equals(blob.hash());
   }
 
   private void hashExisting(FileChannel file) throws IOException {

@@ -98,7 +98,14 @@ final class HubConnection implements AutoCloseable {
       for (String name : HUB_HEADERS) {
         headers.firstValue(name).ifPresent(value -> carried.put(name, List.of(value)));
       }
-      address = resolve(address, response.header("Location").orElse(""));
+      URI next = resolve(address, response.header("Location").orElse(""));
+      if (carried.containsKey("X-Repo-Commit") && !sameOrigin(address, next)) {
+        // The hub's own tag counts, and not that of its storage.
+        response
+            .header("ETag")
+            .ifPresent(tag -> carried.putIfAbsent("X-Linked-Etag", List.of(tag)));
+      }
+      address = next;
     }
     throw HubException.malformed("the hub redirects more than " + MAX_REDIRECTS + " times");
   }

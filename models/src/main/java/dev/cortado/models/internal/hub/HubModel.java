@@ -43,8 +43,8 @@ public final class HubModel implements FileSource {
     if (settings.offline()) {
       throw notCached(action, "");
     }
-    try (HubApi hub = new HubApi(settings, model, false)) {
-      return adopt(hub, hub.commit(revision));
+    try (HubApi hub = new HubApi(settings, model, revision, false)) {
+      return adopt(hub, hub.commit());
     } catch (IOException e) {
       throw failure(action, e, "");
     }
@@ -58,8 +58,8 @@ public final class HubModel implements FileSource {
         || cache.wasCheckedWithin(revision, settings.checkInterval)) {
       return cached;
     }
-    try (HubApi hub = new HubApi(settings, model, true)) {
-      String latest = hub.commit(revision);
+    try (HubApi hub = new HubApi(settings, model, revision, true)) {
+      String latest = hub.commit();
       return latest.equals(cached) ? cached : adopt(hub, latest);
     } catch (IOException e) {
       if (Thread.currentThread().isInterrupted()) {
@@ -110,6 +110,8 @@ public final class HubModel implements FileSource {
     Optional<Blob> blob = listedBlob(name);
     String action = "fetch " + name + " of " + this;
     boolean dispensable = !required && mayLack(name);
+    // Once the hub has answered, it is asked patiently, and its failure is an error.
+    boolean quick = dispensable && !listed;
     try {
       if (blob.isPresent() && cache.has(blob.get()) && cache.isWritable()) {
         return Optional.of(cache.link(commit, name, blob.get()));
@@ -120,11 +122,10 @@ public final class HubModel implements FileSource {
       if (settings.offline()) {
         throw notCached(action, name);
       }
-      return fetch(name, dispensable && !listed);
+      return fetch(name, quick);
     } catch (IOException e) {
-
       // Ask the rules again, since the hub may have told meanwhile that the file exists.
-      if (dispensable && mayLack(name) && !Thread.currentThread().isInterrupted()) {
+      if (quick && mayLack(name) && !Thread.currentThread().isInterrupted()) {
         fallBack(e);
         return Optional.empty();
       }
@@ -133,7 +134,7 @@ public final class HubModel implements FileSource {
   }
 
   private Optional<Path> fetch(String name, boolean quick) throws IOException {
-    try (HubApi hub = new HubApi(settings, model, quick)) {
+    try (HubApi hub = new HubApi(settings, model, revision, quick)) {
       FileTree files = treeFrom(hub);
       Optional<Blob> blob = files == null ? hub.describe(commit, name) : files.find(name);
       if (blob.isEmpty()) {
@@ -142,7 +143,7 @@ public final class HubModel implements FileSource {
       if (!cache.has(blob.get())) {
         if (quick && !listed) {
           // A download is patient, so first see that there is a network.
-          var _ = hub.commit(commit);
+          var _ = hub.commit();
         }
         download(hub, name, blob.get());
       }
@@ -206,10 +207,23 @@ public final class HubModel implements FileSource {
     boolean exists =
         listedBlob(name).isPresent()
             || Files.exists(cache.snapshot(commit).resolve(name), LinkOption.NOFOLLOW_LINKS);
-    return OfflineRules.mayLack(name, exists, this::isCached, this::isAbsent);
+    return new OfflineRules(
+            other ->
+                Optional.of(cache.snapshot(commit).resolve(other)).filter(_ -> isCached(other)),
+            this::isAbsent,
+            tree != null || cache.hasMarks(commit))
+        .mayLack(name, exists);
   }
 
   private CortadoException notCached(String action, String file) {
+    if (file.equals(OfflineRules.MODULES)
+        && listedBlob(file).isEmpty()
+        && isCached("config.json")) {
+      return new CortadoException(
+          FileErrors.printable(
+              "cannot %s offline: the cache does not say whether the model has this file, which sets its pooling; %s, or, if it has none, load the folder %s"
+                  .formatted(action, settings.offlineRemedy(), cache.snapshot(commit))));
+    }
     boolean damaged = !file.isEmpty() && Files.exists(cache.snapshot(commit).resolve(file));
     return new CortadoException(
         FileErrors.printable(

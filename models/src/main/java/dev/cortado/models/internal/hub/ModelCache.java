@@ -96,14 +96,14 @@ final class ModelCache {
             ? Optional.of(revision)
             : read(ref(revision), MAX_REF_BYTES)
                 .map(bytes -> new String(bytes, StandardCharsets.US_ASCII).strip());
-    return commit.filter(hash -> Names.isSha1(hash) && Files.isDirectory(snapshot(hash)));
+    return commit.filter(hash -> Names.isCommit(hash) && Files.isDirectory(snapshot(hash)));
   }
 
   /** Records a commit. Python's tools take a ref without a snapshot for damage. */
   void setCommit(String revision, String commit) throws IOException {
     createFolders();
     Files.createDirectories(snapshot(commit));
-    if (!revision.equals(commit)) {
+    if (!Names.isSha1(revision)) {
       write(ref(revision), commit.getBytes(StandardCharsets.US_ASCII));
     }
   }
@@ -144,6 +144,11 @@ final class ModelCache {
 
   boolean isMarkedAbsent(String commit, String file) {
     return Files.isRegularFile(marker(commit, file));
+  }
+
+  /** Python's client leaves no marks behind a mirror whose 404s lack the hub's headers. */
+  boolean hasMarks(String commit) {
+    return Files.isDirectory(marker(commit, ""));
   }
 
   void markAbsent(String commit, String file) {

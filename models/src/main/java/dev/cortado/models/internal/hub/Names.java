@@ -12,6 +12,7 @@ public final class Names {
   private static final String PART = "\\w(?:[\\w.-]{0,94}\\w)?";
   private static final Pattern MODEL = Pattern.compile("(?:" + PART + "/)?" + PART);
   private static final Pattern SHA1 = Pattern.compile("[0-9a-f]{40}");
+  private static final Pattern COMMIT = Pattern.compile("\\w[\\w-]{0,63}");
   private static final Pattern SHA256 = Pattern.compile("[0-9a-f]{64}");
 
   // Windows reads a backslash as a separator and a colon as a drive, and drops final dots and
@@ -59,6 +60,11 @@ public final class Names {
 
   static boolean isFile(String name) {
     return name.length() <= MAX_FILE_LENGTH && staysInside(name);
+  }
+
+  /** The hub's commits are SHA-1 hashes, but other servers make up their own. */
+  static boolean isCommit(String text) {
+    return COMMIT.matcher(text).matches();
   }
 
   static boolean isSha1(String text) {

@@ -1,15 +1,28 @@
 package dev.cortado.models.internal.hub;
 
+import dev.cortado.CortadoException;
+import dev.cortado.models.internal.config.Config;
+import java.nio.file.Path;
 import java.util.List;
+import java.util.Optional;
 import java.util.Set;
+import java.util.function.Function;
 import java.util.function.Predicate;
 
 /**
  * Says which files a partial cache may lack when the hub cannot be asked. Any other file stops the
  * load, because to take it for absent could give a different model: without {@code modules.json},
  * an embedder would pool in another way.
+ *
+ * @param cached finds a file of the model in the cache
+ * @param absent tells whether the model is known to lack a file
+ * @param recordsAbsence whether the client that filled the cache noted the files that it did not
+ *     find
  */
-final class OfflineRules {
+record OfflineRules(
+    Function<String, Optional<Path>> cached, Predicate<String> absent, boolean recordsAbsence) {
+  static final String MODULES = "modules.json";
+
   private static final List<String> WEIGHTS =
       List.of(
           "model.safetensors",
@@ -27,44 +40,84 @@ final class OfflineRules {
           "spiece.model",
           "tokenizer.model");
 
-  private OfflineRules() {}
-
   /**
    * Returns whether a load may go on as if the model had no such file.
    *
    * @param exists whether the model is known to have the file
-   * @param cached tells whether the cache has another file of the model
-   * @param absent tells whether the model is known to lack another file
    */
-  static boolean mayLack(
-      String file, boolean exists, Predicate<String> cached, Predicate<String> absent) {
+  boolean mayLack(String file, boolean exists) {
+    return hasStandIn(file)
+        || (!exists && (pythonMaySkip(file) || (!recordsAbsence && pythonAskedFor(file))));
+  }
+
+  private boolean hasStandIn(String file) {
     String folder = file.substring(0, file.lastIndexOf('/') + 1);
     String name = file.substring(folder.length());
-    Predicate<String> beside = other -> cached.test(folder + other);
-    if (WEIGHTS.contains(name)) {
-      return WEIGHTS.stream().anyMatch(beside);
-    }
-    if (VOCABULARIES.contains(name)) {
-      boolean otherKind =
-          name.equals("vocab.txt")
-              ? beside.test("vocab.json") && beside.test("merges.txt")
-              : beside.test("vocab.txt") && !beside.test("vocab.json");
-      return beside.test("tokenizer.json") || (otherKind && !exists);
-    }
-    if (exists) {
+    return WEIGHTS.contains(name)
+        ? hasWeights(folder)
+        : VOCABULARIES.contains(name) && has(folder + "tokenizer.json");
+  }
+
+  /**
+   * Some version of Python's libraries runs this model for its task without asking for the file.
+   */
+  private boolean pythonMaySkip(String file) {
+    return switch (file) {
+      case "added_tokens.json", "special_tokens_map.json" -> has("tokenizer.json");
+      // Byte-level BPE has no such rule: its older files do not say how to split a text.
+      case "tokenizer.json" -> has("vocab.txt") && has("tokenizer_config.json");
+      case "chat_template.jinja" -> hasVocabulary();
+      // Only timm's models do without the second.
+      case "adapter_config.json", "preprocessor_config.json" -> hasWeights("");
+      case MODULES -> isClassifier();
+      case "config_sentence_transformers.json" ->
+          !has(MODULES) && (absent.test(MODULES) || isClassifier());
+      default ->
+          VOCABULARIES.contains(file)
+              ? hasVocabulary()
+              // Most versions of sentence-transformers neither write nor read this module's
+              // options.
+              : file.endsWith("_Normalize/config.json");
+    };
+  }
+
+  /** The load that brought the cached files would have brought this one too. */
+  private boolean pythonAskedFor(String file) {
+    return switch (file) {
+      case "tokenizer.json",
+          "tokenizer_config.json",
+          "added_tokens.json",
+          "special_tokens_map.json" ->
+          hasVocabulary() && (has("tokenizer_config.json") || has("config.json"));
+      case "generation_config.json" -> hasWeights("");
+      default ->
+          file.matches("(config_sentence_transformers|sentence_[\\w-]+_config)\\.json")
+              && has(MODULES)
+              && hasWeights("");
+    };
+  }
+
+  /** A reranker is one, and has no pooling for modules.json to set. */
+  private boolean isClassifier() {
+    try {
+      return cached.apply("config.json").map(Config::read).stream()
+          .flatMap(config -> config.strings("architectures").stream())
+          .anyMatch(name -> name.endsWith("ForSequenceClassification"));
+    } catch (CortadoException _) {
+      // Whoever needs the config reports it.
       return false;
     }
-    // What follows is only presumed absent: Python's own load would have brought it, or ignored it.
-    return switch (name) {
-      case "added_tokens.json", "special_tokens_map.json" -> beside.test("tokenizer.json");
-      // Byte-level BPE has no such rule: its older files do not say how to split a text.
-      case "tokenizer.json" -> beside.test("vocab.txt") && beside.test("tokenizer_config.json");
-      case "chat_template.jinja" -> beside.test("tokenizer_config.json");
-      case "adapter_config.json" -> WEIGHTS.stream().anyMatch(beside);
-      case "config_sentence_transformers.json" -> absent.test(folder + "modules.json");
-      // Most versions of sentence-transformers neither write nor read this module's options.
-      case "config.json" -> folder.endsWith("_Normalize/");
-      default -> false;
-    };
+  }
+
+  private boolean hasVocabulary() {
+    return has("tokenizer.json") || (has("vocab.json") ? has("merges.txt") : has("vocab.txt"));
+  }
+
+  private boolean hasWeights(String folder) {
+    return WEIGHTS.stream().anyMatch(name -> has(folder + name));
+  }
+
+  private boolean has(String file) {
+    return cached.apply(file).isPresent();
   }
 }

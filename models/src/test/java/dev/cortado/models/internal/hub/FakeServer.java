@@ -71,6 +71,10 @@ final class FakeServer implements AutoCloseable {
     return address(hub);
   }
 
+  String storageAddress() {
+    return address(storage);
+  }
+
   /** Moves a branch to a new commit, and returns that. */
   String push(String branch, Map<String, byte[]> files) {
     String commit = hash("SHA-1", bytes("commit " + commits.size()));
@@ -165,6 +169,10 @@ final class FakeServer implements AutoCloseable {
       return;
     }
     String[] parts = path.replaceFirst("^(/api/models)?/", "").split("/", 5);
+    if (parts.length < 4) {
+      status(404).handle(exchange);
+      return;
+    }
     String commit = refs.get(URLDecoder.decode(parts[3], UTF_8));
     if (!MODEL.equals(parts[0] + "/" + parts[1])) {
       status(401, "X-Error-Code", "RepoNotFound").handle(exchange);

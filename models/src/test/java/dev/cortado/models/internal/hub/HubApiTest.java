@@ -4,6 +4,7 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
+import com.sun.net.httpserver.HttpHandler;
 import java.io.BufferedReader;
 import java.io.IOException;
 import java.io.InputStreamReader;
@@ -14,13 +15,17 @@ import java.net.URI;
 import java.nio.file.Files;
 import java.security.cert.CertificateException;
 import java.time.Duration;
+import java.util.Collections;
 import java.util.List;
 import java.util.Map;
 import java.util.concurrent.ExecutorService;
 import java.util.concurrent.Executors;
 import java.util.concurrent.Future;
+import java.util.concurrent.atomic.AtomicReference;
 import javax.net.ssl.SSLHandshakeException;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
 
 /** Tokens, proxies, mirrors, and what the hub may answer. */
 class HubApiTest extends HubFixture {
@@ -89,6 +94,67 @@ class HubApiTest extends HubFixture {
     assertFails(() -> fetch().find("tokenizer_config.json", false), "no such model");
   }
 
+  /** Python's hf_hub_download takes any tag and any name of a commit, and needs no size. */
+  @ParameterizedTest
+  @CsvSource({
+    "5f3a-6, config.json, true",
+    "5f3a-6, config.json, false",
+    "5f3a-6, adapter_config.json, true",
+    // As printed by: echo hello | sha1sum
+    "f572d396fae9206628714fb2ce00f72e94f2258f, config.json, true"
+  })
+  void worksWithAServerOfOneBranchsFilesAlone(String tag, String name, boolean sized) {
+    Map<String, String> served = Map.of(name, "hello\n", "other", "world\n");
+    AtomicReference<String> current = new AtomicReference<>("v1");
+    HttpHandler files =
+        exchange -> {
+          String file = exchange.getRequestURI().getPath().replace("/acme/tiny/resolve/main/", "");
+          if (!served.containsKey(file)) {
+            FakeServer.status(404).handle(exchange);
+            return;
+          }
+          exchange.getResponseHeaders().set("X-Repo-Commit", current.get());
+          exchange.getResponseHeaders().set("ETag", file.equals(name) ? tag : "5f3a-6");
+          if (sized) {
+            FakeServer.body(FakeServer.bytes(served.get(file))).handle(exchange);
+          } else if (exchange.getRequestMethod().equals("HEAD")) {
+            exchange.sendResponseHeaders(200, -1);
+          } else {
+            exchange.sendResponseHeaders(200, 0);
+            exchange.getResponseBody().write(FakeServer.bytes(served.get(file)));
+          }
+        };
+    server.hubFaults.addAll(Collections.nCopies(100, files));
+    HubModel model = fetch();
+    assertThat(get(model, name)).hasContent("hello");
+    assertThat(model.find("modules.json", false)).isEmpty();
+    current.set("v2");
+    assertFails(() -> model.find("other", false), "no longer serves this commit");
+    current.set("v1");
+    assertThat(get(model, "other")).hasContent("world");
+    settings.offline = true;
+    assertThat(get(fetch(), name)).hasContent("hello");
+  }
+
+  @Test
+  void takesTheTagOfARedirectToAStorageThatRefusesHead() {
+    server.listing = FakeServer.status(404);
+    HubModel model = fetch();
+    String hash = FakeServer.etag(WEIGHTS, weights);
+    server.hubFaults.add(
+        FakeServer.status(
+            302,
+            "X-Repo-Commit",
+            commit,
+            "ETag",
+            hash,
+            "Location",
+            server.storageAddress() + "/" + hash));
+    server.storageFaults.add(FakeServer.status(403));
+    assertThat(get(model, WEIGHTS)).hasBinaryContent(weights);
+    assertThat(weightsBlob("")).exists();
+  }
+
   @Test
   void nothingFromAServerLeadsOutsideTheCache() throws IOException {
     server.hubFaults.add(FakeServer.status(200, "X-Repo-Commit", "../../../outside"));
@@ -105,7 +171,7 @@ class HubApiTest extends HubFixture {
     server.push("main", files);
     HubModel model = fetch();
     server.hubFaults.add(FakeServer.status(200, "ETag", "\"../../../outside\""));
-    assertFails(() -> get(model, CONFIG), "no valid hash");
+    assertThat(get(model, CONFIG).toRealPath().getParent()).isEqualTo(cached("blobs").toRealPath());
     assertThat(home.toFile().list()).containsExactly("hub");
   }
 

@@ -11,8 +11,10 @@ import java.nio.file.Path;
 import java.nio.file.attribute.FileTime;
 import java.time.Duration;
 import java.time.Instant;
+import java.util.Collections;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.Set;
 import org.junit.jupiter.api.Test;
 
@@ -174,7 +176,9 @@ class ModelCacheTest extends HubFixture {
   }
 
   private static boolean mayLack(String file, boolean exists, Set<String> cached) {
-    return OfflineRules.mayLack(file, exists, cached::contains, _ -> false);
+    return new OfflineRules(
+            name -> Optional.of(Path.of(name)).filter(_ -> cached.contains(name)), _ -> false, true)
+        .mayLack(file, exists);
   }
 
   @Test
@@ -186,6 +190,15 @@ class ModelCacheTest extends HubFixture {
     write(cached(".no_exist/" + commit + "/modules.json"), new byte[0]);
     assertThat(fetch().find(name, false)).isEmpty();
     assertThat(fetch().find("adapter_config.json", false)).isEmpty();
+  }
+
+  @Test
+  void aFileIsNotPresumedAbsentWhileAHubThatHasAnsweredFails() {
+    server.listing = FakeServer.status(404);
+    HubModel model = fetch();
+    get(model, WEIGHTS);
+    server.hubFaults.addAll(Collections.nCopies(6, FakeServer.status(503)));
+    assertFails(() -> model.find("generation_config.json", false), "HTTP 503");
   }
 
   @Test

@@ -9,7 +9,11 @@ import dev.cortado.io.ArrayFiles;
 import dev.cortado.models.ModelFiles;
 import dev.cortado.models.ModelHub;
 import dev.cortado.models.text.Embedder;
+import dev.cortado.models.text.Reranker;
+import dev.cortado.models.text.TextGenerator;
+import dev.cortado.models.text.TokenClassifier;
 import dev.cortado.models.text.Tokenizer;
+import dev.cortado.models.vision.ImageClassifier;
 import java.io.IOException;
 import java.net.URI;
 import java.nio.file.Files;
@@ -76,6 +80,28 @@ class ModelFilesTest extends HubFixture {
     List<String> text = List.of("a cat");
     assertThat(Embedder.load(offline).embed(text).toFloatArray())
         .isEqualTo(Embedder.load(ModelFiles.of(folder)).embed(text).toFloatArray());
+  }
+
+  /** Behind a mirror, Python leaves the model's files and no record of those that it lacks. */
+  @Test
+  void everyTaskLoadsOfflineFromPythonsCache() throws Exception {
+    Embedder.load(cachedByPython("encoders/old-layout"));
+    Reranker.load(cachedByPython("encoders/reranker"));
+    TokenClassifier.load(cachedByPython("encoders/bert-tokens"));
+    TextGenerator.load(cachedByPython("decoders/gpt2"));
+    ImageClassifier.load(cachedByPython("vision/timm"));
+    // AutoModel leaves just these files of a model that pools in another way.
+    ModelFiles plain = cachedByPython("encoders/plain");
+    assertFails(() -> Embedder.load(plain), "modules.json", "sets its pooling", "load the folder");
+  }
+
+  private ModelFiles cachedByPython(String model) throws Exception {
+    Path cache = home.resolve(model);
+    write(cache.resolve("models--tiny/refs/main"), FakeServer.bytes(commit));
+    Path snapshots = Files.createDirectory(cache.resolve("models--tiny/snapshots"));
+    Files.createSymbolicLink(
+        snapshots.resolve(commit), Path.of(getClass().getResource("/" + model).toURI()));
+    return ModelHub.builder().cache(cache).offline(true).build().fetch("tiny");
   }
 
   @Test
