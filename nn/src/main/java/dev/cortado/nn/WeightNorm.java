@@ -91,7 +91,9 @@ public final class WeightNorm extends UnaryLayer {
   /** Applies the layer with the current {@link #weight}. */
   @Override
   public NDArray forward(NDArray x) {
-    return function.apply(x, weight(), bias == null ? null : bias.data());
+    try (Scope scope = Scope.open()) {
+      return scope.keep(function.apply(x, weight(), bias == null ? null : bias.data()));
+    }
   }
 
   /** Computes {@code g v / |v|}. A plain layer on this weight saves that work in inference. */

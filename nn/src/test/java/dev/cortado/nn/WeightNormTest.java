@@ -6,6 +6,8 @@ import static dev.cortado.nn.testing.NnAssertions.assertValues;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.cortado.DType;
+import dev.cortado.Device;
+import dev.cortado.Memory;
 import dev.cortado.NDArray;
 import dev.cortado.Scope;
 import dev.cortado.Shape;
@@ -39,6 +41,16 @@ class WeightNormTest {
     assertClose("output", normed.forward(x), conv.forward(x), 1e-5);
     conv.freeze();
     assertThat(WeightNorm.of(conv, 0).parameters().values()).allMatch(Parameter::isFrozen);
+  }
+
+  @Test
+  void aForwardPassFreesItsWeight() {
+    WeightNorm normed = WeightNorm.of(new Linear(64, 64), 0);
+    NDArray x = Rng.normal(1, 64);
+    Memory memory = Memory.of(Device.cpu());
+    long before = memory.liveBytes();
+    normed.forward(x).release();
+    assertThat(memory.liveBytes()).isLessThanOrEqualTo(before);
   }
 
   @Test
