@@ -165,15 +165,14 @@ public final class KeyValueCache {
               "%s: no room for %d more of its %d positions; grow it with withCapacity(), or truncate() it"
                   .formatted(NAME, count, capacity()));
           NDArray positions = nextPositions(count).unsqueeze(1).broadcastTo(key.shape());
-          NDArray newKeys = key.to(keys.dtype());
-          NDArray newValues = value.to(keys.dtype());
-          addAt(positions, newKeys, newValues);
           NDArray attended;
           try {
+            writeAt(positions, key, keys);
+            writeAt(positions, value, values);
             AttentionMask causal = AttentionMask.causal(length).and(mask);
             attended = Attention.attendInGroups(query, keys, values, causal, 0, scale);
           } catch (CortadoException e) {
-            addAt(positions, newKeys.neg(), newValues.neg());
+            clearFreePositions();
             throw e;
           }
           length.addInPlace(count);
@@ -181,11 +180,18 @@ public final class KeyValueCache {
         });
   }
 
-  private void addAt(NDArray positions, NDArray key, NDArray value) {
-    Launch.run(new Kernel.ScatterAdd(viewOf(key), 2, viewOf(positions), viewOf(keys)));
-    Launch.run(new Kernel.ScatterAdd(viewOf(value), 2, viewOf(positions), viewOf(values)));
-    viewOf(keys).hold().storage().markWritten();
-    viewOf(values).hold().storage().markWritten();
+  private static void writeAt(NDArray positions, NDArray source, NDArray target) {
+    Launch.run(
+        new Kernel.ScatterAdd(
+            viewOf(source.to(target.dtype())), 2, viewOf(positions), viewOf(target)));
+    viewOf(target).hold().storage().markWritten();
+  }
+
+  /** Undoes a write. Subtracting it would not do, since padding may be infinite or NaN. */
+  private void clearFreePositions() {
+    NDArray free = Factories.arange(capacity(), length.device()).ge(length).unsqueeze(1);
+    keys.assign(keys.maskedFill(free, 0));
+    values.assign(values.maskedFill(free, 0));
   }
 
   private void checkStep(NDArray query, NDArray key, NDArray value, AttentionMask mask) {

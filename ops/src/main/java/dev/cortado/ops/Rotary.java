@@ -1,6 +1,7 @@
 package dev.cortado.ops;
 
 import dev.cortado.NDArray;
+import dev.cortado.internal.array.Scopes;
 import dev.cortado.internal.check.Arguments;
 import dev.cortado.ops.internal.attention.RotaryOperator;
 import java.util.Arrays;
@@ -50,12 +51,12 @@ public final class Rotary {
 
   /**
    * Rotates floats (N, heads, L, E), where E is twice the number of frequencies. The positions,
-   * int32 or int64, are (L), or (N, L) if they differ between samples. The result has the shape and
-   * type of {@code x}.
+   * int32 or int64 on any device, are (L), or (N, L) if they differ between samples. The result has
+   * the shape and type of {@code x}.
    */
   public NDArray apply(NDArray x, NDArray positions) {
     Arguments.notNull("Rotary", "x", x);
     Arguments.notNull("Rotary", "positions", positions);
-    return RotaryOperator.ROTARY.apply(settings, x, positions);
+    return Scopes.keeping(() -> RotaryOperator.ROTARY.apply(settings, x, positions.to(x.device())));
   }
 }

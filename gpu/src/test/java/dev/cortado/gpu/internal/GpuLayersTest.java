@@ -33,6 +33,7 @@ import dev.cortado.ops.Rotary;
 import java.util.List;
 import java.util.Map;
 import java.util.function.Function;
+import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.ExtendWith;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
@@ -95,6 +96,16 @@ class GpuLayersTest {
         Gpus.assertClose("step " + i, y, whole.slice(0, i, i + 1), 1e-5, 1e-5);
       }
     }
+  }
+
+  @Test
+  void rotaryPositionsMayBeOnTheCpu() {
+    assumeTrue(Gpus.ALL, "it compiles too many kernels for CI");
+    Rotary rotary = Rotary.halfSplit(Rotary.frequencies(4, 10));
+    NDArray x = Rng.normal(1, 2, 3, 4);
+    NDArray positions = NDArray.arange(3);
+    Gpus.assertClose(
+        "rotated", rotary.apply(x.to(GPU), positions), rotary.apply(x, positions), 1e-5, 1e-5);
   }
 
   private static Map<String, NDArray> train(Device device, boolean compiled) {
