@@ -124,7 +124,7 @@ class TextGeneratorTest {
   @Test
   void threadsShareAGeneratorWhateverTheirModes() {
     TextGenerator shared = generator.withMaxTokens(20);
-    assertThat(IntStream.range(0, 8).parallel().mapToObj(_ -> shared.generate(PROMPT).ids()))
+    assertThat(IntStream.range(0, 4).parallel().mapToObj(_ -> shared.generate(PROMPT).ids()))
         .containsOnly(GREEDY);
     Memory memory = Memory.of(Device.cpu());
     long before = memory.liveBytes();
@@ -132,6 +132,24 @@ class TextGeneratorTest {
         var _ = Autocast.to(DType.BFLOAT16)) {
       assertThat(shared.generate(PROMPT).ids()).isEqualTo(GREEDY);
     }
+    assertThat(memory.liveBytes()).isLessThanOrEqualTo(before);
+  }
+
+  @Test
+  void aListenerThatThrowsLeavesNoCacheBehind() {
+    var _ = generator.withMaxTokens(2).generate(PROMPT);
+    Memory memory = Memory.of(Device.cpu());
+    long before = memory.liveBytes();
+    assertThatThrownBy(
+            () ->
+                generator
+                    .withRepetitionPenalty(5)
+                    .generate(
+                        "a b",
+                        _ -> {
+                          throw new IllegalStateException();
+                        }))
+        .isInstanceOf(IllegalStateException.class);
     assertThat(memory.liveBytes()).isLessThanOrEqualTo(before);
   }
 

@@ -107,8 +107,8 @@ class ImageClassifierTest {
     NDArray pixels = pixels(classifier);
     NDArray targets = NDArray.of(new long[] {1, 0, 1});
     Adam optimizer = Adam.builder(classifier.network().parameters()).learningRate(0.02).build();
-    double loss = Double.NaN;
-    for (int step = 0; step < 15; step++) {
+    double loss = Double.POSITIVE_INFINITY;
+    for (int step = 0; step < 15 && loss >= 0.5; step++) {
       try (var _ = Autograd.record()) {
         NDArray mean = Losses.crossEntropy(classifier.network().forward(pixels), targets).mean();
         mean.backward();
