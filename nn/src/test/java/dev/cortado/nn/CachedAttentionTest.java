@@ -1,9 +1,9 @@
 package dev.cortado.nn;
 
+import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
-import dev.cortado.CortadoException;
 import dev.cortado.DType;
 import dev.cortado.Device;
 import dev.cortado.Memory;
@@ -17,6 +17,8 @@ import dev.cortado.ops.AttentionMask;
 import dev.cortado.ops.KeyValueCache;
 import dev.cortado.ops.Rng;
 import dev.cortado.ops.Rotary;
+import java.io.ByteArrayOutputStream;
+import java.io.PrintStream;
 import java.util.ArrayList;
 import java.util.List;
 import org.junit.jupiter.api.BeforeEach;
@@ -42,17 +44,34 @@ class CachedAttentionTest {
   }
 
   @Test
-  void fewerQueriesThanKeysNeedAnOffset() {
+  void anOffsetPlacesTheQueriesAmongTheKeys() {
     NDArray last = x.slice(1, 7, 9);
     assertClose(layer.forward(last, x, x, AttentionMask.causal(7)), whole.slice(1, 7, 9));
     AttentionMask both = AttentionMask.causal(8).and(AttentionMask.causal(NDArray.scalar(7)));
     assertClose(layer.forward(last, x, x, both), whole.slice(1, 7, 9));
-    assertThatThrownBy(() -> Attention.scaledDotProduct(last, x, x, AttentionMask.causal()))
-        .isInstanceOf(CortadoException.class)
-        .hasMessageContaining("2 queries and 9 keys; expected causal(7)");
     AttentionMask negative = AttentionMask.causal(NDArray.scalar(-1));
     assertThatThrownBy(() -> Attention.scaledDotProduct(last, x, x, negative))
         .hasMessageContaining("offset is negative");
+  }
+
+  @Test
+  void withoutAnOffsetFewerQueriesAreTheFirstWithOneWarning() {
+    Graph first =
+        Graph.compile(in -> List.of(layer.forward(in.getFirst(), x, x, AttentionMask.causal())));
+    var log = new ByteArrayOutputStream();
+    PrintStream original = System.err;
+    System.setErr(new PrintStream(log, true, UTF_8));
+    try {
+      for (int count : new int[] {2, 2, 3}) {
+        assertClose(first.call(x.slice(1, 0, count)).getFirst(), whole.slice(1, 0, count));
+      }
+    } finally {
+      System.setErr(original);
+    }
+    assertThat(log.toString(UTF_8))
+        .containsOnlyOnce("causal() got")
+        .contains("2 queries and 9 keys", "causal(7)");
+    assertThat(first.captureCount()).isEqualTo(2);
   }
 
   @Test
@@ -83,7 +102,7 @@ class CachedAttentionTest {
     var _ = layer.decode(x.slice(1, 0, 3), cache);
     assertThatThrownBy(() -> layer.decode(x.slice(1, 3, 5), cache))
         .hasMessageContaining("no room for 2 more of its 4 positions");
-    assertThatThrownBy(() -> layer.decode(next, cache, AttentionMask.of(NDArray.zeros(3))))
+    assertThatThrownBy(() -> layer.decode(next.div(0), cache, AttentionMask.of(NDArray.zeros(3))))
         .hasMessageContaining("the shape of the mask");
     assertThatThrownBy(() -> layer.decode(next.slice(0, 0, 1), cache))
         .hasMessageContaining("(2, 2, L, 4)");

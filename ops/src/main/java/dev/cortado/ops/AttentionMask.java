@@ -47,7 +47,8 @@ public final class AttentionMask {
 
   /**
    * Lets query i attend to the keys from 0 to i. The others are skipped, which saves time. With
-   * fewer queries than keys, attention throws: say where they stand with {@link #causal(long)}.
+   * fewer queries than keys, these are the first positions, and a warning is logged once. For
+   * queries that follow cached keys, use {@link #causal(long)}.
    */
   public static AttentionMask causal() {
     return CAUSAL;

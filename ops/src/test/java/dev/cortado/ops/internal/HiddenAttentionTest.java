@@ -153,7 +153,7 @@ class HiddenAttentionTest {
         List.of(
             AttentionMask.of(open).and(AttentionMask.of(bias)),
             AttentionMask.ofLengths(lengths)
-                .and(AttentionMask.causal(0))
+                .and(AttentionMask.causal())
                 .and(AttentionMask.of(bias)),
             AttentionMask.ofLengths(lengths.slice(0, 0, 1)).and(AttentionMask.of(bias)))) {
       for (Shape q : leading) {

@@ -14,7 +14,7 @@ class AttentionReferenceTest extends ReferenceSuite {
     call(
         "packed_attention",
         in -> Attention.packedScaledDotProduct(in[0], AttentionMask.of(in[1]), 0));
-    call("attention/causal", in -> masked(in, AttentionMask.causal(0)));
+    call("attention/causal", in -> masked(in, AttentionMask.causal()));
     call("attention/offset", in -> masked(in, AttentionMask.causal(in[3])));
     call(
         "attention/grouped",
@@ -31,7 +31,7 @@ class AttentionReferenceTest extends ReferenceSuite {
         in ->
             masked(
                 in,
-                AttentionMask.causal(0)
+                AttentionMask.causal()
                     .and(AttentionMask.of(in[3]))
                     .and(AttentionMask.ofLengths(in[4]))));
   }

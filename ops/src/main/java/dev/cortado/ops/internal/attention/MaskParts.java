@@ -1,9 +1,9 @@
 package dev.cortado.ops.internal.attention;
 
-import dev.cortado.CortadoException;
 import dev.cortado.Device;
 import dev.cortado.NDArray;
 import dev.cortado.Shape;
+import dev.cortado.internal.check.OneTimeWarning;
 import java.util.List;
 import java.util.Objects;
 import java.util.Optional;
@@ -23,6 +23,9 @@ public record MaskParts(
     List<Function<Device, NDArray>> offsets,
     List<NDArray> arrays,
     List<NDArray> lengths) {
+  private static final OneTimeWarning NO_OFFSET =
+      new OneTimeWarning("dev.cortado.ops.AttentionMask");
+
   private static volatile @Nullable Function<Object, MaskParts> accessor;
 
   /** Gives nn access to a mask's parts without a public method. */
@@ -46,7 +49,7 @@ public record MaskParts(
   /** Returns the smallest offset of the causal masks, unless none was given one. */
   public Optional<NDArray> offset(Supplier<Shape> scores, Device device) {
     if (causal) {
-      checkAlignment(scores.get().size(-2), scores.get().size(-1));
+      warnIfFewerQueries(scores.get());
     }
     return offsets.stream()
         .map(offset -> offset.apply(device))
@@ -54,12 +57,15 @@ public record MaskParts(
         .map(least -> causal ? least.minimum(0) : least);
   }
 
-  /** Refuses to guess where fewer queries than keys stand among them. */
-  private static void checkAlignment(long queries, long keys) {
+  /** Fewer queries than keys are the first positions, but are often meant as the last. */
+  private static void warnIfFewerQueries(Shape scores) {
+    long queries = scores.size(-2);
+    long keys = scores.size(-1);
     if (queries > 0 && queries < keys) {
-      throw new CortadoException(
-          "causal() got %d queries and %d keys; expected causal(%d) if the queries are the last positions, as with cached keys, or causal(0) if they are the first"
-              .formatted(queries, keys, keys - queries));
+      NO_OFFSET.log(
+          () ->
+              "AttentionMask.causal() got %d queries and %d keys, so no query sees the last %d keys; use causal(%d) if the queries are the last positions, as with cached keys, or causal(0) if they are the first"
+                  .formatted(queries, keys, keys - queries, keys - queries));
     }
   }
 
