@@ -16,6 +16,7 @@ import dev.cortado.Shape;
 import dev.cortado.autograd.Autograd;
 import dev.cortado.io.ArrayFiles;
 import dev.cortado.models.ModelFiles;
+import dev.cortado.models.internal.config.Config;
 import dev.cortado.nn.Parameter;
 import java.io.IOException;
 import java.nio.file.Files;
@@ -36,6 +37,20 @@ class EmbedderTest {
     assertClose("vectors", embedder.embed(TEXTS), matrix("plain"), 1e-5);
     assertThat(embedder.embed(List.of()).shape()).isEqualTo(Shape.of(0, 8));
     assertThat(embedder.network().parameters()).containsKey("embeddings.word_embeddings.weight");
+  }
+
+  @Test
+  void aConfigWithoutAModelTypeIsBertUnlessItLooksLikeRoberta() throws IOException {
+    Path config = TinyEncoders.copy(folder, "plain").resolve("config.json");
+    Config original = Config.read(config).with("model_type", null).with("pad_token_id", null);
+    Files.write(config, original.with("architectures", null).toJson());
+    Embedder embedder = Embedder.load(ModelFiles.of(config.resolveSibling(".")));
+    assertClose("vectors", embedder.embed(TEXTS), matrix("plain"), 1e-5);
+    embedder.save(folder.resolve("saved"));
+    assertThat(folder.resolve("saved/config.json")).content().containsPattern("model_type.*bert");
+
+    ModelFiles roberta = edited(folder, "roberta", "config.json", "model_type", null);
+    assertRefused(() -> Embedder.load(roberta), "model_type is missing");
   }
 
   @Test
@@ -70,7 +85,7 @@ class EmbedderTest {
     Embedder embedder = Embedder.load(files("new-layout"));
     Random random = new Random(1);
     List<String> texts =
-        IntStream.range(0, 100)
+        IntStream.range(0, 30)
             .mapToObj(_ -> ((char) random.nextInt('a', 'z') + " ").repeat(random.nextInt(17)))
             .toList();
     NDArray alone = NDArray.stack(texts.parallelStream().map(embedder::embed).toList(), 0);

@@ -8,6 +8,7 @@ import dev.cortado.io.Weights;
 import dev.cortado.io.internal.file.FileErrors;
 import dev.cortado.models.ModelFiles;
 import dev.cortado.models.internal.config.Config;
+import dev.cortado.models.internal.config.ModelTypes;
 import dev.cortado.models.internal.hub.ModelFolder;
 import dev.cortado.models.internal.lora.Origins;
 import dev.cortado.nn.Layer;
@@ -44,7 +45,7 @@ public final class ModelLoader {
   /** Reads config.json, and refuses the options that no architecture supports. */
   public static Config config(ModelFiles files) {
     refuseAdapter(files);
-    Config config = Config.read(files.get("config.json"));
+    Config config = ModelTypes.completed(Config.read(files.get("config.json")));
     for (String key : List.of("quantization_config", "compression_config", "quantization")) {
       if (config.has(key)) {
         throw config.error(

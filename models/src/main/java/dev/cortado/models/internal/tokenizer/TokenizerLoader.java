@@ -3,6 +3,7 @@ package dev.cortado.models.internal.tokenizer;
 import dev.cortado.CortadoException;
 import dev.cortado.models.ModelFiles;
 import dev.cortado.models.internal.config.Config;
+import dev.cortado.models.internal.config.ModelTypes;
 import java.nio.file.Path;
 import java.util.List;
 import java.util.Map;
@@ -42,7 +43,8 @@ public final class TokenizerLoader {
   public static Loaded load(ModelFiles files) {
     Config settings = optional(files, "tokenizer_config.json");
     settings.require("fix_mistral_regex", false);
-    TokenizerClass kind = TokenizerClass.of(settings, optional(files, "config.json"));
+    TokenizerClass kind =
+        TokenizerClass.of(settings, ModelTypes.completed(optional(files, "config.json")));
     Optional<Path> json = files.find("tokenizer.json");
     TokenizerFile file =
         json.isPresent() ? TokenizerFile.read(json.get()) : olderFiles(files, kind);
