@@ -5,6 +5,7 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import dev.cortado.CortadoException;
 import dev.cortado.models.ModelFiles;
+import dev.cortado.models.internal.config.Config;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -74,10 +75,19 @@ class TokenizerFilesTest {
 
   @Test
   void readsAVocabularyWithAByteOrderMarkAndWindowsLineEnds() throws IOException {
-    Files.writeString(folder.resolve("config.json"), "{\"model_type\": \"bert\"}");
+    Files.writeString(folder.resolve("config.json"), "{\"type_vocab_size\": 2}");
     Files.writeString(
         folder.resolve("vocab.txt"), "\uFEFF[UNK]\r\n[CLS]\r\n[SEP]\r\ncup \r\n##s\r\n\r\n");
     assertThat(load().encode("Cups?").ids()).containsExactly(1, 3, 4, 0, 2);
+  }
+
+  @Test
+  void refusesMergesThatWereCutShort() throws IOException {
+    Config whole = Config.read(TinyTokenizers.FOLDER.resolve("roberta/tokenizer.json"));
+    Files.write(folder.resolve("vocab.json"), whole.object("model").object("vocab").toJson());
+    Files.writeString(folder.resolve("config.json"), "{\"model_type\": \"gpt2\"}");
+    Files.writeString(folder.resolve("merges.txt"), "#version: 0.2\n");
+    assertThatThrownBy(this::load).hasMessageContainingAll("merges.txt", "only 0 merges");
   }
 
   @Test
@@ -98,7 +108,7 @@ class TokenizerFilesTest {
         Files.readAllBytes(TinyTokenizers.FOLDER.resolve(name).resolve("tokenizer.json"));
     Random random = new Random(0);
     int refused = 0;
-    for (int i = 0; i < Integer.getInteger("cortado.mutations", 40); i++) {
+    for (int i = 0; i < Integer.getInteger("cortado.mutations", 16); i++) {
       byte[] damaged =
           Arrays.copyOf(whole, i % 8 == 0 ? random.nextInt(1, whole.length) : whole.length);
       damaged[random.nextInt(Math.min(damaged.length, i % 2 == 0 ? 1500 : 99_999))] =

@@ -89,6 +89,13 @@ record TokenizerFile(Config parts, TokenTable vocabulary, List<String> merges) {
           addMerge(line.stripTrailing(), merges);
         }
       }
+      // Merges make all tokens but the 256 bytes and some special ones. Unlike JSON, a list of
+      // lines still parses when its end is lost.
+      if (vocabulary.size() - 256 - merges.size() / 2 > vocabulary.size() / 4) {
+        throw new IOException(
+            "it has only %d merges for the %d tokens of vocab.json; get the whole file again"
+                .formatted(merges.size() / 2, vocabulary.size()));
+      }
     } catch (IOException e) {
       throw FileErrors.cannot("read " + mergesFile, e);
     }
