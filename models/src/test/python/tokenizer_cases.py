@@ -2,6 +2,7 @@
 
 import json
 import random
+import re
 import struct
 import unicodedata
 from collections.abc import Iterator, Sequence
@@ -18,6 +19,13 @@ if TYPE_CHECKING:
 Auto: TypeAlias = "TokenizersBackend"
 
 POINTS = [chr(c) for c in range(0x110000) if not 0xD800 <= c < 0xE000]
+
+STEP_KEYS = ["normalizer", "pre_tokenizer"]
+USUAL_STEPS = {
+    **dict.fromkeys(["Bert", "DistilBert", "MPNet"], "BertNormalizer BertPreTokenizer"),
+    **dict.fromkeys(["GPT2", "Roberta"], "ByteLevel"),
+    **dict.fromkeys(["XLMRoberta", "T5"], "Precompiled Replace Strip WhitespaceSplit Metaspace"),
+}
 
 PROSE = """
 The barista pulled two shots at 9:15, and didn't spill a drop. "It's 18.5 grams," she said;
@@ -110,6 +118,17 @@ def describe(encoding: Encoding, sources: Sequence[str], by_word: bool = False) 
     }
 
 
+def has_own_steps(auto: Auto, folder: Path) -> bool:
+    """Returns whether transformers 5 drops steps of tokenizer.json, which Cortado keeps."""
+    kind = type(auto).__name__.removesuffix("Tokenizer")
+    if kind in ("Llama", "CodeLlama"):
+        settings = json.loads((folder / "tokenizer_config.json").read_text())
+        return settings.get("add_prefix_space") is not False
+    stored = json.loads((folder / "tokenizer.json").read_text())
+    types = set(re.findall(r'"type": "(\w+)"', json.dumps([stored[key] for key in STEP_KEYS])))
+    return kind in USUAL_STEPS and not types <= {"Sequence", *USUAL_STEPS[kind].split()}
+
+
 def reference(folder: Path) -> Auto:
     """Returns the AutoTokenizer of a folder, with no stored truncation or padding."""
     from transformers import AutoTokenizer  # noqa: PLC0415 - takes seconds to import
@@ -118,13 +137,13 @@ def reference(folder: Path) -> Auto:
     backend = auto.backend_tokenizer
     backend.no_truncation()
     backend.no_padding()
-    # Version 5 of transformers drops the steps that a byte-level model such as SmolLM was trained
-    # with. Cortado keeps them, as `tokenizers` does.
     file = folder / "tokenizer.json"
-    if file.exists() and type(auto).__name__ == "GPT2Tokenizer":
-        stored = json.loads(file.read_text())
-        if stored["pre_tokenizer"]["type"] == "Sequence":
-            backend.pre_tokenizer = Tokenizer.from_file(str(file)).pre_tokenizer
+    if file.exists() and has_own_steps(auto, folder):
+        stored = Tokenizer.from_file(str(file))
+        for name in ["normalizer", "pre_tokenizer", "model", "decoder"]:
+            setattr(backend, name, getattr(stored, name))
+        if type(auto).__name__ != "CodeLlamaTokenizer":
+            backend.post_processor = stored.post_processor
     return auto
 
 
@@ -168,7 +187,7 @@ def other_case(auto: Auto, rng: random.Random, text: str) -> dict[str, Any]:
     backend.encode_special_tokens = auto.split_special_tokens
     # Unigram's vocabulary lets the reference give special tokens even so, which Cortado never does.
     if isinstance(backend.model, Unigram) and any(
-        token in text for token in auto.get_added_vocab()
+        token.lower() in text.lower() for token in auto.get_added_vocab()
     ):
         return {"ids": encoding.ids, **decoded(auto, encoding.ids)}
     return {"text": text, "plain": True, **describe(encoding, [text])}

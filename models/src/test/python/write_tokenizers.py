@@ -205,6 +205,8 @@ def bert_variants(word_piece: Json) -> Iterator[tuple[str, Json]]:
     decoder = part("WordPiece", prefix="##", cleanup=False)
     short = {"max_input_chars_per_word": 6}
     yield "own steps", files(word_piece, post_processor=frame, decoder=decoder, model=short)
+    own = {"normalizer": part("NFKC"), "pre_tokenizer": part("Whitespace"), "decoder": decoder}
+    yield "bert with own steps", files(word_piece, "Bert", post_processor=frame, **own)
 
 
 def byte_level_variants(bpe: Json) -> Iterator[tuple[str, Json]]:
@@ -280,10 +282,13 @@ def sentencepiece_variants(fallback: Json, unigram: Json) -> Iterator[tuple[str,
     yield "affixes", files(ends, decoder=part("BPEDecoder", suffix="</w>"))
     rules = sequence("normalizers", precompiled(), replace({"Regex": " {2,}"}, " "))
     yield "xlm-roberta", files(unigram, "XLMRoberta", normalizer=rules)
+    own = {"normalizer": sequence("normalizers", precompiled(), part("Lowercase"))}
+    own |= {"post_processor": template("<s>", 0), "decoder": metaspace("always")}
+    yield "xlm-roberta with own steps", files(unigram, "XLMRoberta", **own)
     first, second, end, unknown, *rest = unigram["model"]["vocab"]
     t5 = {"vocab": [first, second, unknown, end, *rest], "unk_id": 2}
     settings = {"extra_ids": 0, "clean_up_tokenization_spaces": True}
-    yield "t5", files(unigram, "T5", settings, model=t5, added_tokens=[])
+    yield "t5", files(unigram, "T5", settings, normalizer=rules, model=t5, added_tokens=[])
     pieces = unigram["model"]["vocab"] + [[f"<0x{b:02X}>", 0.0] for b in range(256)]
     yield (
         "unigram with bytes",

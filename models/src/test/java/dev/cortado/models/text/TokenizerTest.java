@@ -50,6 +50,12 @@ class TokenizerTest {
   }
 
   @Test
+  void llamaKeepsALeadingSpaceAsSentencePieceDoes() {
+    assertThat(TinyTokenizers.load("llama").encode(" a").tokens())
+        .containsExactly("<s>", "▁", "▁a");
+  }
+
+  @Test
   void cutsOnlyWhenAsked(@TempDir Path scratch) throws IOException {
     String stored = "{`max_length`: 4, `strategy`: `LongestFirst`, `stride`: 0}";
     assertThat(
@@ -92,7 +98,8 @@ class TokenizerTest {
   void wordsGetTheTokensThatTheyHaveInAText(String name) {
     Tokenizer tokenizer = TinyTokenizers.load(name).withoutSpecialTokens();
     Encoding words = tokenizer.encodeWords(List.of("two", "", "shots"));
-    assertThat(words.ids()).isEqualTo(tokenizer.encode(" two shots").ids());
+    String text = name.equals("roberta") ? " two shots" : "two shots";
+    assertThat(words.ids()).isEqualTo(tokenizer.encode(text).ids());
     assertThat(words.wordIndices()).containsOnly(0, 2).isSorted();
     assertThat(words.starts()).startsWith(0);
     assertThat(words.ends()).endsWith(5);

@@ -4,6 +4,7 @@ import dev.cortado.models.internal.config.Config;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
+import java.util.stream.Stream;
 
 /**
  * The descriptions of a tokenizer's steps, in the terms of tokenizer.json, with sequences
@@ -50,27 +51,25 @@ record PipelineSteps(
   /**
    * Returns the steps as a class builds them from tokenizer_config.json.
    *
-   * <p>A byte-level file with steps of its own keeps them, since its model was trained with those.
-   * Version 5 of {@code transformers} drops them, such as SmolLM's Digits; version 4 does not.
+   * <p>A file with steps of its own keeps them, since its model was trained with those. Version 5
+   * of {@code transformers} drops them, such as SmolLM's Digits and Llama 2's Prepend.
    */
   PipelineSteps builtBy(TokenizerClass kind, Config settings, AddedVocabulary added) {
-    if (!kind.model().equals(model.string("type"))) {
+    if (!kind.model().equals(model.string("type")) || hasOwnSteps(kind)) {
       return this;
     }
-    boolean plain =
-        normalizers.isEmpty() && only("ByteLevel", preTokenizers).size() == preTokenizers.size();
     return switch (kind) {
       case BERT -> wordPiece(settings, added, framed("BertProcessing", added, false));
       case MPNET -> wordPiece(settings, added, framed("RobertaProcessing", added, false));
-      case GPT2 -> plain ? byteLevel(settings, postProcessors) : this;
+      case GPT2 -> byteLevel(settings, postProcessors);
       case ROBERTA -> {
         Config frame =
             framed("RobertaProcessing", added, settings.flag("add_prefix_space", false))
                 .with("trim_offsets", settings.flag("trim_offsets", true));
-        yield plain ? byteLevel(settings, List.of(frame)) : this;
+        yield byteLevel(settings, List.of(frame));
       }
-      case CODE_LLAMA -> llama(settings.with("legacy", false));
-      case LLAMA -> llama(settings);
+      case LLAMA, CODE_LLAMA ->
+          settings.flag("add_prefix_space", true) ? this : llamaWithoutPrefix();
       case XLM_ROBERTA -> {
         Config frame =
             step("RobertaProcessing", "trim_offsets", false)
@@ -87,6 +86,34 @@ record PipelineSteps(
     };
   }
 
+  /** Returns whether the file has steps that the class would not build, whatever its settings. */
+  private boolean hasOwnSteps(TokenizerClass kind) {
+    return switch (kind) {
+      case BERT, MPNET ->
+          !only("BertNormalizer", normalizers).equals(normalizers)
+              || !only("BertPreTokenizer", preTokenizers).equals(preTokenizers);
+      case GPT2, ROBERTA ->
+          !normalizers.isEmpty()
+              || !only("ByteLevel", preTokenizers).equals(preTokenizers)
+              || !preTokenizers.stream().allMatch(step -> step.flag("use_regex", true));
+      case XLM_ROBERTA, T5 ->
+          only("Precompiled", normalizers).isEmpty()
+              || !Stream.concat(normalizers.stream(), preTokenizers.stream())
+                  .allMatch(PipelineSteps::isSentencePieceDefault);
+      case LLAMA, CODE_LLAMA, QWEN2, GENERIC -> false;
+    };
+  }
+
+  /** Files spell SentencePiece's removal of extra white space in several ways. */
+  private static boolean isSentencePieceDefault(Config step) {
+    return switch (step.string("type")) {
+      case "Precompiled", "Strip", "WhitespaceSplit" -> true;
+      case "Replace" -> step.object("pattern").string("Regex", "").equals(" {2,}");
+      case "Metaspace" -> Metaspace.of(step).equals(Metaspace.of(metaspace(true)));
+      default -> false;
+    };
+  }
+
   boolean isByteLevel() {
     return !only("ByteLevel", preTokenizers).isEmpty() || !only("ByteLevel", decoders).isEmpty();
   }
@@ -100,29 +127,26 @@ record PipelineSteps(
     return new PipelineSteps(
         List.of(normalizer),
         List.of(step("BertPreTokenizer")),
-        step("WordPiece", "unk_token", added.reference("unk").getFirst()),
+        model.with("unk_token", added.reference("unk").getFirst()),
         List.of(frame),
         List.of(step("WordPiece")));
   }
 
   private PipelineSteps byteLevel(Config settings, List<Config> frame) {
     Config bytes = step("ByteLevel", "add_prefix_space", settings.flag("add_prefix_space", false));
-    return new PipelineSteps(List.of(), List.of(bytes), step("BPE"), frame, List.of(bytes));
+    return new PipelineSteps(List.of(), List.of(bytes), model, frame, List.of(bytes));
   }
 
-  private PipelineSteps llama(Config settings) {
-    boolean prefix = settings.flag("add_prefix_space", true);
-    String scheme = settings.flag("legacy", false) ? "always" : "first";
+  private PipelineSteps llamaWithoutPrefix() {
     return new PipelineSteps(
         List.of(),
-        List.of(metaspace(prefix).with("prepend_scheme", scheme).with("split", false)),
-        step("BPE", "byte_fallback", true),
+        List.of(metaspace(false).with("split", false)),
+        model,
         postProcessors,
         List.of(
             step("Replace", "pattern", Map.of("String", MARKER)).with("content", " "),
             step("ByteFallback"),
-            step("Fuse"),
-            step("Strip", "content", " ").with("start", prefix ? 1 : 0)));
+            step("Fuse")));
   }
 
   private PipelineSteps unigram(boolean prefix, List<Config> frame) {
