@@ -58,8 +58,8 @@ public final class ModelFiles {
 
   /**
    * Returns the file of this relative name, such as "1_Pooling/config.json", if the model has one.
-   * If the hub cannot be reached and the file is not cached, this throws, unless another cached
-   * file stands in for it, as the same weights in another format do.
+   * If the hub cannot be reached and the file is not cached, this throws, unless the cached files
+   * stand in for it, as the same weights in another format do, or show that there is none.
    */
   public Optional<Path> find(String name) {
     return source.find(Names.file(Arguments.notNull("ModelFiles.find", "name", name)), false);

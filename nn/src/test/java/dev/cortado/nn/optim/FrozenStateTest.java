@@ -3,6 +3,7 @@ package dev.cortado.nn.optim;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
+import dev.cortado.DType;
 import dev.cortado.NDArray;
 import dev.cortado.autograd.Autograd;
 import dev.cortado.nn.Linear;
@@ -27,6 +28,18 @@ class FrozenStateTest {
     optimizer.load(optimizer.state());
     assertThat(optimizer.state())
         .containsOnlyKeys("step", "weight.step", "bias.step", "bias.exp_avg", "bias.exp_avg_sq");
+  }
+
+  /** Earlier releases saved the untouched moments and master weights of frozen parameters too. */
+  @Test
+  void aStateWithAFrozenParametersMomentsLoadsWhole() {
+    model.to(DType.FLOAT16);
+    Map<String, NDArray> earlier = Adam.builder(model.parameters()).build().state();
+    model.weight().freeze();
+    optimizer.load(earlier);
+    assertThat(optimizer.state())
+        .containsOnlyKeys(earlier.keySet())
+        .containsKeys("weight.exp_avg", "weight.master");
   }
 
   @Test

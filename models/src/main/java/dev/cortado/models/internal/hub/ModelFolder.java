@@ -6,11 +6,14 @@ import dev.cortado.CortadoException;
 import dev.cortado.io.internal.file.AtomicFile;
 import dev.cortado.io.internal.file.AtomicFolder;
 import dev.cortado.io.internal.file.FileErrors;
+import dev.cortado.models.internal.config.Config;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.nio.file.attribute.BasicFileAttributes;
 import java.util.Arrays;
+import java.util.Collections;
+import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.function.BooleanSupplier;
@@ -53,7 +56,23 @@ public final class ModelFolder {
       throw new IOException(
           "it holds an adapter, which transformers would apply on top of the model; choose another folder");
     }
+    if (isAnotherProgramsConfig(folder.resolve(CONFIG))) {
+      throw new IOException(
+          "its config.json is not a model's, and would be lost; choose another folder");
+    }
     MODEL.write(folder, files);
+  }
+
+  private static boolean isAnotherProgramsConfig(Path file) {
+    try {
+      // The others are in the configs of timm and of the first BERT models.
+      return Files.exists(file)
+          && Collections.disjoint(
+              Config.read(file).keys(), List.of("model_type", "architecture", "hidden_size"));
+    } catch (CortadoException _) {
+      // A damaged model may be replaced, and another save may have just removed the file.
+      return false;
+    }
   }
 
   /** Writes an adapter's files in the same way. */

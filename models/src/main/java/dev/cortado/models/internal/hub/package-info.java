@@ -13,11 +13,12 @@
  *       {@link HubException} words each failure.
  *   <li>{@link Download} resumes and verifies one file under a {@link BlobLock}, and reports to a
  *       {@link ProgressListener} such as {@link ConsoleProgress}.
+ *   <li>{@link ModelFolder} replaces and reads a saved model as a whole.
  *   <li>{@link HubSettings} reads the environment.
  * </ul>
  *
- * <p>A task that reads a new file needs no change here. If the file is optional and cannot change
- * the result, add it to {@link OfflineRules}, so that a cache without it still loads offline.
+ * <p>A task that reads a new file needs no change here. If the file is optional, add it to {@link
+ * OfflineRules}, so that a cache without it still loads offline.
  */
 @NullMarked
 package dev.cortado.models.internal.hub;

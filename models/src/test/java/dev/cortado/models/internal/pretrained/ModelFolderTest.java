@@ -157,6 +157,9 @@ class ModelFolderTest {
     Path snapshot = Files.createDirectories(folder.resolve("snapshots/abc"));
     assertThatThrownBy(() -> model.save(snapshot)).hasMessageContaining("hub's cache");
     assertThat(snapshot).isEmptyDirectory();
+    Path mine = Files.writeString(folder.resolve("config.json"), "{\"port\": 80}");
+    assertThatThrownBy(() -> model.save(folder)).hasMessageContaining("not a model's");
+    Files.delete(mine);
     Lora lora = Lora.builder(model.network()).attach();
     assertThatThrownBy(() -> lora.save(snapshot)).hasMessageContaining("hub's cache");
     model.save(folder.resolve("model"));
