@@ -69,9 +69,9 @@ record OfflineRules(
       case "chat_template.jinja" -> hasVocabulary();
       // Only timm's models do without the second.
       case "adapter_config.json", "preprocessor_config.json" -> hasWeights("");
-      case MODULES -> isClassifier();
+      case MODULES -> hasHead();
       case "config_sentence_transformers.json" ->
-          !has(MODULES) && (absent.test(MODULES) || isClassifier());
+          !has(MODULES) && (absent.test(MODULES) || hasHead());
       default ->
           VOCABULARIES.contains(file)
               ? hasVocabulary()
@@ -97,12 +97,12 @@ record OfflineRules(
     };
   }
 
-  /** A reranker is one, and has no pooling for modules.json to set. */
-  private boolean isClassifier() {
+  /** A reranker or a language model has no pooling for modules.json to set. */
+  private boolean hasHead() {
     try {
       return cached.apply("config.json").map(Config::read).stream()
           .flatMap(config -> config.strings("architectures").stream())
-          .anyMatch(name -> name.endsWith("ForSequenceClassification"));
+          .anyMatch(name -> name.matches(".*(ForSequenceClassification|ForCausalLM|LMHeadModel)"));
     } catch (CortadoException _) {
       // Whoever needs the config reports it.
       return false;

@@ -192,6 +192,15 @@ class ModelCacheTest extends HubFixture {
     assertThat(fetch().find("adapter_config.json", false)).isEmpty();
   }
 
+  /** The command run asks for this file to choose a language model's task. */
+  @Test
+  void aLanguageModelNeedsNoModules() throws IOException {
+    files.put(CONFIG, FakeServer.bytes("{\"architectures\": [\"GPT2LMHeadModel\"]}"));
+    writeAsPython(CONFIG, WEIGHTS);
+    settings.offline = true;
+    assertThat(fetch().find("modules.json", false)).isEmpty();
+  }
+
   @Test
   void aFileIsNotPresumedAbsentWhileAHubThatHasAnsweredFails() {
     server.listing = FakeServer.status(404);
