@@ -119,7 +119,7 @@ def main() -> None:
     steps = EPOCHS * -(-len(samples) // BATCH)
     warm_up = steps // 10
     schedule = torch.optim.lr_scheduler.LambdaLR(
-        optimizer, lambda s: (s + 1) / warm_up if s < warm_up else (steps - s) / (steps - warm_up)
+        optimizer, lambda s: min((s + 1) / (warm_up + 1), (steps - s) / (steps - warm_up))
     )
     for epoch in range(EPOCHS):
         model.train()
