@@ -69,6 +69,8 @@
     <test.jvm.flags>--add-modules jdk.incubator.vector --enable-native-access=ALL-UNNAMED -Djava.awt.headless=true</test.jvm.flags>
     <!-- For a module, or the command line, to add flags of its own. -->
     <test.jvm.extra/>
+    <!-- Tests that take many seconds each are left to CI, and run when -Dtest names them. -->
+    <excludedGroups>slow</excludedGroups>
   </properties>
 
   <dependencyManagement>
@@ -330,6 +332,17 @@
   </build>
 
   <profiles>
+    <profile>
+      <id>slow</id>
+      <activation>
+        <property>
+          <name>test</name>
+        </property>
+      </activation>
+      <properties>
+        <excludedGroups/>
+      </properties>
+    </profile>
     <profile>
       <!-- The older plugin ignores project.build.outputTimestamp. -->
       <id>reproducible</id>

@@ -8,11 +8,13 @@ import dev.cortado.internal.kernel.View;
 import dev.cortado.testing.ChildJvm;
 import java.util.List;
 import org.junit.jupiter.api.BeforeAll;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
 
 /** The same bits for every thread count, JIT tier and vector width. */
+@Tag("slow")
 class RepeatabilityTest {
   private static String expected;
   private static String large;

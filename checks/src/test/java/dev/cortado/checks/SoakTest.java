@@ -3,8 +3,10 @@ package dev.cortado.checks;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.cortado.testing.ChildJvm;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 
+@Tag("slow")
 class SoakTest {
   /** -Dcortado.soakSeconds=600 makes it ten minutes. */
   @Test

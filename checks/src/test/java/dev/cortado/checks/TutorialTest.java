@@ -6,11 +6,13 @@ import dev.cortado.testing.ChildJvm;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.List;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 
 class TutorialTest {
   @Test
+  @Tag("slow")
   void theProgramLearnsAndPrintsWhatThePageSays(@TempDir Path folder) throws Exception {
     List<SourceLine> code = DocPage.read("docs/tutorial.md").snippets().getFirst().code();
     Files.write(folder.resolve("Tutorial.java"), code.stream().map(SourceLine::text).toList());

@@ -37,6 +37,8 @@ public final class Conll {
   /** Like {@link #read(Path, Charset)}, with the two columns' numbers, counted from 1. */
   public static List<TaggedSentence> read(
       Path path, Charset charset, int wordColumn, int labelColumn) {
+    Arguments.notNull(OWNER, "path", path);
+    Arguments.notNull(OWNER, "charset", charset);
     Arguments.atLeast(OWNER, "wordColumn", wordColumn, 1);
     Arguments.atLeast(OWNER, "labelColumn", labelColumn, 1);
     Arguments.require(

@@ -26,6 +26,7 @@ import net.jqwik.api.Property;
 import net.jqwik.api.constraints.IntRange;
 import net.jqwik.api.constraints.LongRange;
 import net.jqwik.api.constraints.Size;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.condition.EnabledIfSystemProperty;
 import org.junit.jupiter.api.io.TempDir;
@@ -153,6 +154,7 @@ class ArrayFilesTest {
   }
 
   @Test
+  @Tag("slow")
   void anArrayOfOverTwoGibibytesSurvives() {
     assertLargeArraySurvives(2050, ".safetensors");
   }

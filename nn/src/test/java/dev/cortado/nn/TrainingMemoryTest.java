@@ -21,9 +21,11 @@ import java.util.Random;
 import java.util.function.LongSupplier;
 import java.util.stream.IntStream;
 import org.junit.jupiter.api.BeforeEach;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 
 /** 20,000 steps of mixed-precision training on batches of varying length. */
+@Tag("slow")
 class TrainingMemoryTest {
   private static final int STEPS = 20_000;
   private static final int WARM_UP = 1_000;

@@ -9,6 +9,7 @@ import dev.cortado.Shape;
 import dev.cortado.autograd.Autograd;
 import java.util.Arrays;
 import java.util.function.UnaryOperator;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 
 /** The mean of a sample's gradients is the gradient of its mean, which has a closed form. */
@@ -53,6 +54,7 @@ class SamplerGradientTest {
   }
 
   @Test
+  @Tag("slow")
   void secondDerivativeOfGamma() {
     // The mean square is a (a + 1).
     UnaryOperator<NDArray> slope =

@@ -27,6 +27,7 @@ import java.util.Map;
 import net.jqwik.api.ForAll;
 import net.jqwik.api.Property;
 import net.jqwik.api.constraints.IntRange;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 
 class OptimizerTest {
@@ -275,6 +276,7 @@ class OptimizerTest {
   }
 
   @Test
+  @Tag("slow")
   void aStepOnHalvesThatRunsOutOfMemoryAtAnyPointChangesNothing() {
     Memory memory = Memory.of(Device.cpu());
     for (boolean compiled : new boolean[] {false, true}) {
