@@ -87,7 +87,8 @@ final class HubException extends IOException {
                     ("%s has no such model or revision, or it is private (HTTP %d); check the"
                             + " name, or %s")
                         .formatted(host, status, login);
-                case 403 -> "%s denies access (HTTP 403); %s".formatted(host, login);
+                case 403 ->
+                    "%s denies access (HTTP 403); check the name, or %s".formatted(host, login);
                 case 407 -> PROXY_LOGIN;
                 default -> "%s answered HTTP %d; check HF_ENDPOINT".formatted(host, status);
               };
