@@ -1,10 +1,13 @@
 """Trains the recipe of the example fine-tune in PyTorch, to compare its F1, time and memory.
 
 Usage: fine_tune.py MODEL TRAIN.conll VALIDATION.conll [--seed N] [--lora]. For PyTorch's best time,
-set MALLOC_MMAP_THRESHOLD_ and MALLOC_TRIM_THRESHOLD_ to 4000000000.
+set MALLOC_MMAP_THRESHOLD_ and MALLOC_TRIM_THRESHOLD_ to 4000000000. If MODEL is a folder that
+RecordFineTuning.java wrote, the head and the batches are Cortado's, and only dropout differs.
 """
 
 import argparse
+import itertools
+import json
 import random
 import resource
 import time
@@ -51,6 +54,21 @@ def bucketed(samples: list[Sample], rng: random.Random) -> list[list[Sample]]:
     batches = [[order[r] for r in ranks[i : i + BATCH]] for i in range(0, len(ranks), BATCH)]
     rng.shuffle(batches)
     return batches
+
+
+def recorded(file: Path, samples: list[Sample]) -> list[list[Sample]]:
+    """Finds each recorded batch among this side's samples, whose labels may differ for one text."""
+    by_ids: dict[tuple[int, ...], dict[tuple[int, ...], Sample]] = {}
+    for sample in samples:
+        by_ids.setdefault(tuple(sample[0]), {})[tuple(sample[1])] = sample
+    return [
+        next(
+            list(batch)
+            for batch in itertools.product(*(by_ids[tuple(ids)].values() for ids in rows))
+            if [label for _, labels in batch for label in labels if label != IGNORED] == targets
+        )
+        for rows, targets in map(json.loads, file.read_text().splitlines())
+    ]
 
 
 def pad(rows: list[list[int]], value: int) -> Tensor:
@@ -121,10 +139,15 @@ def main() -> None:
     schedule = torch.optim.lr_scheduler.LambdaLR(
         optimizer, lambda s: min((s + 1) / (warm_up + 1), (steps - s) / (steps - warm_up))
     )
-    for epoch in range(EPOCHS):
+    record = Path(args.model, "batches.jsonl")
+    if record.exists():
+        epochs = list(itertools.batched(recorded(record, samples), steps // EPOCHS))
+    else:
+        epochs = [bucketed(samples, rng) for _ in range(EPOCHS)]
+    for epoch, batches in enumerate(epochs):
         model.train()
         losses = []
-        for batch in bucketed(samples, rng):
+        for batch in batches:
             loss = nn.functional.cross_entropy(
                 logits([ids for ids, _ in batch]).flatten(0, 1),
                 pad([targets for _, targets in batch], IGNORED).flatten(),
