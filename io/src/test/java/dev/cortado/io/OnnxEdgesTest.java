@@ -151,6 +151,13 @@ class OnnxEdgesTest {
         Sequences.mask(x, valid, Double.NaN),
         valid);
     cases.expectFailure("gru", x.log(), valid);
+    addPair(
+        "lstm_frames",
+        (a, lengths) -> lstm.forward(a, lengths).output(),
+        List.of(),
+        Sequences.mask(x, valid, Double.NaN),
+        valid);
+    cases.expectFailure("lstm_frames", x.log(), valid);
     addPair("divisor", NDArray::floorDiv, List.of(), valid, valid);
     cases.expectFailure("divisor", valid, NDArray.of(new long[] {1, 0}));
     addPair("one_name", NDArray::add, List.of(FIRST, FIRST), Rng.normal(5), Rng.normal(5));

@@ -36,9 +36,10 @@ class OnnxOperatorsTest {
     Double.NaN, Double.POSITIVE_INFINITY, Double.NEGATIVE_INFINITY
   };
 
-  /** The first two fail on such values. The others may give NaN where Cortado gives another. */
+  /** The first three fail on such values. The others may give NaN where Cortado gives another. */
   private static final List<String> OTHERWISE_NOT_FINITE =
       List.of(
+          "lstm",
           "gru",
           "rnn_relu",
           "softmax",

@@ -101,8 +101,10 @@ public final class ParameterState {
 
   /** Whether a saved state has no moments or master weights, and no update that needed them. */
   private boolean isUntrainedIn(Map<String, NDArray> saved) {
-    if (saved.containsKey(name + "." + MASTER)
-        || momentStates.keySet().stream().anyMatch(key -> saved.containsKey(name + "." + key))) {
+    String prefix = name + ".";
+    Set<String> allowed = Set.of(name + STEP, name + GRADIENT, name + SCALE);
+    if (saved.keySet().stream()
+        .anyMatch(key -> key != null && key.startsWith(prefix) && !allowed.contains(key))) {
       return false;
     }
     NDArray count = saved.get(name + STEP);

@@ -58,7 +58,7 @@ final class RecurrentRule {
     OnnxValue aboveMin = graph.compare("GreaterOrEqual", lengths64, graph.int64(0));
     OnnxValue belowMax = graph.compare("LessOrEqual", lengths64, graph.size(x, 0));
     graph.require(graph.op("And", aboveMin, belowMax), "a length is out of range");
-    if (cell == CellType.GRU || cell == CellType.RELU) {
+    if (cell != CellType.TANH) {
       requireFinite(x, lengths64);
     }
     OnnxValue lengths = graph.cast(lengths64, DType.INT32);
@@ -93,7 +93,7 @@ final class RecurrentRule {
     }
   }
 
-  /** ONNX Runtime's GRU and ReLU RNN turn NaN into finite numbers. Padding is not checked. */
+  /** ONNX Runtime's LSTM, GRU and ReLU RNN can turn NaN into numbers. Padding is not checked. */
   private void requireFinite(OnnxValue x, OnnxValue lengths) {
     OnnxValue sums = graph.reduce("ReduceSum", graph.sub(x, x), false, 2);
     OnnxValue steps = graph.unsqueeze(graph.range(graph.size(x, 0)), 1);
