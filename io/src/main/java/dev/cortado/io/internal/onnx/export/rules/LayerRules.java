@@ -13,6 +13,7 @@ import dev.cortado.ops.internal.softmax.SoftmaxOperators;
 import dev.cortado.ops.internal.spatial.ConvOperators;
 import dev.cortado.ops.internal.spatial.ConvSettings;
 import dev.cortado.ops.internal.spatial.PerAxis;
+import java.util.Collections;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
@@ -129,6 +130,16 @@ final class LayerRules {
     if (transposed) {
       attributes.put("output_padding", perAxis(call, settings.outputPadding()));
     }
-    return call.graph().op(transposed ? "ConvTranspose" : "Conv", attributes, call.widenedInputs());
+    GraphBuilder graph = call.graph();
+    OnnxValue[] in = call.widenedInputs();
+    int inputAxis = transposed ? 0 : 1;
+    if (call.shape(1).size(inputAxis) == 0) {
+      // Without input channels, ONNX Runtime leaves the result uninitialized. Give it one of zeros.
+      in[0] = graph.reduce("ReduceSum", in[0], true, 1);
+      OnnxValue zeros = graph.reduce("ReduceSum", in[1], true, inputAxis);
+      in[1] = graph.concat(Collections.nCopies(transposed ? (int) settings.groups() : 1, zeros), 1);
+      attributes.put("group", 1L);
+    }
+    return graph.op(transposed ? "ConvTranspose" : "Conv", attributes, in);
   }
 }
