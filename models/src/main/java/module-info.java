@@ -9,10 +9,13 @@ module dev.cortado.models {
   requires static org.jspecify;
 
   exports dev.cortado.models;
+  exports dev.cortado.models.recognition;
   exports dev.cortado.models.text;
   exports dev.cortado.models.vision;
 
   // A compiled graph reads the fields of the networks that it runs.
+  opens dev.cortado.models.recognition to
+      dev.cortado.graph;
   opens dev.cortado.models.text to
       dev.cortado.graph;
   opens dev.cortado.models.internal.encoders to

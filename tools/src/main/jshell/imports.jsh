@@ -3,6 +3,7 @@ import dev.cortado.autograd.*;
 import dev.cortado.graph.*;
 import dev.cortado.io.*;
 import dev.cortado.models.*;
+import dev.cortado.models.recognition.*;
 import dev.cortado.models.text.*;
 import dev.cortado.models.vision.*;
 import dev.cortado.nn.*;

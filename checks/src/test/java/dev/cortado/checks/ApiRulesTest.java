@@ -4,6 +4,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.cortado.CortadoException;
 import dev.cortado.Stateful;
+import dev.cortado.models.recognition.CtcNetwork;
 import dev.cortado.nn.Cell;
 import dev.cortado.nn.Initializer;
 import dev.cortado.nn.Layer;
@@ -44,6 +45,7 @@ class ApiRulesTest {
             OperatorProvider.class,
             Layer.class,
             UnaryLayer.class,
+            CtcNetwork.class,
             Cell.class,
             Cell.Step.class,
             Initializer.class,
