@@ -20,6 +20,8 @@ module dev.cortado.io {
   exports dev.cortado.io;
   exports dev.cortado.io.internal.arrays to
       dev.cortado.models;
+  exports dev.cortado.io.internal.audio to
+      dev.cortado.models;
   exports dev.cortado.io.internal.file to
       dev.cortado.models,
       dev.cortado.train;

@@ -7,6 +7,8 @@ import dev.cortado.Profiler;
 import dev.cortado.Scope;
 import dev.cortado.Shape;
 import dev.cortado.io.ArrayFiles;
+import dev.cortado.io.Audio;
+import dev.cortado.io.AudioReader;
 import dev.cortado.io.Checkpoint;
 import dev.cortado.io.LogMel;
 import dev.cortado.io.MxnetModel;
@@ -137,6 +139,9 @@ final class SampleValues implements AutoCloseable {
     ArrayFiles.write(folder.resolve("weights.npz"), Map.of("x", NDArray.ones(1)));
     weights = Weights.open(folder.resolve("weights.npz"));
     known.add(weights);
+    Audio audio = Audio.of(new float[1600], 16_000);
+    audio.write(folder.resolve("sound.wav"));
+    known.addAll(List.of(audio, AudioReader.open(folder.resolve("sound.wav"))));
     known.add(new Linear(1, 1).loadMatching(new Linear(1, 1).state()));
     // Without these, the search for a specimen would fetch a model from the hub.
     known.add(ModelFiles.of(folder));

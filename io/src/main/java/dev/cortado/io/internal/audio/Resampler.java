@@ -6,8 +6,9 @@ import dev.cortado.NDArray;
 import dev.cortado.Scope;
 import dev.cortado.Shape;
 import java.math.BigInteger;
+import org.jspecify.annotations.Nullable;
 
-/** Changes a sample rate by any ratio, with a Kaiser-windowed sinc filter. */
+/** Changes a sample rate by any ratio, with a Kaiser-windowed sinc filter, on one thread. */
 public final class Resampler {
   private static final int MAX_RATIO = 1000;
 
@@ -25,6 +26,9 @@ public final class Resampler {
   private final double bandwidth;
   private final int radius;
 
+  /** The taps of the first phases, which are all of them for the usual rates. */
+  private final double[] @Nullable [] cache;
+
   public Resampler(int from, int to) {
     if (to < 1 || to > (long) from * MAX_RATIO || from > (long) to * MAX_RATIO) {
       throw new CortadoException(
@@ -36,27 +40,31 @@ public final class Resampler {
     down = from / gcd;
     bandwidth = CUTOFF * Math.min(1, (double) to / from);
     radius = (int) Math.ceil(ZERO_CROSSINGS / bandwidth);
+    cache = new double[Math.min(up, BLOCK / (2 * radius + 1))][];
   }
 
   /** Resamples (frames, channels), with zero padding at both ends. */
   public NDArray apply(NDArray samples) {
     long frames = samples.size(0);
     long channels = samples.size(1);
-    long newFrames = Math.ceilDiv(frames * up, down);
+    long newFrames = newFrames(frames);
     long blockFrames = Math.min(BLOCK, (long) BLOCK * up / down);
     try (Scope scope = Scope.open()) {
       NDArray input = samples.detach();
       NDArray output = NDArray.zeros(Shape.of(newFrames, channels), DType.FLOAT32);
       for (long start = 0; start < newFrames; start += blockFrames) {
         long end = Math.min(newFrames, start + blockFrames);
-        long from = Math.max(0, start * down / up - radius);
+        long from = firstNeeded(start);
         long to = Math.min(frames, end * down / up + radius + 1);
         long group = Math.max(1, BLOCK / Math.max(to - from, end - start));
         for (long first = 0; first < channels; first += group) {
           long last = Math.min(channels, first + group);
           try (var _ = Scope.open()) {
             NDArray block = input.slice(0, from, to).slice(1, first, last);
-            NDArray result = filter(block, from, start, (int) (end - start));
+            float[] values =
+                filter(
+                    block.toFloatArray(), (int) (last - first), from, start, (int) (end - start));
+            NDArray result = NDArray.of(values, end - start, last - first);
             output.slice(0, start, end).slice(1, first, last).assign(result);
           }
         }
@@ -65,30 +73,69 @@ public final class Resampler {
     }
   }
 
+  /** Returns the length of the result for a whole recording. */
+  long newFrames(long frames) {
+    return Math.ceilDiv(frames * up, down);
+  }
+
+  /** Returns how many output frames depend on these first input frames alone. */
+  long completed(long frames) {
+    return newFrames(Math.max(0, frames - radius));
+  }
+
+  /** Returns the first input frame that an output frame depends on. */
+  long firstNeeded(long newFrame) {
+    return Math.max(0, newFrame * down / up - radius);
+  }
+
   /** Returns output frames from {@code firstNew}, for input that starts at {@code firstOld}. */
-  private NDArray filter(NDArray block, long firstOld, long firstNew, int newFrames) {
-    int frames = (int) block.size(0);
-    int channels = (int) block.size(1);
-    float[] input = block.toFloatArray();
+  float[] filter(float[] input, int channels, long firstOld, long firstNew, int newFrames) {
+    int frames = input.length / channels;
     float[] output = new float[newFrames * channels];
     // Polyphase filtering: output frames that are `up` apart share their weights.
     for (int phase = 0; phase < Math.min(up, newFrames); phase++) {
-      double[] weights = weights((double) ((firstNew + phase) * down % up) / up);
+      double[] weights = weightsOfPhase((int) ((firstNew + phase) * down % up));
       for (long frame = phase; frame < newFrames; frame += up) {
         long first = (firstNew + frame) * down / up - radius - firstOld;
         int start = (int) Math.max(0, -first);
         int end = (int) Math.min(weights.length, frames - first);
         for (int channel = 0; channel < channels; channel++) {
           int at = (int) (first + start) * channels + channel;
-          double sum = 0;
-          for (int tap = start; tap < end; tap++, at += channels) {
-            sum += weights[tap] * input[at];
-          }
-          output[(int) frame * channels + channel] = (float) sum;
+          output[(int) frame * channels + channel] = dot(weights, start, end, input, at, channels);
         }
       }
     }
-    return NDArray.of(output, newFrames, channels);
+    return output;
+  }
+
+  private static float dot(double[] weights, int tap, int end, float[] input, int at, int stride) {
+    // Separate sums let the processor overlap the additions.
+    double a = 0;
+    double b = 0;
+    double c = 0;
+    double d = 0;
+    for (; tap < end - 3; tap += 4, at += 4 * stride) {
+      a += weights[tap] * input[at];
+      b += weights[tap + 1] * input[at + stride];
+      c += weights[tap + 2] * input[at + 2 * stride];
+      d += weights[tap + 3] * input[at + 3 * stride];
+    }
+    for (; tap < end; tap++, at += stride) {
+      a += weights[tap] * input[at];
+    }
+    return (float) (a + b + c + d);
+  }
+
+  private double[] weightsOfPhase(int phase) {
+    if (phase >= cache.length) {
+      return weights((double) phase / up);
+    }
+    double[] weights = cache[phase];
+    if (weights == null) {
+      weights = weights((double) phase / up);
+      cache[phase] = weights;
+    }
+    return weights;
   }
 
   /** Returns the filter taps for an output frame that is a fraction past the centre tap. */

@@ -1,43 +1,67 @@
 package dev.cortado.io.internal.audio;
 
-import dev.cortado.DType;
-import dev.cortado.Shape;
-import dev.cortado.io.internal.file.ArrayChunks;
 import dev.cortado.io.internal.file.ByteSource;
 import java.io.IOException;
 import java.nio.ByteBuffer;
 import java.nio.ByteOrder;
+import org.jspecify.annotations.Nullable;
 
 /** The WAV container: RIFF, big-endian RIFX, and RF64 and BW64 with 64-bit sizes. */
-public record Wav(ByteSource source, ByteOrder order) {
+final class Wav implements AudioDecoder {
   private static final int FILE_HEADER = 12;
   private static final int CHUNK_HEADER = 8;
+  private static final int BLOCK_BYTES = 1 << 16;
 
-  public static Recording decode(ByteSource source) throws IOException {
-    boolean bigEndian = source.has(0, "RIFX");
-    boolean littleEndian = source.has(0, "RIFF") || source.has(0, "RF64") || source.has(0, "BW64");
-    if (!(bigEndian || littleEndian) || !source.has(8, "WAVE")) {
-      throw new IOException("it is not a WAV file");
-    }
-    return new Wav(source, bigEndian ? ByteOrder.BIG_ENDIAN : ByteOrder.LITTLE_ENDIAN).decode();
-  }
+  private final ByteSource source;
+  private final ByteOrder order;
+  private final WavFormat format;
+  private final long frames;
+  private final long end;
+  private long position;
 
-  private Recording decode() throws IOException {
+  Wav(ByteSource source) throws IOException {
+    this.source = source;
+    order = source.has(0, "RIFX") ? ByteOrder.BIG_ENDIAN : ByteOrder.LITTLE_ENDIAN;
     long formatStart = find("fmt ");
     int formatBytes = (int) Math.min(sizeBefore(formatStart), WavFormat.MAX_BYTES);
-    WavFormat format =
-        WavFormat.parse(source.bytes(formatStart, formatBytes, "the format").order(order));
-    long start = find("data");
-    long frames = new WavLength(source, order, format).of(start) / format.frameBytes();
-    long[] position = {start};
-    ArrayChunks.Filler filler =
-        values -> {
-          int length = values.remaining() / Float.BYTES * format.sampleBytes();
-          format.decode(source.bytes(position[0], length, "the sound").order(order), values);
-          position[0] += length;
-        };
-    Shape shape = Shape.of(frames, format.channels());
-    return new Recording(ArrayChunks.read(shape, DType.FLOAT32, filler), format.sampleRate());
+    format = WavFormat.parse(source.bytes(formatStart, formatBytes, "the format").order(order));
+    position = find("data");
+    frames = new WavLength(source, order, format).of(position) / format.frameBytes();
+    end = position + frames * format.frameBytes();
+  }
+
+  static boolean startsAt(AudioInput input) throws IOException {
+    return (input.has(0, "RIFF")
+            || input.has(0, "RIFX")
+            || input.has(0, "RF64")
+            || input.has(0, "BW64"))
+        && input.has(8, "WAVE");
+  }
+
+  @Override
+  public int sampleRate() {
+    return format.sampleRate();
+  }
+
+  @Override
+  public int channels() {
+    return format.channels();
+  }
+
+  @Override
+  public long knownFrames() {
+    return frames;
+  }
+
+  @Override
+  public float @Nullable [] next() throws IOException {
+    int length = (int) Math.min(end - position, BLOCK_BYTES - BLOCK_BYTES % format.frameBytes());
+    if (length == 0) {
+      return null;
+    }
+    ByteBuffer stored = source.bytes(position, length, "the sound").order(order);
+    position += length;
+    return format.decode(stored);
   }
 
   /** Returns where the content of the first chunk with this name starts. */

@@ -11,8 +11,8 @@ record WavFormat(int encoding, int channels, int sampleRate, int sampleBytes) {
   static final int MAX_BYTES = 40;
 
   private static final int MIN_BYTES = 16;
-  private static final int PCM = 1;
-  private static final int FLOAT = 3;
+  static final int PCM = 1;
+  static final int FLOAT = 3;
   private static final int A_LAW = 6;
   private static final int MU_LAW = 7;
   private static final int EXTENSIBLE = 0xFFFE;
@@ -67,23 +67,28 @@ record WavFormat(int encoding, int channels, int sampleRate, int sampleBytes) {
   }
 
   /** Decodes all the stored samples to float32. */
-  void decode(ByteBuffer stored, ByteBuffer floats) {
-    while (stored.hasRemaining()) {
-      floats.putFloat(
+  float[] decode(ByteBuffer stored) {
+    float[] floats = new float[stored.remaining() / sampleBytes];
+    for (int i = 0; i < floats.length; i++) {
+      floats[i] =
           switch (encoding) {
             case PCM -> integer(stored);
             case FLOAT ->
                 sampleBytes == Float.BYTES ? stored.getFloat() : (float) stored.getDouble();
             case A_LAW -> aLaw(stored.get()) * 0x1p-15f;
             default -> muLaw(stored.get()) * 0x1p-15f;
-          });
+          };
     }
+    return floats;
   }
 
   /** PCM samples are left-justified in their bytes, so the bit depth does not affect the scale. */
   private float integer(ByteBuffer stored) {
     if (sampleBytes == 1) {
       return (Byte.toUnsignedInt(stored.get()) - 128) * 0x1p-7f;
+    }
+    if (sampleBytes == Short.BYTES) {
+      return stored.getShort() * 0x1p-15f;
     }
     boolean bigEndian = stored.order().equals(ByteOrder.BIG_ENDIAN);
     long value = 0;

@@ -11,7 +11,7 @@ import java.util.regex.Pattern;
 record WavLength(ByteSource source, ByteOrder order, WavFormat format) {
   private static final int CHUNK_HEADER = 8;
   private static final int DS64_AT = 12;
-  private static final long SEE_DS64 = 0xFFFF_FFFFL;
+  static final long SEE_DS64 = 0xFFFF_FFFFL;
   private static final Pattern CHUNK_NAME = Pattern.compile("[ -~]{4}");
 
   /** What ffmpeg, LAME, arecord, sox and GStreamer write when they cannot know the size. */
@@ -45,20 +45,24 @@ record WavLength(ByteSource source, ByteOrder order, WavFormat format) {
     if (size <= left && onlyMetadataFrom(end)) {
       return size;
     }
-    if (size == 0 || isPlaceholder(size)) {
+    if (size == 0 || isPlaceholder(size, format)) {
       return left;
     }
     source.require(start, size, "the sound");
     if (riffEnd <= end && source.size() - end >= CHUNK_HEADER && !onlyZerosFrom(end)) {
       // Either trailing junk, or a recorder that was killed between two header updates.
-      throw new IOException(
-          "its header states %d bytes of sound, but %d more follow; if they are sound too, repair it with sox --ignore-length, and otherwise with plain sox"
-              .formatted(size, left - size));
+      throw staleSize(size, (left - size) + " more");
     }
     return size;
   }
 
-  private boolean isPlaceholder(long size) {
+  static IOException staleSize(long size, String surplus) {
+    return new IOException(
+        "its header states %d bytes of sound, but %s follow; if they are sound too, repair it with sox --ignore-length, and otherwise with plain sox"
+            .formatted(size, surplus));
+  }
+
+  static boolean isPlaceholder(long size, WavFormat format) {
     if (size < MIN_PLACEHOLDER || size > SEE_DS64) {
       return false;
     }

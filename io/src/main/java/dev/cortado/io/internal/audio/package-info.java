@@ -7,7 +7,7 @@
  * <p>A new codec inside WAV goes into {@link WavFormat}. To add a container such as FLAC:
  *
  * <ol>
- *   <li>Write a decoder like {@link Wav}, from a {@code ByteSource} to a {@link Recording}.
+ *   <li>Write a decoder like {@link Wav}, from a {@code ByteSource} to a {@link AudioDecoder}.
  *   <li>Select it by its magic number in {@code Audio.decode}, and name it in the error for unknown
  *       content, in the Javadoc of {@code Audio} and among the extensions of the examples' {@code
  *       SpeechCorpus}.

@@ -1,0 +1,34 @@
+package dev.cortado.io.internal.audio;
+
+import dev.cortado.io.internal.file.ByteSource;
+import java.io.IOException;
+import java.io.InputStream;
+
+/** Chooses a decoder by a file's first bytes. */
+public final class AudioFormats {
+  private AudioFormats() {}
+
+  public static AudioDecoder open(ByteSource source) throws IOException {
+    AudioInput input = new AudioInput(source.stream(0, source.size()));
+    return Wav.startsAt(input) ? new Wav(source) : open(input);
+  }
+
+  /** Reads no further ahead than a block, so the stream may be live. */
+  public static AudioDecoder open(InputStream stream) throws IOException {
+    return open(new AudioInput(stream));
+  }
+
+  private static AudioDecoder open(AudioInput input) throws IOException {
+    if (input.atEnd()) {
+      throw new IOException("it is empty");
+    }
+    AudioTags.skipLeading(input);
+    if (Wav.startsAt(input)) {
+      return new WavStream(input);
+    }
+    if (input.has(0, "fLaC")) {
+      return new FlacDecoder(input);
+    }
+    throw new IOException("it is not a WAV file or a FLAC file");
+  }
+}
