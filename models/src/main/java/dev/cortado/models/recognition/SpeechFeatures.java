@@ -202,6 +202,7 @@ public final class SpeechFeatures {
       settings.put("window_ms", Integer.toString(spectra.windowMillis));
       settings.put("hop_ms", Integer.toString(spectra.hopMillis));
     }
+    settings.put("normalization", statistics == null ? "utterance" : "fixed");
     if (statistics != null) {
       settings.put("band_mean", Arrays.toString(statistics.mean));
       settings.put("band_deviation", Arrays.toString(statistics.deviation));
@@ -261,7 +262,8 @@ public final class SpeechFeatures {
     /** Ends the recording, and returns any steps that remain. */
     public NDArray finish() {
       try (Scope scope = Scope.open()) {
-        return scope.keep(fixed.standardize(frames == null ? NDArray.zeros(0, 1) : frames.finish()));
+        return scope.keep(
+            fixed.standardize(frames == null ? NDArray.zeros(0, 1) : frames.finish()));
       }
     }
   }

@@ -47,6 +47,13 @@ public final class ModelFolder {
           Pattern.compile("adapter_(config\\.json|model\\.(safetensors|bin))"),
           Pattern.compile(""));
 
+  /** A recognizer in Cortado's own format, which has no config.json. */
+  private static final AtomicFolder RECOGNIZER =
+      new AtomicFolder(
+          "model.safetensors",
+          Pattern.compile("model\\.safetensors|decoding\\.json"),
+          Pattern.compile(""));
+
   private ModelFolder() {}
 
   /** Writes a model's files, by relative name. After a failure, the folder has one whole model. */
@@ -73,6 +80,19 @@ public final class ModelFolder {
       // A damaged model may be replaced, and another save may have just removed the file.
       return false;
     }
+  }
+
+  /** Writes the files of a recognizer in Cortado's own format in the same way. */
+  public static void writeRecognizer(Path folder, Map<String, AtomicFile.Content> files)
+      throws IOException {
+    refuseSnapshot(folder);
+    MODEL.recover(folder);
+    Path config = folder.resolve(CONFIG);
+    if (Files.exists(config, NOFOLLOW_LINKS) && !isAnotherProgramsConfig(config)) {
+      throw new IOException(
+          "it holds a model in the format of transformers, which would be lost; choose another folder");
+    }
+    RECOGNIZER.write(folder, files);
   }
 
   /** Writes an adapter's files in the same way. */
@@ -129,6 +149,7 @@ public final class ModelFolder {
     try {
       MODEL.recover(folder);
       ADAPTER.recover(folder);
+      RECOGNIZER.recover(folder);
     } catch (IOException e) {
       throw FileErrors.cannot("complete the interrupted save of the model in " + folder, e);
     }
