@@ -8,7 +8,10 @@ import dev.cortado.CortadoException;
 import dev.cortado.DType;
 import dev.cortado.NDArray;
 import dev.cortado.Shape;
+import dev.cortado.autograd.Autograd;
 import dev.cortado.io.internal.audio.PowerSpectrum;
+import java.util.ArrayList;
+import java.util.List;
 import java.util.Map;
 import java.util.SplittableRandom;
 import net.jqwik.api.ForAll;
@@ -18,6 +21,7 @@ import org.assertj.core.api.ThrowableAssert.ThrowingCallable;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
+import org.junit.jupiter.params.provider.ValueSource;
 
 class LogMelTest {
   private static final LogMel DEFAULT = LogMel.builder(16_000).build();
@@ -51,6 +55,65 @@ class LogMelTest {
     assertMatchesTorch("narrow", LogMel.builder(16_000).bands(128).build().apply(sound));
   }
 
+  @ParameterizedTest
+  @ValueSource(ints = {80, 128})
+  void matchesWhispersFeatureExtractor(int bands) {
+    Map<String, NDArray> whisper = ArrayFiles.read(Fixtures.resource("whisper-mel.safetensors"));
+    NDArray expected = whisper.get("bands" + bands);
+    NDArray input = whisper.get("sound");
+    for (NDArray mono : List.of(input, input.copy().requireGrad())) {
+      NDArray features = LogMel.whisper(bands).apply(mono);
+      assertThat(features.shape()).isEqualTo(expected.shape());
+      assertThat(features.toFloatArray()).containsExactly(expected.toFloatArray(), within(2e-5f));
+    }
+  }
+
+  @Property(tries = 60, seed = "2")
+  void theOperatorsAndAnyChunksGiveTheSameFeaturesWithAnyOptions(@ForAll long seed) {
+    SplittableRandom random = new SplittableRandom(seed);
+    int window = random.nextInt(8, 30);
+    LogMel.Builder builder = LogMel.builder(4000).bands(2).windowMillis(window / 4.0);
+    builder.hopMillis(random.nextInt(1, 40) / 4.0).fftSize(window + random.nextInt(9));
+    builder.centered(random.nextBoolean()).slaneyScale(random.nextBoolean());
+    builder.slaneyNormalization(random.nextBoolean());
+    LogMel logMel = (random.nextBoolean() ? builder.decibels(1e-3) : builder).build();
+    NDArray noise =
+        NDArray.of(random.doubles(random.nextInt(80), -1, 1).toArray()).to(DType.FLOAT32);
+    NDArray expected = logMel.apply(noise);
+
+    NDArray tracked = logMel.apply(noise.copy().requireGrad());
+    assertThat(tracked.shape()).isEqualTo(expected.shape());
+    assertThat(tracked.toFloatArray()).containsExactly(expected.toFloatArray(), within(1e-5f));
+
+    LogMel.Stream stream = logMel.stream();
+    List<NDArray> pieces = new ArrayList<>();
+    for (int start = 0, end; start < noise.size(); start = end) {
+      end = start + random.nextInt(20);
+      pieces.add(stream.push(noise.slice(0, start, end)));
+    }
+    pieces.add(stream.finish());
+    assertThat(NDArray.concat(pieces, 0).toFloatArray()).isEqualTo(expected.toFloatArray());
+  }
+
+  @Test
+  void theOperatorsJoinTheBlocksOfALongRecording() {
+    LogMel logMel = LogMel.builder(1000).bands(2).fftSize(1 << 16).hopMillis(1).build();
+    NDArray noise = sound.slice(0, 0, 25 + 70);
+    assertThat(logMel.apply(noise.copy().requireGrad()).toFloatArray())
+        .containsExactly(logMel.apply(noise).toFloatArray(), within(1e-5f));
+  }
+
+  @Test
+  void theGradientIsThatOfAGain() {
+    // A gain g adds 20 log10(g) to every value, so the derivative by g at 1 is 20 / ln(10).
+    LogMel logMel = LogMel.builder(16_000).centered(true).decibels(1e-30, 30).build();
+    NDArray gain = NDArray.ones(1).requireGrad();
+    try (var _ = Autograd.record()) {
+      logMel.apply(sound.mul(gain)).mean().backward();
+    }
+    assertThat(gain.grad().item()).isCloseTo(20 / Math.log(10), within(1e-3));
+  }
+
   @Test
   void takesAnyFloatView() {
     NDArray column = sound.to(DType.FLOAT64).reshape(-1, 1).mul(NDArray.ones(2)).select(1, 1);
@@ -77,8 +140,7 @@ class LogMelTest {
 
   @Property(tries = 30, seed = "1")
   void theSpectrumIsThatOfTheDefinition(
-      @ForAll @IntRange(min = 2, max = 9) int log2, @ForAll long seed) {
-    int size = 1 << log2;
+      @ForAll @IntRange(min = 4, max = 512) int size, @ForAll long seed) {
     double[] signal = new SplittableRandom(seed).doubles(size, -1, 1).toArray();
     double[] power = new double[size / 2 + 1];
     new PowerSpectrum(size).compute(signal, power);
@@ -102,6 +164,10 @@ class LogMelTest {
     assertRefused("4001.0 Hz", () -> LogMel.builder(8000).rangeHertz(0, 4001));
     assertRefused("hop of 0.01 ms", () -> LogMel.builder(8000).hopMillis(0.01).build());
     assertRefused("window of NaN", () -> LogMel.builder(8000).windowMillis(Double.NaN).build());
+    assertRefused("FFT size 4099", () -> LogMel.builder(8000).fftSize(4099));
+    assertRefused("window of 200", () -> LogMel.builder(8000).fftSize(128).build());
+    assertRefused("FFT size of 200", () -> LogMel.builder(8000).fftSize(200).bands(128).build());
+    assertRefused("range of 80.0 decibels", () -> LogMel.whisper(80).stream());
     assertRefused("too narrow", () -> LogMel.builder(8000).bands(4000).build());
   }
 

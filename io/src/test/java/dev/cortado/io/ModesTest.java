@@ -1,6 +1,7 @@
 package dev.cortado.io;
 
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.within;
 
 import dev.cortado.DType;
 import dev.cortado.NDArray;
@@ -24,8 +25,8 @@ class ModesTest {
       ArrayFiles.write(file, Map.of("sound", recorded));
       assertThat(ArrayFiles.read(file).get("sound").toFloatArray()).isEqualTo(sound.toFloatArray());
       NDArray features = logMel.apply(recorded);
-      assertThat(features.toFloatArray()).isEqualTo(expected);
-      assertThat(features.requiresGrad()).isFalse();
+      assertThat(features.toFloatArray()).containsExactly(expected, within(1e-6f));
+      assertThat(features.requiresGrad()).isTrue();
     }
   }
 }

@@ -155,7 +155,7 @@ class OnnxExportTest {
   @Test
   void aReadOfValuesIsRefusedWithItsPlace() {
     LogMel features = LogMel.builder(8000).build();
-    assertThatThrownBy(() -> ofVector(features::apply).write(path))
+    assertThatThrownBy(() -> ofVector(x -> features.stream().push(x)).write(path))
         .hasMessageContaining("reads values in Java at LogMel.java");
   }
 

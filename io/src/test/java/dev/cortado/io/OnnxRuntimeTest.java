@@ -65,6 +65,7 @@ class OnnxRuntimeTest {
     addTransformer();
     addDecoding();
     addSpeech();
+    addLogMel();
     addRecurrentWithStates();
     addProjected();
     cases.assertAllMatch();
@@ -193,6 +194,17 @@ class OnnxRuntimeTest {
   }
 
   /** The speech example's model. */
+  private void addLogMel() {
+    LogMel standard = LogMel.builder(8000).build();
+    LogMel whisper = LogMel.whisper(80);
+    Map<Integer, String> samples = Map.of(0, "samples");
+    NDArray[] sounds = {Rng.normal(1000), Rng.normal(1), Rng.normal(201), Rng.normal(50_001)};
+    addUnary("log_mel", standard::apply, samples, sounds);
+    addUnary("whisper_mel", whisper::apply, samples, sounds);
+    addUnary("fixed_mel", whisper::apply, Map.of(), Rng.normal(8000));
+    addUnary("split_mel", LogMel.builder(44_100).build()::apply, samples, sounds);
+  }
+
   private void addSpeech() {
     Lstm lstm = Lstm.builder(120, 128).layers(3).bidirectional(true).dropout(0.25).build();
     Linear head = new Linear(256, 28);

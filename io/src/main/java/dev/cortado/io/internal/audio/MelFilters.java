@@ -2,24 +2,36 @@ package dev.cortado.io.internal.audio;
 
 import java.util.Arrays;
 
-/** A filter bank of overlapping triangles of height 1, evenly spaced on the HTK mel scale. */
+/** A filter bank of overlapping triangles that are evenly spaced on a mel scale. */
 public final class MelFilters {
+  /** Slaney's scale is linear below this frequency, where it reaches 15, and logarithmic above. */
+  private static final double KNEE_HERTZ = 1000;
+
+  private static final double KNEE_MELS = 15;
+  private static final double MELS_PER_LOG = 27 / StrictMath.log(6.4);
+
   private final int[] firstBins;
   private final double[][] weights;
 
-  /** Creates bands over a frequency range, for FFT bins that are {@code binHertz} apart. */
-  public MelFilters(int bands, double lowHertz, double highHertz, double binHertz) {
+  /**
+   * Creates a band from each three successive edges, for FFT bins that are {@code binHertz} apart.
+   * A triangle has an area of 1 over hertz if {@code unitArea}, and otherwise a height of 1.
+   */
+  public MelFilters(double[] edges, double binHertz, boolean unitArea) {
+    int bands = edges.length - 2;
     firstBins = new int[bands];
     weights = new double[bands][];
     for (int band = 0; band < bands; band++) {
-      double start = edge(band, bands, lowHertz, highHertz) / binHertz;
-      double peak = edge(band + 1, bands, lowHertz, highHertz) / binHertz;
-      double end = edge(band + 2, bands, lowHertz, highHertz) / binHertz;
+      double start = edges[band] / binHertz;
+      double peak = edges[band + 1] / binHertz;
+      double end = edges[band + 2] / binHertz;
+      double height = unitArea ? 2 / (edges[band + 2] - edges[band]) : 1;
       firstBins[band] = (int) Math.floor(start) + 1;
       weights[band] = new double[Math.max(0, (int) Math.ceil(end) - firstBins[band])];
       for (int i = 0; i < weights[band].length; i++) {
         int bin = firstBins[band] + i;
-        weights[band][i] = Math.min((bin - start) / (peak - start), (end - bin) / (end - peak));
+        weights[band][i] =
+            height * Math.min((bin - start) / (peak - start), (end - bin) / (end - peak));
       }
     }
   }
@@ -39,8 +51,42 @@ public final class MelFilters {
     return sum;
   }
 
-  /** The mel scale is a multiple of ln(1 + f / 700), so edge + 700 is a geometric series. */
-  private static double edge(int index, int bands, double low, double high) {
-    return (low + 700) * StrictMath.pow((high + 700) / (low + 700), index / (bands + 1.0)) - 700;
+  /** Returns the weights as a row-major matrix (bins, bands). */
+  public double[] matrix(int bins) {
+    double[] matrix = new double[bins * weights.length];
+    for (int band = 0; band < weights.length; band++) {
+      for (int i = 0; i < weights[band].length; i++) {
+        matrix[(firstBins[band] + i) * weights.length + band] = weights[band][i];
+      }
+    }
+    return matrix;
+  }
+
+  /** The HTK scale is a multiple of ln(1 + f / 700), so edge + 700 is a geometric series. */
+  public static double[] htkEdges(int bands, double low, double high) {
+    double[] edges = new double[bands + 2];
+    double ratio = (high + 700) / (low + 700);
+    Arrays.setAll(edges, i -> (low + 700) * StrictMath.pow(ratio, i / (bands + 1.0)) - 700);
+    return edges;
+  }
+
+  /** Returns edges on the scale of Slaney's Auditory Toolbox (1998). */
+  public static double[] slaneyEdges(int bands, double low, double high) {
+    double[] edges = new double[bands + 2];
+    double step = (slaneyMels(high) - slaneyMels(low)) / (bands + 1);
+    Arrays.setAll(edges, i -> slaneyHertz(slaneyMels(low) + i * step));
+    return edges;
+  }
+
+  private static double slaneyMels(double hertz) {
+    return hertz < KNEE_HERTZ
+        ? KNEE_MELS * hertz / KNEE_HERTZ
+        : KNEE_MELS + MELS_PER_LOG * StrictMath.log(hertz / KNEE_HERTZ);
+  }
+
+  private static double slaneyHertz(double mels) {
+    return mels < KNEE_MELS
+        ? KNEE_HERTZ * mels / KNEE_MELS
+        : KNEE_HERTZ * StrictMath.exp((mels - KNEE_MELS) / MELS_PER_LOG);
   }
 }

@@ -1,8 +1,8 @@
 /**
  * Audio decoding and signal processing. Start with {@link Wav}, which finds a file's chunks, and
  * uses {@link WavFormat} to decode the samples and {@link WavLength} to count them. {@code
- * Audio.resample} uses {@link Resampler}. {@code LogMel} chains {@link Framer}, {@link
- * PowerSpectrum} and {@link MelFilters}.
+ * Audio.resample} uses {@link Resampler}. {@code LogMel} chains {@link MirroredEnds}, {@link
+ * Framer}, {@link PowerSpectrum} and {@link MelFilters}.
  *
  * <p>A new codec inside WAV goes into {@link WavFormat}. To add a container such as FLAC:
  *

@@ -43,6 +43,7 @@ import dev.cortado.ops.internal.random.DropoutOperators;
 import dev.cortado.ops.internal.random.RandomOperators;
 import dev.cortado.ops.internal.rnn.RnnOperator;
 import dev.cortado.ops.internal.sequence.SequenceOperators;
+import dev.cortado.ops.internal.signal.StftOperator;
 import dev.cortado.ops.internal.softmax.SoftmaxOperators;
 import dev.cortado.ops.internal.spatial.ConvOperators;
 import dev.cortado.ops.internal.spatial.PoolOperators;
@@ -87,6 +88,7 @@ final class BuiltIn {
           SoftmaxOperators.class,
           AttentionOperator.class,
           RotaryOperator.class,
+          StftOperator.class,
           LinalgOperators.class,
           NormOperators.class,
           ScalingOperators.class,

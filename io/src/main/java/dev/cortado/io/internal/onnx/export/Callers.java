@@ -11,6 +11,9 @@ final class Callers {
   private static final StackWalker WALKER =
       StackWalker.getInstance(Set.of(Option.RETAIN_CLASS_REFERENCE, Option.SHOW_HIDDEN_FRAMES));
 
+  /** Like a layer, it computes only simple formulas of a size. Its package uses this one. */
+  private static final String LOG_MEL = "dev.cortado.io.LogMel";
+
   private Callers() {}
 
   /** Returns whether the current read of a size comes from the user's code. */
@@ -21,7 +24,7 @@ final class Callers {
                 .dropWhile(frame -> frame.getDeclaringClass() != Shape.class)
                 .filter(frame -> !forwardsSize(frame))
                 .findFirst()
-                .map(frame -> !isLibrary(frame))
+                .map(frame -> !isLibrary(frame) && !frame.getClassName().equals(LOG_MEL))
                 .orElse(true));
   }
 
