@@ -1,0 +1,126 @@
+package dev.cortado.models.internal.speech;
+
+import dev.cortado.models.internal.speech.Activity.Run;
+import java.util.List;
+
+/**
+ * Passes speech on as it comes, and leaves out long pauses, for a model that streams. Sound waits
+ * only until speech has begun, and while it may be the start of a pause.
+ */
+public final class SpeechGate {
+  /** The steady frames that end an utterance. */
+  private static final int PAUSE = 70;
+
+  /** The frames of a pause that are kept before speech, and the most that may wait for speech. */
+  private static final int MARGIN = 3;
+
+  private static final int LONGEST_WAIT = 300;
+
+  /** Sound this much fainter than all of an utterance so far is not its background. */
+  private static final double FOREIGN_DECIBELS = 6;
+
+  /** Receives each utterance in parts. */
+  public interface Listener {
+    /** Starts an utterance at a sample of the recording. */
+    void begin(long sample);
+
+    void push(float[] samples);
+
+    void end();
+  }
+
+  private final Activity activity;
+  private final Listener listener;
+  private boolean open;
+
+  /** The first sample that has been neither passed on nor left out. */
+  private long next;
+
+  /** While open, the end of the samples that are sure to be passed on. */
+  private long settled;
+
+  private double background;
+
+  public SpeechGate(int sampleRate, Listener listener) {
+    activity = new Activity(sampleRate);
+    this.listener = listener;
+  }
+
+  /** Takes the next finite mono samples. */
+  public void push(float[] samples) {
+    activity.add(samples, this::afterFrame);
+    if (open) {
+      passOn(settled);
+    }
+  }
+
+  /** Passes on the rest, unless it is a pause. */
+  public void finish() {
+    if (open) {
+      long now = activity.frameCount();
+      boolean silent = activity.run() > 0 && activity.isConstant(now - Activity.STEADY / 2, now);
+      close(silent ? settled : activity.sampleCount());
+    }
+  }
+
+  private void afterFrame() {
+    long now = activity.frameCount();
+    if (!open) {
+      awaitSpeech(now);
+    } else if (activity.run() >= PAUSE) {
+      close(settled);
+    } else if (!mayBePause(now)) {
+      settled = activity.sampleOf(now);
+      background = Math.min(background, activity.level(now - 1));
+    }
+  }
+
+  /** A pause's first quarter of a second goes on, since a model may still be ending a word. */
+  private boolean mayBePause(long now) {
+    boolean held = settled < activity.sampleOf(now - 1);
+    boolean foreign =
+        activity.isConstant(now - 1, now)
+            || activity.momentaryLevel(now - 1) < background - FOREIGN_DECIBELS;
+    // Faint sound that changes is speech that has become quieter.
+    boolean quieterSpeech =
+        held && activity.run() == 0 && now - activity.frameOf(settled) > 2 * Activity.STEADY;
+    return activity.run() > 0 || (foreign && !quieterSpeech);
+  }
+
+  private void awaitSpeech(long now) {
+    long from = Math.max(activity.frameOf(next), now - LONGEST_WAIT);
+    next = Math.max(next, activity.sampleOf(from));
+    List<Run> runs = activity.runs(from, now);
+    long onset = from;
+    for (Run run : runs) {
+      long exact = activity.endOfSilence(run);
+      if (exact >= 0) {
+        next = Math.max(next, Math.min(exact, activity.sampleOf(now)));
+      } else if (run.length() >= PAUSE) {
+        next = Math.max(next, activity.sampleOf(run.to() - MARGIN));
+      }
+      onset = run.to();
+    }
+    if (activity.hasSpeech(onset, now)) {
+      open = true;
+      settled = activity.sampleOf(now);
+      background = activity.quietest(onset, now);
+      listener.begin(next);
+    }
+    activity.dropBefore(activity.frameOf(next) - Activity.STEADY);
+  }
+
+  private void passOn(long end) {
+    if (end > next) {
+      listener.push(activity.samples(next, end));
+      next = end;
+      activity.dropBefore(activity.frameOf(next) - Activity.STEADY);
+    }
+  }
+
+  private void close(long end) {
+    passOn(end);
+    open = false;
+    listener.end();
+  }
+}
