@@ -5,6 +5,7 @@ import dev.cortado.internal.ir.Program;
 import dev.cortado.internal.memory.MemoryPool;
 import java.lang.foreign.MemorySegment;
 import java.util.List;
+import java.util.Map;
 
 /** One device: its memory, and a way to run kernels on it. Any thread may call any method. */
 public interface Backend {
@@ -38,6 +39,14 @@ public interface Backend {
   /** Returns how many values a recurrent layer saves for each step, sample and direction. */
   default long savedPerFrame(RnnKernel.Layer layer) {
     return layer.savedPerFrame();
+  }
+
+  /**
+   * Returns how often each named kernel or library call has been launched, on a backend that has
+   * several ways to run a kernel.
+   */
+  default Map<String, Long> launchCounts() {
+    return Map.of();
   }
 
   /** Runs a kernel, whose views are pinned during the call. */

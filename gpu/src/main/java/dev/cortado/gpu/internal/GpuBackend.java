@@ -40,6 +40,7 @@ import dev.cortado.internal.kernel.SortKernel;
 import dev.cortado.internal.memory.MemoryPool;
 import java.lang.foreign.MemorySegment;
 import java.util.List;
+import java.util.Map;
 import java.util.Set;
 
 /**
@@ -121,6 +122,11 @@ final class GpuBackend implements Backend {
       launcher.context().copyFrom(peer.launcher.context(), from, to, bytes);
     }
     return true;
+  }
+
+  @Override
+  public Map<String, Long> launchCounts() {
+    return launcher.context().launchCounts().snapshot();
   }
 
   @Override

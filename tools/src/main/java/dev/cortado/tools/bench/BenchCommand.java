@@ -6,6 +6,8 @@ import dev.cortado.Device;
 import dev.cortado.Memory;
 import dev.cortado.Scope;
 import dev.cortado.examples.run.BaseCommand;
+import dev.cortado.internal.array.Backends;
+import dev.cortado.internal.kernel.Backend;
 import dev.cortado.ops.Rng;
 import java.io.IOException;
 import java.util.ArrayList;
@@ -14,6 +16,8 @@ import java.util.Iterator;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Set;
+import java.util.TreeSet;
 import java.util.concurrent.Callable;
 import java.util.function.BiFunction;
 import java.util.function.DoubleSupplier;
@@ -40,6 +44,13 @@ public final class BenchCommand extends BaseCommand implements Callable<Integer>
       names = "--sweep",
       description = "Time single operators on many shapes instead. A NAME is then an operation.")
   boolean sweep;
+
+  @Option(
+      names = "--large",
+      description =
+          "Time models and operators at sizes that fill a GPU instead. A NAME is then one of"
+              + " those, or 'models' or 'operators'.")
+  boolean large;
 
   @Option(
       names = "--runs",
@@ -135,6 +146,14 @@ public final class BenchCommand extends BaseCommand implements Callable<Integer>
   /** Returns the selected workloads. Each group shares one PyTorch process. */
   private List<List<Workload>> groups() throws IOException {
     Map<String, List<Workload>> known = new LinkedHashMap<>();
+    if (large) {
+      known.put("models", Workload.LARGE_MODELS);
+      known.put("operators", LargeOperators.ALL);
+      List<Workload> all = known.values().stream().flatMap(List::stream).toList();
+      all.forEach(each -> known.put(each.name(), List.of(each)));
+      Stream<Workload> named = names.stream().flatMap(name -> groupNamed(name, known).stream());
+      return List.of(names.isEmpty() ? all : named.distinct().toList());
+    }
     if (sweep) {
       for (Workload each : SweepCase.all()) {
         known.computeIfAbsent(SweepCase.operationOf(each), _ -> new ArrayList<>()).add(each);
@@ -154,9 +173,8 @@ public final class BenchCommand extends BaseCommand implements Callable<Integer>
   private List<Peer.Timing> peerTimings(List<Workload> group, List<String> options)
       throws IOException, InterruptedException {
     List<String> wanted = group.stream().map(Workload::name).toList();
-    return python == null
-        ? List.of()
-        : Peer.measure(python, sweep ? Peer.SWEEP : Peer.WORKLOADS, wanted, options);
+    String script = sweep ? Peer.SWEEP : large ? Peer.LARGE : Peer.WORKLOADS;
+    return python == null ? List.of() : Peer.measure(python, script, wanted, options);
   }
 
   private BenchConfig config() {
@@ -165,6 +183,9 @@ public final class BenchCommand extends BaseCommand implements Callable<Integer>
       config = new BenchConfig(Device.parse(device), smoke);
     } catch (CortadoException e) {
       throw usageError(e.getMessage());
+    }
+    if (sweep && large) {
+      throw usageError("got both --sweep and --large; expected at most one");
     }
     if (sweep && !config.onCpu()) {
       throw usageError("--sweep got the device " + device + "; expected cpu");
@@ -215,12 +236,30 @@ public final class BenchCommand extends BaseCommand implements Callable<Integer>
     memory.resetPeakBytes();
     long before = memory.liveBytes();
     Rng.seed(1);
-    Stopwatch.Plan plan = sweep && !smoke ? Stopwatch.Plan.SWEEP : Stopwatch.Plan.of(config);
     try (Scope _ = Scope.open()) {
       DoubleSupplier step = workload.setUp().apply(config);
-      Stopwatch.Timing timing = timer.apply(plan, () -> runOnce(workload, step));
-      return new RunResult(timing, memory.peakBytes() - before, peer);
+      Backend backend = Backends.of(config.device());
+      Map<String, Long> earlier = backend.launchCounts();
+      Stopwatch.Timing timing = timer.apply(plan(workload, config), () -> runOnce(workload, step));
+      Set<String> launched = new TreeSet<>();
+      backend
+          .launchCounts()
+          .forEach(
+              (name, count) -> {
+                if (!count.equals(earlier.get(name))) {
+                  launched.add(name);
+                }
+              });
+      return new RunResult(timing, memory.peakBytes() - before, launched, peer);
     }
+  }
+
+  private Stopwatch.Plan plan(Workload workload, BenchConfig config) {
+    if (!smoke && sweep) {
+      return Stopwatch.Plan.SWEEP;
+    }
+    boolean operatorOnGpu = !smoke && !config.onCpu() && LargeOperators.ALL.contains(workload);
+    return operatorOnGpu ? Stopwatch.Plan.GPU_OPERATOR : Stopwatch.Plan.of(config);
   }
 
   private static void runOnce(Workload workload, DoubleSupplier step) {

@@ -28,8 +28,9 @@ final class LstmCtc {
     final Lstm lstm;
     final Linear head;
 
-    Network(int features, int hidden) {
-      lstm = child("lstm", Lstm.builder(features, hidden).layers(2).bidirectional(true).build());
+    Network(int features, int hidden, int layers) {
+      lstm =
+          child("lstm", Lstm.builder(features, hidden).layers(layers).bidirectional(true).build());
       head = child("head", new Linear(2L * hidden, CLASSES));
     }
   }
@@ -42,9 +43,14 @@ final class LstmCtc {
   private final NDArray lengths;
 
   private LstmCtc(BenchConfig config, boolean ragged, int fullFrames, int fullBatch) {
+    this(config, ragged, fullFrames, fullBatch, HIDDEN, 2);
+  }
+
+  private LstmCtc(
+      BenchConfig config, boolean ragged, int fullFrames, int fullBatch, int hidden, int layers) {
     int frames = config.size(fullFrames);
     int batch = config.size(fullBatch);
-    model = new Network(config.size(FEATURES), config.size(HIDDEN));
+    model = new Network(config.size(FEATURES), config.size(hidden), layers);
     model.to(config.device());
     optimizer = Adam.builder(model.parameters()).learningRate(1e-3).build();
     x = config.normal(frames, batch, config.size(FEATURES));
@@ -76,6 +82,14 @@ final class LstmCtc {
     LstmCtc training = new LstmCtc(config, true, FRAMES, BATCH);
     LossScaler scaler = new LossScaler();
     return compiledOnGpu(config, () -> training.stepInFloat16(scaler));
+  }
+
+  /** Five layers of 1,024 on 64 sequences of 800 frames. */
+  static DoubleSupplier large(BenchConfig config, boolean mixedPrecision) {
+    LstmCtc training = new LstmCtc(config, false, 800, 64, 1024, 5);
+    LossScaler scaler = new LossScaler();
+    return compiledOnGpu(
+        config, mixedPrecision ? () -> training.stepInFloat16(scaler) : training::step);
   }
 
   /** Compiling saves kernel launches on a GPU. On a CPU the LSTM kernels dominate anyway. */

@@ -12,13 +12,17 @@ import java.util.List;
 import java.util.Map;
 import java.util.Objects;
 
-/** Runs {@code peer.py} or {@code sweep.py}, which time the workloads in PyTorch. */
+/**
+ * Runs {@code peer.py}, {@code sweep.py} or {@code large.py}, which time the workloads in PyTorch.
+ */
 final class Peer {
   /** PyTorch's best median time, the execution mode that gave it, and any caveats. */
   record Timing(double millis, String mode, List<String> notes) {}
 
   static final String WORKLOADS = "peer.py";
   static final String SWEEP = "sweep.py";
+  static final String LARGE = "large.py";
+  private static final List<String> SCRIPTS = List.of(WORKLOADS, SWEEP, LARGE);
 
   private Peer() {}
 
@@ -31,7 +35,7 @@ final class Peer {
     Path output = folder.resolve("output.txt");
     Path errors = folder.resolve("errors.txt");
     try {
-      for (String name : List.of(WORKLOADS, SWEEP)) {
+      for (String name : SCRIPTS) {
         try (InputStream source = Objects.requireNonNull(Peer.class.getResourceAsStream(name))) {
           Files.copy(source, folder.resolve(name));
         }
@@ -43,7 +47,7 @@ final class Peer {
           new ProcessBuilder(command)
               .redirectOutput(output.toFile())
               .redirectError(errors.toFile());
-      if (script.equals(SWEEP)) {
+      if (!script.equals(WORKLOADS)) {
         // Importing peer.py would create __pycache__, and the folder could not be deleted.
         process.environment().put("PYTHONDONTWRITEBYTECODE", "1");
       }
@@ -55,8 +59,10 @@ final class Peer {
       }
       return lastLines(output, names.size()).stream().map(line -> parse(python, line)).toList();
     } finally {
-      for (Path path :
-          List.of(folder.resolve(WORKLOADS), folder.resolve(SWEEP), output, errors, folder)) {
+      for (String name : SCRIPTS) {
+        Files.deleteIfExists(folder.resolve(name));
+      }
+      for (Path path : List.of(output, errors, folder)) {
         Files.deleteIfExists(path);
       }
     }

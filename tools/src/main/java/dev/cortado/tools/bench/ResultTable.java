@@ -62,6 +62,9 @@ final class ResultTable {
       peer.notes().forEach(note -> notes.add(workload.name() + ": " + note));
     }
     out.println();
+    if (!median.launched().isEmpty()) {
+      out.println("  served by " + String.join(", ", median.launched()));
+    }
     out.flush();
   }
 

@@ -24,7 +24,10 @@ final class Stopwatch {
     static final Plan CPU = new Plan(0, ofSeconds(1), ofSeconds(40), ofSeconds(3), 10);
 
     /** The first steps compile CUDA kernels, and later ones are much shorter than on a CPU. */
-    static final Plan GPU = new Plan(3, ofMillis(500), ofSeconds(10), ofSeconds(1), 10);
+    static final Plan GPU = new Plan(3, ofMillis(300), ofSeconds(4), ofMillis(500), 5);
+
+    /** One operator on a GPU has little Java code to compile. */
+    static final Plan GPU_OPERATOR = new Plan(3, ofMillis(70), ofSeconds(1), ofMillis(200), 10);
 
     /** Short rounds: the sweep has many cases, and they share most of their kernels. */
     static final Plan SWEEP = new Plan(0, ofMillis(200), ofSeconds(20), ofMillis(400), 10);

@@ -2,6 +2,7 @@ package dev.cortado.tools.bench;
 
 import static dev.cortado.nn.Activation.relu;
 
+import dev.cortado.DType;
 import dev.cortado.NDArray;
 import dev.cortado.autograd.Autograd;
 import dev.cortado.nn.BatchNorm;
@@ -17,9 +18,11 @@ import dev.cortado.nn.Sequential;
 import dev.cortado.nn.TransformerEncoder;
 import dev.cortado.nn.TransformerEncoderLayer;
 import dev.cortado.nn.optim.Adam;
+import dev.cortado.nn.optim.LossScaler;
 import dev.cortado.nn.optim.Optimizer;
 import dev.cortado.nn.optim.Sgd;
 import dev.cortado.ops.Activations;
+import dev.cortado.ops.Autocast;
 import dev.cortado.ops.Losses;
 import java.util.Map;
 import java.util.function.DoubleSupplier;
@@ -121,7 +124,24 @@ final class TrainingWorkloads {
     return step(Adam.builder(model.parameters()).learningRate(1e-3).build(), forward);
   }
 
-  private static DoubleSupplier step(Optimizer optimizer, Supplier<NDArray> forward) {
+  /** Returns a compiled training step under float16 autocast, with a loss scaler. */
+  static DoubleSupplier mixedPrecisionStep(Optimizer optimizer, Supplier<NDArray> forward) {
+    LossScaler scaler = new LossScaler();
+    return Workload.compiled(
+        () -> {
+          NDArray loss;
+          try (var _ = Autocast.to(DType.FLOAT16);
+              var _ = Autograd.record()) {
+            loss = forward.get();
+          }
+          scaler.backward(loss);
+          scaler.step(optimizer);
+          return loss;
+        });
+  }
+
+  /** Returns a compiled training step. */
+  static DoubleSupplier step(Optimizer optimizer, Supplier<NDArray> forward) {
     return Workload.compiled(
         () -> {
           NDArray loss;

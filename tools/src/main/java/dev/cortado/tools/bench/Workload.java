@@ -46,6 +46,16 @@ record Workload(String name, Function<BenchConfig, DoubleSupplier> setUp, List<S
           new Workload("lstm-ctc-long", LstmCtc::tenTimesLonger),
           new Workload("lstm-ctc-wide", LstmCtc::tenTimesWider));
 
+  /** Models at sizes that fill a GPU, which {@code large.py} implements. */
+  static final List<Workload> LARGE_MODELS =
+      List.of(
+          new Workload("resnet50-train-amp", LargeModels::resnet),
+          new Workload("bert-tune", config -> LargeModels.bert(config, false)),
+          new Workload("bert-tune-amp", config -> LargeModels.bert(config, true)),
+          new Workload("gpt2-decode", Gpt2Decoding::setUp),
+          new Workload("lstm-ctc-large", config -> LstmCtc.large(config, false)),
+          new Workload("lstm-ctc-large-amp", config -> LstmCtc.large(config, true)));
+
   Workload(String name, Function<BenchConfig, DoubleSupplier> setUp) {
     this(name, setUp, List.of());
   }

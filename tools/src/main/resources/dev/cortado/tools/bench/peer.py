@@ -43,6 +43,7 @@ CLASSES = 29
 Step = Callable[[], object]
 # Given to a workload to wrap its function: torch.compile, or nothing.
 Wrap = Callable[[Callable[..., Tensor]], Callable[..., Tensor]]
+Workload = Callable[[Wrap, "Setting"], Step]
 
 
 @dataclass(frozen=True)
@@ -65,7 +66,7 @@ class Setting:
         """Returns the length of the warm-up and of the timing."""
         if self.smoke or self.compile_only:
             return 0, 0
-        return (2, 3) if self.on_cpu else (0.5, 1)
+        return (2, 3) if self.on_cpu else (0.2, 0.4)
 
 
 def gemm(wrap: Wrap, setting: Setting) -> Step:
@@ -129,10 +130,12 @@ def lstm_ctc(
     ragged: bool = False,
     amp: bool = False,
     frames_and_batch: tuple[int, int] = (100, 32),
+    width: int = 128,
+    layers: int = 2,
 ) -> Step:
-    frames, batch, features, hidden, length = map(setting.size, (*frames_and_batch, 40, 128, 20))
+    frames, batch, features, hidden, length = map(setting.size, (*frames_and_batch, 40, width, 20))
     device = setting.device.type
-    lstm = nn.LSTM(features, hidden, num_layers=2, bidirectional=True)
+    lstm = nn.LSTM(features, hidden, num_layers=layers, bidirectional=True)
     head = nn.Linear(2 * hidden, CLASSES)
     optimizer = torch.optim.Adam([*lstm.parameters(), *head.parameters()], lr=1e-3, fused=True)
     scaler = torch.amp.GradScaler(device, enabled=amp)
@@ -264,7 +267,7 @@ def speech_serving(wrap: Wrap, setting: Setting) -> Step:
     return step
 
 
-WORKLOADS: dict[str, Callable[[Wrap, Setting], Step]] = {
+WORKLOADS: dict[str, Workload] = {
     "gemm": gemm,
     "pointwise": pointwise,
     "tiny-ops": tiny_ops,
@@ -282,7 +285,6 @@ WORKLOADS: dict[str, Callable[[Wrap, Setting], Step]] = {
     "lstm-ctc-long": partial(lstm_ctc, frames_and_batch=(1000, 32)),
     "lstm-ctc-wide": partial(lstm_ctc, frames_and_batch=(100, 320)),
 }
-EAGER_ONLY = {"tiny-ops"}
 
 
 def times(step: Step, seconds: float, at_least: int) -> list[float]:
@@ -323,11 +325,11 @@ def time_limit(seconds: int) -> Iterator[None]:
         signal.alarm(0)
 
 
-def median_millis(name: str, wrap: Wrap, setting: Setting, limit: int = 0) -> float:
+def median_millis(workload: Workload, wrap: Wrap, setting: Setting, limit: int = 0) -> float:
     torch.manual_seed(1)
     # A default device slows every call, so only the set-up has one.
     with setting.device:
-        step = WORKLOADS[name](wrap, setting)
+        step = workload(wrap, setting)
     if not setting.on_cpu:
         step = waiting(step)
     with time_limit(limit) if limit else nullcontext():
@@ -348,25 +350,27 @@ def compilers(setting: Setting) -> dict[str, Wrap]:
     }
 
 
-def measure(name: str, setting: Setting, thread_counts: list[int]) -> dict[str, object]:
+def measure(
+    workload: Workload, modes: dict[str, Wrap], setting: Setting, thread_counts: list[int]
+) -> dict[str, object]:
     medians: dict[str, float] = {}
     notes: list[str] = []
     for threads in thread_counts:
         torch.set_num_threads(threads)
         suffix = f", threads: {threads}" if len(thread_counts) > 1 else ""
-        medians["eager" + suffix] = median_millis(name, lambda function: function, setting)
-        for mode, wrap in compilers(setting).items():
-            if name in EAGER_ONLY or notes:
+        medians["eager" + suffix] = median_millis(workload, lambda function: function, setting)
+        for mode, wrap in modes.items():
+            if notes:
                 break
             try:
                 torch.compiler.reset()
-                medians[mode + suffix] = median_millis(name, wrap, setting, setting.compile_limit)
+                limit = setting.compile_limit
+                medians[mode + suffix] = median_millis(workload, wrap, setting, limit)
             except (Exception, OutOfTime) as error:  # torch.compile raises many types.
                 reason = str(error).strip().partition("\n")[0][:200] or type(error).__name__
                 notes.append(f"torch.compile failed in mode '{mode}': {reason}")
     mode = min(medians, key=medians.__getitem__)
     return {
-        "name": name,
         "version": torch.__version__,
         "millis": medians[mode],
         "mode": mode,
@@ -391,15 +395,15 @@ def prepare_gpu(device: torch.device, tf32: bool) -> list[int]:
         )
     torch.cuda.set_device(device.index or 0)
     torch.backends.cudnn.benchmark = True
-    # By default PyTorch rounds to TF32 in cuDNN but not in cuBLAS. Both sides must do the same.
+    # PyTorch keeps its default of TF32 in cuDNN, whether or not Cortado is allowed it.
     torch.backends.cuda.matmul.allow_tf32 = tf32
-    torch.backends.cudnn.allow_tf32 = tf32
     return [torch.get_num_threads()]
 
 
-def main() -> None:
+def main(workloads: dict[str, Workload], eager_only: set[str], compile_seconds: int | None) -> None:
+    """With no compile_seconds, torch.compile is tried only under --compile-limit."""
     parser = argparse.ArgumentParser(description="Times Cortado's workloads in PyTorch.")
-    parser.add_argument("names", nargs="+", choices=WORKLOADS)
+    parser.add_argument("names", nargs="+", choices=workloads)
     parser.add_argument("--device", type=torch.device, default="cpu", help="cpu or cuda:N")
     parser.add_argument("--tf32", action="store_true", help="let float32 products round to TF32")
     parser.add_argument("--smoke", action="store_true", help="small sizes, and no measurement")
@@ -407,13 +411,15 @@ def main() -> None:
     parser.add_argument("--compile-limit", type=int, metavar="SECONDS")
     given = parser.parse_args()
     on_cpu = given.device.type == "cpu"
-    limit = given.compile_limit or (0 if on_cpu else GPU_COMPILE_SECONDS)
+    limit = given.compile_limit or (0 if on_cpu else compile_seconds or 0)
     setting = Setting(given.device, given.smoke, given.compile_only, limit)
     thread_counts = prepare_cpu() if on_cpu else prepare_gpu(given.device, given.tf32)
     for name in given.names:
-        report = measure(name, setting, thread_counts)
+        compiles = name not in eager_only and (given.compile_limit or compile_seconds)
+        modes = compilers(setting) if compiles else {}
+        report = {"name": name} | measure(workloads[name], modes, setting, thread_counts)
         print(json.dumps(report["notes"] if given.compile_only else report), flush=True)
 
 
 if __name__ == "__main__":
-    main()
+    main(WORKLOADS, eager_only={"tiny-ops"}, compile_seconds=GPU_COMPILE_SECONDS)

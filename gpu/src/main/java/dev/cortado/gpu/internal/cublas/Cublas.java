@@ -118,14 +118,14 @@ public final class Cublas {
       long strideB = gemm.b().stride();
       long strideC = gemm.output().stride();
       int count = gemm.count();
-      call(
+      queue(
           "cublasGemmStridedBatchedEx",
           () ->
               JCublas2.cublasGemmStridedBatchedEx_new(
                   handle, opB, opA, n, m, k, alpha, b, type, ldb, strideB, a, type, lda, strideA,
                   beta, c, type, ldc, strideC, count, compute, algo));
     } else {
-      call(
+      queue(
           "cublasGemmEx",
           () ->
               JCublas2.cublasGemmEx_new(
@@ -177,6 +177,11 @@ public final class Cublas {
       call("cublasDestroy", () -> JCublas2.cublasDestroy(handle));
       throw e;
     }
+  }
+
+  private void queue(String name, IntSupplier function) {
+    call(name, function);
+    context.launchCounts().add(name);
   }
 
   private void call(String name, IntSupplier function) {

@@ -88,6 +88,7 @@ public final class Cudnn {
   /** Queues work on this thread's stream, and throws unless that succeeds. */
   synchronized void queue(String name, ToIntFunction<cudnnHandle> function) {
     check(name, attempt(context.stream(), function));
+    context.launchCounts().add(name);
   }
 
   /** Makes a call that queues nothing, and throws unless it succeeds. */

@@ -33,6 +33,8 @@ public final class CudaContext {
 
   private final Map<CudaContext, Boolean> peers = new ConcurrentHashMap<>();
 
+  private final LaunchCounts launchCounts = new LaunchCounts();
+
   private volatile Runnable cacheTrimmer = () -> {};
 
   /** Opens a device, or throws if it is missing or the driver is too old. */
@@ -96,6 +98,10 @@ public final class CudaContext {
     call(
         "cuMemsetD8Async",
         () -> JCudaDriver.cuMemsetD8Async(pointerTo(address), (byte) 0, bytes, stream()));
+  }
+
+  public LaunchCounts launchCounts() {
+    return launchCounts;
   }
 
   public Device device() {

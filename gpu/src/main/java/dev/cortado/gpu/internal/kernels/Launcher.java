@@ -56,6 +56,7 @@ public final class Launcher {
   }
 
   Call call(KernelSource source) {
+    context.launchCounts().add(source.kernel());
     return new Call(functions.computeIfAbsent(source, this::load));
   }
 

@@ -73,6 +73,7 @@ final class CudaGraph implements AutoCloseable {
   void launch() {
     try {
       context.call("cuGraphLaunch", () -> JCudaDriver.cuGraphLaunch(executable, context.stream()));
+      context.launchCounts().add("cuGraphLaunch");
     } finally {
       Reference.reachabilityFence(this);
     }

@@ -2,6 +2,7 @@ package dev.cortado.gpu.internal.selfcheck;
 
 import dev.cortado.CortadoException;
 import dev.cortado.gpu.internal.driver.Downloads;
+import dev.cortado.gpu.internal.driver.LaunchCounts;
 import dev.cortado.gpu.internal.driver.StepRecorder;
 import dev.cortado.gpu.internal.driver.Uploads;
 import dev.cortado.internal.kernel.Kernel;
@@ -46,7 +47,12 @@ public final class SelfCheck {
     return passed != null
         ? passed
         : StepRecorder.outsideRecording(
-            () -> check(path, arrays -> compare(arrays, smallCase.apply(arrays), library, own)));
+            () ->
+                LaunchCounts.uncounted(
+                    () ->
+                        check(
+                            path,
+                            arrays -> compare(arrays, smallCase.apply(arrays), library, own))));
   }
 
   private synchronized boolean check(
