@@ -12,6 +12,11 @@ import java.util.List;
 interface SpeechEngine {
   int sampleRate();
 
+  /** Tells whether words come as their sound does, and not piece by piece. */
+  default boolean isStreaming() {
+    return false;
+  }
+
   Layer network();
 
   void save(Path folder);
@@ -45,6 +50,11 @@ interface SpeechEngine {
 
     /** Returns the transcript so far, whose end may still change. */
     Transcript partial();
+
+    /** Returns words that can no longer change, and leaves them out of later transcripts. */
+    default Transcript takeFinal() {
+      return Transcript.EMPTY;
+    }
 
     Transcript finish();
   }

@@ -3,7 +3,6 @@ package dev.cortado.models.recognition;
 import java.util.List;
 import java.util.Locale;
 import java.util.Optional;
-import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -42,7 +41,11 @@ public final class Transcript {
   }
 
   static String join(List<Word> words) {
-    return words.stream().map(Word::text).collect(Collectors.joining(" "));
+    StringBuilder text = new StringBuilder();
+    for (Word word : words) {
+      text.append(text.isEmpty() || word.attached ? "" : " ").append(word.text);
+    }
+    return text.toString();
   }
 
   Transcript withAlternatives(List<Transcript> others) {
@@ -104,7 +107,15 @@ public final class Transcript {
     private final double end;
     private final double confidence;
 
+    /** Whether it follows the word before with no space, as in Chinese. */
+    private final boolean attached;
+
     Word(String text, double start, double end, double confidence) {
+      this(text, start, end, confidence, false);
+    }
+
+    Word(String text, double start, double end, double confidence, boolean attached) {
+      this.attached = attached;
       this.text = text;
       this.start = start;
       this.end = end;

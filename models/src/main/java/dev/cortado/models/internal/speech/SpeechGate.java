@@ -2,6 +2,8 @@ package dev.cortado.models.internal.speech;
 
 import dev.cortado.models.internal.speech.Activity.Run;
 import java.util.List;
+import java.util.function.LongFunction;
+import org.jspecify.annotations.Nullable;
 
 /**
  * Passes speech on as it comes, and leaves out long pauses, for a model that streams. Sound waits
@@ -19,19 +21,16 @@ public final class SpeechGate {
   /** Sound this much fainter than all of an utterance so far is not its background. */
   private static final double FOREIGN_DECIBELS = 6;
 
-  /** Receives each utterance in parts. */
-  public interface Listener {
-    /** Starts an utterance at a sample of the recording. */
-    void begin(long sample);
-
+  /** Receives one utterance in parts. */
+  public interface Utterance {
     void push(float[] samples);
 
     void end();
   }
 
   private final Activity activity;
-  private final Listener listener;
-  private boolean open;
+  private final LongFunction<Utterance> begin;
+  private @Nullable Utterance open;
 
   /** The first sample that has been neither passed on nor left out. */
   private long next;
@@ -41,34 +40,35 @@ public final class SpeechGate {
 
   private double background;
 
-  public SpeechGate(int sampleRate, Listener listener) {
+  /** Takes what starts an utterance at a sample of the recording. */
+  public SpeechGate(int sampleRate, LongFunction<Utterance> begin) {
     activity = new Activity(sampleRate);
-    this.listener = listener;
+    this.begin = begin;
   }
 
   /** Takes the next finite mono samples. */
   public void push(float[] samples) {
     activity.add(samples, this::afterFrame);
-    if (open) {
-      passOn(settled);
+    if (open != null) {
+      passOn(open, settled);
     }
   }
 
   /** Passes on the rest, unless it is a pause. */
   public void finish() {
-    if (open) {
+    if (open != null) {
       long now = activity.frameCount();
       boolean silent = activity.run() > 0 && activity.isConstant(now - Activity.STEADY / 2, now);
-      close(silent ? settled : activity.sampleCount());
+      close(open, silent ? settled : activity.sampleCount());
     }
   }
 
   private void afterFrame() {
     long now = activity.frameCount();
-    if (!open) {
+    if (open == null) {
       awaitSpeech(now);
     } else if (activity.run() >= PAUSE) {
-      close(settled);
+      close(open, settled);
     } else if (!mayBePause(now)) {
       settled = activity.sampleOf(now);
       background = Math.min(background, activity.level(now - 1));
@@ -102,25 +102,24 @@ public final class SpeechGate {
       onset = run.to();
     }
     if (activity.hasSpeech(onset, now)) {
-      open = true;
       settled = activity.sampleOf(now);
       background = activity.quietest(onset, now);
-      listener.begin(next);
+      open = begin.apply(next);
     }
     activity.dropBefore(activity.frameOf(next) - Activity.STEADY);
   }
 
-  private void passOn(long end) {
+  private void passOn(Utterance utterance, long end) {
     if (end > next) {
-      listener.push(activity.samples(next, end));
+      utterance.push(activity.samples(next, end));
       next = end;
       activity.dropBefore(activity.frameOf(next) - Activity.STEADY);
     }
   }
 
-  private void close(long end) {
-    passOn(end);
-    open = false;
-    listener.end();
+  private void close(Utterance utterance, long end) {
+    passOn(utterance, end);
+    open = null;
+    utterance.end();
   }
 }
