@@ -107,6 +107,21 @@ int __popc(unsigned), __popcll(unsigned long long), __clz(int), __clzll(long lon
 
 void ptx_cvt_f32_f16(float&, unsigned short), ptx_cvt_rn_f16_f32(unsigned short&, float);
 void ptx_cvt_rn_f16_f64(unsigned short&, double), ptx_cvt_rn_bf16_f32(unsigned short&, float);
+void ptx_cvt_rn_f16x2_f32(unsigned&, float, float), ptx_cvt_rn_bf16x2_f32(unsigned&, float, float);
+void ptx_ex2_approx_ftz_f32(float&, float);
+
+size_t __cvta_generic_to_shared(const void*);
+void ptx_cp_async_cg_shared_global(unsigned, const void*, int), ptx_cp_async_wait_all();
+#define STANDIN_FOUR(T) T, T, T, T
+void ptx_ldmatrix_sync_aligned_m8n8_x4_shared_b16(STANDIN_FOUR(unsigned&), unsigned);
+void ptx_ldmatrix_sync_aligned_m8n8_x4_trans_shared_b16(STANDIN_FOUR(unsigned&), unsigned);
+#define STANDIN_PRODUCTS(T) \
+  void ptx_mma_sync_aligned_m16n8k16_row_col_f32_##T##_##T##_f32(STANDIN_FOUR(float&), STANDIN_FOUR(unsigned), unsigned, unsigned), \
+    ptx_wgmma_mma_async_sync_aligned_m64n64k16_f32_##T##_##T(float*, unsigned long long, unsigned long long, int), \
+    ptx_wgmma_mma_async_sync_aligned_m64n64k16_f32_##T##_##T(float*, STANDIN_FOUR(unsigned), unsigned long long);
+STANDIN_PRODUCTS(f16) STANDIN_PRODUCTS(bf16)
+void ptx_fence_proxy_async(), ptx_wgmma_fence_sync_aligned(), ptx_wgmma_commit_group_sync_aligned();
+void ptx_wgmma_wait_group_sync_aligned(int);
 
 namespace standin {
 extern char dynamicShared[];

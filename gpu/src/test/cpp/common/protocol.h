@@ -12,7 +12,7 @@
 constexpr uint64_t DEVICE_BASE = 1ull << 45, DEVICE_SPAN = 1ull << 42, PAGE = 4096;
 constexpr int WORKER_SOCKET = 3, WORKER_MEMORY = 4;
 constexpr int MAX_THREADS = 1024, MAX_PARAMETERS = 512, MAX_PARAMETER_BYTES = 4096;
-constexpr int DEFAULT_SHARED_BYTES = 48 << 10, MAX_SHARED_BYTES = 163 << 10;
+constexpr int DEFAULT_SHARED_BYTES = 48 << 10, MAX_SHARED_BYTES = 227 << 10;
 constexpr int POISON = 0xFF;
 
 constexpr uint64_t roundUp(uint64_t size, uint64_t unit) { return (size + unit - 1) / unit * unit; }

@@ -62,6 +62,11 @@ inline void rewritePtx(string& text) {
     size_t open = text.find('(', at), close = closingBracket(text, open);
     size_t start = text.find_first_not_of("\"{ \t\n", text.find('"', open));
     if (start >= close) continue;
+    // An empty statement only orders the compiler's work.
+    if (text[start] == ':') {
+      text.replace(at, close - at, "void(");
+      continue;
+    }
     string call = "ptx_" + text.substr(start, text.find_first_of(" \t;", start) - start) + "(";
     std::replace(call.begin(), call.end(), '.', '_');
     for (size_t operand = text.find('(', start); operand < close;) {

@@ -18,6 +18,8 @@ Device& deviceNumber(int ordinal) {
   return devices[ordinal];
 }
 
+int architecture() { return setting("STANDIN_ARCHITECTURE", 80); }
+
 // The limits are those of compute capability 8.0, but for few multiprocessors, which keeps grids small.
 int attributeValue(int attribute) {
   switch (attribute) {
@@ -31,13 +33,18 @@ int attributeValue(int attribute) {
     case 16: return 2;                           // Multiprocessors.
     case 39: return 2048;                        // Threads of a multiprocessor.
     case 41: return 1;                           // Unified addressing.
-    case 75: return 8;                           // Compute capability.
-    case 76: return 0;
-    case 97: return MAX_SHARED_BYTES;
+    case 75: return architecture() / 10;
+    case 76: return architecture() % 10;
+    case 97: return sharedBytesPerBlock();
     default: fail(NOT_SUPPORTED, "the stand-in lacks device attribute %d", attribute);
   }
 }
 }  // namespace
+
+int sharedBytesPerBlock() {
+  int version = architecture();
+  return version >= 90 ? MAX_SHARED_BYTES : (version > 80 ? 99 : version == 80 ? 163 : 64) << 10;
+}
 
 Device& deviceOf(Device* context) {
   requireInitialised();

@@ -52,6 +52,7 @@ constexpr int MAX_DEVICES = 8;
 
 // context.cpp
 Device& currentDevice();
+int sharedBytesPerBlock();
 Device& deviceOf(Device* context);
 
 // The live objects of one kind. Handles are numbers that are never reused, so a stale one is caught.

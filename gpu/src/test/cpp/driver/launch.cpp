@@ -139,7 +139,7 @@ Status cuFuncSetAttribute(uintptr_t handle, int attribute, int value) {
   return api([&] {
     Function& function = *handles<Function>()[handle];
     if (attribute != DYNAMIC_SHARED_ATTRIBUTE) fail(NOT_SUPPORTED, "the stand-in lacks kernel attribute %d", attribute);
-    if (value < 0 || value > MAX_SHARED_BYTES - function.staticSharedBytes) fail(INVALID_VALUE, "%d bytes of shared memory", value);
+    if (value < 0 || value > sharedBytesPerBlock() - function.staticSharedBytes) fail(INVALID_VALUE, "%d bytes of shared memory", value);
     function.maxDynamicSharedBytes = value;
   });
 }

@@ -76,6 +76,7 @@ Result nvrtcCompileProgram(Program* program, int count, const char** options) {
     std::string option = options[i];
     if (!startsWith(option, "-")) return INVALID_OPTION;
     if (startsWith(option, "-arch=sm_") || startsWith(option, "--gpu-architecture=sm_")) program->hasCubin = true;
+    if (option == "--gpu-architecture=sm_90a") source += "#define __CUDA_ARCH_FEAT_SM90_ALL 1\n";
     if (startsWith(option, "-D")) {
       size_t equals = option.find('=');
       source += "#define " + (equals == std::string::npos ? option + " 1" : option.replace(equals, 1, " ")).substr(2) + "\n";

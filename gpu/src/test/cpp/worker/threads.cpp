@@ -172,6 +172,7 @@ T shuffle(unsigned mask, T value, long source, int width) {
 }  // namespace
 
 void runGrid(void (*kernel)(void**), void** arguments, Extent grid, Extent block) {
+  resetMatrixState();
   runKernel = kernel;
   kernelArguments = arguments;
   gridDim = {grid.x, grid.y, grid.z};

@@ -15,6 +15,9 @@ constexpr int WARP = 32;
 extern int currentThread;
 void runGrid(void (*kernel)(void**), void** arguments, Extent grid, Extent block);
 
+// matrices.cpp. A fault can leave copies pending, and lanes out of step.
+void resetMatrixState();
+
 // races.cpp
 void useSharedMemory(char* staticStart, size_t staticBytes, size_t dynamicBytes);
 void poisonSharedMemory();

@@ -1,5 +1,6 @@
 package dev.cortado.internal.kernel;
 
+import dev.cortado.Shape;
 import dev.cortado.internal.ir.Program;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
@@ -39,6 +40,46 @@ public sealed interface AttentionKernel extends Kernel {
       @Nullable Dropout dropout,
       View output,
       View statistics) {
+    /** Tells whether, as in decoding, adjacent heads of one query have the same keys and values. */
+    public boolean headsShareKeys() {
+      int axis = query.shape().rank() - 3;
+      return dropout == null
+          && axis >= 0
+          && query.shape().size(-2) == 1
+          && key.strides()[axis] == 0
+          && value.strides()[axis] == 0;
+    }
+
+    /**
+     * Makes such heads the queries of one head, which reads the keys and values only once. They all
+     * stand at one position, which the caller must allow for if the mask is causal. The statistics
+     * become strided.
+     */
+    public Problem withHeadsAsQueries() {
+      return new Problem(
+          matrices(query, -3, -1),
+          matrices(key, -2, -1),
+          matrices(value, -2, -1),
+          mask == null ? null : matrices(mask, -3, -1),
+          causal,
+          offset,
+          scale,
+          null,
+          matrices(output, -3, -1),
+          matrices(statistics, -2, -3));
+    }
+
+    /** Replaces the last three axes by two of them. */
+    private static View matrices(View view, int rows, int columns) {
+      long[] sizes = view.shape().toArray();
+      long[] strides = view.strides();
+      int rank = sizes.length;
+      return view.restride(
+          Shape.of(Shapes.splice(sizes, rank - 3, 3, sizes[rank + rows], sizes[rank + columns])),
+          Shapes.splice(strides, rank - 3, 3, strides[rank + rows], strides[rank + columns]),
+          0);
+    }
+
     private List<View> inputsAnd(View... more) {
       List<View> views = Kernel.present(query, key, value, mask, offset);
       views.addAll(dropout == null ? List.of() : dropout.arguments);

@@ -13,6 +13,7 @@ import dev.cortado.gpu.internal.driver.DeviceMemory;
 import dev.cortado.gpu.internal.driver.Downloads;
 import dev.cortado.gpu.internal.driver.KernelErrors;
 import dev.cortado.gpu.internal.driver.Uploads;
+import dev.cortado.gpu.internal.kernels.GpuAttention;
 import dev.cortado.gpu.internal.kernels.GpuConvolution;
 import dev.cortado.gpu.internal.kernels.GpuCtcLoss;
 import dev.cortado.gpu.internal.kernels.GpuIndexing;
@@ -28,6 +29,7 @@ import dev.cortado.gpu.internal.kernels.GpuSort;
 import dev.cortado.gpu.internal.kernels.Launcher;
 import dev.cortado.gpu.internal.replay.ReplaySequence;
 import dev.cortado.gpu.internal.selfcheck.SelfCheck;
+import dev.cortado.internal.kernel.AttentionKernel;
 import dev.cortado.internal.kernel.Backend;
 import dev.cortado.internal.kernel.ConvKernel;
 import dev.cortado.internal.kernel.CtcKernel;
@@ -55,6 +57,7 @@ final class GpuBackend implements Backend {
           ConvKernel.class,
           CtcKernel.class,
           SoftmaxKernel.class,
+          AttentionKernel.class,
           Kernel.MapBatch.class);
 
   private final MemoryPool pool;
@@ -146,6 +149,7 @@ final class GpuBackend implements Backend {
       case RnnKernel rnn -> rnn(rnn);
       case NormKernel norm -> norm(norm);
       case ConvKernel conv -> convolution(conv);
+      case AttentionKernel attention -> GpuAttention.run(launcher, attention);
       case CtcKernel ctc -> GpuCtcLoss.run(launcher, ctc);
       default -> throw new IllegalArgumentException("an optional kernel: " + kernel.getClass());
     }

@@ -31,6 +31,7 @@ public final class CudaContext {
   /** Used only to capture CUDA graphs. Capturing the main stream would take other threads' work. */
   private final CUstream captureStream = new CUstream();
 
+  private final Map<Integer, Integer> attributes = new ConcurrentHashMap<>();
   private final Map<CudaContext, Boolean> peers = new ConcurrentHashMap<>();
 
   private final LaunchCounts launchCounts = new LaunchCounts();
@@ -129,7 +130,20 @@ public final class CudaContext {
         + attribute(CUdevice_attribute.CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR);
   }
 
+  public int multiprocessors() {
+    return attribute(CUdevice_attribute.CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT);
+  }
+
+  /** Returns the most shared memory that a kernel can ask for. */
+  public int sharedBytesPerBlock() {
+    return attribute(CUdevice_attribute.CU_DEVICE_ATTRIBUTE_MAX_SHARED_MEMORY_PER_BLOCK_OPTIN);
+  }
+
   private int attribute(int which) {
+    return attributes.computeIfAbsent(which, this::askForAttribute);
+  }
+
+  private int askForAttribute(int which) {
     int[] value = {0};
     check("cuDeviceGetAttribute", JCudaDriver.cuDeviceGetAttribute(value, which, handle));
     return value[0];

@@ -31,6 +31,8 @@ public final class Nvrtc {
     }
     machineCode = nearest.getAsInt() == architecture;
     String target = (machineCode ? "sm_" : "compute_") + nearest.getAsInt();
+    // Hopper's matrix instructions are in a target of their own, which no other device runs.
+    target += target.equals("sm_90") ? "a" : "";
     // Programs use an explicit FMA where they want one, so the compiler must not contract.
     options = List.of("--gpu-architecture=" + target, "--std=c++17", "--fmad=false");
   }

@@ -53,6 +53,11 @@ record KernelSource(String file, String kernel, SortedMap<String, Object> defini
     return define(name, value);
   }
 
+  /** Defines a macro as 1 or 0, for {@code #if}. */
+  KernelSource flag(String name, boolean value) {
+    return define(name, value);
+  }
+
   /** Defines a function of the position, the inputs, and references to the outputs. */
   KernelSource function(String name, Program program) {
     return define(name, program);
@@ -88,6 +93,7 @@ record KernelSource(String file, String kernel, SortedMap<String, Object> defini
     return switch (value) {
       case String type -> "typedef " + type + " " + name + ";";
       case Integer number -> "const int " + name + " = " + number + ";";
+      case Boolean flag -> "#define " + name + (flag ? " 1" : " 0");
       case Program program -> ProgramRenderer.function(name, program);
       case XMacro macro ->
           macro.operands.stream()

@@ -13,6 +13,7 @@ import java.util.Map;
 import java.util.concurrent.ConcurrentHashMap;
 import jcuda.Pointer;
 import jcuda.driver.CUfunction;
+import jcuda.driver.CUfunction_attribute;
 import jcuda.driver.CUmodule;
 import jcuda.driver.JCudaDriver;
 import org.jspecify.annotations.Nullable;
@@ -57,7 +58,12 @@ public final class Launcher {
 
   Call call(KernelSource source) {
     context.launchCounts().add(source.kernel());
-    return new Call(functions.computeIfAbsent(source, this::load));
+    return call(source, 0);
+  }
+
+  /** Gives each block dynamic shared memory, whose size must follow from the source. */
+  Call call(KernelSource source, int sharedBytes) {
+    return new Call(functions.computeIfAbsent(source, _ -> load(source, sharedBytes)), sharedBytes);
   }
 
   /** Rounds a count up to a power of two, capped at {@link #THREADS}. */
@@ -70,7 +76,7 @@ public final class Launcher {
     return Math.max(WARP, threadsFor(count));
   }
 
-  private CUfunction load(KernelSource source) {
+  private CUfunction load(KernelSource source, int sharedBytes) {
     byte[] image = cache.imageOf(source.text());
     CUmodule module = new CUmodule();
     CUfunction function = new CUfunction();
@@ -80,17 +86,24 @@ public final class Launcher {
     context.call(
         "cuModuleGetFunction",
         () -> JCudaDriver.cuModuleGetFunction(function, module, source.kernel()));
+    if (sharedBytes > 0) {
+      int limit = CUfunction_attribute.CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES;
+      context.call(
+          "cuFuncSetAttribute", () -> JCudaDriver.cuFuncSetAttribute(function, limit, sharedBytes));
+    }
     return function;
   }
 
   /** The arguments of one launch, in the order of the kernel's parameters. */
   final class Call {
     private final CUfunction function;
+    private final int sharedBytes;
     private final List<Pointer> arguments = new ArrayList<>();
     private long bytes;
 
-    private Call(CUfunction function) {
+    private Call(CUfunction function, int sharedBytes) {
       this.function = function;
+      this.sharedBytes = sharedBytes;
     }
 
     /** Adds one argument: a number, an address, or a struct of them. */
@@ -127,7 +140,7 @@ public final class Launcher {
           "cuLaunchKernel",
           () ->
               JCudaDriver.cuLaunchKernel(
-                  function, blocks, 1, 1, threads, 1, 1, 0, context.stream(), all, null));
+                  function, blocks, 1, 1, threads, 1, 1, sharedBytes, context.stream(), all, null));
     }
   }
 }

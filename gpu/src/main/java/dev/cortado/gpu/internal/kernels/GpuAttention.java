@@ -1,0 +1,196 @@
+package dev.cortado.gpu.internal.kernels;
+
+import dev.cortado.CortadoException;
+import dev.cortado.DType;
+import dev.cortado.Shape;
+import dev.cortado.gpu.internal.driver.ScratchArrays;
+import dev.cortado.gpu.internal.kernels.AttentionTiles.Pass;
+import dev.cortado.internal.kernel.AttentionKernel;
+import dev.cortado.internal.kernel.Shapes;
+import dev.cortado.internal.kernel.View;
+import java.util.ArrayList;
+import java.util.Arrays;
+import java.util.List;
+import java.util.Locale;
+import java.util.stream.IntStream;
+import java.util.stream.LongStream;
+import org.jspecify.annotations.Nullable;
+
+/** Launches attention_forward.cu, or attention_queries.cu and then attention_keys.cu. */
+public final class GpuAttention {
+  /** Leaves room to add three lengths in 32 bits. */
+  private static final long MAX_LENGTH = 1L << 29;
+
+  private static final int PACK_BYTES = 16;
+  private static final int OPERANDS = 11;
+  private static final int DROPOUT_ARGUMENTS = 4;
+  private static final int MAX_SPLITS = 64;
+
+  private final Launcher launcher;
+  private final AttentionKernel.Problem problem;
+  private final long queries;
+  private final long keys;
+  private final GpuLoopNest heads;
+  private final long[] fields;
+  private final boolean learnsMask;
+
+  private GpuAttention(Launcher launcher, AttentionKernel kernel) {
+    this.launcher = launcher;
+    boolean folds = kernel instanceof AttentionKernel.Forward && kernel.problem().headsShareKeys();
+    problem = folds ? kernel.problem().withHeadsAsQueries() : kernel.problem();
+    learnsMask = kernel instanceof AttentionKernel.Backward it && it.maskGradient() != null;
+    Shape shape = problem.query().shape();
+    queries = shape.size(-2);
+    keys = problem.key().shape().size(-2);
+    long longest =
+        Math.max(
+            Math.max(queries, keys), Math.max(shape.size(-1), problem.value().shape().size(-1)));
+    if (longest > MAX_LENGTH) {
+      throw new CortadoException(
+          "a length or head size is %d; expected at most %d on a GPU"
+              .formatted(longest, MAX_LENGTH));
+    }
+    List<@Nullable View> operands = operands(problem, kernel);
+    List<long[]> strides = new ArrayList<>();
+    operands.forEach(view -> strides.add(view == null ? new long[shape.rank()] : view.strides()));
+    heads = GpuLoopNest.over(Shapes.part(shape, 0, shape.rank() - 2), strides).merged();
+    fields = fields(heads, operands, problem, folds);
+  }
+
+  public static void run(Launcher launcher, AttentionKernel kernel) {
+    GpuAttention attention = new GpuAttention(launcher, kernel);
+    try (ScratchArrays scratch = new ScratchArrays(kernel.problem().output())) {
+      if (kernel instanceof AttentionKernel.Forward) {
+        attention.forward(scratch);
+      } else {
+        attention.backward(scratch);
+      }
+    }
+  }
+
+  private void forward(ScratchArrays scratch) {
+    AttentionTiles tiles = AttentionTiles.of(launcher.context(), Pass.FORWARD, problem, queries);
+    long width = problem.value().shape().size(-1);
+    long blocks = heads.count() * Math.ceilDiv(queries, tiles.rows());
+    long wanted = 2L * launcher.context().multiprocessors() / blocks;
+    long splits = Math.clamp(Math.min(wanted, keys / tiles.columns()), 1, MAX_SPLITS);
+    long rows = heads.count() * queries;
+    View partials =
+        splits > 1 ? scratch.dense(problem.statistics().dtype(), rows, splits, width + 2) : null;
+    launch(tiles, queries, width, splits, partials == null ? 0 : partials.address());
+    if (partials != null) {
+      launcher
+          .call(source(tiles).withKernel("attention_merge"))
+          .with(fields)
+          .with(splits)
+          .pointers(partials)
+          .forEach(rows * width);
+    }
+  }
+
+  private void backward(ScratchArrays scratch) {
+    AttentionTiles first = AttentionTiles.of(launcher.context(), Pass.QUERIES, problem, queries);
+    AttentionTiles second = AttentionTiles.of(launcher.context(), Pass.KEYS, problem, keys);
+    long length = Math.ceilDiv(queries, first.rows()) * first.rows();
+    View summaries =
+        scratch.dense(
+            problem.statistics().dtype(), heads.count(), AttentionTiles.SUMMARY_ROWS, length);
+    long size = problem.key().shape().size(-1);
+    launch(first, queries, Math.max(1, size), 1, summaries.address(), length);
+    long widest = Math.max(size, problem.value().shape().size(-1));
+    launch(second, keys, widest, 1, summaries.address(), length);
+  }
+
+  private void launch(AttentionTiles tiles, long rows, long width, long splits, long... last) {
+    long count = Math.ceilDiv(rows, tiles.rows());
+    long slices = Math.ceilDiv(width, tiles.slice());
+    long tasks = heads.count() * count * slices * splits;
+    launcher
+        .call(source(tiles), tiles.sharedBytes())
+        .with(fields)
+        .with(tasks, count, slices, splits)
+        .with(last)
+        .inBlocks(tasks, tiles.threads());
+  }
+
+  private KernelSource source(AttentionTiles tiles) {
+    String name = "attention_" + tiles.pass().name().toLowerCase(Locale.ROOT);
+    View mask = problem.mask();
+    boolean varies = mask != null && queries > 1 && mask.strides()[mask.shape().rank() - 2] != 0;
+    AttentionKernel.Dropout dropout = problem.dropout();
+    KernelSource source =
+        tiles
+            .define(new KernelSource(name, name))
+            .loops(heads)
+            .type("MaskElement", mask == null ? DType.BOOL : mask.dtype())
+            .flag("MASKED", mask != null)
+            .flag("MASK_VARIES", varies)
+            .flag("LEARNS_MASK", learnsMask && tiles.pass() == Pass.QUERIES)
+            .flag("DROPOUT", dropout != null);
+    if (dropout == null) {
+      return source;
+    }
+    List<DType> types = dropout.factor().inputs();
+    return source
+        .function("dropout_factor", dropout.factor())
+        .operands(
+            "DROPOUT_ARGUMENTS",
+            IntStream.range(0, types.size())
+                .mapToObj(i -> new KernelSource.Operand(i, types.get(i), 1))
+                .toList());
+  }
+
+  /** Returns the matrices in the order of {@code Operand} in attention.cuh. */
+  private static List<@Nullable View> operands(AttentionKernel.Problem p, AttentionKernel kernel) {
+    @Nullable View[] all = {p.query(), p.key(), p.value(), p.output(), p.mask(), p.statistics()};
+    List<@Nullable View> views = new ArrayList<>(Arrays.asList(all));
+    if (kernel instanceof AttentionKernel.Backward it) {
+      views.addAll(
+          List.of(it.outputGradient(), it.queryGradient(), it.keyGradient(), it.valueGradient()));
+      views.add(it.maskGradient());
+    }
+    while (views.size() < OPERANDS) {
+      views.add(null);
+    }
+    return views;
+  }
+
+  /** Returns the struct {@code Problem}. Folded heads are queries that all stand at position 0. */
+  private static long[] fields(
+      GpuLoopNest heads, List<@Nullable View> operands, AttentionKernel.Problem p, boolean folded) {
+    LongStream.Builder fields = LongStream.builder();
+    Arrays.stream(heads.fields()).forEach(fields);
+    operands.forEach(view -> Arrays.stream(matrix(view)).forEach(fields));
+    long keys = p.key().shape().size(-2);
+    View offset = p.causal() ? p.offset() : null;
+    fields.add(p.query().shape().size(-2)).add(keys);
+    fields.add(p.causal() ? 1 : keys).add(p.causal() && !folded ? 1 : 0);
+    fields.add(offset == null ? 0 : offset.address()).add(Double.doubleToRawLongBits(p.scale()));
+    AttentionKernel.Dropout dropout = p.dropout();
+    List<View> arguments = dropout == null ? List.of() : dropout.arguments();
+    for (int i = 0; i < DROPOUT_ARGUMENTS; i++) {
+      fields.add(i < arguments.size() ? arguments.get(i).address() : 0);
+    }
+    return fields.build().toArray();
+  }
+
+  /** Returns the struct {@code Matrix}. */
+  private static long[] matrix(@Nullable View view) {
+    if (view == null) {
+      return new long[5];
+    }
+    long[] strides = view.strides();
+    int last = strides.length - 1;
+    long columns = view.shape().size(last);
+    int pack = PACK_BYTES / view.dtype().bytes();
+    boolean packed =
+        view.address() % PACK_BYTES == 0
+            && strides[last] == 1
+            && columns > 0
+            && columns % pack == 0;
+    for (int axis = 0; axis < last; axis++) {
+      packed &= view.shape().size(axis) == 1 || strides[axis] % pack == 0;
+    }
+    return new long[] {view.address(), strides[last - 1], strides[last], columns, packed ? 1 : 0};
+  }
+}
