@@ -28,4 +28,6 @@ module dev.cortado.models {
       dev.cortado.graph;
   opens dev.cortado.models.internal.vision to
       dev.cortado.graph;
+  opens dev.cortado.models.internal.wav2vec2 to
+      dev.cortado.graph;
 }

@@ -54,11 +54,7 @@ public final class SpeechRecognizer {
 
   /** Loads a model onto a device, in a float type. */
   public static SpeechRecognizer load(ModelFiles files, Device device, DType dtype) {
-    String owner = NAME + ".load";
-    Arguments.notNull(owner, "files", files);
-    Arguments.notNull(owner, "device", device);
-    Arguments.notNull(owner, "dtype", dtype);
-    Arguments.require(dtype.isFloat(), owner, "dtype", dtype, "a float type");
+    check(NAME + ".load", files, device, dtype);
     if (SavedRecognizer.isIn(files) || files.find("config.json").isEmpty()) {
       return SavedRecognizer.load(
           files,
@@ -80,9 +76,40 @@ public final class SpeechRecognizer {
         files, SavedRecognizer.SPEECH, saved -> of(saved, saved.network(network)));
   }
 
+  /**
+   * Loads the encoder of wav2vec2 or HuBERT in float32 on the CPU, with a random head to train on
+   * an alphabet. The model may be one that was only pretrained, such as XLS-R.
+   */
+  public static SpeechRecognizer withNewHead(ModelFiles files, Alphabet alphabet) {
+    return withNewHead(files, alphabet, Device.cpu(), DType.FLOAT32);
+  }
+
+  /** Like {@link #withNewHead(ModelFiles, Alphabet)}, on a device and in a float type. */
+  public static SpeechRecognizer withNewHead(
+      ModelFiles files, Alphabet alphabet, Device device, DType dtype) {
+    check(NAME + ".withNewHead", files, device, dtype);
+    Arguments.notNull(NAME + ".withNewHead", "alphabet", alphabet);
+    return new SpeechRecognizer(
+        ModelLoader.whole(
+            files,
+            () ->
+                Wav2Vec2Format.withNewHead(
+                    files, ModelLoader.config(files), alphabet, device, dtype)));
+  }
+
+  private static void check(String owner, ModelFiles files, Device device, DType dtype) {
+    Arguments.notNull(owner, "files", files);
+    Arguments.notNull(owner, "device", device);
+    Arguments.notNull(owner, "dtype", dtype);
+    Arguments.require(dtype.isFloat(), owner, "dtype", dtype, "a float type");
+  }
+
   private static SpeechEngine open(ModelFiles files, Device device, DType dtype) {
     Config config = ModelLoader.config(files);
-    throw config.unsupported("model_type", List.of("wav2vec2", "hubert", "whisper"));
+    return switch (config.string("model_type", "")) {
+      case "wav2vec2", "hubert" -> Wav2Vec2Format.load(files, config, device, dtype);
+      default -> throw config.unsupported("model_type", List.of("wav2vec2", "hubert", "whisper"));
+    };
   }
 
   static SpeechRecognizer of(SavedRecognizer saved, CtcNetwork network) {

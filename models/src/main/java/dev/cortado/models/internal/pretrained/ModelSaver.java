@@ -46,7 +46,7 @@ public final class ModelSaver {
   private static final long MAX_COMPANION_BYTES = 256 << 20;
 
   private final Config config;
-  private final Map<String, byte[]> companions = new LinkedHashMap<>();
+  private final Map<String, AtomicFile.Content> companions = new LinkedHashMap<>();
 
   /** Takes the config.json to write, and those of the named files that the model has. */
   public ModelSaver(ModelFiles files, Config config, List<String> names) {
@@ -56,7 +56,8 @@ public final class ModelSaver {
       try {
         if (file.isPresent()) {
           FileErrors.checkLimit("its size in bytes", Files.size(file.get()), MAX_COMPANION_BYTES);
-          companions.put(name, Files.readAllBytes(file.get()));
+          byte[] bytes = Files.readAllBytes(file.get());
+          companions.put(name, out -> out.write(bytes));
         }
       } catch (IOException e) {
         throw FileErrors.cannot("read " + name + " of " + files, e);
@@ -72,6 +73,20 @@ public final class ModelSaver {
   /** Returns a saver of the same files with another config.json. */
   public ModelSaver with(Config changed) {
     return new ModelSaver(this, changed);
+  }
+
+  /** Returns a saver that writes these files too, in place of any of the same names. */
+  public ModelSaver with(Map<String, AtomicFile.Content> files) {
+    ModelSaver saver = new ModelSaver(this, config);
+    saver.companions.putAll(files);
+    return saver;
+  }
+
+  /** Returns a saver that leaves out the named files. */
+  public ModelSaver without(List<String> names) {
+    ModelSaver saver = new ModelSaver(this, config);
+    names.forEach(saver.companions::remove);
+    return saver;
   }
 
   /** Saves a network whose names and shapes are those of the files. */
@@ -94,7 +109,7 @@ public final class ModelSaver {
       MergedState state = MergedState.of(network);
       Map<String, NDArray> arrays = stored.apply(new LinkedHashMap<>(state.unmerged()));
       Map<String, AtomicFile.Content> files = weightFiles(arrays, merged(state, stored));
-      companions.forEach((name, bytes) -> files.put(name, out -> out.write(bytes)));
+      files.putAll(companions);
       // Older versions of transformers know only the second key.
       String type = typeOf(arrays).name();
       byte[] json = config.with("dtype", type).with("torch_dtype", type).toJson();
