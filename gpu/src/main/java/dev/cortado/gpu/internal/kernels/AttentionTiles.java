@@ -4,6 +4,7 @@ import dev.cortado.DType;
 import dev.cortado.gpu.internal.driver.CudaContext;
 import dev.cortado.internal.ir.Types;
 import dev.cortado.internal.kernel.AttentionKernel;
+import java.util.List;
 
 /**
  * How one kernel of attention divides its work; attention.cuh explains the names.
@@ -44,7 +45,7 @@ record AttentionTiles(
     int slice = Math.min(MAX_SLICE, architecture == 90 ? roundUp(depth, GROUP) : depth);
     int[][] trial = TRIAL.get();
     if (trial != null) {
-      int[] t = trial[pass.ordinal()];
+      int[] t = trial[List.of(Pass.values()).indexOf(pass)];
       return new AttentionTiles(pass, type, depth, t[0], t[1], slice, t[2]);
     }
     boolean tall = pass == Pass.FORWARD && rows > GROUP && depth <= MAX_SLICE;

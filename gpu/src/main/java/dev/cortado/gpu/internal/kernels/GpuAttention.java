@@ -142,8 +142,10 @@ public final class GpuAttention {
 
   /** Returns the matrices in the order of {@code Operand} in attention.cuh. */
   private static List<@Nullable View> operands(AttentionKernel.Problem p, AttentionKernel kernel) {
-    @Nullable View[] all = {p.query(), p.key(), p.value(), p.output(), p.mask(), p.statistics()};
-    List<@Nullable View> views = new ArrayList<>(Arrays.asList(all));
+    List<@Nullable View> views = new ArrayList<>();
+    views.addAll(List.of(p.query(), p.key(), p.value(), p.output()));
+    views.add(p.mask());
+    views.add(p.statistics());
     if (kernel instanceof AttentionKernel.Backward it) {
       views.addAll(
           List.of(it.outputGradient(), it.queryGradient(), it.keyGradient(), it.valueGradient()));
