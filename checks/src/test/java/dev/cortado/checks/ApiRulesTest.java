@@ -5,6 +5,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import dev.cortado.CortadoException;
 import dev.cortado.Stateful;
 import dev.cortado.models.recognition.CtcNetwork;
+import dev.cortado.models.recognition.WordScorer;
 import dev.cortado.nn.Cell;
 import dev.cortado.nn.Initializer;
 import dev.cortado.nn.Layer;
@@ -51,6 +52,7 @@ class ApiRulesTest {
             Initializer.class,
             Metric.class,
             Schedule.class,
+            WordScorer.class,
             BatchLoss.class,
             BatchPrediction.class,
             ModelFactory.class,

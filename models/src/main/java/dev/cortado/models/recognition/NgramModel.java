@@ -13,8 +13,6 @@ import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Locale;
-import java.util.regex.MatchResult;
-import java.util.regex.Pattern;
 import java.util.stream.IntStream;
 
 /**
@@ -28,7 +26,6 @@ import java.util.stream.IntStream;
  */
 public final class NgramModel {
   private static final String OWNER = "NgramModel";
-  private static final Pattern FIELD = Pattern.compile("\\S+");
 
   private final NgramTables tables;
 
@@ -70,7 +67,7 @@ public final class NgramModel {
     KneserNey estimator = estimator(sentences, order);
     for (List<String> words : sentences) {
       for (String word : Arguments.noNulls(OWNER, "a sentence", words)) {
-        if (!FIELD.matcher(word).matches()) {
+        if (!WordBreaks.splitAtSpaces(word).equals(List.of(word))) {
           throw Arguments.invalid(OWNER, "a word", FileErrors.quote(word), "text without spaces");
         }
       }
@@ -162,9 +159,7 @@ public final class NgramModel {
     Arguments.notNull(OWNER, "sentence", sentence);
     List<String> words =
         new ArrayList<>(
-            splitsLetters
-                ? WordBreaks.split(sentence)
-                : FIELD.matcher(sentence).results().map(MatchResult::group).toList());
+            splitsLetters ? WordBreaks.split(sentence) : WordBreaks.splitAtSpaces(sentence));
     // A text may come with its markers, which must not count twice.
     words.removeIf(word -> word.equalsIgnoreCase("<s>") || word.equalsIgnoreCase("</s>"));
     return words;

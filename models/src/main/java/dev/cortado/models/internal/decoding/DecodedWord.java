@@ -6,7 +6,7 @@ import java.util.List;
  * A word and the frames of its characters, counted from the start of the search.
  *
  * @param lastFrame the last frame of its last character, inclusive
- * @param confidence from 0 to 1: the least, over its frames, of the chosen class's probability
+ * @param confidence from 0 to 1: the product of each of its labels' greatest probability
  * @param attached whether it follows the word before with no space, as in Chinese
  */
 public record DecodedWord(

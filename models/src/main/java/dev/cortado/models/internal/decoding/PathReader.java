@@ -6,21 +6,23 @@ import java.util.List;
 /** Turns a CTC path, which has one class for each frame, into words. Alignment uses it too. */
 public final class PathReader {
   /** Bounds the memory of an alphabet or a network that never gives a space. */
-  private static final int MAX_WORD_LENGTH = 1 << 10;
+  static final int MAX_WORD_LENGTH = 1 << 10;
 
   private final Spelling spelling;
-  private final WordBreaks breaks = new WordBreaks();
   private final List<DecodedWord> finished = new ArrayList<>();
-  private final StringBuilder word = new StringBuilder();
   private long frame;
   private int previous;
+
+  // The word under way.
+  private final StringBuilder word = new StringBuilder();
+  private int lastLetter;
   private long first;
   private long last;
   private boolean attached;
-  private double least;
 
-  /** The least log-probability since the word's last character, which counts if another follows. */
-  private double leastSince;
+  // The greatest log-probability of its last label, and the sum of those of the others.
+  private double peak;
+  private double earlierPeaks;
 
   public PathReader(Spelling spelling) {
     this.spelling = spelling;
@@ -29,21 +31,49 @@ public final class PathReader {
 
   /** Reads the next frame's class, and that class's log-probability. */
   public void add(int label, double logProbability) {
-    leastSince = Math.min(leastSince, logProbability);
-    String text = spelling.text(label);
     if (label != previous) {
-      text.codePoints().forEach(character -> print(character, logProbability));
-    } else if (!text.isEmpty() && !word.isEmpty()) {
+      emit(label, frame, frame, logProbability);
+    } else if (spelling.characters(label).length > 0) {
       last = frame;
+      peak = Math.max(peak, logProbability);
     }
     previous = label;
     frame++;
   }
 
+  /** Reads all the frames of a label at once, with its greatest log-probability in them. */
+  void emit(int label, long firstFrame, long lastFrame, double logProbability) {
+    boolean counted = false;
+    for (int character : spelling.characters(label)) {
+      boolean space = WordBreaks.isSpace(character);
+      boolean full = word.length() >= MAX_WORD_LENGTH;
+      if (space || full || WordBreaks.startsWord(lastLetter, character)) {
+        finishWord(!space);
+      }
+      if (!space) {
+        if (word.isEmpty()) {
+          first = firstFrame;
+          earlierPeaks = 0;
+        } else if (!counted) {
+          earlierPeaks += peak;
+        }
+        word.appendCodePoint(character);
+        lastLetter = WordBreaks.lastLetter(lastLetter, character);
+        last = lastFrame;
+        peak = logProbability;
+        counted = true;
+      }
+    }
+  }
+
   /** Ends the current word, as a space would. */
   public void endWord() {
-    print(' ', 0);
+    finishWord(false);
     previous = spelling.blank();
+  }
+
+  void dropWord() {
+    word.setLength(0);
   }
 
   /** Returns the words that have ended, and forgets them. */
@@ -62,29 +92,31 @@ public final class PathReader {
     return words;
   }
 
-  private void print(int character, double logProbability) {
-    boolean space = WordBreaks.isSpace(character);
-    if (breaks.startsWord(character) || space || word.length() >= MAX_WORD_LENGTH) {
-      if (!word.isEmpty()) {
-        finished.add(current());
-        word.setLength(0);
-      }
-      attached = !space;
+  /** Returns a reader that goes on from here with {@link #emit}. */
+  PathReader copy() {
+    PathReader copy = new PathReader(spelling);
+    copy.finished.addAll(finished);
+    copy.word.append(word);
+    copy.lastLetter = lastLetter;
+    copy.first = first;
+    copy.last = last;
+    copy.attached = attached;
+    copy.peak = peak;
+    copy.earlierPeaks = earlierPeaks;
+    return copy;
+  }
+
+  private void finishWord(boolean nextIsAttached) {
+    if (!word.isEmpty()) {
+      finished.add(current());
+      word.setLength(0);
     }
-    if (!space) {
-      if (word.isEmpty()) {
-        first = frame;
-        least = logProbability;
-      } else {
-        least = Math.min(least, leastSince);
-      }
-      word.appendCodePoint(character);
-      last = frame;
-      leastSince = 0;
-    }
+    lastLetter = 0;
+    attached = nextIsAttached;
   }
 
   private DecodedWord current() {
-    return new DecodedWord(word.toString(), first, last, Math.exp(Math.min(0, least)), attached);
+    double confidence = Math.exp(Math.min(0, earlierPeaks + peak));
+    return new DecodedWord(word.toString(), first, last, confidence, attached);
   }
 }

@@ -8,6 +8,7 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Locale;
 import java.util.Map;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /** What each class of a network prints, and how a text is written with the classes. Immutable. */
@@ -15,8 +16,11 @@ public final class Spelling {
   private final List<String> texts;
   private final int blank;
   private final Map<String, Integer> labels = new HashMap<>();
-  private final BitSet characters = new BitSet();
+  private final BitSet printed = new BitSet();
   private final int longest;
+  private final int[][] characters;
+  private final boolean[] delimiters;
+  private final boolean cased;
 
   /**
    * Takes each class's text: a space for a word delimiter, and none for a blank or special token.
@@ -26,9 +30,22 @@ public final class Spelling {
     this.blank = blank;
     for (int label = 0; label < texts.size(); label++) {
       labels.putIfAbsent(texts.get(label), label);
-      texts.get(label).codePoints().forEach(characters::set);
+      texts.get(label).codePoints().forEach(printed::set);
     }
     longest = texts.stream().mapToInt(String::length).max().orElse(0);
+    characters = texts.stream().map(text -> text.codePoints().toArray()).toArray(int[][]::new);
+    delimiters = new boolean[characters.length];
+    for (int label = 0; label < delimiters.length; label++) {
+      delimiters[label] =
+          characters[label].length > 0
+              && Arrays.stream(characters[label]).allMatch(WordBreaks::isSpace);
+    }
+    cased =
+        printed.stream()
+            .anyMatch(
+                letter ->
+                    Character.toLowerCase(letter) != letter
+                        && prints(Character.toLowerCase(letter)));
   }
 
   public int classes() {
@@ -43,9 +60,29 @@ public final class Spelling {
     return texts.get(label);
   }
 
+  /** Returns the characters that the classes print, in code point order. */
+  public String printedCharacters() {
+    int[] all = printed.stream().toArray();
+    return new String(all, 0, all.length);
+  }
+
+  int[] characters(int label) {
+    return characters[label];
+  }
+
+  boolean isDelimiter(int label) {
+    return delimiters[label];
+  }
+
+  /** Returns whether it has punctuation besides the apostrophes and hyphens that are in words. */
+  boolean hasPunctuation() {
+    return printed.stream()
+        .anyMatch(mark -> WordBreaks.isPunctuation(mark) && "'\u2019-".indexOf(mark) < 0);
+  }
+
   /** Returns whether some class prints a character. */
   public boolean prints(int character) {
-    return characters.get(character);
+    return printed.get(character);
   }
 
   /** Returns the fewest classes that print exactly this text, or null if none do. */
@@ -96,6 +133,36 @@ public final class Spelling {
       }
     }
     return folded.toString();
+  }
+
+  /**
+   * Returns the ways to print a word or phrase, with its own first, or none if it cannot be
+   * spelled. An alphabet with both cases may capitalize it.
+   *
+   * @param anyCase whether its capitals mean nothing, as in a list that has only capitals
+   */
+  public List<String> forms(String phrase, boolean anyCase) {
+    String own = fold(phrase);
+    if (own == null || own.isEmpty() || !cased) {
+      return own == null || own.isEmpty() ? List.of() : List.of(own);
+    }
+    String base = anyCase ? own.toLowerCase(Locale.ROOT) : own;
+    String title =
+        String.join(" ", Arrays.stream(base.split(" ")).map(Spelling::capitalize).toList());
+    return Stream.of(own, base, capitalize(base), title, base.toUpperCase(Locale.ROOT))
+        .distinct()
+        .filter(form -> form.codePoints().allMatch(this::prints))
+        .toList();
+  }
+
+  public static boolean hasNoLowerCase(String word) {
+    return word.codePoints().noneMatch(Character::isLowerCase);
+  }
+
+  private static String capitalize(String word) {
+    int first = word.codePointAt(0);
+    return Character.toString(Character.toTitleCase(first))
+        + word.substring(Character.charCount(first));
   }
 
   private boolean appendFolded(int character, StringBuilder folded) {

@@ -33,6 +33,7 @@ public final class ModelFolder {
           (config | generation_config | preprocessor_config | processor_config)\\.json
           | (model(-\\d+-of-\\d+)?\\.safetensors | pytorch_model(-\\d+-of-\\d+)?\\.bin)(\\.index\\.json)?
           | (tokenizer | tokenizer_config | special_tokens_map | added_tokens | vocab)\\.json
+          | decoding\\.(json | arpa\\.gz | words\\.txt)
           | vocab\\.txt | merges\\.txt | chat_template\\.(jinja | json)
           | (modules | config_sentence_transformers | sentence_[\\w-]+_config)\\.json
           """,
@@ -51,7 +52,7 @@ public final class ModelFolder {
   private static final AtomicFolder RECOGNIZER =
       new AtomicFolder(
           "model.safetensors",
-          Pattern.compile("model\\.safetensors|decoding\\.json"),
+          Pattern.compile("model\\.safetensors|decoding\\.(json|arpa\\.gz|words\\.txt)"),
           Pattern.compile(""));
 
   private ModelFolder() {}

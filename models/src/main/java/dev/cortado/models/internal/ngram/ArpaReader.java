@@ -178,7 +178,8 @@ public final class ArpaReader {
   private void readNumbers(int order, int entry, boolean highest) throws IOException {
     boolean hasBackoff = scanner.fields() == order + 2;
     if (!hasBackoff && scanner.fields() != order + 1) {
-      throw scanner.expected("a log-probability, a %d-gram and perhaps a back-off".formatted(order));
+      throw scanner.expected(
+          "a log-probability, a %d-gram and perhaps a back-off".formatted(order));
     }
     float probability = scanner.number(0, "log-probability");
     if (probability > ROUNDING) {

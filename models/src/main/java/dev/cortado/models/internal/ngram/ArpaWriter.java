@@ -21,7 +21,8 @@ public final class ArpaWriter {
       compressed.finish();
       return;
     }
-    String[] words = IntStream.range(0, model.count(1)).mapToObj(model::word).toArray(String[]::new);
+    String[] words =
+        IntStream.range(0, model.count(1)).mapToObj(model::word).toArray(String[]::new);
     StringBuilder text = new StringBuilder("\\data\\\n");
     for (int order = 1; order <= model.order(); order++) {
       text.append("ngram ").append(order).append('=').append(model.count(order)).append('\n');
@@ -54,7 +55,9 @@ public final class ArpaWriter {
       return "";
     }
     NgramLevel level = model.levels[order - 1];
-    return spell(model, words, order - 1, level.contextOf(index)) + words[level.wordOf(index)] + ' ';
+    return spell(model, words, order - 1, level.contextOf(index))
+        + words[level.wordOf(index)]
+        + ' ';
   }
 
   private static StringBuilder append(float number, StringBuilder text) {

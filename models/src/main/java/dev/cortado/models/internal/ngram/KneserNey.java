@@ -24,6 +24,7 @@ public final class KneserNey {
   private final IntStream.Builder text = IntStream.builder();
 
   /** An order's n-grams. A suffix is the index of an n-gram without its first word. */
+  @SuppressWarnings("ArrayRecordComponent") // Never compared.
   private record Counted(NgramLevel level, int[] counts, int[] suffixes) {}
 
   public KneserNey() {
