@@ -29,4 +29,6 @@ module dev.cortado.io {
       dev.cortado.train;
 
   uses javax.imageio.spi.ImageReaderSpi;
+  uses javax.sound.sampled.spi.AudioFileReader;
+  uses javax.sound.sampled.spi.FormatConversionProvider;
 }

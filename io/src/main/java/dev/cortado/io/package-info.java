@@ -6,8 +6,8 @@
  *       CheckpointFiles}.
  *   <li>Models: {@link MxnetModel} imports one, {@link OnnxExport} exports one, and {@link
  *       FileSummary} describes a model or an array file.
- *   <li>Data: {@link Audio} and {@link LogMel}, {@link Images}, {@link Table}, {@link Manifest} and
- *       {@link Texts}.
+ *   <li>Data: {@link Audio}, {@link AudioReader} and {@link LogMel}, {@link Images}, {@link Table},
+ *       {@link Manifest} and {@link Texts}.
  * </ul>
  *
  * <p>A reader detects the format from a file's content, not from its name, and returns new CPU

@@ -6,12 +6,14 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import dev.cortado.CortadoException;
 import dev.cortado.DType;
+import dev.cortado.NDArray;
 import dev.cortado.Shape;
 import java.io.ByteArrayInputStream;
 import java.io.ByteArrayOutputStream;
 import java.io.IOException;
 import java.nio.ByteBuffer;
 import java.nio.ByteOrder;
+import java.nio.FloatBuffer;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.Arrays;
@@ -219,7 +221,7 @@ class AudioTest {
 
   @ParameterizedTest
   @CsvSource({
-    "0, 0, not a WAV file",
+    "0, 0, does not start as WAV",
     "16, 14, its format has 14 bytes",
     "20, 85, its encoding is 0x0055",
     "20, 3, 2 channels of 16 bits",
@@ -243,6 +245,41 @@ class AudioTest {
     assertThatThrownBy(() -> Audio.read(file))
         .hasMessageContainingAll(file.toString(), "truncated", "needs 12 bytes, but 8 are left");
     Fixtures.assertRefusesPrefixes(STEREO, STEREO.length - 1, Audio::read);
+  }
+
+  @Test
+  void writesWhatTheJdkWrites(@TempDir Path folder) throws IOException {
+    float[] samples = {0.5f, -1, 1, 3, -1.5f, 0.7f / 32768};
+    Audio.of(NDArray.of(samples, 3, 2), 8000).write(folder.resolve("a.wav"));
+    assertThat(folder.resolve("a.wav"))
+        .hasBinaryContent(pcm(2, new short[] {16384, -32768, 32767, 32767, -32768, 1}));
+  }
+
+  @Test
+  void writesFloatsAsTheyAre(@TempDir Path folder)
+      throws IOException, UnsupportedAudioFileException {
+    float[] samples = new float[70_001];
+    for (int i = 0; i < samples.length; i++) {
+      samples[i] = i * 1e-4f - 3;
+    }
+    Path file = folder.resolve("a.wav");
+    Audio.of(samples, 22_050).writeFloat(file);
+    assertThat(Audio.read(file).samples().toFloatArray()).isEqualTo(samples);
+    try (AudioInputStream sound = AudioSystem.getAudioInputStream(file.toFile())) {
+      assertThat(sound.getFormat().getSampleRate()).isEqualTo(22_050);
+      assertThat(littleEndian(sound.readAllBytes()).asFloatBuffer())
+          .isEqualTo(FloatBuffer.wrap(samples));
+    }
+  }
+
+  @Test
+  void aFailedWriteKeepsTheOldFile(@TempDir Path folder) throws IOException {
+    Path file = Files.write(folder.resolve("a.wav"), STEREO);
+    Audio audio = Audio.of(new float[] {0, Float.NaN}, 8000);
+    assertThatThrownBy(() -> audio.write(file)).hasMessageContainingAll("a.wav", "frame 1 is NaN");
+    assertThatThrownBy(() -> audio.write(folder.resolve("a.MP3"))).hasMessageContaining("only WAV");
+    assertThat(file).hasBinaryContent(STEREO);
+    assertThat(folder.toFile().list()).containsExactly("a.wav");
   }
 
   @Test

@@ -180,6 +180,14 @@ final class MutationSamples {
         "wav",
         Forged.bytes("RIFF", 96, "WAVELIST", 3, "abc\0fmt ", 16, pcm, "data", 48, sound),
         reader);
+    for (String name :
+        List.of("stereo.flac", "piped.flac", "sowt.aiff", "bare-8000.mp3", "picture-44100.mp3")) {
+      addBinary(name, Fixtures.resource("audio/" + name), Audio::read);
+    }
+    addBinary(
+        "au",
+        Forged.bytes(".snd\0\0\0\30\0\0\0\60\0\0\0\3\0\0\37\100\0\0\0\2", sound),
+        Audio::read);
     addBinary(
         "rf64",
         Forged.bytes(

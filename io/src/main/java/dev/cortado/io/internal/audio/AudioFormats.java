@@ -29,6 +29,19 @@ public final class AudioFormats {
     if (input.has(0, "fLaC")) {
       return new FlacDecoder(input);
     }
-    throw new IOException("it is not a WAV file or a FLAC file");
+    if (input.has(0, "FORM") && (input.has(8, "AIFF") || input.has(8, "AIFC"))) {
+      return JdkAudio.aiff(input);
+    }
+    if (input.has(0, ".snd")) {
+      return JdkAudio.au(input);
+    }
+    if (input.has(0, "OggS")) {
+      return new ProviderDecoder(new VorbisStream(input));
+    }
+    Mp3Header frame = Mp3Header.peek(input);
+    if (frame != null) {
+      return new ProviderDecoder(new Mp3Stream(input, frame));
+    }
+    throw OtherAudio.refuse(input);
   }
 }

@@ -25,8 +25,12 @@ final class AudioTags {
     }
   }
 
-  /** Skips any tags and padding, where a frame or the end of the file should be. */
-  static void skip(AudioInput input) throws IOException {
+  /**
+   * Skips any tags and padding, where a frame or the end of the file should be, and counts the
+   * zeros.
+   */
+  static long skip(AudioInput input) throws IOException {
+    long zeros = 0;
     long before;
     do {
       before = input.position();
@@ -43,8 +47,10 @@ final class AudioTags {
         input.discard(itemsFollow ? Integer.toUnsignedLong(header.getInt(12)) : 0, "a tag");
       } else if (!skipHeadless(input)) {
         skipZeros(input);
+        zeros += input.position() - before;
       }
     } while (input.position() > before);
+    return zeros;
   }
 
   private static boolean skipId3v2(AudioInput input) throws IOException {

@@ -15,8 +15,8 @@ final class FlacBits {
 
   private static final VarHandle LONGS =
       MethodHandles.byteArrayViewVarHandle(long[].class, ByteOrder.BIG_ENDIAN);
-  private static final int[] CRC8 = crcTable(0x07, 8);
-  private static final int[] CRC16 = crcTable(0x8005, 16);
+  private static final int[] CRC8 = Checksums.table(0x07, 8);
+  private static final int[] CRC16 = Checksums.table(0x8005, 16);
 
   private final AudioInput input;
 
@@ -112,24 +112,6 @@ final class FlacBits {
 
   /** Returns the CRC of the frame so far, which is 0 after a correct checksum. */
   private int crc(int[] table, int width) {
-    byte[] bytes = input.buffer();
-    int mask = (1 << width) - 1;
-    int crc = 0;
-    for (int i = input.start(), end = i + position / Byte.SIZE; i < end; i++) {
-      crc = (crc << Byte.SIZE & mask) ^ table[(crc >>> (width - Byte.SIZE) ^ bytes[i]) & 0xFF];
-    }
-    return crc;
-  }
-
-  private static int[] crcTable(int polynomial, int width) {
-    int[] table = new int[256];
-    for (int i = 0; i < table.length; i++) {
-      int crc = i << (width - Byte.SIZE);
-      for (int bit = 0; bit < Byte.SIZE; bit++) {
-        crc = crc << 1 ^ ((crc >>> (width - 1) & 1) == 0 ? 0 : polynomial);
-      }
-      table[i] = crc & ((1 << width) - 1);
-    }
-    return table;
+    return Checksums.crc(table, width, input.buffer(), input.start(), position / Byte.SIZE);
   }
 }

@@ -13,8 +13,8 @@ record WavFormat(int encoding, int channels, int sampleRate, int sampleBytes) {
   private static final int MIN_BYTES = 16;
   static final int PCM = 1;
   static final int FLOAT = 3;
-  private static final int A_LAW = 6;
-  private static final int MU_LAW = 7;
+  static final int A_LAW = 6;
+  static final int MU_LAW = 7;
   private static final int EXTENSIBLE = 0xFFFE;
   private static final Map<Integer, String> COMPRESSED =
       Map.of(0x02, "Microsoft ADPCM", 0x11, "IMA ADPCM", 0x31, "GSM", 0x55, "MP3");

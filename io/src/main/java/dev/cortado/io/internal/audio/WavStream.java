@@ -71,7 +71,8 @@ final class WavStream implements AudioDecoder {
   @Override
   public float @Nullable [] next() throws IOException {
     int frameBytes = format.frameBytes();
-    if (end - input.position() < frameBytes && !continuesBeyondItsSize()) {
+    long left = end - input.position();
+    if (left < frameBytes && input.fill((int) left) && !continuesBeyondItsSize()) {
       return null;
     }
     if (!input.fill(frameBytes)) {
