@@ -41,6 +41,11 @@ public interface Backend {
     return layer.savedPerFrame();
   }
 
+  /** Returns how many more statistics attention with dropout saves for each query. */
+  default long savedForAttentionDropout(long keys) {
+    return 0;
+  }
+
   /**
    * Returns how often each named kernel or library call has been launched, on a backend that has
    * several ways to run a kernel.

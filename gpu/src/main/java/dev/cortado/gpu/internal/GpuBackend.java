@@ -115,6 +115,11 @@ final class GpuBackend implements Backend {
   }
 
   @Override
+  public long savedForAttentionDropout(long keys) {
+    return GpuAttention.savedForDropout(keys);
+  }
+
+  @Override
   public boolean copyFrom(Backend source, long from, long to, long bytes) {
     if (!(source instanceof GpuBackend peer)) {
       return false;

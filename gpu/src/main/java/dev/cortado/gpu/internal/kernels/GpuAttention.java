@@ -14,12 +14,16 @@ import java.util.List;
 import java.util.Locale;
 import java.util.stream.IntStream;
 import java.util.stream.LongStream;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /** Launches attention_forward.cu, or attention_queries.cu and then attention_keys.cu. */
 public final class GpuAttention {
   /** Leaves room to add three lengths in 32 bits. */
   private static final long MAX_LENGTH = 1L << 29;
+
+  /** Past this, dropout is drawn again in the backward pass, so that memory stays linear. */
+  private static final long MAX_SAVED_KEYS = 4096;
 
   private static final int PACK_BYTES = 16;
   private static final int OPERANDS = 11;
@@ -33,12 +37,16 @@ public final class GpuAttention {
   private final GpuLoopNest heads;
   private final long[] fields;
   private final boolean learnsMask;
+  private final boolean allPacked;
 
   private GpuAttention(Launcher launcher, AttentionKernel kernel) {
     this.launcher = launcher;
     boolean folds = kernel instanceof AttentionKernel.Forward && kernel.problem().headsShareKeys();
     problem = folds ? kernel.problem().withHeadsAsQueries() : kernel.problem();
     learnsMask = kernel instanceof AttentionKernel.Backward it && it.maskGradient() != null;
+    allPacked =
+        Stream.of(problem.query(), problem.key(), problem.value()).allMatch(GpuAttention::isPacked)
+            && !(kernel instanceof AttentionKernel.Backward it && !isPacked(it.outputGradient()));
     Shape shape = problem.query().shape();
     queries = shape.size(-2);
     keys = problem.key().shape().size(-2);
@@ -55,6 +63,11 @@ public final class GpuAttention {
     operands.forEach(view -> strides.add(view == null ? new long[shape.rank()] : view.strides()));
     heads = GpuLoopNest.over(Shapes.part(shape, 0, shape.rank() - 2), strides).merged();
     fields = fields(heads, operands, problem, folds);
+  }
+
+  /** Returns how many values for each query hold what dropout kept, which is a bit for each key. */
+  public static long savedForDropout(long keys) {
+    return keys <= MAX_SAVED_KEYS ? Math.ceilDiv(keys, Integer.SIZE) : 0;
   }
 
   public static void run(Launcher launcher, AttentionKernel kernel) {
@@ -123,6 +136,7 @@ public final class GpuAttention {
             .define(new KernelSource(name, name))
             .loops(heads)
             .type("MaskElement", mask == null ? DType.BOOL : mask.dtype())
+            .flag("ALL_PACKED", tiles.depth() > 0 && allPacked)
             .flag("MASKED", mask != null)
             .flag("MASK_VARIES", varies)
             .flag("LEARNS_MASK", learnsMask && tiles.pass() == Pass.QUERIES)
@@ -132,6 +146,7 @@ public final class GpuAttention {
     }
     List<DType> types = dropout.factor().inputs();
     return source
+        .flag("SAVES", problem.statistics().shape().size(-2) > 2)
         .function("dropout_factor", dropout.factor())
         .operands(
             "DROPOUT_ARGUMENTS",
@@ -183,16 +198,21 @@ public final class GpuAttention {
     }
     long[] strides = view.strides();
     int last = strides.length - 1;
+    return new long[] {
+      view.address(), strides[last - 1], strides[last], view.shape().size(last), isPacked(view) ? 1 : 0
+    };
+  }
+
+  /** Tells whether each row consists of whole, aligned packs. */
+  private static boolean isPacked(View view) {
+    long[] strides = view.strides();
+    int last = strides.length - 1;
     long columns = view.shape().size(last);
     int pack = PACK_BYTES / view.dtype().bytes();
-    boolean packed =
-        view.address() % PACK_BYTES == 0
-            && strides[last] == 1
-            && columns > 0
-            && columns % pack == 0;
+    boolean packed = view.address() % PACK_BYTES == 0 && strides[last] == 1 && columns > 0;
     for (int axis = 0; axis < last; axis++) {
       packed &= view.shape().size(axis) == 1 || strides[axis] % pack == 0;
     }
-    return new long[] {view.address(), strides[last - 1], strides[last], columns, packed ? 1 : 0};
+    return packed && columns % pack == 0;
   }
 }

@@ -97,22 +97,23 @@ struct Task {
 };
 
 struct Tasks {
-  int64 count, tiles, slices, splits;
+  int64 tiles, slices, splits;
 
-  INLINE Task operator[](Index i) const {
-    const Index of_tile = slices * splits, of_head = of_tile * tiles;
-    const uint32 in_head = i % of_head, in_tile = in_head % (uint32)of_tile;
-    const int slice = in_tile % (uint32)slices, split = in_tile / (uint32)slices;
-    return {i / of_head, (int)(in_head / (uint32)of_tile), slice, split};
+  INLINE Task operator[](uint32 block) const {
+    const uint32 of_tile = slices * splits, of_head = of_tile * tiles, in_tile = block % of_tile;
+    const int slice = TENSOR_CORES && DEPTH <= SLICE ? 0 : in_tile % (uint32)slices;
+    return {block / of_head, (int)(block % of_head / of_tile), slice, (int)(in_tile / (uint32)slices)};
   }
 };
 
-// Runs `pass`, which stores its results and tells whether they were finite.
-#define RUN_TASKS(tasks, pass, ...)                                     \
-  for (Index i = blockIdx.x; i < (Index)tasks.count; i += gridDim.x) {  \
-    if (__syncthreads_and(pass<false>(tasks[i], __VA_ARGS__))) continue; \
-    pass<true>(tasks[i], __VA_ARGS__);                                  \
-    __syncthreads();                                                    \
+// Tells the compiler that a value is the same in all lanes, so that it can use scalar registers.
+template <typename T> INLINE T uniform(T x) { return __shfl_sync(WHOLE_WARP, x, 0); }
+
+// Runs `pass`, which stores its results and tells whether they were finite. The second call's task
+// looks new to the compiler, which would otherwise keep values for it in registers.
+#define RUN_TASK(tasks, pass, ...)                                      \
+  if (!__syncthreads_and(pass<false>(tasks[blockIdx.x], __VA_ARGS__))) { \
+    pass<true>(tasks[uniform(blockIdx.x)], __VA_ARGS__);                \
   }
 
 #if TENSOR_CORES && __CUDA_ARCH__ >= 800
@@ -143,3 +144,4 @@ INLINE void store_rows(
 }
 
 #include "attention_masks.cuh"
+#include "attention_dropout.cuh"

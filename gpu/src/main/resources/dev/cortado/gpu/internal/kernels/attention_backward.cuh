@@ -15,15 +15,14 @@ struct Summaries {
   INLINE Value* of(int64 head, int row) const { return data + (head * SUMMARY_ROWS + row) * length; }
 };
 
-// Replaces a score by its probability after dropout, and that one's gradient by the score's.
-template <bool CAREFUL>
-INLINE void differentiate(Value& score, Value& gradient, const Value (&query)[SUMMARY_ROWS], Value factor) {
-  const bool counts = score != HIDDEN && query[LIVE] != 0;
-  const Value probability = exponential(score - query[GREATEST]) * query[INVERSE];
-  gradient = probability * fma(CAREFUL && factor == 0 ? 0 : gradient, factor, -query[EXPECTED]);
-  score = probability * factor;
-  if (CAREFUL) {
-    gradient = weight_if(counts, gradient);
-    score = weight_if(counts && factor != 0, score);
-  }
+// If CAREFUL, the result is skipped for a pair that does not count.
+template <bool CAREFUL> INLINE Value probability_of(Value score, Value greatest, Value inverse, Value live) {
+  const Value probability = exponential(score - greatest) * inverse;
+  return CAREFUL ? weight_if(score != HIDDEN && live != 0, probability) : probability;
+}
+
+// `slope` is the gradient of the probability after dropout.
+template <bool CAREFUL> INLINE Value score_gradient(Value probability, Value slope, Value factor, Value expected) {
+  const Value gradient = probability * fma(CAREFUL && factor == 0 ? 0 : slope, factor, -expected);
+  return CAREFUL ? weight_if(!is_skipped(probability), gradient) : gradient;
 }

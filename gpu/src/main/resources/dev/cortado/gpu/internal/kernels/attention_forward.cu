@@ -36,6 +36,8 @@ INLINE bool attend(Task task, const Problem& p, const Tasks& tasks, Value* parti
     Value x[COLUMNS / 2];
     start_dots(x, query, streamed_tile(stage, key, at, end));
     start_loading(at + COLUMNS, stage ^ 1);
+    const Kept kept = dropout.draw<false>(first, at);
+    if (task.slice == 0) dropout.save(kept, first, at);
     const bool left_alone = masks.leave_alone<false>(first, at);
     await_product<0>(x);
     masks.apply<false>(x, left_alone, first, at);
@@ -51,7 +53,7 @@ INLINE bool attend(Task task, const Problem& p, const Tasks& tasks, Value* parti
     UNROLLED(i, SLICE / 2) sums[i] *= rescale[half_of(i)];
     UNROLLED(i, COLUMNS / 2) {
       const Value power = exponential(x[i] - greatest[half_of(i)]);
-      const Value factor = dropout.factor(first + row_of(half_of(i)), at + column_of(i));
+      const Value factor = kept.factor(i);
       total[half_of(i)] += power;
       x[i] = CAREFUL ? weight_if(x[i] != HIDDEN && factor != 0, power * factor) : power * factor;
     }
@@ -89,7 +91,7 @@ INLINE bool attend(Task task, const Problem& p, const Tasks& tasks, Value* parti
 
 extern "C" __global__ void __launch_bounds__(THREADS, BLOCKS)
 attention_forward(const Problem p, const Tasks tasks, Value* partials) {
-  RUN_TASKS(tasks, attend, p, tasks, partials)
+  RUN_TASK(tasks, attend, p, tasks, partials)
 }
 
 // A thread for each element of the output.

@@ -38,18 +38,22 @@ INLINE bool differentiate_keys(Task task, const Problem& p, const Summaries& sum
     start_dots(x, key, queries);
     start_dots(slopes, value, gradients);
     start_loading(at + COLUMNS, stage ^ 1);
+    const Kept kept = dropout.recall<true>(first, at);
     const bool left_alone = masks.leave_alone<true>(first, at);
-    await_product<0>(x);
-    await_product<0>(slopes);
+    const auto summary = [&](int row, int i) {
+      const auto pair = *(const Vector<Value, 2>*)(staged_summaries(stage, row) + column_of(i & ~1));
+      return pair.of[i % 2];
+    };
+    await_product<1>(x);
     masks.apply<true>(x, left_alone, first, at);
     UNROLLED(i, COLUMNS / 2) {
-      Value summary[SUMMARY_ROWS];
-      UNROLLED(row, SUMMARY_ROWS) {
-        const auto pair = *(const Vector<Value, 2>*)(staged_summaries(stage, row) + column_of(i & ~1));
-        summary[row] = pair.of[i % 2];
-      }
-      const Value factor = dropout.factor(at + column_of(i), first + row_of(half_of(i)));
-      differentiate<CAREFUL>(x[i], slopes[i], summary, factor);
+      x[i] = probability_of<CAREFUL>(x[i], summary(GREATEST, i), summary(INVERSE, i), summary(LIVE, i));
+    }
+    await_product<0>(slopes);
+    UNROLLED(i, COLUMNS / 2) {
+      const Value factor = kept.factor(i);
+      slopes[i] = score_gradient<CAREFUL>(x[i], slopes[i], factor, summary(EXPECTED, i));
+      x[i] = CAREFUL ? weight_if(!is_skipped(x[i]) && factor != 0, x[i] * factor) : x[i] * factor;
     }
     start_weighted_sums<CAREFUL>(value_sums, x, rows, gradients, task.slice);
     start_weighted_sums<CAREFUL>(key_sums, slopes, rows, queries, task.slice);
@@ -57,7 +61,7 @@ INLINE bool differentiate_keys(Task task, const Problem& p, const Summaries& sum
     await_product<0>(key_sums);
     await_tiles();
   }
-  UNROLLED(i, SLICE / 2) key_sums[i] *= masks.scale;
+  UNROLLED(i, SLICE / 2) key_sums[i] *= (Value)p.scale;
   store_rows(p.matrix(KEY_GRADIENT, task.head), first, p.keys, task.slice, key_sums);
   store_rows(p.matrix(VALUE_GRADIENT, task.head), first, p.keys, task.slice, value_sums);
   return all_finite(key_sums) && all_finite(value_sums);
@@ -65,5 +69,5 @@ INLINE bool differentiate_keys(Task task, const Problem& p, const Summaries& sum
 
 extern "C" __global__ void __launch_bounds__(THREADS, BLOCKS)
 attention_keys(const Problem p, const Tasks tasks, const Summaries summaries) {
-  RUN_TASKS(tasks, differentiate_keys, p, summaries)
+  RUN_TASK(tasks, differentiate_keys, p, summaries)
 }

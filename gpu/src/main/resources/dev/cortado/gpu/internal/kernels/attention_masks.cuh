@@ -1,4 +1,4 @@
-// Which pairs of a query and a key count in attention: masks and dropout.
+// Which pairs of a query and a key count in attention.
 
 INLINE Value addend_of(bool8 open) { return open.bits ? 0 : HIDDEN; }
 template <typename T> INLINE Value addend_of(T x) { return widen(x); }
@@ -12,14 +12,16 @@ struct Masks {
 
   INLINE Masks(const Problem& p, Index head)
       : mask(p.matrix<MaskElement>(MASK, head)), queries(p.queries), reach(p.reach),
-        reach_step(p.reach_step), keys(p.keys), scale(p.scale) {
+        reach_step(p.reach_step), keys(p.keys), scale(p.scale * UNIT) {
     if (p.offset) reach += (int)min(max(*p.offset, 0LL), p.keys);
+    reach = uniform(reach);
     keys = seen_by(queries - 1);
     while (MASKED && !MASK_VARIES && keys > 0) {
       const int first = (keys - 1) / 64 * 64, key = first + threadIdx.x % 32;
       if (__any_sync(WHOLE_WARP, (addend(0, key) != HIDDEN) | (addend(0, key + 32) != HIDDEN))) break;
       keys = first;
     }
+    keys = uniform(keys);
   }
 
   INLINE int seen_by(int query) const { return min(keys, reach + query * reach_step); }
@@ -54,30 +56,3 @@ struct Masks {
     }
   }
 };
-
-#if DROPOUT
-#define DECLARE_ARGUMENT(n, type, width) type argument##n;
-#define LOAD_ARGUMENT(n, type, width) argument##n = *(const type*)p.dropout_arguments[n];
-#define PASS_ARGUMENT(n, type, width) argument##n,
-
-// One head's dropout. Each pass draws the factors again, so that none is stored.
-struct Dropout {
-  DROPOUT_ARGUMENTS(DECLARE_ARGUMENT)
-  int64 start, queries;
-
-  INLINE Dropout(const Problem& p, Index head) : start(head * p.keys * p.queries), queries(p.queries) {
-    DROPOUT_ARGUMENTS(LOAD_ARGUMENT)
-  }
-
-  INLINE Value factor(int query, int key) const {
-    Value result;
-    dropout_factor(start + key * queries + query, DROPOUT_ARGUMENTS(PASS_ARGUMENT) result);
-    return result;
-  }
-};
-#else
-struct Dropout {
-  INLINE Dropout(const Problem&, Index) {}
-  INLINE Value factor(int, int) const { return 1; }
-};
-#endif

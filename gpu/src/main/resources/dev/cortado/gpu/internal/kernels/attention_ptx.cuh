@@ -5,9 +5,9 @@ template <> constexpr bool IS_BFLOAT16<bfloat16> = true;
 
 INLINE uint32 shared_address(const void* p) { return (uint32)__cvta_generic_to_shared(p); }
 
-INLINE float32 exponential(float32 x) {
+INLINE float32 power_of_two(float32 x) {
   float32 power;
-  asm("ex2.approx.ftz.f32 %0, %1;" : "=f"(power) : "f"(x * 1.4426950408889634f));
+  asm("ex2.approx.ftz.f32 %0, %1;" : "=f"(power) : "f"(x));
   return power;
 }
 
@@ -43,9 +43,8 @@ INLINE void pin(float32& x) { asm volatile("" : "+f"(x) :: "memory"); }
 INLINE void pin(uint32& x) { asm volatile("" : "+r"(x) :: "memory"); }
 
 // Describes rows of 128 bytes, swizzled, in groups of eight that are 1,024 bytes apart.
-INLINE uint64 descriptor(const char* start) {
-  return 1ULL << 62 | 64ULL << 32 | 64 << 16 | (shared_address(start) & 0x3FFFF) >> 4;
-}
+INLINE uint64 descriptor(uint32 start) { return (1ULL << 62 | 64ULL << 32) | (start + (64 << 16)); }
+INLINE uint32 in_packs(const char* start) { return (shared_address(start) & 0x3FFFF) >> 4; }
 
 #define EIGHT(d, i) "+f"(d[i]), "+f"(d[i + 1]), "+f"(d[i + 2]), "+f"(d[i + 3]), \
                     "+f"(d[i + 4]), "+f"(d[i + 5]), "+f"(d[i + 6]), "+f"(d[i + 7])

@@ -54,13 +54,18 @@ INLINE bool differentiate_queries(Task task, const Problem& p, const Tasks& task
     start_dots(x, query, keys);
     start_dots(slopes, gradient, streamed_tile(2 + stage, value, at, end));
     start_loading(at + COLUMNS, stage ^ 1);
+    const Kept kept = dropout.recall<false>(first, at);
     const bool left_alone = masks.leave_alone<false>(first, at);
-    await_product<0>(x);
-    await_product<0>(slopes);
+    await_product<1>(x);
     masks.apply<false>(x, left_alone, first, at);
     UNROLLED(i, COLUMNS / 2) {
+      const Value* own = summary[half_of(i)];
+      x[i] = probability_of<CAREFUL>(x[i], own[GREATEST], own[INVERSE], own[LIVE]);
+    }
+    await_product<0>(slopes);
+    UNROLLED(i, COLUMNS / 2) {
       const int row = first + row_of(half_of(i)), column = at + column_of(i);
-      differentiate<CAREFUL>(x[i], slopes[i], summary[half_of(i)], dropout.factor(row, column));
+      slopes[i] = score_gradient<CAREFUL>(x[i], slopes[i], kept.factor(i), summary[half_of(i)][EXPECTED]);
       if (LEARNS_MASK && task.slice == 0 && row < queries && column < end) {
         p.matrix<Value>(MASK_GRADIENT, task.head).at(row, column) = slopes[i] + (Value)0;
       }
@@ -69,12 +74,12 @@ INLINE bool differentiate_queries(Task task, const Problem& p, const Tasks& task
     await_product<0>(sums);
     await_tiles();
   }
-  UNROLLED(i, SLICE / 2) sums[i] *= masks.scale;
+  UNROLLED(i, SLICE / 2) sums[i] *= (Value)p.scale;
   store_rows(p.matrix(QUERY_GRADIENT, task.head), first, queries, task.slice, sums);
   return all_finite(sums);
 }
 
 extern "C" __global__ void __launch_bounds__(THREADS, BLOCKS)
 attention_queries(const Problem p, const Tasks tasks, const Summaries summaries) {
-  RUN_TASKS(tasks, differentiate_queries, p, tasks, summaries)
+  RUN_TASK(tasks, differentiate_queries, p, tasks, summaries)
 }

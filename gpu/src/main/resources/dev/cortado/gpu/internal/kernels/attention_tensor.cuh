@@ -6,6 +6,11 @@
 const int PANELS = (DEPTH + 63) / 64, ROW_BYTES = 128 * PANELS;
 [[maybe_unused]] const int TILES_BYTES = (OWN_TILES * ROWS + 4 * COLUMNS) * ROW_BYTES;
 
+// Scores, and the maxima among the statistics, are multiplied by UNIT, which saves a product for each
+// exponential. A mask of floats rules that out, since its lowest values would overflow.
+constexpr float64 LOG2_E = 1.4426950408889634, UNIT = sizeof(MaskElement) > 1 ? 1 : LOG2_E;
+INLINE Value exponential(Value x) { return power_of_two(x * (Value)(LOG2_E / UNIT)); }
+
 INLINE Vector<Element, 2> narrow_pair(Value a, Value b) {
   const uint32 bits = pair_bits(a, b);
   return {{{(unsigned short)bits}, {(unsigned short)(bits >> 16)}}};
@@ -29,29 +34,29 @@ template <int HEIGHT> struct Tile {
   }
 
   INLINE void start_loading() const {
-    if (!matrix.packed) {
+    if (!ALL_PACKED && !matrix.packed) {
       ROLLED for (int i = threadIdx.x; i < HEIGHT * PANELS * 8; i += THREADS) {
         const int row = i / (PANELS * 8), pack = i % (PANELS * 8);
         *(Pack*)pack_at(row, pack) = first + row < end ? matrix.pack_at(first + row, pack * 8) : Pack{};
       }
       return;
     }
+    if (first + HEIGHT <= end && (int)matrix.columns == PANELS * 64) start_copies<true>();
+    else start_copies<false>();
+  }
+
+  template <bool WHOLE> INLINE void start_copies() const {
     const int AT_ONCE = THREADS / 8, row = threadIdx.x / 8, pack = threadIdx.x % 8;
     const Element* from = matrix.data + (first + row) * matrix.row_stride + pack * 8;
-    char* to = pack_at(row, pack);
-    const bool whole = first + HEIGHT <= end && (int)matrix.columns == PANELS * 64;
     UNROLLED(i, (HEIGHT + AT_ONCE - 1) / AT_ONCE) {
       if (HEIGHT % AT_ONCE != 0 && row + i * AT_ONCE >= HEIGHT) break;
       UNROLLED(panel, PANELS) {
-        const Element* source = from + i * AT_ONCE * matrix.row_stride + panel * 64;
-        char* target = to + (panel * HEIGHT + i * AT_ONCE) * 128;
-        if (whole) {
-          start_copy(target, source);
-        } else {
-          const bool inside = first + row + i * AT_ONCE < end && panel * 64 + pack * 8 < (int)matrix.columns;
-          start_copy(target, inside ? source : matrix.data, inside ? 16 : 0);
-        }
+        char* to = pack_at(row, pack) + (panel * HEIGHT + i * AT_ONCE) * 128;
+        const bool inside =
+            WHOLE || (first + row + i * AT_ONCE < end && panel * 64 + pack * 8 < (int)matrix.columns);
+        start_copy(to, inside ? from + panel * 64 : matrix.data, inside ? 16 : 0);
       }
+      from += AT_ONCE * matrix.row_stride;
     }
   }
 };
@@ -72,12 +77,12 @@ template <int PENDING, int N> INLINE void await_product(Value (&x)[N]) {
 }
 
 INLINE void start_dots(Value (&dots)[COLUMNS / 2], const Tile<ROWS>& a, const Tile<COLUMNS>& b) {
-  const uint64 left = descriptor(a.start + threadIdx.x / 128 * 64 * 128), right = descriptor(b.start);
+  const int group = ROWS > 64 ? uniform(threadIdx.x / 128) : 0;
+  const uint32 left = in_packs(a.start) + group * 64 * 8, right = in_packs(b.start);
   open_group();
   UNROLLED(k, DEPTH / 16) UNROLLED(n, COLUMNS / 64) {
-    // A descriptor counts in packs.
-    const uint64 own = left + (k / 4 * ROWS * 8 + k % 4 * 2);
-    const uint64 other = right + ((k / 4 * COLUMNS + n * 64) * 8 + k % 4 * 2);
+    const uint64 own = descriptor(left + (k / 4 * ROWS * 8 + k % 4 * 2));
+    const uint64 other = descriptor(right + ((k / 4 * COLUMNS + n * 64) * 8 + k % 4 * 2));
     if (k == 0) group_dots<0>(dots + 32 * n, own, other);
     else group_dots<1>(dots + 32 * n, own, other);
   }
@@ -86,12 +91,12 @@ INLINE void start_dots(Value (&dots)[COLUMNS / 2], const Tile<ROWS>& a, const Ti
 
 INLINE void start_product(
     Value (&sums)[SLICE / 2], uint32 (&weights)[COLUMNS / 4], const Tile<COLUMNS>& b, int slice) {
-  const uint64 right = descriptor(b.pack_at(0, slice * SLICE / 8));
+  const uint32 right = in_packs(b.start) + slice * (SLICE / 64) * COLUMNS * 8;
   UNROLLED(i, SLICE / 2) pin(sums[i]);
   UNROLLED(i, COLUMNS / 4) pin(weights[i]);
   open_group();
   UNROLLED(k, COLUMNS / 16) UNROLLED(n, SLICE / 64) {
-    group_product(sums + 32 * n, weights + 4 * k, right + (n * COLUMNS + k * 16) * 8);
+    group_product(sums + 32 * n, weights + 4 * k, descriptor(right + (n * COLUMNS + k * 16) * 8));
   }
   close_group();
 }
