@@ -27,7 +27,8 @@ public sealed interface AttentionKernel extends Kernel {
    * @param output (..., L, V)
    * @param statistics (..., 2, L), contiguous and in the compute type: each query's maximum score
    *     m, then 1 / sum(exp(score - m)), or 0 if the sum is 0. This is the log-sum-exp in two
-   *     parts, since one number would lose the sum beside a huge additive mask. A backend may change the unit of m, and add {@link Backend#savedForAttentionDropout} rows.
+   *     parts, since one number would lose the sum beside a huge additive mask. A backend may
+   *     change the unit of m, and add {@link Backend#savedForAttentionDropout} rows.
    */
   record Problem(
       View query,

@@ -121,9 +121,9 @@ public final class GpuAttention {
     launcher
         .call(source(tiles), tiles.sharedBytes())
         .with(fields)
-        .with(tasks, count, slices, splits)
+        .with(count, slices, splits)
         .with(last)
-        .inBlocks(tasks, tiles.threads());
+        .inGrid(Math.toIntExact(tasks), tiles.threads());
   }
 
   private KernelSource source(AttentionTiles tiles) {
@@ -199,7 +199,11 @@ public final class GpuAttention {
     long[] strides = view.strides();
     int last = strides.length - 1;
     return new long[] {
-      view.address(), strides[last - 1], strides[last], view.shape().size(last), isPacked(view) ? 1 : 0
+      view.address(),
+      strides[last - 1],
+      strides[last],
+      view.shape().size(last),
+      isPacked(view) ? 1 : 0
     };
   }
 

@@ -129,12 +129,16 @@ public final class Launcher {
 
     /** Launches with a block per task. There must be at least one. */
     void inBlocks(long tasks, int threads) {
+      inGrid((int) Math.min(tasks, MAX_BLOCKS), threads);
+    }
+
+    /** Launches exactly so many blocks, for a kernel that does not loop over its tasks. */
+    void inGrid(int blocks, int threads) {
       if (bytes > MAX_ARGUMENT_BYTES) {
         throw new CortadoException(
             "the strides of a kernel's arrays take %s bytes; expected at most %s (use fewer axes)"
                 .formatted(bytes, MAX_ARGUMENT_BYTES));
       }
-      int blocks = (int) Math.min(tasks, MAX_BLOCKS);
       Pointer all = Pointer.to(arguments.toArray(new Pointer[0]));
       context.call(
           "cuLaunchKernel",

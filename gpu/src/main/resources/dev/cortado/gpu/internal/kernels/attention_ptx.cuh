@@ -43,8 +43,9 @@ INLINE void pin(float32& x) { asm volatile("" : "+f"(x) :: "memory"); }
 INLINE void pin(uint32& x) { asm volatile("" : "+r"(x) :: "memory"); }
 
 // Describes rows of 128 bytes, swizzled, in groups of eight that are 1,024 bytes apart.
-INLINE uint64 descriptor(uint32 start) { return (1ULL << 62 | 64ULL << 32) | (start + (64 << 16)); }
-INLINE uint32 in_packs(const char* start) { return (shared_address(start) & 0x3FFFF) >> 4; }
+// Its low word counts packs of 16 bytes, so adding to that moves the start.
+INLINE uint32 in_packs(const char* start) { return 64 << 16 | (shared_address(start) & 0x3FFFF) >> 4; }
+INLINE uint64 descriptor(uint32 low) { return 1ULL << 62 | 64ULL << 32 | low; }
 
 #define EIGHT(d, i) "+f"(d[i]), "+f"(d[i + 1]), "+f"(d[i + 2]), "+f"(d[i + 3]), \
                     "+f"(d[i + 4]), "+f"(d[i + 5]), "+f"(d[i + 6]), "+f"(d[i + 7])

@@ -6,9 +6,9 @@ import dev.cortado.Device;
 import dev.cortado.NDArray;
 import dev.cortado.Shape;
 import dev.cortado.internal.array.Array;
+import dev.cortado.internal.array.Backends;
 import dev.cortado.internal.array.Launch;
 import dev.cortado.internal.kernel.AttentionKernel;
-import dev.cortado.internal.array.Backends;
 import dev.cortado.internal.kernel.Shapes;
 import dev.cortado.internal.kernel.View;
 import java.util.List;
@@ -30,7 +30,10 @@ final class AttentionKernelCall {
   NDArray[] forward() {
     NDArray query = args.query();
     NDArray output = allocateLike(broadcast(query), args.value().size(-1));
-    long saved = args.dropout() == null ? 0 : Backends.of(query.device()).savedForAttentionDropout(args.key().size(-2));
+    long saved =
+        args.dropout() == null
+            ? 0
+            : Backends.of(query.device()).savedForAttentionDropout(args.key().size(-2));
     Shape perQuery = args.matrices(empty ? 0 : 2 + saved, query.size(-2));
     NDArray statistics = Array.allocate(perQuery, args.computed(), query.device());
     if (!empty) {
