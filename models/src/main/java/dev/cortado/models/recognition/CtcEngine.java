@@ -80,11 +80,13 @@ record CtcEngine(
     return transcriber.alphabet();
   }
 
-  Decoding decoding() {
+  @Override
+  public Decoding decoding() {
     return transcriber.decoding();
   }
 
-  CtcEngine withDecoding(Decoding decoding) {
+  @Override
+  public CtcEngine withDecoding(Decoding decoding) {
     // A hotword that cannot be spelled is reported now, and not by the first recording.
     var _ = decoding.search(alphabet());
     return new CtcEngine(network, features, new CtcTranscriber(alphabet(), decoding), format);

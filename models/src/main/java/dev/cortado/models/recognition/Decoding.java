@@ -246,6 +246,10 @@ public final class Decoding {
     return text.append(options.scorer == null ? "" : ", a scorer").toString();
   }
 
+  DecodingOptions options() {
+    return options;
+  }
+
   /** Starts a search. Throws if the alphabet cannot spell a hotword, or the vocabulary. */
   CtcSearch search(Alphabet alphabet) {
     return options.search(alphabet.spelling());

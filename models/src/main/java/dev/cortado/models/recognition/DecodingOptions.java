@@ -93,6 +93,14 @@ final class DecodingOptions {
     if (isGreedy()) {
       return new GreedySearch(spelling);
     }
+    Scoring scoring = scoring(spelling);
+    return new PrefixSearch(spelling, scoring.start, scoring.pruning);
+  }
+
+  /** The sum of the scorers, and how a CTC search with them prunes. */
+  record Scoring(ScorerState start, PrefixSearch.Pruning pruning) {}
+
+  Scoring scoring(Spelling spelling) {
     List<String> phrases = spelledHotwords(spelling);
     List<ScorerState> scorers = new ArrayList<>();
     double margin = MARGIN;
@@ -122,8 +130,7 @@ final class DecodingOptions {
     }
     boolean wide = alternatives > 0 || !wordList.isEmpty() || scorer != null;
     margin = wide ? WIDE_MARGIN : Math.min(margin, WIDE_MARGIN);
-    return new PrefixSearch(
-        spelling,
+    return new Scoring(
         scorers.stream().reduce(ScorerState::plus).orElse(ScorerState.NEUTRAL),
         new PrefixSearch.Pruning(
             effectiveWidth(), alternatives + 1, variants, margin, largestGain));

@@ -19,6 +19,10 @@ interface SpeechEngine {
 
   Layer network();
 
+  Decoding decoding();
+
+  SpeechEngine withDecoding(Decoding decoding);
+
   void save(Path folder);
 
   /** Starts to transcribe one recording. */

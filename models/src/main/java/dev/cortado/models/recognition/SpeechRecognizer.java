@@ -108,6 +108,7 @@ public final class SpeechRecognizer {
     Config config = ModelLoader.config(files);
     return switch (config.string("model_type", "")) {
       case "wav2vec2", "hubert" -> Wav2Vec2Format.load(files, config, device, dtype);
+      case "whisper" -> WhisperEngine.load(files, config, device, dtype);
       default -> throw config.unsupported("model_type", List.of("wav2vec2", "hubert", "whisper"));
     };
   }
@@ -131,10 +132,10 @@ public final class SpeechRecognizer {
         CtcEngine.of(owner, network, alphabet, features, Decoding.greedy()));
   }
 
-  /** Returns a copy of a CTC recognizer that decodes in another way. */
+  /** Returns a copy that decodes in another way. */
   public SpeechRecognizer withDecoding(Decoding decoding) {
     Arguments.notNull(NAME + ".withDecoding", "decoding", decoding);
-    return new SpeechRecognizer(ctc("withDecoding").withDecoding(decoding));
+    return new SpeechRecognizer(engine.withDecoding(decoding));
   }
 
   /**
@@ -265,9 +266,9 @@ public final class SpeechRecognizer {
     return ctc("features").features();
   }
 
-  /** Returns how a CTC recognizer decodes. */
+  /** Returns how it decodes. */
   public Decoding decoding() {
-    return ctc("decoding").decoding();
+    return engine.decoding();
   }
 
   /**

@@ -11,7 +11,6 @@ import dev.cortado.models.internal.config.Config;
 import dev.cortado.models.internal.pretrained.ModelLoader;
 import dev.cortado.models.internal.pretrained.PretrainedLayer;
 import dev.cortado.nn.Linear;
-import dev.cortado.nn.Parameter;
 import dev.cortado.ops.AttentionMask;
 import dev.cortado.ops.KeyValueCache;
 import java.util.LinkedHashMap;
@@ -71,22 +70,11 @@ public final class LanguageNetwork extends PretrainedLayer {
     Weights inner = ModelLoader.backbone(w, prefix);
     decoder =
         child(prefix, gpt2 ? new Gpt2(config, inner) : new Llama(LlamaConfig.of(config), inner));
-    head = child("lm_head", new Linear(headWeight(w, decoder.tokens().weight(), tied), null));
+    head = child("lm_head", new Linear(headWeight(w, HEAD, decoder.tokens().weight(), tied), null));
     this.config =
         config
             .with("architectures", List.of(CLASSES.get(type)))
             .with("tie_word_embeddings", isTied());
-  }
-
-  /** As in {@code transformers}, a stored head that differs from the table is used, tied or not. */
-  private static Parameter headWeight(Weights w, Parameter table, boolean tied) {
-    if (tied && !w.has(HEAD)) {
-      return table;
-    }
-    try (var _ = Scope.open()) {
-      NDArray stored = w.read(HEAD, table.data().shape().toArray());
-      return tied && stored.eq(table.data()).all().item() != 0 ? table : Parameter.of(stored);
-    }
   }
 
   private boolean isTied() {

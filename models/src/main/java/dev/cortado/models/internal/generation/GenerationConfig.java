@@ -43,7 +43,11 @@ public final class GenerationConfig {
   private final int maxNewTokens;
 
   public GenerationConfig(ModelFiles files, Config model, int vocabulary) {
-    Config config = files.find(FILE).map(Config::read).orElse(model);
+    this(files.find(FILE).map(Config::read).orElse(model), model, vocabulary);
+  }
+
+  /** Takes options that have been read already. */
+  public GenerationConfig(Config config, Config model, int vocabulary) {
     refuseUnsupported(config);
     start =
         ids(config.has("bos_token_id") ? config : model, "bos_token_id", vocabulary).stream()

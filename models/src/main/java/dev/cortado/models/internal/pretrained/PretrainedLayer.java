@@ -1,5 +1,7 @@
 package dev.cortado.models.internal.pretrained;
 
+import dev.cortado.NDArray;
+import dev.cortado.Scope;
 import dev.cortado.io.Weights;
 import dev.cortado.nn.Embedding;
 import dev.cortado.nn.Layer;
@@ -7,6 +9,7 @@ import dev.cortado.nn.LayerList;
 import dev.cortado.nn.LayerMap;
 import dev.cortado.nn.LayerNorm;
 import dev.cortado.nn.Linear;
+import dev.cortado.nn.Parameter;
 import dev.cortado.nn.RmsNorm;
 import java.util.HashMap;
 import java.util.Map;
@@ -55,6 +58,17 @@ public abstract class PretrainedLayer extends Layer {
         new Linear(
             w.parameter(name + ".weight", outputs, inputs),
             bias ? w.parameter(name + ".bias", outputs) : null));
+  }
+
+  /** As in {@code transformers}, a stored head that differs from the table is used, tied or not. */
+  protected static Parameter headWeight(Weights w, String name, Parameter table, boolean tied) {
+    if (tied && !w.has(name)) {
+      return table;
+    }
+    try (var _ = Scope.open()) {
+      NDArray stored = w.read(name, table.data().shape().toArray());
+      return tied && stored.eq(table.data()).all().item() != 0 ? table : Parameter.of(stored);
+    }
   }
 
   protected final Embedding embedding(Weights w, String name, long count, long size) {

@@ -50,6 +50,10 @@ final class AddedVocabulary {
     listed.forEach(this::add);
     addRoles(named, kind);
     addOtherSpecialTokens(named);
+    if (kind == TokenizerClass.WHISPER) {
+      // The files do not call timestamps special, but they are no part of a decoded text.
+      tokens.replaceAll((_, token) -> token.content().startsWith("<|") ? token.asSpecial() : token);
+    }
     Config padding = file.parts().object("padding");
     if (padding.has("pad_token") && !roles.containsKey("pad")) {
       roles.put("pad", addNamed(AddedToken.plain(padding.string("pad_token"), true)));
@@ -69,6 +73,16 @@ final class AddedVocabulary {
     Integer id = roles.get(role);
     if (id == null) {
       throw vocabulary.error("the tokenizer needs a " + role + "_token in tokenizer_config.json");
+    }
+    return id;
+  }
+
+  /** Returns the id of a token that the vocabulary must have. */
+  int idOf(String content) {
+    int id = ids.getOrDefault(content, vocabulary.id(content));
+    if (id == Trie.NONE) {
+      throw vocabulary.error(
+          "it lacks the token " + FileErrors.quote(content) + ", which its settings need");
     }
     return id;
   }

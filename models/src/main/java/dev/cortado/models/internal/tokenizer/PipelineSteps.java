@@ -61,7 +61,7 @@ record PipelineSteps(
     return switch (kind) {
       case BERT -> wordPiece(settings, added, framed("BertProcessing", added, false));
       case MPNET -> wordPiece(settings, added, framed("RobertaProcessing", added, false));
-      case GPT2 -> byteLevel(settings, postProcessors);
+      case GPT2, WHISPER -> byteLevel(settings, postProcessors);
       case ROBERTA -> {
         Config frame =
             framed("RobertaProcessing", added, settings.flag("add_prefix_space", false))
@@ -92,7 +92,7 @@ record PipelineSteps(
       case BERT, MPNET ->
           !only("BertNormalizer", normalizers).equals(normalizers)
               || !only("BertPreTokenizer", preTokenizers).equals(preTokenizers);
-      case GPT2, ROBERTA ->
+      case GPT2, ROBERTA, WHISPER ->
           !normalizers.isEmpty()
               || !only("ByteLevel", preTokenizers).equals(preTokenizers)
               || !preTokenizers.stream().allMatch(step -> step.flag("use_regex", true));

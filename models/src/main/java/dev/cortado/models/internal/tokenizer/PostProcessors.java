@@ -65,6 +65,28 @@ final class PostProcessors {
         List.of(special(cls, 0), text(0, 0), end, end, text(1, 0), end));
   }
 
+  /** Returns Whisper's template, whose prompt names the language and task of the settings. */
+  static Template whisper(Config settings, AddedVocabulary added) {
+    settings.require("task", "transcribe", "translate");
+    List<String> prompt = new ArrayList<>(List.of("<|startoftranscript|>"));
+    if (settings.has("language")) {
+      prompt.add(WhisperLanguages.token(settings.string("language")));
+    }
+    if (settings.has("task")) {
+      prompt.add("<|" + settings.string("task") + "|>");
+    }
+    if (!settings.flag("predict_timestamps", false)) {
+      prompt.add("<|notimestamps|>");
+    }
+    List<Piece> single = new ArrayList<>();
+    prompt.forEach(token -> single.add(special(added.idOf(token), 0)));
+    single.add(text(0, 0));
+    List<Piece> pair = new ArrayList<>(single);
+    single.add(special(added.id("eos"), 0));
+    pair.addAll(List.of(text(1, 1), special(added.id("eos"), 1)));
+    return new Template(single, pair);
+  }
+
   /** Returns the template with a token before each text and one after; either may be absent. */
   static Template around(int before, int after) {
     List<Piece> pieces = new ArrayList<>();

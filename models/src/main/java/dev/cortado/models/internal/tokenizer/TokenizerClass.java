@@ -16,6 +16,7 @@ enum TokenizerClass {
       "unk [UNK] sep [SEP] pad [PAD] cls [CLS] mask [MASK]"),
   MPNET("WordPiece", "MPNet", "bos <s> eos </s> unk [UNK] sep </s> pad <pad> cls <s> mask <mask>"),
   GPT2("BPE", "GPT2", "bos <|endoftext|> eos <|endoftext|> unk <|endoftext|>"),
+  WHISPER("BPE", "Whisper", "bos <|endoftext|> eos <|endoftext|> unk <|endoftext|>"),
   ROBERTA(
       "BPE",
       "Roberta Bart Longformer",

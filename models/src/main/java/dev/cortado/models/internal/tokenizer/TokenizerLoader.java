@@ -61,6 +61,8 @@ public final class TokenizerLoader {
     Template template = PostProcessors.template(steps.postProcessors());
     if (kind == TokenizerClass.CODE_LLAMA) {
       template = PostProcessors.around(added.id("bos"), Template.NONE);
+    } else if (kind == TokenizerClass.WHISPER) {
+      template = PostProcessors.whisper(settings, added);
     } else if (json.isEmpty() && kind == TokenizerClass.GPT2) {
       // With tokenizer.json, the reference goes by its template and ignores these settings.
       template =
@@ -95,7 +97,7 @@ public final class TokenizerLoader {
     Optional<TokenizerFile> file =
         switch (kind) {
           case BERT, MPNET -> files.find("vocab.txt").map(TokenizerFile::readWordPiece);
-          case GPT2, ROBERTA ->
+          case GPT2, ROBERTA, WHISPER ->
               files
                   .find("vocab.json")
                   .map(path -> TokenizerFile.readBpe(path, files.get("merges.txt")));
@@ -105,7 +107,7 @@ public final class TokenizerLoader {
         () ->
             new CortadoException(
                 files
-                    + " has no tokenizer.json, nor vocab.txt or vocab.json with a config.json that names BERT, MPNet, GPT-2 or RoBERTa; write one with AutoTokenizer's save_pretrained"));
+                    + " has no tokenizer.json, nor vocab.txt or vocab.json with a config.json that names BERT, MPNet, GPT-2, RoBERTa or Whisper; write one with AutoTokenizer's save_pretrained"));
   }
 
   private static int frame(String role, Config settings, AddedVocabulary added) {

@@ -1,0 +1,27 @@
+package dev.cortado.models.internal.whisper;
+
+import java.util.List;
+
+/** Runs the network on up to a window of samples. The words' places count from the first. */
+interface Listener {
+  /**
+   * What one pass heard.
+   *
+   * @param cutShort whether a loop or the decoder's context stopped the text
+   * @param language the token of the language that it took the sound to be in
+   * @param sure whether the language was given, or is more likely than all others together
+   */
+  record Heard(Passage passage, boolean cutShort, int language, boolean sure) {}
+
+  /** Returns the samples of a window. */
+  int window();
+
+  /** Transcribes the sound, in a language or with {@link Prompt#DETECT}. */
+  Heard hear(float[] samples, int language);
+
+  /** Tells whether the decoder's context holds these words. */
+  boolean fits(List<HeardWord> words);
+
+  /** Gives places and confidences to the known words of the sound, which must fit. */
+  Heard place(float[] samples, int language, List<HeardWord> words);
+}
