@@ -79,7 +79,7 @@ STANDIN_UNARY(erf) STANDIN_UNARY(erfc) STANDIN_UNARY(lgamma) STANDIN_UNARY(tgamm
 STANDIN_BINARY(pow) STANDIN_BINARY(atan2) STANDIN_BINARY(hypot) STANDIN_BINARY(fmod) STANDIN_BINARY(copysign)
 STANDIN_BINARY(fmin) STANDIN_BINARY(fmax) STANDIN_BINARY(nextafter)
 extern "C" {
-double fma(double, double, double), ldexp(double, int);
+double fma(double, double, double), ldexp(double, int), frexp(double, int*);
 float fmaf(float, float, float), ldexpf(float, int);
 int abs(int);
 long long llabs(long long);
@@ -105,6 +105,7 @@ unsigned __float_as_uint(float), __umulhi(unsigned, unsigned);
 unsigned long long __umul64hi(unsigned long long, unsigned long long);
 int __popc(unsigned), __popcll(unsigned long long), __clz(int), __clzll(long long), __ffs(int);
 
+void ptx_min_NaN_f32(float&, float, float), ptx_max_NaN_f32(float&, float, float);
 void ptx_cvt_f32_f16(float&, unsigned short), ptx_cvt_rn_f16_f32(unsigned short&, float);
 void ptx_cvt_rn_f16_f64(unsigned short&, double), ptx_cvt_rn_bf16_f32(unsigned short&, float);
 void ptx_cvt_rn_f16x2_f32(unsigned&, float, float), ptx_cvt_rn_bf16x2_f32(unsigned&, float, float);

@@ -31,11 +31,17 @@ struct Request {
 };
 constexpr int ARGUMENT_ALIGNMENT = 16;
 
+// How often a launch read device memory, if its module is instrumented.
+struct Loads {
+  long count, mostInOneThread;
+};
+
 // The answer to DESCRIBE and LAUNCH.
 struct Reply {
   Status status;
   uint64_t faultAddress;
   char message[400];
+  Loads loads;
   int maxThreads, staticSharedBytes, parameterCount;
   uint16_t parameterSizes[MAX_PARAMETERS];
 };

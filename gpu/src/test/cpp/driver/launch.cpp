@@ -2,6 +2,7 @@
 #include <chrono>
 #include <cstring>
 
+#include "common/vendor.h"
 #include "driver.h"
 
 namespace {
@@ -77,6 +78,12 @@ void checkGuardsOf(const Function& function, const std::string& arguments) try {
   fail(failure.status, "kernel %s: %s", function.name.c_str(), failure.detail.c_str());
 }
 
+// Only a source that mentions shared memory is instrumented, and so has its loads counted.
+std::string pathToRun(const Module& module) {
+  bool lacksCounts = vendor::number("counting loads") && module.source.find("__shared__") == std::string::npos;
+  return lacksCounts ? compiledPath(module.source + "\n// __shared__", false) : module.path;
+}
+
 void run(const Function& function, const Request& request, const std::string& arguments) {
   Module& module = *function.module;
   if (module.spent > HOT && !module.optimised) {
@@ -85,7 +92,9 @@ void run(const Function& function, const Request& request, const std::string& ar
   }
   auto start = std::chrono::steady_clock::now();
   try {
-    askWorker(*module.device, request, module.path, function.name, arguments);
+    Loads loads = askWorker(*module.device, request, pathToRun(module), function.name, arguments).loads;
+    vendor::number("loads") += loads.count;
+    vendor::number("serial loads") += loads.mostInOneThread;
   } catch (const Failure&) {
     // Guards that it broke on its way would otherwise be blamed on a later call.
     checkGuardsOf(function, arguments);

@@ -109,6 +109,14 @@ int __clz(int x) { return x ? __builtin_clz(x) : 32; }
 int __clzll(long long x) { return x ? __builtin_clzll(x) : 64; }
 int __ffs(int x) { return __builtin_ffs(x); }
 
+void ptx_max_NaN_f32(float& greatest, float a, float b) {
+  greatest = std::isunordered(a, b) ? bitCast<float>(0x7FFFFFFF) : a > b || (a == b && std::signbit(b)) ? a : b;
+}
+
+void ptx_min_NaN_f32(float& least, float a, float b) {
+  least = std::isunordered(a, b) ? bitCast<float>(0x7FFFFFFF) : a < b || (a == b && std::signbit(a)) ? a : b;
+}
+
 void ptx_cvt_rn_f16_f32(unsigned short& half, float x) { half = toSixteenBits(x, 10); }
 void ptx_cvt_rn_f16_f64(unsigned short& half, double x) { half = toSixteenBits(x, 10); }
 void ptx_cvt_rn_bf16_f32(unsigned short& half, float x) { half = toSixteenBits(x, 7); }

@@ -82,6 +82,7 @@ void launch(const Kernel& kernel, const Request& request, char* values) {
   useSharedMemory(kernel.shared[0], kernel.shared[1] - kernel.shared[0], request.sharedBytes);
   alarm(TIMEOUT_SECONDS);
   runGrid(kernel.run, arguments, request.grid, request.block);
+  reply.loads = takeLoads();
 }
 
 bool answer(const Request& request) {

@@ -1,6 +1,9 @@
 // Finds missing barriers. g++'s thread sanitizer calls in here at each load and store, and it is a
 // fault for one thread to read and another to write a byte of shared memory with no barrier between.
+// The same calls count the loads of device memory.
+#include <algorithm>
 #include <cstring>
+#include <utility>
 
 #include "worker.h"
 
@@ -25,6 +28,9 @@ struct Region {
 } staticRegion, dynamicRegion;
 
 uint64_t now, blockOrderedAt, warpOrderedAt[MAX_THREADS / WARP];
+
+Loads loads;
+long loadsOfThread[MAX_THREADS];
 
 bool racesWith(Access earlier) {
   int thread = earlier.thread, warp = thread / WARP;
@@ -57,6 +63,10 @@ void record(Region& region, size_t offset, size_t bytes) {
 
 template <bool WRITES>
 void observe(const char* address, size_t bytes) {
+  if (!WRITES && (uint64_t)address - DEVICE_BASE < DEVICE_SPAN) {
+    loads.count++;
+    loads.mostInOneThread = std::max(loads.mostInOneThread, ++loadsOfThread[currentThread]);
+  }
   size_t inStatic = address - staticRegion.start, inDynamic = address - standin::dynamicShared;
   if (inStatic < staticRegion.bytes) record<WRITES>(staticRegion, inStatic, bytes);
   if (inDynamic < sizeof standin::dynamicShared) record<WRITES>(dynamicRegion, inDynamic, bytes);
@@ -75,6 +85,9 @@ void poisonSharedMemory() {
   memset(staticRegion.start, POISON, staticRegion.bytes);
   memset(dynamicRegion.start, POISON, dynamicRegion.bytes);
 }
+
+void startCountingBlock() { std::fill_n(loadsOfThread, blockDim.x * blockDim.y * blockDim.z, 0); }
+Loads takeLoads() { return std::exchange(loads, {}); }
 
 void orderBlock() { blockOrderedAt = ++now; }
 void orderWarp(int warp) { warpOrderedAt[warp] = ++now; }

@@ -139,6 +139,7 @@ bool passBarrier() {
 
 void runBlock() {
   poisonSharedMemory();
+  startCountingBlock();
   nextThread = 0;
   int fibers = 0;
   do {

@@ -21,5 +21,7 @@ void resetMatrixState();
 // races.cpp
 void useSharedMemory(char* staticStart, size_t staticBytes, size_t dynamicBytes);
 void poisonSharedMemory();
+void startCountingBlock();
+Loads takeLoads();
 void orderBlock();
 void orderWarp(int warp);

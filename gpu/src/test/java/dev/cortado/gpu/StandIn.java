@@ -4,6 +4,7 @@ import static java.lang.foreign.ValueLayout.ADDRESS;
 import static java.lang.foreign.ValueLayout.JAVA_INT;
 import static java.lang.foreign.ValueLayout.JAVA_LONG;
 import static java.nio.charset.StandardCharsets.UTF_8;
+import static org.junit.jupiter.api.Assertions.assertEquals;
 import static org.junit.jupiter.api.Assertions.fail;
 import static org.junit.jupiter.api.Assumptions.abort;
 
@@ -133,6 +134,24 @@ public final class StandIn implements BeforeAllCallback, BeforeEachCallback, Aft
   /** The calls so far of a function of cuBLAS or cuDNN, by its exported name. */
   public static long calls(String function) {
     return changeNumber(function, 0);
+  }
+
+  /**
+   * How often kernels read device memory. A vector counts once.
+   *
+   * @param serial the most loads by any one thread of a launch, summed over the launches
+   */
+  public record Loads(long all, long serial) {}
+
+  /** Runs some work to its end, and counts the loads of our own kernels. */
+  public static Loads loadsOf(Runnable work) {
+    assertEquals("", finishWork());
+    Loads before = new Loads(calls("loads"), calls("serial loads"));
+    try (var _ = plant("counting loads")) {
+      work.run();
+      assertEquals("", finishWork());
+    }
+    return new Loads(calls("loads") - before.all, calls("serial loads") - before.serial);
   }
 
   /** Turns on a fault that the stand-in knows by this name, until the result is closed. */

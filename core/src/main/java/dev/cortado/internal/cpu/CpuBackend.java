@@ -54,7 +54,7 @@ public final class CpuBackend implements Backend {
 
   @Override
   public boolean supports(Class<? extends Kernel> optionalKind) {
-    return optionalKind != SoftmaxKernel.class;
+    return optionalKind != SoftmaxKernel.class && optionalKind != Kernel.TruePositions.class;
   }
 
   @Override
@@ -75,6 +75,7 @@ public final class CpuBackend implements Backend {
       case NormKernel norm -> CpuNorm.run(norm);
       case AttentionKernel attention -> CpuAttention.run(attention);
       case SoftmaxKernel _ -> throw new IllegalArgumentException("softmax runs as maps and sums");
+      case Kernel.TruePositions _ -> throw new IllegalArgumentException("positions run as scans");
       case CtcKernel ctc -> CpuCtcLoss.run(ctc);
       case RnnKernel.Forward forward -> CpuRnnForward.run(forward);
       case RnnKernel.Backward backward -> CpuRnnBackward.run(backward);

@@ -31,6 +31,7 @@ public sealed interface Kernel
         Kernel.Host,
         Kernel.MatmulMap,
         Kernel.MapBatch,
+        Kernel.TruePositions,
         ScanKernel,
         SortKernel,
         ConvKernel,
@@ -103,7 +104,10 @@ public sealed interface Kernel
     }
   }
 
-  /** Adds {@code updates[i, j]} to {@code output[indices[i, j], j]}, in order: Gather's adjoint. */
+  /**
+   * Adds {@code updates[i, j]} to {@code output[indices[i, j], j]}: Gather's adjoint. The order of
+   * the additions depends only on the indices, shapes and strides.
+   */
   record ScatterAdd(View updates, int axis, View indices, View output) implements Kernel {
     private static final ProgramCache ADDITIONS = new ProgramCache();
 
@@ -166,6 +170,23 @@ public sealed interface Kernel
     @Override
     public void run() {
       work.accept(inputs, outputs);
+    }
+  }
+
+  /**
+   * Optional: lists where a vector of bools is true, in order.
+   *
+   * @param positions a contiguous int64 vector, with an element for each true value
+   */
+  record TruePositions(View mask, View positions) implements Kernel {
+    @Override
+    public List<View> inputs() {
+      return List.of(mask);
+    }
+
+    @Override
+    public List<View> outputs() {
+      return List.of(positions);
     }
   }
 

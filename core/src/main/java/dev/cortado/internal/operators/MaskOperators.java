@@ -8,8 +8,11 @@ import dev.cortado.DType;
 import dev.cortado.NDArray;
 import dev.cortado.Shape;
 import dev.cortado.internal.array.Array;
+import dev.cortado.internal.array.Backends;
 import dev.cortado.internal.array.Factories;
+import dev.cortado.internal.array.Launch;
 import dev.cortado.internal.array.Scopes;
+import dev.cortado.internal.kernel.Kernel;
 import dev.cortado.internal.kernel.Shapes;
 import dev.cortado.internal.kernel.View;
 import dev.cortado.internal.op.None;
@@ -110,6 +113,13 @@ public final class MaskOperators {
    * that have ended by k.
    */
   private static NDArray repeatedPositions(NDArray counts) {
+    if (counts.dtype() == DType.BOOL
+        && Backends.of(counts.device()).supports(Kernel.TruePositions.class)) {
+      Shape shape = Shape.of(counts.sum().toLongArray()[0]);
+      Array positions = Array.allocate(shape, DType.INT64, counts.device());
+      return Launch.fill(
+          positions, new Kernel.TruePositions(Array.viewOf(counts), Array.viewOf(positions)));
+    }
     NDArray ends = checkCounts(counts, counts.size()).cumsum(0);
     long total = ends.size() == 0 ? 0 : ends.get(-1).toLongArray()[0];
     NDArray ended = NDArray.zeros(Shape.of(total + 1), DType.INT64, counts.device());
@@ -132,6 +142,9 @@ public final class MaskOperators {
 
   private static NDArray nonzero(NDArray x) {
     NDArray positions = truePositions(x.to(DType.BOOL)).unsqueeze(1);
+    if (x.rank() == 1) {
+      return positions;
+    }
     NDArray strides = NDArray.of(View.rowMajorStrides(x.shape())).to(x.device());
     NDArray sizes = NDArray.of(x.shape().toArray()).maximum(1).to(x.device());
     return positions.floorDiv(strides).remainder(sizes);

@@ -21,6 +21,8 @@ import dev.cortado.gpu.internal.kernels.GpuMap;
 import dev.cortado.gpu.internal.kernels.GpuMapBatch;
 import dev.cortado.gpu.internal.kernels.GpuMatmul;
 import dev.cortado.gpu.internal.kernels.GpuNorm;
+import dev.cortado.gpu.internal.kernels.GpuPooling;
+import dev.cortado.gpu.internal.kernels.GpuPositions;
 import dev.cortado.gpu.internal.kernels.GpuReduction;
 import dev.cortado.gpu.internal.kernels.GpuRnn;
 import dev.cortado.gpu.internal.kernels.GpuScan;
@@ -35,6 +37,7 @@ import dev.cortado.internal.kernel.ConvKernel;
 import dev.cortado.internal.kernel.CtcKernel;
 import dev.cortado.internal.kernel.Kernel;
 import dev.cortado.internal.kernel.NormKernel;
+import dev.cortado.internal.kernel.PoolKernel;
 import dev.cortado.internal.kernel.RnnKernel;
 import dev.cortado.internal.kernel.ScanKernel;
 import dev.cortado.internal.kernel.SoftmaxKernel;
@@ -58,6 +61,8 @@ final class GpuBackend implements Backend {
           CtcKernel.class,
           SoftmaxKernel.class,
           AttentionKernel.class,
+          PoolKernel.class,
+          Kernel.TruePositions.class,
           Kernel.MapBatch.class);
 
   private final MemoryPool pool;
@@ -149,6 +154,8 @@ final class GpuBackend implements Backend {
       case Kernel.Matmul matmul -> matmul(matmul);
       case Kernel.Check check -> launcher.check(check);
       case Kernel.Host host -> host.run();
+      case Kernel.TruePositions positions -> GpuPositions.run(launcher, positions);
+      case PoolKernel pooling -> GpuPooling.run(launcher, pooling);
       case ScanKernel scan -> GpuScan.run(launcher, scan);
       case SortKernel sort -> GpuSort.run(launcher, sort);
       case RnnKernel rnn -> rnn(rnn);

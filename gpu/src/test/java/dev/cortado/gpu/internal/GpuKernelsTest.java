@@ -117,8 +117,8 @@ class GpuKernelsTest {
   }
 
   @ParameterizedTest
-  @ValueSource(longs = {1, 70, 3000})
-  void scattersAddInTheOrderOfTheCpu(long count) {
+  @ValueSource(longs = {1, 16, 200})
+  void scattersAddAFewUpdatesInTheOrderOfTheCpu(long count) {
     SplittableRandom random = new SplittableRandom(count);
     NDArray indices = NDArray.of(random.longs(count, 0, 11).toArray());
     NDArray updates = NDArray.of(random.doubles(3 * count).toArray(), count, 3).to(FLOAT32);
@@ -149,7 +149,7 @@ class GpuKernelsTest {
   }
 
   @ParameterizedTest
-  @ValueSource(longs = {1, 32, 33, 100, 1025})
+  @ValueSource(longs = {1, 9, 33, 100, 2305})
   void sortsAreStableAndPutNaNLast(long length) {
     NDArray x = eighths(FLOAT32, 2, length, 3);
     x.get(0, length / 2).fill(Double.NaN);

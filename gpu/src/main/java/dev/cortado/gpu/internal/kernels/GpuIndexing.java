@@ -1,21 +1,23 @@
 package dev.cortado.gpu.internal.kernels;
 
+import dev.cortado.DType;
 import dev.cortado.Shape;
 import dev.cortado.internal.kernel.Kernel;
 import dev.cortado.internal.kernel.View;
 import java.util.List;
 
-/** Launches gather.cu and scatter.cu. */
+/** Launches gather.cu and scatter.cu. {@link GpuSortedScatter} takes scatters of long lines. */
 public final class GpuIndexing {
-  // Operand numbers: 0 is the array accessed in order, 1 the indices, and 2 the indexed array.
+  // Operand numbers: the array accessed in order, the indices, and the indexed array.
   private static final int SEQUENTIAL = 0;
+  static final int INDICES = 1;
   private static final int INDEXED = 2;
 
-  /** About as many threads as a device runs at once. */
+  /** With this many lines, a thread for each keeps a device busy. */
   private static final long RESIDENT_THREADS = 1 << 16;
 
-  /** An owner (see scatter.cu) reads all of a line's indices, so it needs enough work. */
-  private static final long MIN_UPDATES_PER_OWNER = 32;
+  /** One thread adds this many updates sooner than they could be sorted. */
+  private static final long MAX_UPDATES_UNSORTED = 16;
 
   private GpuIndexing() {}
 
@@ -24,12 +26,15 @@ public final class GpuIndexing {
     if (output.shape().size() == 0) {
       return;
     }
-    GpuLoopNest loops =
+    GpuLoopNest single =
         loops(output, gather.indices(), gather.source(), gather.axis())
             .orderedBy(SEQUENTIAL)
             .merged();
+    int width = packWidth(output, gather.indices(), gather.source(), gather.axis(), single);
+    GpuLoopNest loops = single.inPacks(width);
     KernelSource source =
         new KernelSource("gather", "gather")
+            .constant("WIDTH", width)
             .loops(loops)
             .type("Element", output.dtype())
             .type("IndexValue", gather.indices().dtype());
@@ -49,18 +54,22 @@ public final class GpuIndexing {
       return;
     }
     GpuLoopNest all = loops(updates, scatter.indices(), output, scatter.axis());
-    GpuLoopNest lines = all.moving(INDEXED).orderedBy(INDEXED).merged();
-    GpuLoopNest along = all.broadcasting(INDEXED).merged();
-    long useful =
-        Math.min(along.count() / MIN_UPDATES_PER_OWNER, output.shape().size(scatter.axis()));
-    long owners =
-        Long.highestOneBit(Math.max(1, Math.min(useful, RESIDENT_THREADS / lines.count())));
+    boolean ofBools = output.dtype() == DType.BOOL;
+    GpuLoopNest lines =
+        (ofBools ? all.orderedBy(INDICES) : all.moving(INDEXED).orderedBy(INDEXED)).merged();
+    GpuLoopNest along =
+        ofBools ? new GpuLoopNest(List.of(), all.operands()) : all.broadcasting(INDEXED);
+    if (along.count() > MAX_UPDATES_UNSORTED && lines.count() < RESIDENT_THREADS) {
+      GpuSortedScatter.run(launcher, scatter, lines, along);
+      return;
+    }
     KernelSource source =
         new KernelSource("scatter", "scatter_add")
             .loops(lines, along)
             .type("Update", updates.dtype())
             .type("IndexValue", scatter.indices().dtype())
             .type("Sum", output.dtype())
+            .constant("OF_BOOLS", ofBools ? 1 : 0)
             .function("add_update", scatter.addition());
     int rank = GpuLoopNest.paddedRank(lines, along);
     launcher
@@ -69,9 +78,21 @@ public final class GpuIndexing {
         .with(along.fields(rank))
         .pointers(updates, scatter.indices(), output)
         .with(indexedAxis(output, scatter.axis()))
-        .with(owners)
         .with(launcher.errors.address())
-        .forEach(lines.count() * owners);
+        .forEach(lines.count());
+  }
+
+  /** Returns the width of packs along the innermost loop, whose elements must share an index. */
+  static int packWidth(
+      View sequential, View indices, View indexed, int axis, GpuLoopNest... nested) {
+    GpuLoopNest inner = nested[0];
+    if (inner.innerStride(SEQUENTIAL) != 1
+        || inner.innerStride(INDICES) != 0
+        || inner.innerStride(INDEXED) != 1) {
+      return 1;
+    }
+    int width = Packs.width(List.of(sequential, indices, indexed), nested);
+    return indexed.strides()[axis] % width == 0 ? width : 1;
   }
 
   /** Returns loops in which the indexed array has stride 0 along the indexed axis. */
@@ -83,7 +104,7 @@ public final class GpuIndexing {
         shape, List.of(sequential.strides(), indices.broadcastTo(shape).strides(), others));
   }
 
-  private static long[] indexedAxis(View indexed, int axis) {
+  static long[] indexedAxis(View indexed, int axis) {
     return new long[] {axis, indexed.shape().size(axis), indexed.strides()[axis]};
   }
 }

@@ -59,6 +59,16 @@ public record GpuLoopNest(List<Axis> axes, int operands) {
         axes.stream().filter(axis -> axis.strides[operand] == 0).toList(), operands);
   }
 
+  /** Returns the same loops over some of the operands. */
+  GpuLoopNest select(int... chosen) {
+    List<Axis> selected = new ArrayList<>();
+    for (Axis axis : axes) {
+      selected.add(
+          new Axis(axis.size, Arrays.stream(chosen).mapToLong(i -> axis.strides[i]).toArray()));
+    }
+    return new GpuLoopNest(selected, chosen.length);
+  }
+
   /** Sorts the loops by an operand's strides, smallest innermost, for coalesced access. */
   GpuLoopNest orderedBy(int operand) {
     List<Axis> sorted = new ArrayList<>(axes);
@@ -69,6 +79,11 @@ public record GpuLoopNest(List<Axis> axes, int operands) {
   /** Returns an operand's innermost stride, where 0 counts as the largest. */
   long innerDistance(int operand) {
     return axes.isEmpty() ? Long.MAX_VALUE : distance(axes.getFirst(), operand);
+  }
+
+  /** Returns an operand's innermost stride, or 0 if there is no loop. */
+  long innerStride(int operand) {
+    return axes.isEmpty() ? 0 : axes.getFirst().strides[operand];
   }
 
   private static long distance(Axis axis, int operand) {
@@ -95,6 +110,9 @@ public record GpuLoopNest(List<Axis> axes, int operands) {
 
   /** Returns loops whose innermost advances {@code width} elements at a time. */
   GpuLoopNest inPacks(int width) {
+    if (width == 1) {
+      return this;
+    }
     List<Axis> packed = new ArrayList<>(axes);
     Axis inner = axes.getFirst();
     long[] strides = Arrays.stream(inner.strides).map(stride -> stride * width).toArray();

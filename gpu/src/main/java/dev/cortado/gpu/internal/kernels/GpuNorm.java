@@ -18,6 +18,14 @@ import java.util.List;
 public final class GpuNorm {
   private static final ProgramCache WEIGHT_TERMS = new ProgramCache();
 
+  private static final int VALUES_PER_LANE = 32;
+
+  /** The backward pass also holds a gradient and two sums for each value. */
+  private static final int BACKWARD_VALUES_PER_LANE = 16;
+
+  /** Bounds the length of a lane's sums over rows, and so their rounding error. */
+  private static final long MAX_ROWS_PER_LANE = 64;
+
   private GpuNorm() {}
 
   public static void run(Launcher launcher, NormKernel kernel) {
@@ -54,20 +62,46 @@ public final class GpuNorm {
 
   private static void forward(Launcher launcher, NormKernel.Forward kernel) {
     Norm norm = kernel.norm();
-    rows(norm)
-        .launch(call(launcher, "normalise_rows", norm).pointers(kernel.bias(), kernel.output()));
+    RowBatches rows =
+        RowBatches.of(
+            norm.x().shape().size(1),
+            VALUES_PER_LANE,
+            List.of(norm.x(), norm.weight(), kernel.bias(), kernel.output()));
+    rows.launch(
+        call(launcher, "normalise_rows", norm, rows).pointers(kernel.bias(), kernel.output()),
+        rows.blocks());
   }
 
   private static void backward(
       Launcher launcher, ScratchArrays scratch, NormKernel.Backward kernel) {
     Norm norm = kernel.norm();
+    long channels = norm.x().shape().size(1);
+    RowBatches rows =
+        RowBatches.of(
+            channels,
+            BACKWARD_VALUES_PER_LANE,
+            List.of(norm.x(), norm.weight(), kernel.outputGradient(), kernel.inputGradient()));
+    Launcher.Call call =
+        call(launcher, "row_gradients", norm, rows)
+            .pointers(kernel.outputGradient(), kernel.inputGradient());
+    if (rows.isLong()) {
+      View scales = scratch.dense(norm.weight().dtype(), rows.count(), 1, 1);
+      rows.launch(call.pointers(scales), rows.blocks());
+      reduceParameterGradients(launcher, kernel, scales);
+      return;
+    }
+    long wanted = Math.max(RowGrid.RESIDENT_BLOCKS / 2, rows.blocks() / MAX_ROWS_PER_LANE);
+    long blocks = Math.min(Math.min(wanted, rows.blocks()), Launcher.MAX_BLOCKS);
+    View partials = scratch.dense(norm.weight().dtype(), blocks, 2, channels);
+    rows.launch(call.pointers(partials), blocks);
+    GpuReduction.sum(launcher, partials, kernel.parameterGradients());
+  }
+
+  private static void reduceParameterGradients(
+      Launcher launcher, NormKernel.Backward kernel, View scales) {
+    Norm norm = kernel.norm();
     Shape shape = norm.x().shape();
     View gradient = kernel.outputGradient();
-    View scales = scratch.dense(norm.weight().dtype(), shape.size(0), 1, 1);
-    rows(norm)
-        .launch(
-            call(launcher, "row_gradients", norm)
-                .pointers(gradient, kernel.inputGradient(), scales));
     View means = norm.statistics().restride(scales.shape(), scales.strides(), 0);
     View both = kernel.parameterGradients();
     long channels = shape.size(1);
@@ -83,12 +117,9 @@ public final class GpuNorm {
         launcher, gradient, both.restride(Shape.of(channels, 1), new long[] {1, 0}, channels));
   }
 
-  private static RowGrid rows(Norm norm) {
-    return RowGrid.of(norm.x().shape().size(0), norm.x().shape().size(1));
-  }
-
-  private static Launcher.Call call(Launcher launcher, String kernel, Norm norm) {
-    KernelSource source = new KernelSource("norm_rows", kernel).floatTypes(norm.x().dtype());
+  private static Launcher.Call call(Launcher launcher, String kernel, Norm norm, RowBatches rows) {
+    KernelSource source =
+        rows.define(new KernelSource("norm_rows", kernel)).floatTypes(norm.x().dtype());
     return launcher.call(source).with(fields(norm)).pointers(norm.x());
   }
 

@@ -11,7 +11,9 @@ import dev.cortado.internal.kernel.Reduction;
 import dev.cortado.internal.kernel.Shapes;
 import dev.cortado.internal.kernel.View;
 import java.util.ArrayList;
+import java.util.Comparator;
 import java.util.List;
+import java.util.stream.IntStream;
 
 /**
  * Launches reduce.cu. A long reduction writes a partial result per chunk and then reduces those, so
@@ -19,9 +21,16 @@ import java.util.List;
  */
 public final class GpuReduction {
   /** Bounds the length of a sequential sum, and so its rounding error. */
-  private static final long MAX_VALUES_PER_THREAD = 64;
+  private static final long MAX_STEPS = 64;
 
-  private static final long MIN_VALUES_PER_THREAD = 4;
+  /** A shorter chunk would gain less from more blocks than the next pass costs. */
+  private static final long MIN_STEPS = 16;
+
+  /** How many packs a thread loads before it uses the first. */
+  private static final int BATCH = 4;
+
+  /** So many packs fill a cache line. */
+  private static final int ADJACENT_PACKS = 8;
 
   private static final ProgramCache IDENTITIES = new ProgramCache();
   private static final ProgramCache COMBINATIONS = new ProgramCache();
@@ -36,6 +45,11 @@ public final class GpuReduction {
   /** The largest input, whose layout decides how elements are assigned to threads. */
   private final int leader;
 
+  /** Whether the leader's adjacent elements belong to one result, and not to adjacent results. */
+  private final boolean alongValues;
+
+  private final int width;
+  private final GpuLoopNest kept;
   private final GpuLoopNest reduced;
   private final int lanes;
   private final int laneStep;
@@ -49,17 +63,27 @@ public final class GpuReduction {
     output = reduce.inputs().size();
     leader = largest(reduce.inputs());
     GpuLoopNest all = loopsInto(reduce.output());
-    reduced = all.broadcasting(output).merged();
-    GpuLoopNest kept = all.moving(output);
-    int usefulLanes = Launcher.threadsFor(Math.ceilDiv(reduced.count(), MIN_VALUES_PER_THREAD));
-    int columns = Launcher.threadsFor(kept.count());
-    // For coalesced reads, adjacent threads share a result if its values are adjacent in memory.
-    boolean alongValues = reduced.innerDistance(leader) <= kept.innerDistance(leader);
-    int columnsPerBlock = alongValues ? 1 : Math.min(columns, Launcher.WARP);
-    lanes = Math.min(usefulLanes, Launcher.THREADS / columnsPerBlock);
+    GpuLoopNest values = all.broadcasting(output).merged();
+    kept = all.moving(output).merged();
+    alongValues = values.innerDistance(leader) <= kept.innerDistance(leader);
+    width =
+        alongValues
+            ? Packs.width(reduce.inputs(), values, kept)
+            : Packs.width(reduce.inputs(), kept, values);
+    reduced = alongValues ? values.inPacks(width) : values;
+    long results = kept.count() / (alongValues ? 1 : width);
+    int usefulLanes = Launcher.threadsFor(Math.ceilDiv(reduced.count(), BATCH));
+    int columns = Launcher.threadsFor(results);
+    int adjacent = alongValues ? 1 : width > 1 ? ADJACENT_PACKS : Launcher.WARP;
+    lanes = Math.min(usefulLanes, Launcher.THREADS / Math.min(columns, adjacent));
     threads = Math.clamp((long) lanes * columns, Launcher.WARP, Launcher.THREADS);
     laneStep = alongValues ? 1 : threads / lanes;
-    chunks = Math.max(1, Math.ceilDiv(reduced.count(), lanes * MAX_VALUES_PER_THREAD));
+    long steps = Math.ceilDiv(reduced.count(), lanes);
+    long toFillDevice = steps * Math.ceilDiv(results, threads / lanes) / RowGrid.RESIDENT_BLOCKS;
+    chunks =
+        steps <= 2 * MIN_STEPS
+            ? 1
+            : Math.ceilDiv(steps, Math.clamp(toFillDevice, MIN_STEPS, MAX_STEPS));
   }
 
   public static void run(Launcher launcher, Kernel.Reduce reduce) {
@@ -78,48 +102,71 @@ public final class GpuReduction {
   private void run() {
     View result = reduce.output();
     if (chunks == 1) {
-      launchInto(result);
+      launchInto(result, kept);
       return;
     }
     try (ScratchArrays scratch = new ScratchArrays(result)) {
       Shape stacked = Shape.of(Shapes.splice(result.shape().toArray(), 0, 0, chunks));
-      View partial = scratch.dense(accumulator, stacked);
-      launchInto(View.dense(partial.hold(), accumulator, result.shape()));
+      long[] strides = Shapes.splice(denseStridesLike(result), 0, 0, result.shape().size());
+      View partial = scratch.dense(accumulator, stacked).restride(stacked, strides, 0);
+      View first = partial.restride(result.shape(), denseStridesLike(result), 0);
+      launchInto(first, loopsInto(first).moving(output).merged());
       View target = result.broadcastTo(Shapes.withSize(stacked, 0, 1));
       Program copy = Program.cast(accumulator, accumulator);
       run(launcher, new Kernel.Reduce(reduce.reduction(), copy, stacked, List.of(partial), target));
     }
   }
 
+  /** Returns strides without gaps in the order of a view's, so that the same loops merge. */
+  private static long[] denseStridesLike(View view) {
+    long[] given = view.strides();
+    long[] strides = new long[given.length];
+    long next = 1;
+    for (int axis :
+        IntStream.range(0, given.length)
+            .boxed()
+            .sorted(Comparator.comparingLong(i -> given[i]))
+            .toList()) {
+      strides[axis] = next;
+      next *= view.shape().size(axis);
+    }
+    return strides;
+  }
+
   /** Writes the first chunk's results to a view, and those of any others after it. */
-  private void launchInto(View results) {
-    GpuLoopNest kept = loopsInto(results).moving(output).merged();
-    List<KernelSource.Operand> inputs = new ArrayList<>();
-    long[] addresses = new long[kept.operands()];
+  private void launchInto(View results, GpuLoopNest eachResult) {
+    GpuLoopNest columns = alongValues ? eachResult : eachResult.inPacks(width);
+    GpuLoopNest packed = alongValues ? reduced : columns;
+    long[] addresses = new long[columns.operands()];
     for (int i = 0; i < output; i++) {
-      inputs.add(new KernelSource.Operand(i, reduce.inputs().get(i).dtype(), 1));
       addresses[i] = reduce.inputs().get(i).address();
     }
     addresses[output] = results.address();
     KernelSource source =
         new KernelSource("reduce", "reduce_chunks")
-            .loops(kept, reduced)
-            .constant("OPERANDS", kept.operands())
+            .loops(columns, reduced)
+            .constant("OPERANDS", columns.operands())
             .constant("THREADS", Launcher.THREADS)
-            .operands("INPUTS", inputs)
+            .constant("WIDTH", width)
+            .constant("BATCH", width == 1 ? 2 * BATCH : BATCH)
+            .constant("PACKS_RESULTS", width > 1 && !alongValues ? 1 : 0)
+            .constant("ONE_LOOP", reduced.axes().size() <= 1 ? 1 : 0)
+            .operands("INPUTS", Packs.operands(reduce.inputs(), packed, width))
             .type("Value", accumulator)
             .type("Result", results.dtype())
             .function("program", reduce.program())
             .function("identity", identity(reduce.reduction(), accumulator))
             .function("combine", combination(reduce.reduction(), accumulator));
-    int rank = GpuLoopNest.paddedRank(kept, reduced);
+    int rank = GpuLoopNest.paddedRank(columns, reduced);
+    long chunkLength = lanes * Math.ceilDiv(reduced.count(), lanes * chunks);
     launcher
         .call(source)
-        .with(kept.fields(rank))
+        .with(columns.fields(rank))
         .with(reduced.fields(rank))
         .with(addresses)
-        .with(lanes, laneStep, chunks, lanes * MAX_VALUES_PER_THREAD, kept.count())
-        .inBlocks(chunks * Math.ceilDiv(kept.count(), threads / lanes), threads);
+        .with(lanes, laneStep, chunks, chunkLength, eachResult.count())
+        .with(packed.innerStride(output) / width, packed.innerStride(output + 1) / width)
+        .inBlocks(chunks * Math.ceilDiv(columns.count(), threads / lanes), threads);
   }
 
   private GpuLoopNest loopsInto(View results) {

@@ -26,7 +26,7 @@ public final class Launcher {
   static final int THREADS = 256;
 
   /** Enough to fill any device; kernels loop over the rest of their work. */
-  private static final int MAX_BLOCKS = 1 << 16;
+  static final int MAX_BLOCKS = 1 << 16;
 
   static final int MAX_ARGUMENT_BYTES = 4096;
 

@@ -3,7 +3,8 @@
  *
  * <p>Start at {@code GpuMap}. It fills in a {@code KernelSource} (the file, plus types, constants
  * and programs that {@code ProgramRenderer} writes as C), and gives it to the {@code Launcher},
- * which compiles it on first use. {@code GpuLoopNest} and {@code RowGrid} map work to threads.
+ * which compiles it on first use. {@code GpuLoopNest}, {@code RowGrid} and {@code RowBatches} map
+ * work to threads, and {@code Packs} chooses the width of vector loads.
  *
  * <p>To add a kernel, write such a file and class, and add a case to {@code GpuBackend.launch}.
  * Take temporary memory from {@code ScratchArrays}, so that the kernel works in a CUDA graph.

@@ -1,4 +1,6 @@
-// Gathers elements by index. An index out of range gives zero, and is reported.
+// Gathers packs of WIDTH elements by index. An index out of range gives zero, and is reported.
+
+#include "packs.cuh"
 
 typedef LoopsOf<Index, RANK, 3> Loops;
 
@@ -9,8 +11,8 @@ extern "C" __global__ void gather(
     Index offsets[3] = {};
     loops.advance(i, offsets);
     const int64 index = indices[offsets[1]];
-    Element element = {};
-    if (axis.check_index(index, error)) element = source[offsets[2] + index * axis.stride];
-    output[offsets[0]] = element;
+    Pack<Element, WIDTH> pack = {};
+    if (axis.check_index(index, error)) pack = load<WIDTH>(source + offsets[2] + index * axis.stride);
+    store(output + offsets[0], pack);
   }
 }

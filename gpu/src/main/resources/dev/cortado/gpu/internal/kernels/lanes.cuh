@@ -11,9 +11,30 @@ struct Max {
   template <typename T> FUNCTION T operator()(T a, T b) const { return float_max(a, b); }
 };
 
-// An all-reduce over `lanes` threads that are `step` apart; both are powers of two. The whole block
-// must call it, or the whole warp if the lanes are within one.
-template <typename Combine, typename T> FUNCTION T all_reduce(T value, int lanes, int step = 1) {
+// An all-reduce over `lanes` adjacent threads, a power of two. The whole block must call it, or the
+// whole warp if the lanes are within one.
+template <typename Combine, typename T> FUNCTION T all_reduce(T value, int lanes) {
+  __shared__ T of_warps[32];
+  const auto in_warp = [&](int count) {
+#pragma unroll
+    for (int distance = 16; distance > 0; distance /= 2) {
+      if (distance < count) value = Combine()(value, __shfl_xor_sync(WHOLE_WARP, value, distance));
+    }
+  };
+  in_warp(lanes);
+  if (lanes > 32) {
+    const int warps = lanes / 32;
+    if (threadIdx.x % 32 == 0) of_warps[threadIdx.x / 32] = value;
+    __syncthreads();
+    value = of_warps[(threadIdx.x / 32 & -warps) + (threadIdx.x & (warps - 1))];
+    __syncthreads();
+    in_warp(warps);
+  }
+  return value;
+}
+
+// The same over threads that are `step` apart, also a power of two, in a block of at most 256.
+template <typename Combine, typename T> FUNCTION T all_reduce(T value, int lanes, int step) {
   __shared__ T values[256];
   for (int distance = lanes * step / 2; distance >= step; distance /= 2) {
     T other;
@@ -36,8 +57,8 @@ struct Rows {
   int64 lanes;
 
   FUNCTION int lane() const { return threadIdx.x & ((int)lanes - 1); }
-  FUNCTION int in_block() const { return threadIdx.x / (int)lanes; }
-  FUNCTION int64 per_block() const { return blockDim.x / (int)lanes; }
+  FUNCTION int in_block() const { return threadIdx.x >> (__ffs((int)lanes) - 1); }
+  FUNCTION int64 per_block() const { return blockDim.x >> (__ffs((int)lanes) - 1); }
 };
 
 // A block's threads iterate equally often, for the barriers, so `row` may be out of range.

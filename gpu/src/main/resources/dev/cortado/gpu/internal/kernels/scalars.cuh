@@ -104,6 +104,20 @@ template <typename T> FUNCTION T float_max(T a, T b) {
   return a == b ? bitcast(bitcast(a) & bitcast(b)) : a > b || a != a ? a : b;
 }
 
+#if __CUDA_ARCH__ >= 800
+FUNCTION float32 float_min(float32 a, float32 b) {
+  float32 least;
+  asm("min.NaN.f32 %0, %1, %2;" : "=f"(least) : "f"(a), "f"(b));
+  return least;
+}
+
+FUNCTION float32 float_max(float32 a, float32 b) {
+  float32 greatest;
+  asm("max.NaN.f32 %0, %1, %2;" : "=f"(greatest) : "f"(a), "f"(b));
+  return greatest;
+}
+#endif
+
 // The exponent is never positive, so that no small result is lost to an overflow.
 FUNCTION float32 sigmoidf(float32 x) {
   float32 power = expf(-fabsf(x));

@@ -1,23 +1,23 @@
-// Scatter-add. Each output element is owned by one thread, which applies its updates in order, so
-// sums need no atomics and are deterministic.
+// Scatter-add without a sort, where that is quick. scatter_sorted.cu does the rest.
 
 typedef LoopsOf<Index, RANK, 3> Loops;
 
+// A thread applies the updates of a line in order. If the order cannot matter, because the sums are
+// of bools, a line has one update.
 extern "C" __global__ void scatter_add(
     Loops lines, Loops along, const Update* updates, const IndexValue* indices, Sum* output,
-    IndexedAxis axis, int64 owners, KernelError* error) {
-  FOR_EACH(int64, task, lines.count * owners) {
-    const int64 owner = task / lines.count;
-    Index starts[3] = {};
-    lines.advance(task % lines.count, starts);
+    IndexedAxis axis, KernelError* error) {
+  FOR_EACH(Index, line, (Index)lines.count) {
+    Index offsets[3] = {};
+    lines.advance(line, offsets);
     for (Index i = 0; i < (Index)along.count; i++) {
-      Index offsets[3] = {starts[0], starts[1], starts[2]};
-      along.advance(i, offsets);
-      const int64 index = indices[offsets[1]];
-      if ((index & (owners - 1)) == owner && axis.check_index(index, error)) {
-        Sum& sum = output[offsets[2] + index * axis.stride];
-        add_update(0, updates[offsets[0]], sum, sum);
-      }
+      const int64 index = indices[offsets[1] + i * (Index)along.axes[0].strides[1]];
+      if (!axis.check_index(index, error)) continue;
+      Sum& target = output[offsets[2] + index * axis.stride];
+      Sum sum = {};
+      add_update(0, updates[offsets[0] + i * (Index)along.axes[0].strides[0]], OF_BOOLS ? sum : target, sum);
+      // Threads that share a target only ever set it to true.
+      if (!OF_BOOLS || widen(sum)) target = sum;
     }
   }
 }
