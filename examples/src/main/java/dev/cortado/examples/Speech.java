@@ -1,33 +1,32 @@
 package dev.cortado.examples;
 
-import static dev.cortado.examples.audio.LogMelFeatures.BANDS;
-import static dev.cortado.examples.audio.LogMelFeatures.STACK;
-
-import dev.cortado.NDArray;
-import dev.cortado.Scope;
-import dev.cortado.examples.audio.LogMelFeatures;
-import dev.cortado.examples.audio.SpeechCorpus;
-import dev.cortado.examples.audio.StreamingModel;
-import dev.cortado.examples.audio.StreamingTranscriber;
+import dev.cortado.DType;
+import dev.cortado.examples.audio.LiveTranscript;
+import dev.cortado.examples.audio.Spectrograms;
 import dev.cortado.examples.audio.Synthesizer;
 import dev.cortado.examples.audio.WavBytes;
 import dev.cortado.examples.data.ManifestOptions;
-import dev.cortado.examples.recognition.Alphabet;
-import dev.cortado.examples.recognition.Corpus;
-import dev.cortado.examples.recognition.Features;
+import dev.cortado.examples.recognition.Datasets;
 import dev.cortado.examples.recognition.Recipe;
-import dev.cortado.examples.recognition.Recognizer;
+import dev.cortado.examples.recognition.RecognitionOptions;
 import dev.cortado.examples.recognition.RecognizerTraining;
+import dev.cortado.examples.recognition.Scoring;
+import dev.cortado.examples.recognition.SyntheticCorpus;
 import dev.cortado.examples.run.Commands;
 import dev.cortado.examples.run.Options;
-import dev.cortado.examples.run.SavedModel;
-import dev.cortado.nn.Linear;
-import dev.cortado.nn.Lstm;
-import dev.cortado.ops.Rng;
+import dev.cortado.io.Audio;
+import dev.cortado.models.ModelFiles;
+import dev.cortado.models.recognition.Alphabet;
+import dev.cortado.models.recognition.Corpus;
+import dev.cortado.models.recognition.CtcNetworks;
+import dev.cortado.models.recognition.Sample;
+import dev.cortado.models.recognition.SpecAugment;
+import dev.cortado.models.recognition.SpeechFeatures;
+import dev.cortado.models.recognition.SpeechRecognizer;
+import java.io.File;
 import java.nio.file.Path;
+import java.util.ArrayList;
 import java.util.List;
-import java.util.Locale;
-import java.util.Map;
 import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Command;
@@ -41,10 +40,13 @@ import picocli.CommandLine.Option;
     description = {
       "Trains a speech recognizer.",
       "Trains for 10 epochs on synthetic speech, or for 50 on the recordings in --data:",
-      "a corpus like AN4, WAV files with NAME.txt beside them, or a manifest.",
-      "With --model, each INPUT is a WAV file."
+      "a corpus like AN4, audio files with NAME.txt beside them, or a manifest.",
+      "With --model, each INPUT is an audio file."
     })
 public final class Speech implements Runnable {
+  /** The share of the training set that is held out, unless there is a validation set. */
+  public static final double VALIDATION_SHARE = 0.04;
+
   @Option(
       names = "--utterances",
       paramLabel = "N",
@@ -64,138 +66,143 @@ public final class Speech implements Runnable {
       description = "With a streaming --model, the milliseconds in a chunk (default: 100).")
   private @Nullable Integer chunkMillis;
 
+  @Mixin private final RecognitionOptions own = new RecognitionOptions();
   @Mixin private final Options options = new Options();
   @Mixin private final ManifestOptions format = new ManifestOptions();
-
-  /** A bidirectional LSTM over frames of three stacked spectra each. */
-  public static final class Model extends Recognizer {
-    final Lstm lstm =
-        child(
-            "lstm",
-            Lstm.builder(STACK * BANDS, 128).layers(3).bidirectional(true).dropout(0.25).build());
-    final Linear head;
-    final LogMelFeatures spectra;
-
-    public Model(Alphabet alphabet, LogMelFeatures spectra) {
-      super(alphabet, STACK);
-      this.spectra = spectra;
-      head = child("head", new Linear(2 * 128, alphabet.classes()));
-    }
-
-    /** Normalizes each band of a spectrogram (steps, BANDS) over the whole utterance. */
-    public static NDArray standardize(NDArray spectra) {
-      return Features.standardize(spectra, 0);
-    }
-
-    @Override
-    protected NDArray forward(NDArray frames, NDArray lengths) {
-      return head.forward(lstm.forward(frames, lengths).output());
-    }
-
-    @Override
-    protected Map<String, Integer> featureSettings() {
-      return spectra.settings(false);
-    }
-  }
 
   public static void main(String[] args) {
     Commands.runAndExit(new Speech(), args);
   }
 
-  @Override
-  public void run() {
-    Path data = options.data().orElse(null);
-    if (!options.trains("--chunk")) {
-      transcribe(options.files(), SavedModel.open(options));
-    } else if (chunkMillis != null) {
-      throw options.usageError("--chunk is for a saved model, and needs --model DIR");
-    } else if (data == null) {
-      train(synthesizeWithSample(utterances == null ? 1000 : utterances), options.epochsOr(10));
-    } else if (utterances != null) {
-      throw options.usageError("--utterances is for made-up speech and cannot go with --data");
-    } else {
-      train(SpeechCorpus.read(data, format), options.epochsOr(50));
-    }
+  public static SpeechFeatures features(int sampleRate) {
+    return SpeechFeatures.logMel(sampleRate);
   }
 
-  private void train(SpeechCorpus recordings, int epochs) {
-    Corpus corpus = recordings.corpus();
-    Rng.seed(options.seed());
-    Recognizer model;
-    if (streaming) {
-      StreamingModel unidirectional = new StreamingModel(corpus.alphabet(), recordings.spectra());
-      unidirectional.fitNormalization(corpus.training());
-      corpus.transformFeatures(unidirectional::standardize);
-      model = unidirectional;
-    } else {
-      corpus.transformFeatures(Model::standardize);
-      model = new Model(corpus.alphabet(), recordings.spectra());
-    }
-    RecognizerTraining.train(options, corpus, model, recipe(epochs, 16), LogMelFeatures::picture);
+  /** Returns an untrained recognizer of whole utterances. */
+  public static SpeechRecognizer model(Alphabet alphabet, int sampleRate) {
+    SpeechFeatures features = features(sampleRate);
+    return SpeechRecognizer.of(CtcNetworks.speechLstm(alphabet, features), alphabet, features);
+  }
+
+  /** Live audio is standardized like the training set, as its own statistics are not yet known. */
+  private static SpeechRecognizer streamingModel(Corpus corpus) {
+    Alphabet alphabet = corpus.alphabet();
+    SpeechFeatures features =
+        SpeechFeatures.logMel(corpus.sampleRate())
+            .withStatisticsOf(() -> corpus.training().stream().map(Sample::audio).iterator());
+    return SpeechRecognizer.of(CtcNetworks.streamingLstm(alphabet, features), alphabet, features);
   }
 
   public static Recipe recipe(int epochs, int batchSize) {
-    return new Recipe(epochs, batchSize, Speech::mask);
+    return new Recipe(
+        epochs,
+        batchSize,
+        3e-3,
+        0.05,
+        sounds -> sounds.withFeatureAugmentation(SpecAugment.standard()));
+  }
+
+  /** wav2vec2 hears the waveform, and its authors leave the convolutions as they were trained. */
+  private Recipe fineTuningRecipe(SpeechRecognizer trained) {
+    if (trained.features().size() > 1) {
+      return recipe(options.epochsOr(20), 16).forFineTuning(1e-3);
+    }
+    trained
+        .network()
+        .namedLayers()
+        .forEach(
+            (name, layer) -> {
+              if (name.endsWith("feature_extractor")) {
+                layer.freeze();
+              }
+            });
+    return new Recipe(options.epochsOr(10), 2, 5e-5, 0, sounds -> sounds);
+  }
+
+  @Override
+  public void run() {
+    if (own.trains(options, "--chunk")) {
+      train();
+      return;
+    }
+    List<String> leftOut = new ArrayList<>();
+    Corpus set = own.testSet(this::read, leftOut).orElse(null);
+    List<Path> files = set == null ? options.files() : List.of();
+    SpeechRecognizer model =
+        load(options.model().toString(), folder -> ModelFiles.of(Path.of(folder)));
+    if (chunkMillis != null && !model.isStreaming()) {
+      throw options.usageError("--chunk needs a model that was trained with --streaming");
+    }
+    if (set != null) {
+      Scoring.print(options, model, set, leftOut);
+    }
+    int millis = chunkMillis == null ? 100 : chunkMillis;
+    options.printEach(
+        files,
+        file ->
+            Commands.oneLine(
+                model.isStreaming()
+                    ? LiveTranscript.print(model, file, millis, options.stderr())
+                    : model.transcribe(file).text()));
+  }
+
+  private void train() {
+    boolean isOwnData = options.data().isPresent();
+    if (chunkMillis != null) {
+      throw options.usageError("--chunk is for a saved model, and needs --model DIR");
+    }
+    if (isOwnData && utterances != null) {
+      throw options.usageError("--utterances is for made-up speech and cannot go with --data");
+    }
+    if (own.from().isPresent() && streaming) {
+      throw options.usageError("--streaming is for a new model and cannot go with --from");
+    }
+    Datasets.refuseEarlierSpeechRun(options);
+    SpeechRecognizer trained = own.from().map(name -> load(name, ModelFiles::resolve)).orElse(null);
+    if (trained != null && !trained.isCtc()) {
+      throw options.usageError(
+          "--from takes a CTC model, such as wav2vec2, and Whisper is not one");
+    }
+    List<String> leftOut = new ArrayList<>();
+    Corpus corpus =
+        own.withOwnSets(
+            options.data().map(this::read).orElseGet(this::synthesizeWithSample),
+            this::read,
+            leftOut);
+    RecognizerTraining training =
+        new RecognizerTraining(
+            options, corpus, VALIDATION_SHARE, leftOut, (_, sample) -> Spectrograms.of(sample));
+    if (trained != null) {
+      training.fineTune(trained, fineTuningRecipe(trained));
+    } else {
+      training.train(
+          split -> streaming ? streamingModel(split) : model(split.alphabet(), split.sampleRate()),
+          recipe(options.epochsOr(isOwnData ? 50 : 10), 16));
+    }
   }
 
   /** Synthesizes data, and saves one test text in a new voice to try {@code --model} on. */
-  private SpeechCorpus synthesizeWithSample(int count) {
-    Synthesizer synthesizer = new Synthesizer(options.seed());
-    SpeechCorpus recordings = SpeechCorpus.synthesize(synthesizer, count);
-    float[] sound = synthesizer.speak(recordings.corpus().test().getFirst().text());
+  private Corpus synthesizeWithSample() {
+    Synthesizer voice = new Synthesizer(options.seed());
+    Corpus corpus =
+        SyntheticCorpus.of(
+            utterances == null ? 1000 : utterances,
+            voice::randomText,
+            (name, text) ->
+                Sample.of(name, Audio.of(voice.speak(text), Synthesizer.SAMPLE_RATE), text));
+    float[] sound = voice.speak(corpus.test().getFirst().text());
     options.addSample("sample.wav", WavBytes.of(sound, Synthesizer.SAMPLE_RATE));
-    return recordings;
+    return corpus;
   }
 
-  private void transcribe(List<Path> files, SavedModel saved) {
-    LogMelFeatures spectra = new LogMelFeatures(saved.number("sample_rate"));
-    Function<NDArray, String> transcriber;
-    if (saved.number("streaming") == 1) {
-      StreamingModel model = new StreamingModel(Alphabet.of(saved), spectra);
-      model.loadFrom(saved);
-      transcriber = sound -> transcribeInChunks(model, sound, spectra.sampleRate());
-    } else if (chunkMillis != null) {
-      throw options.usageError("--chunk needs a model that was trained with --streaming");
-    } else {
-      Model model = new Model(Alphabet.of(saved), spectra);
-      model.loadFrom(saved);
-      transcriber = sound -> model.transcribe(Model.standardize(spectra.of(sound)));
-    }
-    options.printEach(files, transcriber.compose(spectra::sound).andThen(Commands::oneLine));
+  private Corpus read(Path path) {
+    return format.corpusReader().readRecordings(path);
   }
 
-  /** Streams audio in chunks as a microphone would, and prints each addition to the transcript. */
-  private String transcribeInChunks(StreamingModel model, NDArray sound, int sampleRate) {
-    long chunk = Math.ceilDiv((long) sampleRate * (chunkMillis == null ? 100 : chunkMillis), 1000);
-    StreamingTranscriber transcriber = new StreamingTranscriber(model);
-    String shown = "";
-    for (long start = 0; start < sound.size(); start += chunk) {
-      long end = Math.min(start + chunk, sound.size());
-      try (var _ = Scope.open()) {
-        String text = transcriber.push(sound.slice(0, start, end));
-        if (text.length() > shown.length()) {
-          String added = Commands.oneLine(text.substring(shown.length()));
-          options.stderr().printf(Locale.ROOT, "%.2f s\t%s%n", (double) end / sampleRate, added);
-          shown = text;
-        }
-      }
-    }
-    return transcriber.finish();
-  }
-
-  /** SpecAugment: two frequency masks of up to 7 bands, and two time masks of up to 15 steps. */
-  private static NDArray mask(NDArray spectra) {
-    NDArray masked = spectra.copy();
-    for (int i = 0; i < 2; i++) {
-      maskRange(masked, 1, 7);
-      maskRange(masked, 0, 15);
-    }
-    return masked;
-  }
-
-  private static void maskRange(NDArray spectra, int axis, int maxLength) {
-    long length = Rng.generator().nextLong(Math.min(maxLength, spectra.size(axis)) + 1);
-    long start = Rng.generator().nextLong(spectra.size(axis) - length + 1);
-    spectra.slice(axis, start, start + length).fill(0);
+  /** Loads a model's file or a checkpoint, or else what a function finds by that name. */
+  private SpeechRecognizer load(String model, Function<String, ModelFiles> find) {
+    return new File(model).isFile()
+        ? SpeechRecognizer.loadFile(Path.of(model), options.device())
+        : SpeechRecognizer.load(find.apply(model), options.device(), DType.FLOAT32);
   }
 }

@@ -3,15 +3,16 @@ package dev.cortado.examples;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.cortado.NDArray;
+import dev.cortado.examples.rendering.GrayImage;
 import dev.cortado.examples.rendering.LineRenderer;
 import dev.cortado.io.ArrayFiles;
 import dev.cortado.io.CheckpointFiles;
-import dev.cortado.ops.Rng;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.HashMap;
 import java.util.Map;
+import java.util.stream.LongStream;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -49,8 +50,7 @@ class OcrTest {
     assertThat(ArrayFiles.metadata(out.resolve("model.safetensors")))
         .containsAllEntriesOf(Map.of("alphabet", "<𝔛", "height", "32", "convolutions", "1"));
 
-    Path line =
-        Files.write(folder.resolve("new.png"), renderer.render("XO").scaledToHeight(70).toPng());
+    Path line = Files.write(folder.resolve("new.png"), doubled(renderer.render("XO")).toPng());
     assertThat(Outcome.of("ocr", "--model", out, line).stdout()).containsExactly(line + "\t𝔛<");
 
     Path text = data.resolve("cut.txt");
@@ -64,19 +64,6 @@ class OcrTest {
     metadata.put("alphabet", "ba");
     ArrayFiles.write(model, ArrayFiles.read(model), metadata);
     assertThat(Outcome.of("ocr", "--model", out, line).stdout()).containsExactly(line + "\tab");
-  }
-
-  @Test
-  void paddingDoesNotReachALineThroughTheConvolutions() {
-    Ocr.Convolutions convolutions = new Ocr.Convolutions();
-    NDArray frames = Rng.normal(5, 2, 4 * 32);
-    frames.slice(0, 3, 5).select(1, 1).fill(0);
-    NDArray inBatch = convolutions.forward(frames, NDArray.of(new long[] {5, 3}));
-    NDArray alone =
-        convolutions.forward(frames.slice(0, 0, 3).slice(1, 1, 2), NDArray.of(new long[] {3}));
-    assertThat(inBatch.slice(0, 0, 3).slice(1, 1, 2).sub(alone).abs().max().item())
-        .isLessThan(1e-5);
-    assertThat(alone.max().item()).isGreaterThan(0.1);
   }
 
   @Test
@@ -126,9 +113,20 @@ class OcrTest {
     metadata.put("alphabet", "A");
     ArrayFiles.write(model, ArrayFiles.read(model), metadata);
     Outcome.of("ocr", "--model", folder, line).assertRefused("does not fit", "head.weight");
-    metadata.put("height", "48");
+    metadata.put("stack", "5");
     ArrayFiles.write(model, ArrayFiles.read(model), metadata);
-    Outcome.of("ocr", "--model", folder, line).assertRefused("height \"48\"");
+    Outcome.of("ocr", "--model", folder, line).assertRefused("stack \"5\"");
+  }
+
+  private static GrayImage doubled(GrayImage image) {
+    NDArray pixels = image.toArray();
+    for (int axis = 0; axis < 2; axis++) {
+      pixels =
+          pixels.take(
+              axis,
+              NDArray.of(LongStream.range(0, 2 * pixels.size(axis)).map(i -> i / 2).toArray()));
+    }
+    return GrayImage.of(pixels);
   }
 
   private byte[] trainBriefly(String amp, int seed) throws IOException {

@@ -3,10 +3,9 @@ package dev.cortado.examples;
 import static java.nio.charset.StandardCharsets.ISO_8859_1;
 import static org.assertj.core.api.Assertions.assertThat;
 
-import dev.cortado.examples.audio.SpeechCorpus;
 import dev.cortado.examples.audio.WavBytes;
-import dev.cortado.examples.data.ManifestOptions;
 import dev.cortado.io.ArrayFiles;
+import dev.cortado.models.recognition.Corpus;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -85,8 +84,7 @@ class SpeechTest {
   void oneRecordingDoesNotSetTheRate() throws IOException {
     writeTones(data.resolve("10.wav"), "LH", 4000);
     writeTones(data.resolve("21.wav"), "HL", 48000);
-    assertThat(SpeechCorpus.read(data, new ManifestOptions()).spectra().sampleRate())
-        .isEqualTo(8000);
+    assertThat(Corpus.readRecordings(data).sampleRate()).isEqualTo(8000);
   }
 
   @Test

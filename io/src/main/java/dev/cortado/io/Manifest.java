@@ -77,8 +77,10 @@ public final class Manifest {
     private final Path file;
     private final String text;
     private final String split;
+    private final String speaker;
 
-    private Entry(Path file, String text, String split) {
+    private Entry(Path file, String text, String split, String speaker) {
+      this.speaker = speaker;
       this.split = split;
       this.file = file;
       this.text = text;
@@ -100,6 +102,14 @@ public final class Manifest {
      */
     public String split() {
       return split;
+    }
+
+    /**
+     * Returns the cell of the column {@code speaker}, {@code speaker_id}, {@code client_id}, {@code
+     * writer} or {@code writer_id}. It is empty if there is none.
+     */
+    public String speaker() {
+      return speaker;
     }
 
     @Override

@@ -1,7 +1,6 @@
 /**
- * The speech example's data. Start with {@code SpeechCorpus}, which computes {@code LogMelFeatures}
- * of recordings or of a {@code Synthesizer}'s output. {@code StreamingTranscriber} runs a {@code
- * StreamingModel} on live audio.
+ * The speech example's helpers. A {@code Synthesizer} makes its data, {@code LiveTranscript} runs a
+ * streaming model chunk by chunk, and {@code Spectrograms} draws for the report.
  */
 @NullMarked
 package dev.cortado.examples.audio;

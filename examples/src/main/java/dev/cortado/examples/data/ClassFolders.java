@@ -2,6 +2,8 @@ package dev.cortado.examples.data;
 
 import dev.cortado.CortadoException;
 import dev.cortado.examples.data.CorpusFiles.Listed;
+import dev.cortado.io.DataFolder;
+import dev.cortado.io.Subset;
 import dev.cortado.io.Texts;
 import java.nio.file.Path;
 import java.util.ArrayList;
@@ -39,7 +41,7 @@ public final class ClassFolders {
       }
     }
     String reason = "is no ." + String.join(", .", Folders.IMAGES) + " file";
-    leftOut.addAll(Folders.unused(folder, images, _ -> reason));
+    leftOut.addAll(DataFolder.list(folder).unused(images, _ -> reason));
     if (usable.isEmpty()) {
       throw new CortadoException(
           folder

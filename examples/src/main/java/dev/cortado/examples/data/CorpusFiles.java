@@ -1,18 +1,18 @@
 package dev.cortado.examples.data;
 
-import static java.util.Comparator.comparing;
-
 import dev.cortado.CortadoException;
+import dev.cortado.io.Subset;
 import java.io.IOException;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Set;
+import java.util.function.BiConsumer;
 import java.util.stream.Stream;
 
 /**
- * The files of a corpus, with their transcripts or class names.
+ * The files of a corpus, with their class names.
  *
  * @param validation empty unless the corpus defines a validation set
  * @param leftOut a warning for each file that was skipped
@@ -21,7 +21,7 @@ public record CorpusFiles(
     List<Entry> training, List<Entry> validation, List<Entry> test, List<String> leftOut) {
   private static final int TEST_INTERVAL = 10;
 
-  /** An image or a recording, and its transcript or class name. */
+  /** An image and its class name. */
   public record Entry(Path file, String text) {}
 
   /** A file as a layout lists it, before {@link #split}. */
@@ -40,18 +40,23 @@ public record CorpusFiles(
     List<Entry> test = new ArrayList<>();
     List<Entry> validation = new ArrayList<>();
     List<Entry> rest = new ArrayList<>();
-    // Reverse enum order puts test first, so that a duplicate file cannot leak into training.
-    for (Listed entry : entries.stream().sorted(comparing(Listed::subset).reversed()).toList()) {
-      if (seen.add(canonicalPath(entry.file))) {
-        (entry.subset == Subset.TEST ? test : entry.subset == Subset.VALIDATION ? validation : rest)
-            .add(new Entry(entry.file, entry.text));
-      } else {
-        leftOut.add(entry.file + " is listed again");
-      }
-    }
+    // The test set comes first, so that a duplicate file cannot leak into training.
+    BiConsumer<Subset, List<Entry>> collect =
+        (subset, into) -> {
+          for (Listed entry : entries.stream().filter(e -> e.subset.equals(subset)).toList()) {
+            if (seen.add(canonicalPath(entry.file))) {
+              into.add(new Entry(entry.file, entry.text));
+            } else {
+              leftOut.add(entry.file + " is listed again");
+            }
+          }
+        };
+    collect.accept(Subset.TEST, test);
+    collect.accept(Subset.VALIDATION, validation);
+    collect.accept(Subset.TRAINING, rest);
     if (rest.isEmpty()) {
       throw new CortadoException(
-          "%s has only files for validation or testing, such as %s, and none to train on; put some in a folder train, or give a manifest a column split"
+          "%s has only files for validation or testing, such as %s, and none to train on; put some in a folder train"
               .formatted(data, entries.getFirst().file()));
     }
     boolean holdOut = test.isEmpty();
@@ -63,7 +68,7 @@ public record CorpusFiles(
   }
 
   /** Returns a canonical path, for detecting duplicates. */
-  static Path canonicalPath(Path file) {
+  private static Path canonicalPath(Path file) {
     try {
       return file.toRealPath();
     } catch (IOException e) {

@@ -1,7 +1,6 @@
 package dev.cortado.examples.data;
 
-import dev.cortado.io.Manifest;
-import java.nio.file.Path;
+import dev.cortado.models.recognition.Corpus;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Option;
 
@@ -13,12 +12,14 @@ public final class ManifestOptions extends TableOptions {
       description = "A manifest's columns of files and of transcripts.")
   private @Nullable String manifestColumns;
 
-  Manifest read(Path manifest) {
+  /** Returns a reader of corpora with these settings. */
+  public Corpus.Reader corpusReader() {
+    Corpus.Reader corpus = Corpus.reader().charset(charset()).table(reader());
     if (manifestColumns == null) {
-      return Manifest.read(manifest, reader());
+      return corpus;
     }
     String[] names = manifestColumns.split(",", -1);
     require(names.length == 2, "--manifest-columns takes two names, as in path,text");
-    return Manifest.read(manifest, reader(), names[0].strip(), names[1].strip());
+    return corpus.manifestColumns(names[0].strip(), names[1].strip());
   }
 }

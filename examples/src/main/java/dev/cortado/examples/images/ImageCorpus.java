@@ -7,11 +7,12 @@ import dev.cortado.Scope;
 import dev.cortado.examples.data.ClassFolders;
 import dev.cortado.examples.data.CorpusFiles;
 import dev.cortado.examples.data.Folders;
-import dev.cortado.examples.data.Subset;
 import dev.cortado.examples.rendering.LineRenderer;
 import dev.cortado.examples.run.Checksum;
 import dev.cortado.io.ArrayFiles;
+import dev.cortado.io.DataFolder;
 import dev.cortado.io.Images;
+import dev.cortado.io.Subset;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.Collections;
@@ -69,7 +70,7 @@ public record ImageCorpus(
       NamedImages trainingSet = readIdx(training);
       List<Path> test = idxFiles(folder, "t10k", "t10k|test");
       for (Path file : training) {
-        if (Subset.ofFolders(folder, file).orElse(Subset.TRAINING) != Subset.TRAINING) {
+        if (!Subset.ofFolders(folder, file).orElse(Subset.TRAINING).equals(Subset.TRAINING)) {
           throw new CortadoException(
               file + " is named for training, but lies in a held-out folder");
         }
@@ -77,7 +78,7 @@ public record ImageCorpus(
       NamedImages testSet = readIdx(test);
       List<Path> used = Stream.concat(training.stream(), test.stream()).toList();
       String reason = "is none of the four IDX files that are read";
-      return of(trainingSet, null, testSet, Folders.unused(folder, used, _ -> reason));
+      return of(trainingSet, null, testSet, DataFolder.list(folder).unused(used, _ -> reason));
     }
     CorpusFiles files = ClassFolders.list(folder);
     if (files.training().isEmpty()) {

@@ -2,7 +2,8 @@ package dev.cortado.examples.language;
 
 import dev.cortado.CortadoException;
 import dev.cortado.examples.data.Folders;
-import dev.cortado.examples.data.Subset;
+import dev.cortado.io.DataFolder;
+import dev.cortado.io.Subset;
 import java.nio.file.Path;
 import java.util.List;
 import java.util.Optional;
@@ -22,7 +23,7 @@ record TextFiles(
     List<Path> test = filesOf(folder, files, Subset.TEST, "test");
     List<Path> used = Stream.of(training, validation, test).flatMap(List::stream).toList();
     List<String> leftOut =
-        Folders.unused(folder, used, _ -> "is not the training, validation or test text");
+        DataFolder.list(folder).unused(used, _ -> "is not the training, validation or test text");
     return new TextFiles(training, validation, test, leftOut);
   }
 

@@ -1,21 +1,33 @@
 package dev.cortado.examples.recognition;
 
-import dev.cortado.NDArray;
+import dev.cortado.models.recognition.CtcDataset;
+import dev.cortado.nn.Layer;
 import dev.cortado.nn.optim.AdamW;
 import dev.cortado.nn.optim.Optimizer;
 import dev.cortado.nn.optim.Schedule;
 import java.io.Serializable;
 import java.util.function.UnaryOperator;
 
-/** The hyperparameters for training a recognizer. Serializable, for the example on Spark. */
-public record Recipe(int epochs, int batchSize, Augmentation augmentation) implements Serializable {
-  /** Returns a randomly altered copy of a sample's features, at least as long. */
-  public interface Augmentation extends UnaryOperator<NDArray>, Serializable {}
+/**
+ * The hyperparameters for training a recognizer. Serializable, for the example on Spark.
+ *
+ * @param learningRate the peak of the schedule
+ */
+public record Recipe(
+    int epochs, int batchSize, double learningRate, double weightDecay, Augmentation augmentation)
+    implements Serializable {
+  /** Returns the training set with its random changes. */
+  public interface Augmentation extends UnaryOperator<CtcDataset>, Serializable {}
 
-  public Optimizer optimizer(Recognizer model, long stepsPerEpoch) {
-    return AdamW.builder(model.parameters())
-        .learningRate(Schedule.oneCycle(3e-3, epochs * stepsPerEpoch, 0.15))
-        .weightDecay(0.05)
+  /** Returns a gentler recipe, without the decay that would wear down what was learned. */
+  public Recipe forFineTuning(double rate) {
+    return new Recipe(epochs, batchSize, rate, 0, augmentation);
+  }
+
+  public Optimizer optimizer(Layer network, long stepsPerEpoch) {
+    return AdamW.builder(network.parameters())
+        .learningRate(Schedule.oneCycle(learningRate, epochs * stepsPerEpoch, 0.15))
+        .weightDecay(weightDecay)
         .clipNorm(5)
         .build();
   }

@@ -1,7 +1,6 @@
 /**
- * What the OCR and speech examples share. Start with {@code RecognizerTraining}, which trains a
- * {@code Recognizer} with the CTC loss on a {@code Corpus} and scores it with an {@code
- * Evaluation}.
+ * What the OCR and speech examples share. Start with {@code RecognizerTraining}, which follows a
+ * {@code Recipe} with the library's {@code CtcDataset}. {@code Scoring} tests a saved model.
  */
 @NullMarked
 package dev.cortado.examples.recognition;

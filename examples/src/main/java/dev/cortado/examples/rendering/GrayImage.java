@@ -57,14 +57,7 @@ public final class GrayImage {
     return png.toByteArray();
   }
 
-  /** Resizes the image to a height, keeping its aspect ratio. */
-  public GrayImage scaledToHeight(int newHeight) {
-    long newWidth = Math.max(1, Math.round((double) width * newHeight / height));
-    requireHeap(newWidth, Math.max(height, newHeight));
-    return scaleRowsAndTranspose(Math.toIntExact(newWidth)).scaleRowsAndTranspose(newHeight);
-  }
-
-  // A small file can decompress to a huge image, and a thin image can become huge when resized.
+  // A small file can decompress to a huge image.
   private static void requireHeap(long width, long height) {
     long bytes = width * height * Float.BYTES;
     if (bytes > Runtime.getRuntime().maxMemory() / 3 || width * height > Integer.MAX_VALUE) {
@@ -72,28 +65,5 @@ public final class GrayImage {
           "a picture of %d x %d pixels does not fit the Java heap; crop it, or raise -Xmx"
               .formatted(width, height));
     }
-  }
-
-  // Bilinear resampling with antialiasing, so that downscaling does not drop thin strokes.
-  private GrayImage scaleRowsAndTranspose(int length) {
-    float[] scaled = new float[Math.multiplyExact(length, height)];
-    double step = (double) width / length;
-    double radius = Math.max(1, step);
-    for (int i = 0; i < length; i++) {
-      double center = (i + 0.5) * step - 0.5;
-      int first = Math.max(0, (int) Math.ceil(center - radius));
-      int last = Math.min(width - 1, (int) Math.floor(center + radius));
-      for (int y = 0; y < height; y++) {
-        double sum = 0;
-        double weights = 0;
-        for (int x = first; x <= last; x++) {
-          double weight = radius - Math.abs(x - center);
-          sum += weight * pixels[y * width + x];
-          weights += weight;
-        }
-        scaled[i * height + y] = (float) (sum / weights);
-      }
-    }
-    return new GrayImage(height, length, scaled);
   }
 }

@@ -99,9 +99,19 @@ public final class Experiment {
    * @param sections adds the example's own sections, after the learning curves
    */
   public void finish(History history, String result, Consumer<Report> sections) {
-    Path modelFile = folder.writeModel(file -> ArrayFiles.write(file, model.state(), metadata));
-    options.stdout().println("model: " + modelFile);
+    saveModel(into -> ArrayFiles.write(into.resolve(OutputFolder.MODEL), model.state(), metadata));
     report(history, result, sections);
+  }
+
+  /** Prints a line now, and adds it to the report's summary. */
+  public void announce(String line) {
+    setup.add(line);
+    options.stdout().println(Commands.oneLine(line));
+  }
+
+  /** Saves a model that writes its own files to a folder, one of which is model.safetensors. */
+  public void saveModel(Consumer<Path> writer) {
+    options.stdout().println("model: " + folder.writeModel(writer));
   }
 
   /** Saves a result that is a folder, under a name given to {@link RunOptions#addResult}. */
@@ -109,9 +119,16 @@ public final class Experiment {
     options.stdout().println(name + ": " + folder.writeFolder(name, writer));
   }
 
-  /** Like {@link #finish}, for an example that has saved its model with {@link #saveFolder}. */
+  /** Like {@link #finish}, for an example that has saved its model. */
   public void report(History history, String result, Consumer<Report> sections) {
-    Report report = new Report("Cortado: " + options.exampleName()).result(result).list(setup);
+    report(history, List.of(result), sections);
+  }
+
+  /** Like the other, with several lines of results, of which the main one is last. */
+  public void report(History history, List<String> results, Consumer<Report> sections) {
+    Report report = new Report("Cortado: " + options.exampleName()).result(results.getLast());
+    results.subList(0, results.size() - 1).forEach(report::paragraph);
+    report.list(setup);
     addCurves(report, history);
     sections.accept(report);
     if (!leftOut.isEmpty()) {
@@ -120,7 +137,7 @@ public final class Experiment {
     Path reportFile = options.out().resolve(OutputFolder.REPORT);
     report.write(reportFile);
     options.stdout().println("report: " + reportFile);
-    options.stdout().println(result);
+    results.forEach(options.stdout()::println);
   }
 
   private <T extends RunBuilder<T>> T withOptions(T builder) {

@@ -81,8 +81,13 @@ public final class Options extends TrainingOptions {
 
   /** Reports each file that fails and continues with the rest. Throws at the end if any failed. */
   public void forEach(List<Path> files, Consumer<Path> action) {
+    forEach(files, Path::toString, action);
+  }
+
+  /** Like the other, for anything that has a file's name. */
+  public <T> void forEach(List<T> files, Function<T, String> nameOf, Consumer<T> action) {
     int failed = 0;
-    for (Path file : files) {
+    for (T file : files) {
       String problem;
       try (var _ = Scope.open()) {
         action.accept(file);
@@ -92,7 +97,8 @@ public final class Options extends TrainingOptions {
       } catch (OutOfMemoryError | ArithmeticException e) {
         problem = "it is too large: " + e.getMessage();
       }
-      String message = problem.contains(file.toString()) ? problem : file + ": " + problem;
+      String name = nameOf.apply(file);
+      String message = problem.contains(name) ? problem : name + ": " + problem;
       if (files.size() == 1) {
         throw new CortadoException(message);
       }
@@ -104,7 +110,8 @@ public final class Options extends TrainingOptions {
     }
   }
 
-  Path model() {
+  /** Returns {@code --model}, which was given unless this {@link #trains}. */
+  public Path model() {
     return Objects.requireNonNull(model);
   }
 }

@@ -4,6 +4,7 @@ import static java.nio.file.StandardOpenOption.CREATE;
 import static java.nio.file.StandardOpenOption.WRITE;
 
 import dev.cortado.CortadoException;
+import dev.cortado.io.ArrayFiles;
 import dev.cortado.io.Messages;
 import java.io.IOException;
 import java.nio.channels.FileChannel;
@@ -11,8 +12,10 @@ import java.nio.channels.OverlappingFileLockException;
 import java.nio.file.Files;
 import java.nio.file.LinkOption;
 import java.nio.file.Path;
+import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.Collection;
+import java.util.Comparator;
 import java.util.List;
 import java.util.function.Consumer;
 import java.util.stream.Stream;
@@ -23,6 +26,20 @@ final class OutputFolder implements AutoCloseable {
   static final String MODEL = "model.safetensors";
   static final String REPORT = "report.html";
   static final String TENSORBOARD = "tensorboard";
+
+  private static final List<String> DECODING =
+      List.of("decoding.json", "decoding.arpa.gz", "decoding.words.txt");
+  private static final List<String> PRETRAINED =
+      Stream.of(
+              "config",
+              "preprocessor_config",
+              "processor_config",
+              "tokenizer_config",
+              "special_tokens_map",
+              "added_tokens",
+              "vocab")
+          .map(name -> name + ".json")
+          .toList();
 
   private final Path folder;
   private final Consumer<String> log;
@@ -87,27 +104,55 @@ final class OutputFolder implements AutoCloseable {
     }
   }
 
+  /** Returns the names of the files that may belong to the model that is here now. */
+  List<String> modelFiles() {
+    List<String> names = new ArrayList<>(DECODING);
+    try {
+      // Beside any other model, a config.json is somebody else's.
+      if (exists(MODEL) && ArrayFiles.metadata(folder.resolve(MODEL)).containsKey("format")) {
+        names.addAll(PRETRAINED);
+      }
+    } catch (CortadoException _) {
+      // A damaged model is backed up like any other.
+    }
+    names.add(MODEL);
+    return names;
+  }
+
   /**
-   * Writes the model. A resumed run may find one already: its own if it had finished, or another
-   * run's if the checkpoint was copied here. A different model is backed up with its report.
+   * Has a model's files written to a draft folder, moves them here, and returns that of the
+   * weights. A resumed run may find a model already: its own if it had finished, or another run's
+   * if the checkpoint was copied here. A different model is backed up with its report.
    */
   Path writeModel(Consumer<Path> writer) {
-    Path file = folder.resolve(MODEL);
-    if (!exists(MODEL)) {
-      writer.accept(file);
-      return file;
-    }
-    Path draft = folder.resolve(".new-" + MODEL);
-    writer.accept(draft);
+    Path draft = folder.resolve(".new-files");
     try {
-      if (Files.mismatch(draft, file) < 0) {
-        Files.delete(draft);
-        return file;
+      deleteDraft(draft);
+      writer.accept(Files.createDirectory(draft));
+      // The weights come last, so that they are never here without their decoding.
+      List<String> written =
+          tree(draft).stream()
+              .skip(1)
+              .map(file -> draft.relativize(file).toString())
+              .sorted(Comparator.comparing(MODEL::equals))
+              .toList();
+      List<String> old =
+          Stream.concat(modelFiles().stream(), written.stream())
+              .distinct()
+              .filter(this::exists)
+              .toList();
+      if (!written.containsAll(old) || !holdsCopies(folder, draft)) {
+        if (!old.isEmpty()) {
+          backUp(Stream.concat(old.stream(), Stream.of(REPORT)).toList());
+        }
+        for (String name : written) {
+          Files.move(draft.resolve(name), folder.resolve(name));
+        }
       }
-      backUp(List.of(MODEL, REPORT));
-      return Files.move(draft, file);
+      deleteDraft(draft);
+      return folder.resolve(MODEL);
     } catch (IOException e) {
-      throw Messages.cannot("write", file, e);
+      throw Messages.cannot("write", folder.resolve(MODEL), e);
     }
   }
 

@@ -1,7 +1,6 @@
 package dev.cortado.examples.run;
 
 import static dev.cortado.examples.run.OutputFolder.CHECKPOINT;
-import static dev.cortado.examples.run.OutputFolder.MODEL;
 import static dev.cortado.examples.run.OutputFolder.REPORT;
 import static dev.cortado.examples.run.OutputFolder.TENSORBOARD;
 
@@ -99,7 +98,8 @@ public class RunOptions {
     metadata.put("data", data);
     OutputFolder results = folder();
     if (!resume) {
-      List<String> names = new ArrayList<>(List.of(CHECKPOINT, MODEL, REPORT, TENSORBOARD));
+      List<String> names = new ArrayList<>(List.of(CHECKPOINT, REPORT, TENSORBOARD));
+      names.addAll(results.modelFiles());
       names.addAll(samples.keySet());
       names.addAll(otherResults);
       results.backUp(names);

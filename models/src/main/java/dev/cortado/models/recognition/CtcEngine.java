@@ -1,7 +1,6 @@
 package dev.cortado.models.recognition;
 
 import dev.cortado.CortadoException;
-import dev.cortado.DType;
 import dev.cortado.NDArray;
 import dev.cortado.Scope;
 import dev.cortado.autograd.Autograd;
@@ -9,6 +8,7 @@ import dev.cortado.internal.check.Arguments;
 import dev.cortado.models.internal.speech.Segmenter;
 import java.nio.file.Path;
 import java.util.List;
+import java.util.Map;
 import java.util.function.Supplier;
 import java.util.function.UnaryOperator;
 
@@ -35,20 +35,14 @@ record CtcEngine(
 
     @Override
     public void save(Path folder, CtcEngine engine) {
-      SavedRecognizer.save(
-          folder,
-          SavedRecognizer.metadata(
-              SavedRecognizer.SPEECH,
-              engine.network,
-              engine.alphabet(),
-              engine.features.settings()),
-          engine.network,
-          engine.decoding());
+      SavedRecognizer.save(folder, engine.metadata(), engine.network, engine.decoding());
     }
 
     @Override
     public CtcEngine withAlphabet(CtcEngine engine, Alphabet alphabet) {
-      throw new CortadoException("SpeechRecognizer.withAlphabet: this network's head cannot grow");
+      String owner = "SpeechRecognizer.withAlphabet";
+      CtcNetwork grown = ClassGrowth.grow(owner, engine.network, alphabet.classes());
+      return of(owner, grown, alphabet, engine.features, engine.decoding());
     }
   }
 
@@ -83,6 +77,12 @@ record CtcEngine(
   @Override
   public Decoding decoding() {
     return transcriber.decoding();
+  }
+
+  Map<String, String> metadata() {
+    Map<String, String> metadata =
+        SavedRecognizer.metadata(SavedRecognizer.SPEECH, network, alphabet(), features.settings());
+    return format instanceof OwnFormat ? metadata : SavedRecognizer.asPretrained(metadata);
   }
 
   @Override
@@ -147,7 +147,8 @@ record CtcEngine(
     }
     try (var _ = Autograd.pause();
         var _ = Autograd.training(false)) {
-      NDArray logits = forward.apply(steps.unsqueeze(1).to(network.device()).to(dtype()));
+      NDArray logits =
+          forward.apply(steps.unsqueeze(1).to(network.device()).to(BatchLogits.dtype(network)));
       if (logits.rank() != 3 || logits.size(1) != 1 || logits.size(0) != frames) {
         throw new CortadoException(
             "%s gave the logits %s for %d steps; expected (%d, 1, %d), by its stride and frameCount"
@@ -160,12 +161,5 @@ record CtcEngine(
       }
       return transcriber.logProbabilities(logits.squeeze(1));
     }
-  }
-
-  private DType dtype() {
-    return network.parameters().values().stream()
-        .findFirst()
-        .map(parameter -> parameter.data().dtype())
-        .orElse(DType.FLOAT32);
   }
 }

@@ -38,6 +38,20 @@ public final class CtcNetworks {
   }
 
   /**
+   * Loads a trained network's weights into one of the same kind with as many classes or more, and
+   * returns that. The old classes keep their rows, and no new one is the most likely until it is
+   * trained. For a standard network, {@link Recognizer#withAlphabet} does this.
+   */
+  public static <N extends CtcNetwork> N withWeightsOf(CtcNetwork trained, N grown) {
+    String owner = NAME + ".withWeightsOf";
+    Arguments.notNull(owner, "trained", trained);
+    Arguments.notNull(owner, "grown", grown);
+    Arguments.atLeast(owner, "the number of classes", grown.classes(), trained.classes());
+    ClassGrowth.copyWeights(trained, grown);
+    return grown;
+  }
+
+  /**
    * Makes a standard network from its {@link StandardNetwork#settings}. A new one gives its name
    * there under "network", and gets a case here. The first ones were saved without a name.
    *

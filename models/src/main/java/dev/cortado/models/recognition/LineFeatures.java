@@ -12,7 +12,7 @@ import java.util.Map;
  * What a line network sees: the image scaled to one height, as columns that are standardized over
  * the line. Saved models depend on this very filter; another one multiplies their errors.
  */
-record LineFeatures(int height) {
+record LineFeatures(int height) implements FrontEnd {
   static final int STANDARD_HEIGHT = 32;
   static final int MAX_HEIGHT = 1024;
 
@@ -62,8 +62,24 @@ record LineFeatures(int height) {
     return NDArray.of(scaleRowsAndTranspose(columns, (int) width, height), height, width);
   }
 
+  @Override
+  public NDArray input(Sample sample) {
+    return scale(sample.image());
+  }
+
+  @Override
+  public long steps(NDArray scaled) {
+    return scaled.size(1);
+  }
+
+  @Override
+  public int size() {
+    return height;
+  }
+
   /** Returns the columns (width, height) of a scaled line. */
-  NDArray columns(NDArray scaled) {
+  @Override
+  public NDArray features(NDArray scaled) {
     return Standardizing.over(scaled.transpose(), Standardizing.VARIANCE_FLOOR);
   }
 

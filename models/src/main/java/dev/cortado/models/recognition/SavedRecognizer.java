@@ -44,6 +44,7 @@ final class SavedRecognizer {
   private static final String CONFIG = "config.json";
   private static final String KIND = "example";
   private static final String OWN_NETWORK = "own_network";
+  private static final String PRETRAINED = "pretrained";
   private static final String MEAN = "band_mean";
   private static final String DEVIATION = "band_deviation";
 
@@ -152,6 +153,10 @@ final class SavedRecognizer {
           "was saved with a network of your own, %s; give it to load, as in load(files, %1$s::new)"
               .formatted(FileErrors.shorten(settings.text(OWN_NETWORK))));
     }
+    if (settings.textOr("network", "").equals(PRETRAINED)) {
+      throw settings.error(
+          "is a checkpoint of a pretrained architecture, which has no config in it; resume the run, and load the folder that it saves");
+    }
     CtcNetwork network = network(classes -> CtcNetworks.rebuild(settings, classes, size));
     network.to(dtype);
     network.to(device);
@@ -198,6 +203,16 @@ final class SavedRecognizer {
       metadata.put("stride", Integer.toString(network.stride()));
     }
     return metadata;
+  }
+
+  /**
+   * Returns the metadata for a checkpoint of an architecture that only its config.json describes.
+   */
+  static Map<String, String> asPretrained(Map<String, String> metadata) {
+    Map<String, String> changed = new TreeMap<>(metadata);
+    changed.remove(OWN_NETWORK);
+    changed.put("network", PRETRAINED);
+    return changed;
   }
 
   /** Replaces the model in a folder as a whole, with any adapters merged into its weights. */

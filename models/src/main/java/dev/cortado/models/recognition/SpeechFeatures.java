@@ -9,7 +9,7 @@ import dev.cortado.internal.check.Arguments;
 import dev.cortado.io.Audio;
 import dev.cortado.io.LogMel;
 import java.util.Arrays;
-import java.util.List;
+import java.util.Iterator;
 import java.util.Map;
 import java.util.TreeMap;
 import org.jspecify.annotations.Nullable;
@@ -94,15 +94,16 @@ public final class SpeechFeatures {
    * Returns these features, standardized with each one's mean and deviation over some recordings,
    * which are usually the training set.
    */
-  public SpeechFeatures withStatisticsOf(List<Audio> recordings) {
+  public SpeechFeatures withStatisticsOf(Iterable<Audio> recordings) {
     String owner = NAME + ".withStatisticsOf";
-    Arguments.noNulls(owner, "recordings", recordings);
+    Iterator<Audio> each = Arguments.notNull(owner, "recordings", recordings).iterator();
     try (var _ = Scope.open()) {
       NDArray sum = NDArray.zeros(size()).to(DType.FLOAT64);
       NDArray squares = sum.copy();
       long steps = 0;
-      for (Audio audio : recordings) {
+      while (each.hasNext()) {
         try (var _ = Scope.open()) {
+          Audio audio = Arguments.notNull(owner, "a recording", each.next());
           NDArray values = raw(audio.resample(sampleRate).mono()).to(DType.FLOAT64);
           sum.addInPlace(values.sum(0));
           squares.addInPlace(values.square().sum(0));

@@ -18,6 +18,7 @@ import java.util.Arrays;
 import java.util.Collection;
 import java.util.List;
 import java.util.Locale;
+import java.util.Map;
 import java.util.function.IntFunction;
 import org.jspecify.annotations.Nullable;
 
@@ -32,7 +33,7 @@ import org.jspecify.annotations.Nullable;
  * String text = recognizer.transcribe(Path.of("talk.flac")).text();
  * }
  */
-public final class SpeechRecognizer {
+public final class SpeechRecognizer implements Recognizer {
   private static final String NAME = "SpeechRecognizer";
 
   /** The samples that are mixed, checked and resampled at a time. */
@@ -104,6 +105,19 @@ public final class SpeechRecognizer {
     Arguments.require(dtype.isFloat(), owner, "dtype", dtype, "a float type");
   }
 
+  /**
+   * Loads a standard network's {@code model.safetensors}, or a checkpoint that was written with
+   * {@link #metadata()}, in float32. A checkpoint decodes greedily.
+   */
+  public static SpeechRecognizer loadFile(Path file, Device device) {
+    Arguments.notNull(NAME + ".loadFile", "file", file);
+    Arguments.notNull(NAME + ".loadFile", "device", device);
+    return SavedRecognizer.load(
+        file,
+        SavedRecognizer.SPEECH,
+        saved -> of(saved, saved.network(saved.speechFeatures().size(), device, DType.FLOAT32)));
+  }
+
   private static SpeechEngine open(ModelFiles files, Device device, DType dtype) {
     Config config = ModelLoader.config(files);
     return switch (config.string("model_type", "")) {
@@ -133,6 +147,7 @@ public final class SpeechRecognizer {
   }
 
   /** Returns a copy that decodes in another way. */
+  @Override
   public SpeechRecognizer withDecoding(Decoding decoding) {
     Arguments.notNull(NAME + ".withDecoding", "decoding", decoding);
     return new SpeechRecognizer(engine.withDecoding(decoding));
@@ -144,21 +159,12 @@ public final class SpeechRecognizer {
    *
    * @param extended this recognizer's alphabet, {@linkplain Alphabet#extendedBy extended}
    */
+  @Override
   public SpeechRecognizer withAlphabet(Alphabet extended) {
     String owner = NAME + ".withAlphabet";
-    Arguments.notNull(owner, "extended", extended);
     CtcEngine ctc = ctc("withAlphabet");
-    List<String> old = ctc.alphabet().tokens();
-    Arguments.require(
-        extended.classes() >= old.size()
-            && extended.equals(
-                ctc.alphabet()
-                    .extendedBy(extended.tokens().subList(old.size(), extended.classes()))),
-        owner,
-        "the alphabet",
-        FileErrors.quote(extended.toString()),
-        "alphabet().extendedBy(texts)");
-    return extended.classes() == old.size()
+    ClassGrowth.checkExtends(owner, ctc.alphabet(), extended);
+    return extended.equals(ctc.alphabet())
         ? this
         : new SpeechRecognizer(ctc.format().withAlphabet(ctc, extended));
   }
@@ -207,6 +213,13 @@ public final class SpeechRecognizer {
     return read(reader, stream(hotwords));
   }
 
+  @Override
+  public Transcript recognize(Sample sample) {
+    Arguments.notNull(NAME + ".recognize", "sample", sample);
+    return sample.named(
+        () -> sample.file().map(this::transcribe).orElseGet(() -> transcribe(sample.audio())));
+  }
+
   /**
    * Finds the times of a recording's known text. The words keep their case and punctuation. One
    * that the model cannot spell, such as "1984", gets the time between its neighbors.
@@ -252,11 +265,13 @@ public final class SpeechRecognizer {
   }
 
   /** Returns the network, which shares this recognizer's weights. */
+  @Override
   public Layer network() {
     return engine.network();
   }
 
   /** Returns the classes of a CTC recognizer. */
+  @Override
   public Alphabet alphabet() {
     return ctc("alphabet").alphabet();
   }
@@ -267,14 +282,21 @@ public final class SpeechRecognizer {
   }
 
   /** Returns how it decodes. */
+  @Override
   public Decoding decoding() {
     return engine.decoding();
+  }
+
+  @Override
+  public Map<String, String> metadata() {
+    return ctc("metadata").metadata();
   }
 
   /**
    * Writes the current weights and the decoding to a folder that {@link #load} reads. A pretrained
    * model keeps its format, so {@code transformers} loads it too.
    */
+  @Override
   public void save(Path folder) {
     engine.save(Arguments.notNull(NAME + ".save", "folder", folder));
   }

@@ -122,6 +122,11 @@ public final class Transcript {
       this.confidence = confidence;
     }
 
+    /** Returns this word at another place. */
+    Word at(double newStart, double newEnd) {
+      return new Word(text, newStart, newEnd, confidence, attached);
+    }
+
     /** Returns the word, without spaces round it. */
     public String text() {
       return text;

@@ -2,8 +2,10 @@ package dev.cortado.examples.spark;
 
 import dev.cortado.DType;
 import dev.cortado.NDArray;
+import dev.cortado.Scope;
 import dev.cortado.Shape;
-import dev.cortado.examples.recognition.Sample;
+import dev.cortado.io.Audio;
+import dev.cortado.models.recognition.Sample;
 import java.nio.ByteBuffer;
 import java.nio.ByteOrder;
 import java.util.List;
@@ -22,14 +24,17 @@ final class SampleRows {
       new StructType()
           .add("name", DataTypes.StringType)
           .add("text", DataTypes.StringType)
+          .add("rate", DataTypes.IntegerType)
           .add("steps", DataTypes.LongType)
-          .add("features", DataTypes.BinaryType);
+          .add("values", DataTypes.BinaryType);
 
   private SampleRows() {}
 
   /** Returns a DataFrame of the samples, spread evenly over the partitions. */
-  static Dataset<Row> toTable(SparkSession spark, List<Sample> samples, int partitions) {
-    List<Row> rows = samples.stream().map(SampleRows::fieldsOf).map(RowFactory::create).toList();
+  static Dataset<Row> toTable(
+      SparkSession spark, List<Sample> samples, boolean isSpeech, int partitions) {
+    List<Row> rows =
+        samples.stream().map(sample -> fieldsOf(sample, isSpeech)).map(RowFactory::create).toList();
     JavaRDD<Row> local =
         JavaSparkContext.fromSparkContext(spark.sparkContext()).parallelize(rows, partitions);
     // Without the shuffle, every task of every round would carry its partition from the driver.
@@ -44,17 +49,26 @@ final class SampleRows {
     return row.getAs("steps");
   }
 
-  static Object[] fieldsOf(Sample sample) {
-    NDArray features = sample.features();
-    ByteBuffer bytes = ByteBuffer.allocate(Math.toIntExact(features.size() * Float.BYTES));
-    features.copyTo(bytes.order(ByteOrder.LITTLE_ENDIAN));
-    return new Object[] {sample.name(), sample.text(), features.size(0), bytes.array()};
+  /** A row has the mono sound with its rate, or the image's columns with a rate of 0. */
+  static Object[] fieldsOf(Sample sample, boolean isSpeech) {
+    try (var _ = Scope.open()) {
+      Audio audio = isSpeech ? sample.audio() : null;
+      NDArray values = audio == null ? sample.image().transpose() : audio.mono();
+      ByteBuffer bytes = ByteBuffer.allocate(Math.toIntExact(values.size() * Float.BYTES));
+      values.copyTo(bytes.order(ByteOrder.LITTLE_ENDIAN));
+      int rate = audio == null ? 0 : audio.sampleRate();
+      return new Object[] {sample.name(), sample.text(), rate, values.size(0), bytes.array()};
+    }
   }
 
   private static Sample toSample(Row row) {
-    ByteBuffer bytes =
-        ByteBuffer.wrap(row.<byte[]>getAs("features")).order(ByteOrder.LITTLE_ENDIAN);
+    ByteBuffer bytes = ByteBuffer.wrap(row.<byte[]>getAs("values")).order(ByteOrder.LITTLE_ENDIAN);
     NDArray values = NDArray.of(bytes, Shape.of(bytes.remaining() / Float.BYTES), DType.FLOAT32);
-    return new Sample(row.getAs("name"), row.getAs("text"), values.reshape(steps(row), -1));
+    String name = row.getAs("name");
+    String text = row.getAs("text");
+    int rate = row.getAs("rate");
+    return rate == 0
+        ? Sample.of(name, values.reshape(steps(row), -1).transpose(), text)
+        : Sample.of(name, Audio.of(values, rate), text);
   }
 }

@@ -2,20 +2,20 @@ package dev.cortado.examples.spark;
 
 import dev.cortado.examples.Ocr;
 import dev.cortado.examples.Speech;
-import dev.cortado.examples.audio.LogMelFeatures;
-import dev.cortado.examples.audio.SpeechCorpus;
 import dev.cortado.examples.data.ManifestOptions;
-import dev.cortado.examples.recognition.Alphabet;
-import dev.cortado.examples.recognition.Corpus;
-import dev.cortado.examples.recognition.Evaluation;
+import dev.cortado.examples.recognition.Datasets;
 import dev.cortado.examples.recognition.Recipe;
-import dev.cortado.examples.recognition.Recognizer;
-import dev.cortado.examples.recognition.Sample;
-import dev.cortado.examples.recognition.SampleBatch;
 import dev.cortado.examples.run.Commands;
 import dev.cortado.examples.run.RunOptions;
-import dev.cortado.examples.run.SavedModel;
 import dev.cortado.io.CheckpointFiles;
+import dev.cortado.models.recognition.Alphabet;
+import dev.cortado.models.recognition.CtcDataset;
+import dev.cortado.models.recognition.CtcNetwork;
+import dev.cortado.models.recognition.Evaluation;
+import dev.cortado.models.recognition.LineRecognizer;
+import dev.cortado.models.recognition.Recognizer;
+import dev.cortado.models.recognition.Sample;
+import dev.cortado.models.recognition.SpeechRecognizer;
 import dev.cortado.spark.BatchLoss;
 import dev.cortado.spark.ModelFactory;
 import dev.cortado.spark.SparkPredictor;
@@ -23,12 +23,14 @@ import dev.cortado.spark.SparkTrainer;
 import dev.cortado.spark.TrainingReport;
 import dev.cortado.train.TrainingRun;
 import java.io.PrintWriter;
+import java.io.Serializable;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Locale;
 import java.util.Map;
+import java.util.function.Function;
 import org.apache.spark.sql.Dataset;
 import org.apache.spark.sql.Row;
 import org.apache.spark.sql.SparkSession;
@@ -81,9 +83,20 @@ public final class SparkExample implements Runnable {
   @Mixin private final RunOptions options = new RunOptions();
   @Mixin private final ManifestOptions format = new ManifestOptions();
 
-  /** What to train. The model factory and the recipe are sent to the executors. */
+  /** Puts a network into its recognizer. */
+  private interface Wrapping extends Function<CtcNetwork, Recognizer>, Serializable {}
+
+  /** What to train. The two functions and the recipe are sent to the executors. */
   private record Problem(
-      String name, Corpus corpus, ModelFactory<Recognizer> models, Recipe recipe) {}
+      String name,
+      Datasets data,
+      ModelFactory<CtcNetwork> models,
+      Wrapping wrapping,
+      Recipe recipe) {
+    boolean isSpeech() {
+      return name.equals("speech");
+    }
+  }
 
   public static void main(String[] args) {
     Commands.runAndExit(new SparkExample(), args);
@@ -95,26 +108,44 @@ public final class SparkExample implements Runnable {
       throw options.usageError("--exact and --local-steps are two modes; give one of them");
     }
     if (speech == null) {
-      Corpus corpus = Ocr.render(lines == null ? 4000 : lines, options.seed());
-      List<String> characters = List.of(corpus.alphabet().characters());
-      ModelFactory<Recognizer> models = () -> new Ocr.Model(Alphabet.of(characters), false);
-      run(new Problem("ocr", corpus, models, Ocr.recipe(options.epochsOr(10), batchSize)));
+      Datasets data =
+          Datasets.read(
+              Ocr.render(lines == null ? 4000 : lines, options.seed()),
+              Ocr.VALIDATION_SHARE,
+              corpus -> Ocr.model(corpus.alphabet(), false));
+      String characters = data.model().alphabet().toString();
+      run(
+          new Problem(
+              "ocr",
+              data,
+              () -> Ocr.model(Alphabet.ofCharacters(characters), false).network(),
+              network -> LineRecognizer.of(network, Alphabet.ofCharacters(characters)),
+              Ocr.recipe(options.epochsOr(10), batchSize)));
     } else if (lines != null) {
       throw options.usageError("--lines is for rendered lines and cannot go with --speech");
     } else {
-      SpeechCorpus recordings = SpeechCorpus.read(speech, format);
-      Corpus corpus = recordings.corpus();
-      corpus.transformFeatures(Speech.Model::standardize);
-      List<String> characters = List.of(corpus.alphabet().characters());
-      int sampleRate = recordings.spectra().sampleRate();
-      ModelFactory<Recognizer> models =
-          () -> new Speech.Model(Alphabet.of(characters), new LogMelFeatures(sampleRate));
-      run(new Problem("speech", corpus, models, Speech.recipe(options.epochsOr(50), batchSize)));
+      Datasets.refuseEarlierSpeechRun(options);
+      Datasets data =
+          Datasets.read(
+              format.corpusReader().readRecordings(speech),
+              Speech.VALIDATION_SHARE,
+              corpus -> Speech.model(corpus.alphabet(), corpus.sampleRate()));
+      String characters = data.model().alphabet().toString();
+      int rate = data.corpus().sampleRate();
+      run(
+          new Problem(
+              "speech",
+              data,
+              () -> (CtcNetwork) Speech.model(Alphabet.ofCharacters(characters), rate).network(),
+              network ->
+                  SpeechRecognizer.of(
+                      network, Alphabet.ofCharacters(characters), Speech.features(rate)),
+              Speech.recipe(options.epochsOr(50), batchSize)));
     }
   }
 
   private void run(Problem problem) {
-    for (String reason : problem.corpus.leftOut()) {
+    for (String reason : problem.data.leftOut()) {
       options.stderr().println("left out: " + Commands.oneLine(reason));
     }
     cluster.inSession("Cortado " + problem.name, spark -> trainAndTest(spark, problem));
@@ -125,24 +156,31 @@ public final class SparkExample implements Runnable {
     out.printf(
         Locale.ROOT,
         "%,d training samples in %d partitions on %s; %,d left out%n",
-        problem.corpus.training().size(),
+        problem.data.training().size(),
         cluster.workers,
         spark.sparkContext().master(),
-        problem.corpus.leftOut().size());
+        problem.data.leftOut().size());
     train(spark, problem);
     out.println("checkpoint: " + options.checkpoint());
-    out.println("test " + test(spark, problem).summary());
+    out.println("test " + test(spark, problem));
   }
 
   /** Runs the remaining epochs, and saves a checkpoint after each. */
   private void train(SparkSession spark, Problem problem) {
-    Dataset<Row> rows = SampleRows.toTable(spark, problem.corpus.training(), cluster.workers);
+    Dataset<Row> rows =
+        SampleRows.toTable(
+            spark, problem.data.training().samples(), problem.isSpeech(), cluster.workers);
+    Wrapping wrapping = problem.wrapping;
     Recipe recipe = problem.recipe;
-    // The device argument is unused, because a recognizer moves its input itself.
-    BatchLoss<Recognizer, Row> loss =
+    // The device argument is unused, because a batch moves its features itself.
+    BatchLoss<CtcNetwork, Row> loss =
         (model, batch, _) ->
-            SampleBatch.of(SampleRows.toSamples(batch), model, recipe.augmentation()).losses(model);
-    SparkTrainer.Builder<Recognizer, Row> builder =
+            recipe
+                .augmentation()
+                .apply(CtcDataset.of(wrapping.apply(model), SampleRows.toSamples(batch)))
+                .batch()
+                .losses();
+    SparkTrainer.Builder<CtcNetwork, Row> builder =
         SparkTrainer.builder(rows, problem.models, loss)
             .optimizer(recipe::optimizer)
             .batchSize(batchSize)
@@ -154,8 +192,8 @@ public final class SparkExample implements Runnable {
     if (!exact) {
       builder.localSteps(steps);
     }
-    try (SparkTrainer<Recognizer> trainer = builder.build()) {
-      Map<String, String> settings = new HashMap<>(trainer.model().settings());
+    try (SparkTrainer<CtcNetwork> trainer = builder.build()) {
+      Map<String, String> settings = new HashMap<>(wrapping.apply(trainer.model()).metadata());
       settings.put("--batch-size", Integer.toString(batchSize));
       // A checkpoint that lacks these settings must still resume.
       if (!options.resumes()
@@ -167,13 +205,12 @@ public final class SparkExample implements Runnable {
       }
       // An epoch counts as one step, because on shutdown Spark aborts the round under way.
       TrainingRun.Builder run = TrainingRun.builder(trainer.checkpoint(), 1);
-      Map<String, String> metadata = SavedModel.metadata(problem.name, settings);
-      options.configure(run, recipe.epochs(), metadata, problem.corpus.fingerprint());
+      options.configure(run, recipe.epochs(), settings, problem.data.fingerprint());
       runEpochs(trainer, run);
     }
   }
 
-  private static void runEpochs(SparkTrainer<Recognizer> trainer, TrainingRun.Builder builder) {
+  private static void runEpochs(SparkTrainer<CtcNetwork> trainer, TrainingRun.Builder builder) {
     try (TrainingRun run = builder.start()) {
       while (!run.isFinished()) {
         // A run that was interrupted between stepDone and epochDone has already trained this epoch.
@@ -187,20 +224,22 @@ public final class SparkExample implements Runnable {
   }
 
   private Evaluation test(SparkSession spark, Problem problem) {
-    List<Sample> samples = problem.corpus.test();
+    List<Sample> samples = problem.data.corpus().test();
+    Wrapping wrapping = problem.wrapping;
     Dataset<Row> predicted =
         SparkPredictor.builder(spark, options.checkpoint(), problem.models)
             .build()
             .withColumn(
-                SampleRows.toTable(spark, samples, cluster.workers),
+                SampleRows.toTable(spark, samples, problem.isSpeech(), cluster.workers),
                 "prediction",
                 DataTypes.StringType,
-                (model, rows, _) -> model.transcribe(SampleRows.toSamples(rows)));
+                (model, rows, _) ->
+                    Evaluation.of(wrapping.apply(model), SampleRows.toSamples(rows)).texts());
     Map<String, String> texts = new HashMap<>();
     for (Row row : predicted.select("name", "prediction").collectAsList()) {
       texts.put(row.getAs("name"), row.getAs("prediction"));
     }
-    return new Evaluation(
+    return Evaluation.of(
         samples, samples.stream().map(sample -> texts.get(sample.name())).toList());
   }
 }

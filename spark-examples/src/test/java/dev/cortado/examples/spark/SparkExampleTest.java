@@ -6,10 +6,11 @@ import dev.cortado.DType;
 import dev.cortado.NDArray;
 import dev.cortado.Shape;
 import dev.cortado.examples.Ocr;
-import dev.cortado.examples.recognition.Sample;
 import dev.cortado.examples.rendering.GrayImage;
 import dev.cortado.examples.run.Commands;
+import dev.cortado.io.Audio;
 import dev.cortado.io.CheckpointFiles;
+import dev.cortado.models.recognition.Sample;
 import java.io.IOException;
 import java.io.PrintWriter;
 import java.io.StringWriter;
@@ -53,7 +54,7 @@ class SparkExampleTest {
 
     Path checkpoint = out.resolve("checkpoint.safetensors");
     assertThat(CheckpointFiles.read(checkpoint, "optimizer").get("step").item()).isEqualTo(4);
-    NDArray line = Ocr.render(20, 1).test().getFirst().features().transpose();
+    NDArray line = Ocr.render(20, 1).test().getFirst().image();
     Path image = Files.write(out.resolve("line.png"), GrayImage.of(line).toPng());
     assertThat(run(new Ocr(), "--model", checkpoint.toString(), image.toString())).isZero();
     assertThat(stdout.toString()).contains(image + "\t");
@@ -62,12 +63,18 @@ class SparkExampleTest {
   @Test
   void aSampleSurvivesItsRow() {
     Sample sample =
-        new Sample("one", "süß", NDArray.arange(6).to(DType.FLOAT32).reshape(2, 3).transpose());
-    Row row = new GenericRowWithSchema(SampleRows.fieldsOf(sample), SampleRows.SCHEMA);
+        Sample.of("one", NDArray.arange(6).to(DType.FLOAT32).reshape(2, 3).transpose(), "süß");
+    Row row = new GenericRowWithSchema(SampleRows.fieldsOf(sample, false), SampleRows.SCHEMA);
     Sample back = SampleRows.toSamples(List.of(row)).getFirst();
     assertThat(List.of(back.name(), back.text())).containsExactly("one", "süß");
-    assertThat(back.features().shape()).isEqualTo(Shape.of(3, 2));
-    assertThat(back.features().toFloatArray()).containsExactly(0, 3, 1, 4, 2, 5);
+    assertThat(back.image().shape()).isEqualTo(Shape.of(3, 2));
+    assertThat(back.image().toFloatArray()).containsExactly(0, 3, 1, 4, 2, 5);
+
+    Sample sound = Sample.of("two", Audio.of(new float[] {1, -1}, 8000), "a");
+    row = new GenericRowWithSchema(SampleRows.fieldsOf(sound, true), SampleRows.SCHEMA);
+    Audio heard = SampleRows.toSamples(List.of(row)).getFirst().audio();
+    assertThat(heard.sampleRate()).isEqualTo(8000);
+    assertThat(heard.mono().toFloatArray()).containsExactly(1, -1);
   }
 
   @ParameterizedTest

@@ -38,10 +38,12 @@ public record ManifestColumns(List<String> fileNames, List<String> textNames) {
           List.of("text", "transcript", "transcription", "sentence", "label"));
 
   private static final List<String> SPLIT_NAMES = List.of("split", "subset", "set", "partition");
+  private static final List<String> SPEAKER_NAMES =
+      List.of("speaker", "speaker_id", "client_id", "writer", "writer_id");
 
   /** Makes the public class's entry, which this package must not depend on. */
   public interface EntryFactory<E> {
-    E create(Path file, String text, String split);
+    E create(Path file, String text, String split, String speaker);
   }
 
   public boolean isHeader(Row row) {
@@ -69,8 +71,8 @@ public record ManifestColumns(List<String> fileNames, List<String> textNames) {
       throws IOException {
     int file = grid.indexOf(fileColumn);
     int text = grid.indexOf(textColumn);
-    Optional<String> splitName = SPLIT_NAMES.stream().filter(grid::hasColumn).findFirst();
-    int split = splitName.isPresent() ? grid.indexOf(splitName.get()) : -1;
+    int split = firstColumn(grid, SPLIT_NAMES);
+    int speaker = firstColumn(grid, SPEAKER_NAMES);
     List<E> entries = new ArrayList<>();
     for (Row row : grid.rows()) {
       // Skip a spreadsheet's blank rows, and headers repeated where files were concatenated.
@@ -83,10 +85,17 @@ public record ManifestColumns(List<String> fileNames, List<String> textNames) {
             factory.create(
                 fileOf(grid, row, file, folder),
                 TextDecoder.normalize(textOf(grid, row, text)),
-                split < 0 ? "" : row.cell(split)));
+                split < 0 ? "" : row.cell(split),
+                speaker < 0 || row.kind(speaker) == Row.Kind.NULL ? "" : row.cell(speaker)));
       }
     }
     return List.copyOf(entries);
+  }
+
+  /** Returns the index of the first of the names that a column has, or -1. */
+  private static int firstColumn(Grid grid, List<String> names) throws IOException {
+    Optional<String> name = names.stream().filter(grid::hasColumn).findFirst();
+    return name.isPresent() ? grid.indexOf(name.get()) : -1;
   }
 
   private static boolean hasAny(Row row, List<String> names) {

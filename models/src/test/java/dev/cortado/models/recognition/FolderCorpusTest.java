@@ -1,11 +1,9 @@
-package dev.cortado.examples.data;
+package dev.cortado.models.recognition;
 
-import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static org.junit.jupiter.api.Assumptions.assumeTrue;
 
-import dev.cortado.examples.data.CorpusFiles.Entry;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -21,9 +19,9 @@ class FolderCorpusTest {
       write("book" + i / 7 + "/" + i + ".png", "");
       write("book" + i / 7 + "/" + i + ".txt", "line " + i + "\n");
     }
-    CorpusFiles listing = FolderCorpus.list(folder, UTF_8, "png");
+    Corpus listing = Corpus.readLines(folder).withHeldOut(0, 0.1);
     assertThat(listing.test())
-        .extracting(Entry::text)
+        .extracting(Sample::text)
         .containsExactly("line 10", "line 20", "line 30");
     assertThat(listing.training()).hasSize(22).doesNotContainAnyElementsOf(listing.test());
   }
@@ -43,16 +41,18 @@ class FolderCorpusTest {
     write("._a.png", "");
     write(".thumbnails/e.png", "");
     Files.createSymbolicLink(folder.resolve("loop"), folder);
-    CorpusFiles listing = FolderCorpus.list(folder, UTF_8, "png", "jpg");
-    assertThat(listing.test()).containsExactly(new Entry(folder.resolve("a.bin.png"), "truth"));
-    assertThat(listing.training()).extracting(Entry::text).containsExactly("capitals");
+    Corpus listing = Corpus.readLines(folder).withHeldOut(0, 0.1);
+    assertThat(listing.test())
+        .map(Sample::toString)
+        .containsExactly(folder.resolve("a.bin.png") + ": truth");
+    assertThat(listing.training()).extracting(Sample::text).containsExactly("capitals");
     assertThat(listing.leftOut())
         .satisfiesExactly(
             reason -> assertThat(reason).contains("a.nrm.png shares its transcript"),
             reason -> assertThat(reason).contains("c.png has no .txt"),
             reason -> assertThat(reason).contains("d.png has an empty transcript"),
             reason -> assertThat(reason).contains("a.txt is not the transcript of any"),
-            reason -> assertThat(reason).contains("f.webp is no .png, .jpg file"),
+            reason -> assertThat(reason).contains("f.webp is no .png, .jpg, "),
             reason -> assertThat(reason).contains("._a.png is hidden"),
             reason -> assertThat(reason).contains(".thumbnails is hidden"));
   }
@@ -60,17 +60,17 @@ class FolderCorpusTest {
   @Test
   void saysWhatAFolderLacks() throws IOException {
     write("a.wav", "");
-    assertThatThrownBy(() -> FolderCorpus.list(folder, UTF_8, "wav"))
+    assertThatThrownBy(() -> Corpus.readRecordings(folder))
         .hasMessageContainingAll(folder + " holds no .wav", "a.wav has no .txt");
-    assertThatThrownBy(() -> FolderCorpus.list(folder.resolve("a.wav"), UTF_8, "wav"))
-        .hasMessageEndingWith("a.wav is not a folder");
+    assertThatThrownBy(() -> Corpus.readRecordings(folder.resolve("b")))
+        .hasMessageEndingWith("b: no such folder");
   }
 
   @Test
   void listsArchiscribe() {
     Path archiscribe = Path.of("../../shared/data/archiscribe");
     assumeTrue(Files.isDirectory(archiscribe), "archiscribe is not at " + archiscribe);
-    CorpusFiles listing = FolderCorpus.list(archiscribe, UTF_8, "png");
+    Corpus listing = Corpus.readLines(archiscribe).withHeldOut(0, 0.1);
     assertThat(listing.training()).hasSize(620);
     assertThat(listing.test()).hasSize(69);
   }

@@ -1,8 +1,8 @@
-package dev.cortado.examples.data;
+package dev.cortado.models.recognition;
 
 import dev.cortado.CortadoException;
-import dev.cortado.examples.data.CorpusFiles.Listed;
 import dev.cortado.io.Manifest;
+import dev.cortado.io.Subset;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
@@ -10,13 +10,12 @@ import java.util.Optional;
 import java.util.stream.Stream;
 
 /** A CSV, TSV or JSON Lines file that lists images or recordings with their transcripts. */
-public final class ManifestCorpus {
+final class ManifestCorpus {
   private ManifestCorpus() {}
 
   /** Lists the files. The split column decides their subsets, or else their folder names do. */
-  public static CorpusFiles list(Path manifest, ManifestOptions options) {
-    List<Manifest.Entry> entries = options.read(manifest).entries();
-    List<Listed> usable = new ArrayList<>();
+  static Corpus list(Path manifest, List<Manifest.Entry> entries) {
+    CorpusListing usable = new CorpusListing();
     List<String> leftOut = new ArrayList<>();
     List<Path> files = entries.stream().map(entry -> absolute(entry.file())).toList();
     int filesDepth = commonDepth(files);
@@ -35,12 +34,12 @@ public final class ManifestCorpus {
               .or(() -> subsetBelowDepth(filesDepth, file))
               .or(() -> subsetBelowDepth(manifestDepth, file))
               .orElse(Subset.TRAINING);
-      usable.add(new Listed(entry.file(), entry.text(), subset));
+      usable.add(subset, Sample.of(entry.file(), entry.text()).withSpeaker(entry.speaker()));
     }
     if (usable.isEmpty()) {
       throw new CortadoException(manifest + " lists no file with a transcript");
     }
-    return CorpusFiles.split(manifest, usable, leftOut);
+    return usable.toCorpus(leftOut);
   }
 
   private static Optional<Subset> subsetBelowDepth(int depth, Path file) {

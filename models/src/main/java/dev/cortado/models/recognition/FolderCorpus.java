@@ -1,7 +1,8 @@
-package dev.cortado.examples.data;
+package dev.cortado.models.recognition;
 
 import dev.cortado.CortadoException;
-import dev.cortado.examples.data.CorpusFiles.Listed;
+import dev.cortado.io.DataFolder;
+import dev.cortado.io.Subset;
 import dev.cortado.io.Texts;
 import java.nio.charset.Charset;
 import java.nio.file.Path;
@@ -15,23 +16,24 @@ import java.util.function.Function;
 import java.util.regex.Pattern;
 
 /** A folder tree of images or recordings, each with a transcript of the same name beside it. */
-public final class FolderCorpus {
+final class FolderCorpus {
   private static final Pattern TEXT = Pattern.compile("(?i)\\.txt$");
   private static final Pattern GROUND_TRUTH = Pattern.compile("(?i)\\.gt\\.txt$");
 
   private FolderCorpus() {}
 
   /** Lists the files with one of the extensions. Folder names such as "test" decide the subsets. */
-  public static CorpusFiles list(Path folder, Charset charset, String... extensions) {
+  static Corpus list(Path folder, Charset charset, List<String> extensions) {
     // OCR tools name their binarized and normalized images NAME.bin.png and NAME.nrm.png.
     Pattern media =
         Pattern.compile("(?i)(\\.bin|\\.nrm)?\\.(" + String.join("|", extensions) + ")$");
-    List<Path> files = Folders.filesNamed(folder, ".*");
+    DataFolder tree = DataFolder.list(folder);
+    List<Path> files = tree.files();
     Map<String, Path> transcripts = byStem(files, TEXT);
     // If both exist, NAME.txt is usually OCR output and NAME.gt.txt the ground truth.
     transcripts.putAll(byStem(files, GROUND_TRUTH));
 
-    List<Listed> usable = new ArrayList<>();
+    CorpusListing usable = new CorpusListing();
     List<String> leftOut = new ArrayList<>();
     Map<Path, Path> owners = new HashMap<>();
     List<Path> mediaFiles = files.stream().filter(file -> endsWith(file, media)).toList();
@@ -46,8 +48,7 @@ public final class FolderCorpus {
         if (text.isEmpty()) {
           leftOut.add(file + " has an empty transcript");
         } else {
-          usable.add(
-              new Listed(file, text, Subset.ofFolders(folder, file).orElse(Subset.TRAINING)));
+          usable.add(Subset.ofFolders(folder, file).orElse(Subset.TRAINING), Sample.of(file, text));
         }
       }
     }
@@ -56,13 +57,13 @@ public final class FolderCorpus {
     String kinds = "." + String.join(", .", extensions) + " file";
     Function<Path, String> reason =
         file -> (endsWith(file, TEXT) ? "is not the transcript of any " : "is no ") + kinds;
-    leftOut.addAll(Folders.unused(folder, used, reason));
+    leftOut.addAll(tree.unused(used, reason));
     if (usable.isEmpty()) {
       throw new CortadoException(
           "%s holds no %s with a transcript beside it, as NAME.txt or NAME.gt.txt%s"
               .formatted(folder, kinds, leftOut.isEmpty() ? "" : "; " + leftOut.getFirst()));
     }
-    return CorpusFiles.split(folder, usable, leftOut);
+    return usable.toCorpus(leftOut);
   }
 
   private static Map<String, Path> byStem(List<Path> files, Pattern ending) {

@@ -1,7 +1,7 @@
-package dev.cortado.examples.data;
+package dev.cortado.models.recognition;
 
 import dev.cortado.CortadoException;
-import dev.cortado.examples.data.CorpusFiles.Listed;
+import dev.cortado.io.DataFolder;
 import dev.cortado.io.Messages;
 import dev.cortado.io.Texts;
 import java.io.IOException;
@@ -22,9 +22,9 @@ import java.util.stream.Stream;
 /**
  * A speech corpus in CMU Sphinx's layout, such as AN4. Each line of {@code etc/NAME_train.fileids}
  * names a recording under {@code wav/}, and the same line of {@code etc/NAME_train.transcription}
- * reads {@code WORDS (id)}. The test set is listed likewise.
+ * reads {@code WORDS (id)}. The test set is listed likewise. A recording's folder is its speaker.
  */
-public final class SphinxCorpus {
+final class SphinxCorpus {
   private static final String TRAINING_LIST = "_train.fileids";
   private static final Pattern TRANSCRIPTION = Pattern.compile("(.*)\\(([^()]+)\\)");
   // Sentence markers, silences, noises and pronunciation variant numbers.
@@ -36,36 +36,35 @@ public final class SphinxCorpus {
   private SphinxCorpus() {}
 
   /** Returns whether the folder has this layout. */
-  public static boolean isIn(Path folder) {
+  static boolean isIn(Path folder) {
     return !names(folder).isEmpty();
   }
 
   /** Lists the corpus's predefined training and test sets. */
-  public static CorpusFiles list(Path folder, Charset charset) {
+  static Corpus list(Path folder, Charset charset) {
     List<String> names = names(folder);
     if (names.size() != 1) {
       throw new CortadoException(
           "%s must hold one NAME%s, but has the names %s"
               .formatted(folder.resolve("etc"), TRAINING_LIST, names));
     }
-    List<Listed> training =
-        readSubset(folder, names.getFirst() + "_train", Subset.TRAINING, charset);
-    List<Listed> test = readSubset(folder, names.getFirst() + "_test", Subset.TEST, charset);
-    Set<Path> seen = new HashSet<>();
-    training.forEach(entry -> seen.add(CorpusFiles.canonicalPath(entry.file())));
-    for (Listed entry : test) {
-      if (seen.contains(CorpusFiles.canonicalPath(entry.file()))) {
-        throw new CortadoException(entry.file() + " is listed for both training and testing");
+    List<Sample> training = readSubset(folder, names.getFirst() + "_train", charset);
+    List<Sample> test = readSubset(folder, names.getFirst() + "_test", charset);
+    Set<Object> seen = new HashSet<>();
+    training.forEach(sample -> seen.add(sample.identity()));
+    for (Sample sample : test) {
+      if (seen.contains(sample.identity())) {
+        throw new CortadoException(sample.name() + " is listed for both training and testing");
       }
     }
-    List<Listed> all = Stream.concat(training.stream(), test.stream()).toList();
     List<String> leftOut = new ArrayList<>();
     if (Files.isDirectory(folder.resolve("wav"))) {
-      List<Path> listed = all.stream().map(Listed::file).toList();
+      List<Path> listed =
+          Stream.concat(training.stream(), test.stream()).flatMap(s -> s.file().stream()).toList();
       String reason = "is in neither the training nor the test list";
-      leftOut.addAll(Folders.unused(folder.resolve("wav"), listed, _ -> reason));
+      leftOut.addAll(DataFolder.list(folder.resolve("wav")).unused(listed, _ -> reason));
     }
-    return CorpusFiles.split(folder, all, leftOut);
+    return Corpus.of(training, List.of(), test, leftOut);
   }
 
   private static List<String> names(Path folder) {
@@ -82,7 +81,7 @@ public final class SphinxCorpus {
     return names;
   }
 
-  private static List<Listed> readSubset(Path folder, String name, Subset subset, Charset charset) {
+  private static List<Sample> readSubset(Path folder, String name, Charset charset) {
     Path idFile = folder.resolve("etc", name + ".fileids");
     Path textFile = folder.resolve("etc", name + ".transcription");
     List<Line> ids = nonBlankLines(idFile, charset);
@@ -95,18 +94,28 @@ public final class SphinxCorpus {
           "%s has %s lines but %s has %s; they must match line by line"
               .formatted(idFile, ids.size(), textFile, texts.size()));
     }
-    List<Listed> entries = new ArrayList<>();
+    List<Sample> entries = new ArrayList<>();
     for (int i = 0; i < ids.size(); i++) {
       String id = ids.get(i).text.replace('\\', '/');
       try {
-        Path recording = folder.resolve("wav").resolve(id + ".wav");
-        entries.add(new Listed(recording, words(textFile, texts.get(i), id), subset));
+        Path recording = recording(folder.resolve("wav"), id);
+        String speaker = id.substring(0, Math.max(0, id.lastIndexOf('/')));
+        entries.add(Sample.of(recording, words(textFile, texts.get(i), id)).withSpeaker(speaker));
       } catch (InvalidPathException e) {
         throw new CortadoException(
             "%s, line %s: %s".formatted(idFile, ids.get(i).number, e.getMessage()), e);
       }
     }
     return entries;
+  }
+
+  /** The lists give no extension. A file that is missing is reported when it is read. */
+  private static Path recording(Path folder, String id) {
+    return Corpus.AUDIO.stream()
+        .map(extension -> folder.resolve(id + "." + extension))
+        .filter(Files::exists)
+        .findFirst()
+        .orElse(folder.resolve(id + ".wav"));
   }
 
   private static String words(Path file, Line line, String id) {
