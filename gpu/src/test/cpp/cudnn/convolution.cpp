@@ -6,7 +6,7 @@ enum Pass { FORWARD, BACKWARD_DATA, BACKWARD_FILTER };
 constexpr int CROSS_CORRELATION = 1, NHWC = 1;
 
 // The heuristics offer these in order. Algorithm 0 of a backward pass adds with atomics.
-constexpr int ABSENT = 4, GREEDY = 2, ATOMIC = 0, SOUND = 1;
+constexpr int ABSENT = 4, GREEDY = 2, ATOMIC = 0, SOUND = 1, SPARE = 3;
 
 struct Filter : Object {
   Tensor tensor;
@@ -53,7 +53,7 @@ struct Problem {
   }
 
   bool has(int algorithm) const {
-    return !(channelsLast && x.type == DOUBLE) && (algorithm == SOUND || algorithm == GREEDY || (algorithm == ATOMIC && pass != FORWARD));
+    return !(channelsLast && x.type == DOUBLE) && (algorithm == SOUND || algorithm == SPARE || algorithm == GREEDY || (algorithm == ATOMIC && pass != FORWARD));
   }
 
   size_t workspace(int algorithm) const {
@@ -101,8 +101,9 @@ __attribute__((optimize("O2"))) void addProducts(const Problem& p, double* x, do
 void offer(Id handle, const Problem& p, int room, int* count, Performance* offers) {
   streamOf(handle);
   REQUIRE(room > 0);
+  SUPPORT(!vendor::number("cudnn has no heuristics"));
   *count = 0;
-  for (int algorithm : {ABSENT, GREEDY, ATOMIC, SOUND}) {
+  for (int algorithm : {ABSENT, GREEDY, ATOMIC, SOUND, SPARE}) {
     if (*count == room) break;
     bool has = p.has(algorithm);
     offers[(*count)++] = {algorithm, has ? 0 : NOT_SUPPORTED, -1, has ? p.workspace(algorithm) : 0, algorithm != ATOMIC, p.conv.math, {}};
@@ -120,6 +121,7 @@ void run(Id handle, const Problem& p, int algorithm, const void* alpha, const vo
   std::vector<Operand> operands{{p.y, y}, {p.x, x}, {p.w, w}};
   double a = factorAt(alpha, p.x.type), b = factorAt(beta, p.x.type), error = plantedError();
   starting(p.x.type, p.conv.math);
+  SUPPORT(algorithm != SOUND || !vendor::number("cudnn refuses its first offer"));
   if (algorithm == ATOMIC) vendor::number("cudnn atomics")++;
   vendor::enqueue(streamOf(handle), [=] {
     work.spoil();

@@ -141,6 +141,7 @@ int cudnnRNNSetClip_v8(Id id, int clips, int nans, double low, double high) {
 int cudnnSetRNNDataDescriptor(Id id, int type, int layout, int steps, int samples, int width, const int* lengths, const char* fill) {
   API({
     SUPPORT(layout == TIME_MAJOR_PADDED);
+    SUPPORT(steps <= 65535);
     RnnData data{{}, packed(type, {steps, samples, width}), Sizes(lengths, lengths + samples), fill ? 0 : NAN};
     for (int length : data.lengths) REQUIRE(length >= 0 && length <= steps);
     for (int i = 0; fill && i < bytesOf(type); i++) SUPPORT(fill[i] == 0);

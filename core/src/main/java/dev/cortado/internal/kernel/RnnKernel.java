@@ -64,6 +64,8 @@ public sealed interface RnnKernel extends Kernel {
 
   Layer layer();
 
+  @Nullable View reserve();
+
   @Override
   default List<View> hostInputs() {
     return Kernel.present(layer().hostLengths);

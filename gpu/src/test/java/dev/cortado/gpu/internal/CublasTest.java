@@ -162,8 +162,8 @@ class CublasTest {
     padded.run();
     try (var _ = StandIn.plant("cublas leading dimension")) {
       assertThatThrownBy(padded::run).isInstanceOf(AssertionError.class);
-      assertThatThrownBy(dense::run)
-          .hasMessageContaining("cublasGemmEx failed with CUBLAS_STATUS_INVALID_VALUE");
+      // Here cuBLAS refuses the call, and our own kernel gives the right values.
+      assertThat(Launches.namesIn(dense)).contains("matmul_tiles");
     }
   }
 

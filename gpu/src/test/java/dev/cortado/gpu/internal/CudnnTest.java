@@ -5,7 +5,6 @@ import static dev.cortado.DType.FLOAT32;
 import static dev.cortado.gpu.internal.Gpus.GPU;
 import static dev.cortado.gpu.internal.Gpus.eighths;
 import static org.assertj.core.api.Assertions.assertThat;
-import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static org.junit.jupiter.api.Assumptions.assumeTrue;
 
 import dev.cortado.DType;
@@ -23,9 +22,12 @@ import dev.cortado.ops.Norms;
 import dev.cortado.ops.Rng;
 import java.util.List;
 import java.util.Map;
+import java.util.Set;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.ExtendWith;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
 
 /** When cuDNN is called, and how. LayerKernelsTest has the values. */
 @ExtendWith(StandIn.class)
@@ -53,11 +55,15 @@ class CudnnTest {
     final NDArray weight;
 
     Network(Device device, DType type) {
+      this(device, type, 2);
+    }
+
+    Network(Device device, DType type, int samples) {
       Rng.seed(1);
       lstm = Lstm.builder(4, 5).build();
       lstm.to(type);
       lstm.to(device);
-      x = Rng.normal(2, 3, 6).to(type).to(device).requireGrad();
+      x = Rng.normal(samples, 3, 6).to(type).to(device).requireGrad();
       weight = Rng.normal(4, 3, 2).to(type).to(device).requireGrad();
     }
 
@@ -156,14 +162,30 @@ class CudnnTest {
         eighths(FLOAT32, 2, 1, 3));
   }
 
-  @Test
-  void aWorkspaceThatIsTooSmallFailsATest() {
+  /** A refusal is remembered, so each case has a batch size of its own. */
+  @ParameterizedTest
+  @CsvSource({
+    "cudnn refuses, 3, false, false",
+    "cudnn understates its workspace, 4, false, false",
+    "cudnn refuses its first offer, 5, true, true",
+    "cudnn has no heuristics, 6, false, true",
+    "cudnn refuses weight gradients, 7, true, false"
+  })
+  void afterARefusalAnotherAlgorithmOrOurOwnKernelServes(
+      String fault, int samples, boolean convolves, boolean recurs) {
     StandIn.require();
-    Network network = new Network(GPU, FLOAT32);
-    network.step(lengths(5, 3)).release();
-    try (var _ = StandIn.plant("cudnn understates its workspace")) {
-      assertThatThrownBy(() -> network.step(lengths(5, 3)))
-          .hasMessageContaining("cudnnRNNForward failed with CUDNN_STATUS_BAD_PARAM");
+    new Network(GPU, FLOAT32).step(lengths(5, 3)).release();
+    NDArray lengths = NDArray.arange(samples).remainder(5).add(1);
+    NDArray expected = new Network(Device.cpu(), FLOAT32, samples).step(lengths);
+    Network network = new Network(GPU, FLOAT32, samples);
+    try (var _ = StandIn.plant(fault)) {
+      for (int round = 0; round < 2; round++) {
+        Set<String> served =
+            Launches.namesIn(
+                () -> Gpus.assertClose(fault, network.step(lengths), expected, 0, 1e-4));
+        assertThat(served.contains("cudnnConvolutionForward")).isEqualTo(convolves);
+        assertThat(served.contains("cudnnRNNBackwardWeights_v8")).isEqualTo(recurs);
+      }
     }
   }
 

@@ -14,13 +14,18 @@ import dev.cortado.Scope;
 import dev.cortado.autograd.Autograd;
 import dev.cortado.autograd.Backward;
 import dev.cortado.gpu.StandIn;
+import dev.cortado.gpu.internal.cublas.Cublas;
+import dev.cortado.gpu.internal.cudnn.Cudnn;
+import dev.cortado.gpu.internal.loader.OptionalLibrary;
 import dev.cortado.internal.ir.Types;
 import dev.cortado.internal.op.Operator;
 import dev.cortado.internal.op.Samples.Sample;
 import dev.cortado.ops.internal.registry.Registry;
+import dev.cortado.ops.internal.rnn.RnnLayout;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
+import java.util.Set;
 import java.util.function.UnaryOperator;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.extension.ExtendWith;
@@ -39,6 +44,14 @@ class GpuOperatorsTest {
       "add|gelu|sum|max|matmul|gather|scatter_add|cumprod|sort|softmax|cross_entropy|dropout"
           + "|conv|layer_norm|lstm|ctc_loss";
 
+  /** The last library call that each of these operators must reach. */
+  private static final Map<String, String> LIBRARY_CALLS =
+      Map.of(
+          "matmul", "cublasGemmEx",
+          "conv", "cudnnConvolutionBackwardFilter",
+          "lstm", "cudnnRNNBackwardWeights_v8",
+          "gru", "cudnnRNNBackwardWeights_v8");
+
   private record Outcome(List<NDArray> outputs, List<NDArray> gradients) {}
 
   static List<Operator<?>> operators() {
@@ -52,7 +65,19 @@ class GpuOperatorsTest {
 
   @ParameterizedTest
   @MethodSource("operators")
-  <A> void valuesAndGradientsMatchTheCpu(Operator<A> operator) {
+  void valuesAndGradientsMatchTheCpu(Operator<?> operator) {
+    Set<String> served = Launches.namesIn(() -> compareSamples(operator));
+    if (StandIn.REAL_DRIVER) {
+      IO.println(operator.name() + " served by " + String.join(", ", served));
+    }
+    String expected = LIBRARY_CALLS.getOrDefault(operator.name(), "");
+    OptionalLibrary library = expected.startsWith("cublas") ? Cublas.LIBRARY : Cudnn.LIBRARY;
+    if (!expected.isEmpty() && library.isUsable()) {
+      assertThat(served).contains(expected);
+    }
+  }
+
+  private static <A> void compareSamples(Operator<A> operator) {
     try (var _ = Scope.open()) {
       int index = 0;
       for (Sample<A> sample : operator.samples(1)) {
@@ -62,6 +87,11 @@ class GpuOperatorsTest {
             String what = operator + " sample " + index + " in " + type;
             compare(what, operator, sample, type, UnaryOperator.identity());
             compare(what + ", strided", operator, sample, type, GpuOperatorsTest::strided);
+            if (sample.attributes() instanceof RnnLayout) {
+              // Only lengths that are on the CPU reach cuDNN.
+              UnaryOperator<NDArray> home = x -> x.dtype().isFloat() ? x : x.to(Device.cpu());
+              compare(what + ", lengths on the CPU", operator, sample, type, home);
+            }
           }
         }
         index++;

@@ -8,6 +8,7 @@ import dev.cortado.gpu.internal.kernels.Launcher;
 import dev.cortado.gpu.internal.loader.CudaLibraries;
 import dev.cortado.gpu.internal.loader.JcudaBinding;
 import dev.cortado.gpu.internal.loader.OptionalLibrary;
+import dev.cortado.gpu.internal.selfcheck.LibraryRefusal;
 import dev.cortado.gpu.internal.selfcheck.SelfCheck;
 import dev.cortado.internal.ir.Types;
 import java.util.HashMap;
@@ -190,8 +191,7 @@ public final class Cublas {
 
   private static void check(String name, int status) {
     if (status != cublasStatus.CUBLAS_STATUS_SUCCESS) {
-      throw new CortadoException(
-          name + " failed with " + cublasStatus.stringFor(status) + "; expected success");
+      throw new LibraryRefusal(name, cublasStatus.stringFor(status));
     }
   }
 }

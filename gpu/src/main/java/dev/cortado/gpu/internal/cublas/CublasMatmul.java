@@ -45,10 +45,13 @@ public final class CublasMatmul {
             arrays -> smallCase(arrays, path),
             small -> run(cublas, small, Objects.requireNonNull(CublasGemm.of(small, path.tf32()))),
             small -> GpuMatmul.run(cublas.launcher, small));
-    if (passed) {
-      run(cublas, matmul, gemm);
-    }
-    return passed;
+    return passed
+        && cublas.selfCheck.unlessRefused(
+            path,
+            () -> {
+              run(cublas, matmul, gemm);
+              return true;
+            });
   }
 
   /** The bias is written to the output first, so that cuBLAS adds it before rounding. */

@@ -8,6 +8,7 @@ import dev.cortado.gpu.internal.loader.CudaLibraries;
 import dev.cortado.gpu.internal.loader.JcudaBinding;
 import dev.cortado.gpu.internal.loader.LibraryForwarding;
 import dev.cortado.gpu.internal.loader.OptionalLibrary;
+import dev.cortado.gpu.internal.selfcheck.LibraryRefusal;
 import dev.cortado.gpu.internal.selfcheck.SelfCheck;
 import dev.cortado.internal.kernel.View;
 import java.io.IOException;
@@ -120,8 +121,7 @@ public final class Cudnn {
   /** cuDNN 9 renumbered its statuses, so only the library itself can name one. */
   static void check(String name, int status) {
     if (status != 0) {
-      throw new CortadoException(
-          name + " failed with " + JCudnn.cudnnGetErrorString(status) + "; expected success");
+      throw new LibraryRefusal(name, JCudnn.cudnnGetErrorString(status));
     }
   }
 

@@ -7,8 +7,10 @@ import dev.cortado.Shape;
 import dev.cortado.gpu.internal.cudnn.CudnnConvolutionCall.Algorithm;
 import dev.cortado.gpu.internal.cudnn.CudnnConvolutionCall.Operands;
 import dev.cortado.gpu.internal.cudnn.CudnnConvolutionCall.Pass;
+import dev.cortado.gpu.internal.driver.ScratchArrays;
 import dev.cortado.gpu.internal.kernels.GpuConvolution;
 import dev.cortado.gpu.internal.kernels.GpuMap;
+import dev.cortado.gpu.internal.selfcheck.LibraryRefusal;
 import dev.cortado.gpu.internal.selfcheck.SelfCheckArrays;
 import dev.cortado.internal.kernel.ConvKernel;
 import dev.cortado.internal.kernel.ConvKernel.Axis;
@@ -19,7 +21,6 @@ import java.util.Arrays;
 import java.util.List;
 import java.util.Locale;
 import java.util.Map;
-import java.util.Optional;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.stream.Stream;
 
@@ -60,8 +61,7 @@ public final class CudnnConvolution {
   /** Bounds the cache when shapes keep changing. */
   private static final int MAX_CACHED_ALGORITHMS = 4096;
 
-  private static final Map<AlgorithmKey, Optional<Algorithm>> ALGORITHMS =
-      new ConcurrentHashMap<>();
+  private static final Map<AlgorithmKey, List<Algorithm>> ALGORITHMS = new ConcurrentHashMap<>();
 
   private CudnnConvolution() {}
 
@@ -93,7 +93,7 @@ public final class CudnnConvolution {
               }
             },
             small -> GpuConvolution.run(cudnn.launcher, small));
-    return passed && run(cudnn, operands, path);
+    return passed && cudnn.selfCheck.unlessRefused(path, () -> run(cudnn, operands, path));
   }
 
   private static boolean run(Cudnn cudnn, Operands given, CodePath path) {
@@ -107,21 +107,38 @@ public final class CudnnConvolution {
       AlgorithmKey key =
           new AlgorithmKey(
               device, path, given.geometry(), given.x().shape(), given.weight().shape());
-      Optional<Algorithm> algorithm = ALGORITHMS.computeIfAbsent(key, _ -> calls.chooseAlgorithm());
-      if (algorithm.isEmpty()) {
+      List<Algorithm> algorithms = ALGORITHMS.computeIfAbsent(key, _ -> calls.algorithms());
+      if (algorithms.isEmpty()) {
         return false;
       }
       Operands staged = stage(given, staging);
-      View bias = given.bias();
-      if (bias != null) {
-        // Write the bias first, so that cuDNN adds it before rounding.
-        GpuMap.copy(
-            cudnn.launcher, alongChannels(bias, given.geometry().axes().size()), staged.result());
+      // An algorithm that the heuristics offer can still fail when it runs.
+      for (int next = 1; ; next++) {
+        try {
+          queue(cudnn, calls, staged, algorithms.get(next - 1));
+          staging.copyBack();
+          return true;
+        } catch (LibraryRefusal e) {
+          ALGORITHMS.put(key, algorithms.subList(next, algorithms.size()));
+          if (next == algorithms.size()) {
+            throw e;
+          }
+        }
       }
-      View workspace = staging.workspace(DType.UINT8, algorithm.get().workspaceBytes());
-      calls.queue(staged, algorithm.get(), workspace);
-      staging.copyBack();
-      return true;
+    }
+  }
+
+  private static void queue(
+      Cudnn cudnn, CudnnConvolutionCall calls, Operands staged, Algorithm algorithm) {
+    View bias = staged.bias();
+    if (bias != null) {
+      // Write the bias first, so that cuDNN adds it before rounding.
+      GpuMap.copy(
+          cudnn.launcher, alongChannels(bias, staged.geometry().axes().size()), staged.result());
+    }
+    try (ScratchArrays scratch = new ScratchArrays(staged.x())) {
+      View workspace = scratch.dense(DType.UINT8, Math.max(1, algorithm.workspaceBytes()));
+      calls.queue(staged, algorithm, workspace);
     }
   }
 

@@ -4,11 +4,13 @@ import static dev.cortado.gpu.internal.cudnn.Cudnn.pointer;
 
 import dev.cortado.DType;
 import dev.cortado.gpu.internal.driver.CudaContext;
+import dev.cortado.internal.ir.Types;
 import dev.cortado.internal.kernel.ConvKernel;
 import dev.cortado.internal.kernel.View;
 import java.util.Arrays;
+import java.util.LinkedHashSet;
 import java.util.List;
-import java.util.Optional;
+import java.util.Set;
 import java.util.function.Function;
 import java.util.function.IntFunction;
 import java.util.function.Supplier;
@@ -21,6 +23,7 @@ import jcuda.jcudnn.cudnnConvolutionFwdAlgoPerf;
 import jcuda.jcudnn.cudnnDeterminism;
 import jcuda.jcudnn.cudnnFilterDescriptor;
 import jcuda.jcudnn.cudnnHandle;
+import jcuda.jcudnn.cudnnMathType;
 import jcuda.jcudnn.cudnnTensorDescriptor;
 import org.jspecify.annotations.Nullable;
 
@@ -45,7 +48,7 @@ final class CudnnConvolutionCall {
     }
   }
 
-  record Algorithm(int number, long workspaceBytes) {}
+  record Algorithm(int number, int mathType, long workspaceBytes) {}
 
   private record Candidate(int number, int status, int determinism) {}
 
@@ -73,18 +76,35 @@ final class CudnnConvolutionCall {
     y = descriptors.tensor(operands.y, layout);
   }
 
-  /** Returns the best deterministic algorithm, as ranked by cuDNN's heuristics. */
-  Optional<Algorithm> chooseAlgorithm() {
-    for (Candidate candidate : candidates()) {
-      long[] bytes = {0};
-      if (candidate.status == 0
-          && candidate.determinism == cudnnDeterminism.CUDNN_DETERMINISTIC
-          && cudnn.attempt(handle -> workspaceSize(handle, candidate.number, bytes)) == 0
-          && bytes[0] <= MAX_WORKSPACE_BYTES) {
-        return Optional.of(new Algorithm(candidate.number, bytes[0]));
+  /**
+   * Returns the deterministic algorithms, as ranked by cuDNN's heuristics. JCudnn drops the math
+   * type of an offer, so for halves each is tried with tensor cores, and then each without.
+   */
+  List<Algorithm> algorithms() {
+    List<Candidate> offers = candidates();
+    int preferred = CudnnDescriptors.mathType(type, Cudnn.usesTf32(type));
+    Set<Algorithm> algorithms = new LinkedHashSet<>();
+    for (int mathType :
+        Types.isHalf(type)
+            ? List.of(preferred, cudnnMathType.CUDNN_DEFAULT_MATH)
+            : List.of(preferred)) {
+      setMathType(mathType);
+      for (Candidate offer : offers) {
+        long[] bytes = {0};
+        if (offer.status == 0
+            && offer.determinism == cudnnDeterminism.CUDNN_DETERMINISTIC
+            && cudnn.attempt(handle -> workspaceSize(handle, offer.number, bytes)) == 0
+            && bytes[0] <= MAX_WORKSPACE_BYTES) {
+          algorithms.add(new Algorithm(offer.number, mathType, bytes[0]));
+        }
       }
     }
-    return Optional.empty();
+    return List.copyOf(algorithms);
+  }
+
+  private void setMathType(int mathType) {
+    Cudnn.check(
+        "cudnnSetConvolutionMathType", JCudnn.cudnnSetConvolutionMathType(convolution, mathType));
   }
 
   private interface Heuristic<T> {
@@ -129,8 +149,13 @@ final class CudnnConvolutionCall {
     T[] results = array.apply(MAX_CANDIDATES);
     Arrays.setAll(results, _ -> constructor.get());
     int[] count = {0};
-    int status = cudnn.attempt(handle -> heuristic.query(handle, count, results));
-    return Arrays.stream(results, 0, status == 0 ? count[0] : 0).map(read).toList();
+    try {
+      int status = cudnn.attempt(handle -> heuristic.query(handle, count, results));
+      return Arrays.stream(results, 0, status == 0 ? count[0] : 0).map(read).toList();
+    } catch (ArrayIndexOutOfBoundsException _) {
+      // After a failed query, JCudnn 11.7 copies as many results as an uninitialized count says.
+      return List.of();
+    }
   }
 
   private int workspaceSize(cudnnHandle handle, int algorithm, long[] bytes) {
@@ -155,6 +180,7 @@ final class CudnnConvolutionCall {
     Pointer ws = pointer(staged.weight);
     Pointer ys = pointer(staged.y);
     Pointer work = pointer(workspace);
+    setMathType(algorithm.mathType);
     int number = algorithm.number;
     long bytes = algorithm.workspaceBytes;
     switch (pass) {

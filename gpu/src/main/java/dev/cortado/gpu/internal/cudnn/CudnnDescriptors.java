@@ -208,7 +208,7 @@ final class CudnnDescriptors implements AutoCloseable {
   }
 
   /** The default lets cuDNN use TF32. */
-  private static int mathType(DType type, boolean tf32) {
+  static int mathType(DType type, boolean tf32) {
     if (Types.isHalf(type)) {
       return cudnnMathType.CUDNN_TENSOR_OP_MATH;
     }

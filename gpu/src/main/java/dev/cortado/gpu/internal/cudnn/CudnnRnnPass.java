@@ -4,6 +4,7 @@ import static dev.cortado.gpu.internal.cudnn.Cudnn.pointer;
 
 import dev.cortado.DType;
 import dev.cortado.gpu.internal.kernels.GpuRnn;
+import dev.cortado.gpu.internal.selfcheck.LibraryRefusal;
 import dev.cortado.internal.kernel.RnnKernel;
 import dev.cortado.internal.kernel.View;
 import java.util.Arrays;
@@ -78,6 +79,11 @@ final class CudnnRnnPass implements AutoCloseable {
   }
 
   void run(RnnKernel kernel) {
+    View reserve = kernel.reserve();
+    if (reserve != null && reserveBytes > reserve.shape().size() * reserve.dtype().bytes()) {
+      throw new LibraryRefusal(
+          "cudnnGetRNNTempSpaceSizes", "a reserve of " + reserveBytes + " bytes");
+    }
     StagedCall call = new StagedCall();
     call.weights.pack(layer.weights(), call.packed);
     switch (kernel) {

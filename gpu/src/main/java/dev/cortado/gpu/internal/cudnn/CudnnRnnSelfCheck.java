@@ -1,6 +1,5 @@
 package dev.cortado.gpu.internal.cudnn;
 
-import dev.cortado.CortadoException;
 import dev.cortado.DType;
 import dev.cortado.Shape;
 import dev.cortado.gpu.internal.selfcheck.SelfCheckArrays;
@@ -45,11 +44,6 @@ record CudnnRnnSelfCheck(SelfCheckArrays arrays, CudnnRnnModel model) {
 
   private static void runOnCudnn(Cudnn cudnn, RnnKernel kernel, boolean training) {
     try (CudnnRnnPass pass = new CudnnRnnPass(cudnn, kernel.layer(), LENGTHS, training)) {
-      if (pass.reserveBytes
-          > SAVED_PER_FRAME * STEPS * LENGTHS.length * kernel.layer().x().dtype().bytes()) {
-        throw new CortadoException(
-            "a trial needs a reserve of " + pass.reserveBytes + " bytes; expected less");
-      }
       pass.run(kernel);
     }
   }

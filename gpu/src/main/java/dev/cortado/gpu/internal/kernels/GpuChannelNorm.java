@@ -20,7 +20,11 @@ import org.jspecify.annotations.Nullable;
  * compute per-channel factors, and then a map to apply them.
  */
 final class GpuChannelNorm {
-  private static final long MIN_VALUES_PER_THREAD = 8;
+  private static final long MIN_VALUES_PER_THREAD = 16;
+  private static final int LOAD_BYTES = 16;
+
+  /** About as many as the largest devices run at once. More would only leave more sums to add. */
+  private static final long BLOCKS = 512;
 
   private static final ProgramCache PROGRAMS = new ProgramCache();
 
@@ -35,12 +39,15 @@ final class GpuChannelNorm {
   private final long lines;
   private final long length;
   private final long sets;
+  private final @Nullable View gradient;
+  private final int width;
   private final int lanes;
   private final int threads;
   private final long tiles;
   private final long chunks;
 
-  GpuChannelNorm(Launcher launcher, ScratchArrays scratch, NormKernel.Norm norm) {
+  GpuChannelNorm(Launcher launcher, ScratchArrays scratch, NormKernel kernel) {
+    NormKernel.Norm norm = kernel.norm();
     this.launcher = launcher;
     this.scratch = scratch;
     this.norm = norm;
@@ -53,16 +60,23 @@ final class GpuChannelNorm {
     lines = norm.statistics().shape().size(1) * channels;
     length = shape.size() / lines;
     sets = norm.statistics().shape().size() / 2;
-    int columnsPerBlock = channelsLast ? Math.min(Launcher.threadsFor(channels), Launcher.WARP) : 1;
-    lanes = Math.min(RowGrid.of(lines, length).lanes(), Launcher.THREADS / columnsPerBlock);
-    threads = Launcher.blockFor(lanes * lines);
-    tiles = Math.ceilDiv(lines, threads / lanes);
+    gradient = kernel instanceof NormKernel.Backward backward ? backward.outputGradient() : null;
+    long offsets =
+        (channels * stored.bytes())
+            | norm.x().address()
+            | (gradient == null ? 0 : gradient.address());
+    width = channelsLast && offsets % LOAD_BYTES == 0 ? LOAD_BYTES / stored.bytes() : 1;
+    int columnsPerBlock =
+        channelsLast ? Math.min(Launcher.threadsFor(channels / width), Launcher.WARP) : 1;
+    lanes = Math.min(RowGrid.of(lines / width, length).lanes(), Launcher.THREADS / columnsPerBlock);
+    threads = Launcher.blockFor(lanes * lines / width);
+    tiles = Math.ceilDiv(lines / width, threads / lanes);
     long useful = length / (lanes * MIN_VALUES_PER_THREAD);
-    chunks = Math.max(1, Math.min(useful, Math.ceilDiv(RowGrid.RESIDENT_BLOCKS, tiles)));
+    chunks = Math.max(1, Math.min(useful, Math.ceilDiv(BLOCKS, tiles)));
   }
 
   void forward(NormKernel.Forward kernel) {
-    View sums = statisticsGiven ? null : sums(null);
+    View sums = statisticsGiven ? null : sums();
     View factors = scratch.dense(computed, 2, lines);
     setsAsRows().launch(call("norm_factors").pointers(norm.x(), sums, factors));
     View bias = kernel.bias().restride(Shape.of(channels, 1), new long[] {1, 0}, 0);
@@ -75,7 +89,7 @@ final class GpuChannelNorm {
 
   void backward(NormKernel.Backward kernel) {
     View gradient = kernel.outputGradient();
-    View sums = sums(gradient);
+    View sums = sums();
     View factors = scratch.dense(computed, 4, lines);
     View parameters = kernel.parameterGradients();
     View partials =
@@ -108,7 +122,7 @@ final class GpuChannelNorm {
             norm.x(), factor(factors, 0), factor(factors, 2), factor(factors, 3), gradient, scale));
   }
 
-  private View sums(@Nullable View gradient) {
+  private View sums() {
     View sums = scratch.dense(DType.FLOAT64, lines, chunks, 2);
     call("norm_sums")
         .pointers(norm.x(), gradient, sums)
@@ -126,6 +140,8 @@ final class GpuChannelNorm {
     KernelSource source =
         new KernelSource("norm_channels", kernel)
             .floatTypes(stored)
+            .constant("WIDTH", width)
+            .constant("BACKWARD", gradient == null ? 0 : 1)
             .indices(shape.size() >= GpuLoopNest.INDEX_32_LIMIT);
     return launcher
         .call(source)

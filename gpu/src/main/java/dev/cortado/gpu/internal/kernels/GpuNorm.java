@@ -39,9 +39,9 @@ public final class GpuNorm {
         case NormKernel.Forward forward when perRow -> forward(launcher, forward);
         case NormKernel.Backward backward when perRow -> backward(launcher, scratch, backward);
         case NormKernel.Forward forward ->
-            new GpuChannelNorm(launcher, scratch, norm).forward(forward);
+            new GpuChannelNorm(launcher, scratch, kernel).forward(forward);
         case NormKernel.Backward backward ->
-            new GpuChannelNorm(launcher, scratch, norm).backward(backward);
+            new GpuChannelNorm(launcher, scratch, kernel).backward(backward);
       }
     }
   }

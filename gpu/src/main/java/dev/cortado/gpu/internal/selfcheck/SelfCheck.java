@@ -10,7 +10,9 @@ import dev.cortado.internal.kernel.View;
 import dev.cortado.internal.memory.MemoryPool;
 import java.util.List;
 import java.util.Map;
+import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
+import java.util.function.BooleanSupplier;
 import java.util.function.Consumer;
 import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
@@ -25,6 +27,8 @@ public final class SelfCheck {
   private final Uploads uploads;
   private final Downloads downloads;
   private final Map<Object, Boolean> results = new ConcurrentHashMap<>();
+
+  private final Set<Object> refused = ConcurrentHashMap.newKeySet();
 
   public SelfCheck(MemoryPool pool, Uploads uploads, Downloads downloads) {
     this.pool = pool;
@@ -53,6 +57,22 @@ public final class SelfCheck {
                         check(
                             path,
                             arrays -> compare(arrays, smallCase.apply(arrays), library, own))));
+  }
+
+  /** Returns what library calls on a code path return, or false if one of them fails. */
+  public boolean unlessRefused(Object path, BooleanSupplier calls) {
+    try {
+      return calls.getAsBoolean();
+    } catch (LibraryRefusal e) {
+      if (refused.add(path)) {
+        LOG.warn(
+            "{} refused a call on {}, and Cortado's own kernel serves: {}",
+            path,
+            pool.device(),
+            e.getMessage());
+      }
+      return false;
+    }
   }
 
   private synchronized boolean check(

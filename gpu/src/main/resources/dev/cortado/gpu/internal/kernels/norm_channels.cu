@@ -20,7 +20,7 @@ struct Lines {
 
   FUNCTION Index offset(const Norm& norm, Index i) const {
     const Index channels = norm.channels;
-    return channels_last ? i * channels : i + i / (Index)positions * (channels - 1) * (Index)positions;
+    return WIDTH > 1 || channels_last ? i * channels : i + i / (Index)positions * (channels - 1) * (Index)positions;
   }
 
   FUNCTION float64 shift(const Norm& norm, const Element* x, Index set) const {
@@ -33,34 +33,70 @@ struct Sums {
   float64 products;
 };
 
-// Sums a and a * (x - centre), where a is x - centre in the forward pass, and else the gradient.
-extern "C" __global__ void norm_sums(
+struct alignas(sizeof(Element) * WIDTH) Channels { Element of[WIDTH]; };
+
+// A thread sums this many values in the compute type, and then adds them to its float64 sums.
+const int RUN = 32;
+
+// Sums a and a * (x - centre), where a is the gradient if BACKWARD, and else x - centre. A thread
+// reads WIDTH adjacent channels, and `lanes` threads share them.
+extern "C" __global__ void __launch_bounds__(256) norm_sums(
     Norm norm, Lines lines, const Element* x, const Element* gradient, Sums* sums, int64 lanes) {
+  __shared__ Sums of_lanes[256 * WIDTH];
   const int columns = blockDim.x / (int)lanes;
-  const int step = lines.channels_last ? columns : 1;
-  const int lane = threadIdx.x / step % (int)lanes;
+  const int lane = lines.channels_last ? threadIdx.x / columns : threadIdx.x % (int)lanes;
   const int column = lines.channels_last ? threadIdx.x % columns : threadIdx.x / (int)lanes;
-  const Index tiles = ((Index)lines.count + columns - 1) / columns;
+  const int tile_lines = columns * WIDTH;
+  const Index tiles = ((Index)lines.count + tile_lines - 1) / tile_lines;
+  const Index stride = lines.chunks * lanes;
   for (Index task = blockIdx.x; task < tiles * (Index)lines.chunks; task += gridDim.x) {
     const Index chunk = task / tiles;
-    const Index line = task % tiles * columns + column;
-    const bool active = line < (Index)lines.count;
-    Sums own = {};
-    if (active) {
-      const Index set = line / (Index)lines.in_set;
-      const Index start = lines.start(norm, line);
-      const float64 centre = gradient ? norm.get(set).mean : lines.shift(norm, x, set);
+    const Index first_line = task % tiles * tile_lines;
+    const Index line = first_line + column * WIDTH;
+    Sums* own = of_lanes + lane * tile_lines + column * WIDTH;
+    for (int c = 0; c < WIDTH; c++) own[c] = {};
+    const Index start = lines.start(norm, line);
+    Index i = chunk * (Index)lanes + lane;
+    while (line < (Index)lines.count && i < (Index)lines.length) {
+      // A run is measured from a value of its own, so that no outlier costs the others their digits.
+      Value origin[WIDTH], plain[WIDTH] = {}, products[WIDTH] = {};
+#pragma unroll
+      for (int c = 0; c < WIDTH; c++) {
+        origin[c] = BACKWARD ? norm.get((line + c) / (Index)lines.in_set).mean
+                             : widen(x[start + lines.offset(norm, i) + c]);
+      }
+      const int count = min((Index)RUN, ((Index)lines.length - i + stride - 1) / stride);
 #pragma unroll 4
-      for (Index i = chunk * (Index)lanes + lane; i < (Index)lines.length; i += (Index)(lines.chunks * lanes)) {
-        const Index at = start + lines.offset(norm, i);
-        const float64 deviation = widen(x[at]) - centre;
-        const float64 term = gradient ? widen(gradient[at]) : deviation;
-        own.plain += term;
-        own.products = fma(term, deviation, own.products);
+      for (int k = 0; k < count; k++) {
+        const Index at = start + lines.offset(norm, i + k * stride);
+        const Channels values = *(const Channels*)(x + at);
+        const Channels terms = BACKWARD ? *(const Channels*)(gradient + at) : values;
+#pragma unroll
+        for (int c = 0; c < WIDTH; c++) {
+          const Value deviation = widen(values.of[c]) - origin[c];
+          const Value term = BACKWARD ? widen(terms.of[c]) : deviation;
+          plain[c] += term;
+          products[c] = fma(term, deviation, products[c]);
+        }
+      }
+      i += count * stride;
+#pragma unroll
+      for (int c = 0; c < WIDTH; c++) {
+        const float64 gap = BACKWARD ? 0 : origin[c] - lines.shift(norm, x, (line + c) / (Index)lines.in_set);
+        own[c].plain += plain[c] + count * gap;
+        own[c].products += products[c] + (BACKWARD ? 0 : gap * (2.0 * plain[c] + count * gap));
       }
     }
-    own = {all_reduce<Sum>(own.plain, lanes, step), all_reduce<Sum>(own.products, lanes, step)};
-    if (active && lane == 0) sums[line * lines.chunks + chunk] = own;
+    __syncthreads();
+    for (int k = threadIdx.x; k < tile_lines && first_line + k < (Index)lines.count; k += blockDim.x) {
+      Sums total = {};
+      for (int each = 0; each < (int)lanes; each++) {
+        total.plain += of_lanes[each * tile_lines + k].plain;
+        total.products += of_lanes[each * tile_lines + k].products;
+      }
+      sums[(first_line + k) * lines.chunks + chunk] = total;
+    }
+    __syncthreads();
   }
 }
 
