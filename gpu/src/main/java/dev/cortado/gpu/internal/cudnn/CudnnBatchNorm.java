@@ -86,10 +86,13 @@ public final class CudnnBatchNorm {
             arrays -> smallCase(arrays, path),
             small -> run(cudnn, small),
             small -> GpuNorm.run(cudnn.launcher, small));
-    if (passed) {
-      run(cudnn, kernel);
-    }
-    return passed;
+    return passed
+        && cudnn.selfCheck.unlessRefused(
+            path,
+            () -> {
+              run(cudnn, kernel);
+              return true;
+            });
   }
 
   private static void run(Cudnn cudnn, NormKernel kernel) {
