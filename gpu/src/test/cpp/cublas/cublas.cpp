@@ -130,12 +130,12 @@ struct Product {
 
 // Only the rows of the manual's table in which all three matrices have one type.
 void checkTypes(const Product& product, int compute) {
-  int type = product.c.type;
+  int type = product.a.type;
   bool known = compute == COMPUTE_64F             ? type == R_64F
                : compute == COMPUTE_32F_FAST_TF32 ? type == R_32F
                                                   : compute == COMPUTE_32F && (type == R_32F || type == R_16F || type == R_16BF);
-  if (!known || product.a.type != type || product.b.type != type) {
-    reject(NOT_SUPPORTED, "types %d, %d and %d with compute type %d", product.a.type, product.b.type, type, compute);
+  if (!known || product.b.type != type || (product.c.type != type && (bytesOf(type) != 2 || product.c.type != R_32F))) {
+    reject(NOT_SUPPORTED, "types %d, %d and %d with compute type %d", product.a.type, product.b.type, product.c.type, compute);
   }
 }
 

@@ -29,7 +29,9 @@ import java.util.ArrayList;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.function.Function;
 import org.junit.jupiter.api.BeforeEach;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.ExtendWith;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -94,7 +96,9 @@ class LayerKernelsTest {
   @MethodSource("paths")
   void batchNorm(DType type, boolean cudnn) {
     try (var _ = Gpus.setting("cudnn", cudnn)) {
-      for (Shape shape : List.of(Shape.of(5, 3, 900), Shape.of(70, 37), Shape.of(4, 35, 3, 5))) {
+      for (Shape shape :
+          List.of(
+              Shape.of(5, 3, 900), Shape.of(70, 37), Shape.of(4, 35, 3, 5), Shape.of(3, 24, 50))) {
         NDArray[] inputs = {
           Rng.normal(shape.toArray()).add(3), Rng.normal(shape.size(1)), Rng.normal(shape.size(1))
         };
@@ -163,6 +167,39 @@ class LayerKernelsTest {
           type, clipped, in -> List.of(clipped.forward(in[0]).output()), Rng.normal(4, 2, 3));
       Agreement.check(type, gru, in -> List.of(gru.forward(in[0]).output()), x);
       Agreement.check(type, rnn, in -> List.of(rnn.forward(in[0], lengths).hidden()), x);
+    }
+  }
+
+  @Test
+  @Tag("slow")
+  void aWideRecurrentLayerMakesAMatmulForEachStep() {
+    int steps = StandIn.REAL_DRIVER ? 7 : 2;
+    NDArray lengths = NDArray.arange(100).remainder(steps + 1);
+    for (DType type : Gpus.ALL ? TYPES : List.of(DType.FLOAT16)) {
+      Lstm lstm = Lstm.builder(3, 290).bidirectional(true).build();
+      Function<NDArray[], List<NDArray>> fromState =
+          in -> {
+            Lstm.Result result = lstm.forward(in[0], lengths, Lstm.State.of(in[1], in[1]));
+            return List.of(result.output(), result.hidden(), result.cell());
+          };
+      NDArray x = Rng.normal(steps, 100, 3);
+      assertThat(
+              Launches.namesIn(
+                  () -> Agreement.check(type, lstm, fromState, x, Rng.normal(2, 100, 290))))
+          .contains("rnn_step", "cublasGemmStridedBatchedEx");
+      Gru gru = Gru.builder(3, 290).build();
+      Agreement.check(type, gru, in -> List.of(gru.forward(in[0], lengths).output()), x);
+    }
+  }
+
+  @Test
+  void anOutlierCostsBatchNormNoDigits() {
+    NDArray x = NDArray.zeros(20_000, 4).add(1000);
+    x.get(0).fill(-3e4);
+    try (var _ = Gpus.setting("cudnn", false)) {
+      NDArray actual = Norms.batchNorm(x.to(GPU), null, null, 0).get(0);
+      // One value apart from n - 1 equal ones lies sqrt(n - 1) deviations from their mean.
+      Gpus.assertClose("the outlier", actual, NDArray.ones(4).mul(-Math.sqrt(19_999)), 2e-6, 0);
     }
   }
 

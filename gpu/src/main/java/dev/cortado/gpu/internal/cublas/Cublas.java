@@ -99,6 +99,7 @@ public final class Cublas {
     cublasHandle handle = handle();
     CublasGemm.CodePath path = gemm.path();
     int type = dataType(path.type());
+    int result = dataType(path.result());
     int opA = path.transposedA() ? cublasOperation.CUBLAS_OP_T : cublasOperation.CUBLAS_OP_N;
     int opB = path.transposedB() ? cublasOperation.CUBLAS_OP_T : cublasOperation.CUBLAS_OP_N;
     Pointer alpha = CudaContext.scalar(path.type(), 1);
@@ -124,14 +125,14 @@ public final class Cublas {
           () ->
               JCublas2.cublasGemmStridedBatchedEx_new(
                   handle, opB, opA, n, m, k, alpha, b, type, ldb, strideB, a, type, lda, strideA,
-                  beta, c, type, ldc, strideC, count, compute, algo));
+                  beta, c, result, ldc, strideC, count, compute, algo));
     } else {
       queue(
           "cublasGemmEx",
           () ->
               JCublas2.cublasGemmEx_new(
-                  handle, opB, opA, n, m, k, alpha, b, type, ldb, a, type, lda, beta, c, type, ldc,
-                  compute, algo));
+                  handle, opB, opA, n, m, k, alpha, b, type, ldb, a, type, lda, beta, c, result,
+                  ldc, compute, algo));
     }
   }
 

@@ -22,6 +22,7 @@ record CublasGemm(
   /** Everything but sizes that selects a code path in cuBLAS. Each is self-checked once. */
   record CodePath(
       DType type,
+      DType result,
       boolean tf32,
       boolean batched,
       boolean transposedA,
@@ -29,13 +30,14 @@ record CublasGemm(
       boolean accumulates) {
     @Override
     public String toString() {
-      return "cuBLAS's %s%s product a%s b%s%s"
+      return "cuBLAS's %s%s product a%s b%s%s%s"
           .formatted(
               batched ? "batched " : "",
               tf32 ? "TF32" : type,
               transposedA ? "'" : "",
               transposedB ? "'" : "",
-              accumulates ? " + bias" : "");
+              accumulates ? " + bias" : "",
+              result == type ? "" : " in " + result);
     }
   }
 
@@ -89,11 +91,12 @@ record CublasGemm(
       return null;
     }
     Shape shape = matmul.output().shape();
-    DType type = matmul.output().dtype();
+    DType type = matmul.a().dtype();
     int count = (int) batchCount(shape);
     return new CublasGemm(
         new CodePath(
             type,
+            matmul.output().dtype(),
             tf32 && type == DType.FLOAT32,
             count > 1,
             a.transposed,

@@ -83,7 +83,7 @@ public final class CublasMatmul {
         padded(arrays, type, Shape.of(count, rows, depth), path.transposedA()),
         padded(arrays, type, Shape.of(count, depth, columns), path.transposedB()),
         path.accumulates() ? arrays.random(type, columns) : null,
-        arrays.random(type, count, rows, columns));
+        arrays.random(path.result(), count, rows, columns));
   }
 
   private static View padded(SelfCheckArrays arrays, DType type, Shape shape, boolean transposed) {

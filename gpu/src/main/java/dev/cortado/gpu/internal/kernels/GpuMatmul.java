@@ -6,7 +6,10 @@ import dev.cortado.internal.kernel.Shapes;
 import dev.cortado.internal.kernel.View;
 import java.util.List;
 
-/** Launches matmul.cu, which takes any sizes and strides. 16-bit floats accumulate in float32. */
+/**
+ * Launches matmul.cu, which takes any sizes and strides. 16-bit floats accumulate in float32, which
+ * the result may keep.
+ */
 public final class GpuMatmul {
   private static final int TILE = 64;
 
@@ -30,7 +33,8 @@ public final class GpuMatmul {
             .loops(batch)
             .constant("TILE", TILE)
             .constant("THREADS", Launcher.THREADS)
-            .floatTypes(output.dtype());
+            .floatTypes(matmul.a().dtype())
+            .type("Result", output.dtype());
     long tiles = Math.ceilDiv(shape.size(row), TILE) * Math.ceilDiv(shape.size(column), TILE);
     launcher
         .call(source)

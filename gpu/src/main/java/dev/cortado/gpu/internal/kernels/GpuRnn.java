@@ -19,6 +19,9 @@ public final class GpuRnn {
   /** A block computes this many hidden units for this many samples. */
   private static final int TILE = 8;
 
+  /** From this many multiplications for a gate's step, a separate matmul is worth its launch. */
+  private static final long MIN_WIDE_PRODUCTS = 1 << 23;
+
   final Launcher launcher;
   final ScratchArrays scratch;
   final RnnKernel.Layer layer;
@@ -31,6 +34,9 @@ public final class GpuRnn {
   final long cells;
   final long outputs;
   final boolean projected;
+
+  /** Whether each step's product is a matmul, rather than part of the cell's kernel. */
+  final boolean wide;
 
   /** The rows of one direction's weights. */
   final long gateRows;
@@ -57,6 +63,7 @@ public final class GpuRnn {
     cells = gateRows / layer.options().cell().gates();
     outputs = first.hidden().shape().size(1);
     projected = first.projection() != null;
+    wide = !projected && samples * cells * cells >= MIN_WIDE_PRODUCTS;
   }
 
   /** Copies sequences (T, N, width), with zeros past each sample's length. */
@@ -73,7 +80,7 @@ public final class GpuRnn {
     }
   }
 
-  /** Runs a pass. Its large matrix products go to {@code matmul}, which may use cuBLAS. */
+  /** Runs a pass. Its large products go to {@code matmul}, which must take a wider result. */
   public static void run(Launcher launcher, Consumer<Kernel.Matmul> matmul, RnnKernel kernel) {
     try (ScratchArrays scratch = new ScratchArrays(kernel.outputs().getFirst())) {
       GpuRnn pass = new GpuRnn(launcher, matmul, scratch, kernel.layer());
@@ -91,6 +98,7 @@ public final class GpuRnn {
     return new KernelSource(file, file)
         .floatTypes(stored)
         .constant("THREADS", Launcher.THREADS)
+        .constant("WIDE", wide ? 1 : 0)
         .constant("GATES", layer.options().cell().gates())
         .constant("SAVED", saved)
         .operands("EACH_GIVEN", numbered(given, computed))
@@ -112,7 +120,10 @@ public final class GpuRnn {
 
   /** Launches a step that has this many units for each sample and direction. */
   void launch(Launcher.Call step, long units) {
-    long tasks = Math.ceilDiv(units, TILE) * Math.ceilDiv(samples, TILE) * directions;
+    long tasks =
+        wide
+            ? Math.ceilDiv(units, Launcher.THREADS) * samples * directions
+            : Math.ceilDiv(units, TILE) * Math.ceilDiv(samples, TILE) * directions;
     if (tasks > 0) {
       step.inBlocks(tasks, Launcher.THREADS);
     }
@@ -145,14 +156,15 @@ public final class GpuRnn {
     return copy;
   }
 
-  /** Returns the input weights of all directions as one matrix (D G H, I). */
-  View inputWeights(DType type) {
-    if (directions == 1 && type == stored) {
-      return layer.weights().getFirst().input();
+  /** Returns the input or hidden weights of all directions as one matrix of D G H rows. */
+  View stacked(Function<RnnKernel.Weights, View> which) {
+    View first = which.apply(layer.weights().getFirst());
+    if (directions == 1) {
+      return first;
     }
-    View all = scratch.dense(type, directions * gateRows, features);
+    View all = scratch.dense(stored, directions * gateRows, first.shape().size(1));
     for (int direction = 0; direction < directions; direction++) {
-      View own = layer.weights().get(direction).input();
+      View own = which.apply(layer.weights().get(direction));
       long before = direction * own.shape().size();
       GpuMap.copy(launcher, own, all.restride(own.shape(), all.strides(), before));
     }

@@ -2,9 +2,11 @@ package dev.cortado.gpu.internal.kernels;
 
 import static dev.cortado.gpu.internal.kernels.GpuRnn.transposed;
 
+import dev.cortado.Shape;
 import dev.cortado.internal.ir.Program;
 import dev.cortado.internal.kernel.CellPrograms;
 import dev.cortado.internal.kernel.CellType;
+import dev.cortado.internal.kernel.Kernel;
 import dev.cortado.internal.kernel.RnnKernel;
 import dev.cortado.internal.kernel.RnnKernel.Weights;
 import dev.cortado.internal.kernel.Shapes;
@@ -45,7 +47,7 @@ final class GpuRnnBackward {
     runSteps();
     View xGradient = kernel.xGradient();
     if (xGradient != null) {
-      pass.multiply(dInputGates, pass.inputWeights(pass.stored), pass.frames(xGradient));
+      pass.multiply(dInputGates, pass.stacked(Weights::input), pass.frames(xGradient));
     }
     View x = pass.scratch.dense(pass.stored, pass.steps * pass.samples, pass.features);
     GpuRnn.clearPadding(launcher, pass.layer, pass.layer.x(), x);
@@ -71,7 +73,8 @@ final class GpuRnnBackward {
   }
 
   private void runSteps() {
-    long[] weights = transposedWeights(Weights::hidden);
+    Kernel.Matmul product = pass.wide ? gateProducts() : null;
+    long[] weights = pass.wide ? new long[2] : transposedWeights(Weights::hidden);
     long[] projections = transposedWeights(Weights::projection);
     View carried = pass.copy(kernel.lastGradient().hidden(), pass.computed);
     View lastCell = kernel.lastGradient().cell();
@@ -82,7 +85,7 @@ final class GpuRnnBackward {
         kernel.outputGradient().address(),
         weights[0],
         weights[1],
-        gates[Math.floorMod(step + 1, 2)].address(),
+        (product == null ? gates[Math.floorMod(step + 1, 2)] : product.output()).address(),
         carried.address()
       };
       if (pass.projected || step < 0) {
@@ -100,8 +103,12 @@ final class GpuRnnBackward {
                 .with(flow)
                 .pointers(gates[Math.floorMod(step, 2)])
                 .with(projections)
-                .pointers(kernel.reserve(), dCell, dInputGates, dHiddenGates, unprojected),
+                .pointers(kernel.reserve(), dCell, dInputGates, dHiddenGates, unprojected)
+                .pointers(product == null ? null : product.a()),
             pass.cells);
+        if (product != null) {
+          pass.multiply(product.a(), product.b(), product.output());
+        }
       }
     }
     GpuMap.copy(launcher, carried, kernel.initialGradient().hidden());
@@ -109,6 +116,17 @@ final class GpuRnnBackward {
     if (dCell != null && initialCell != null) {
       GpuMap.copy(launcher, dCell, initialCell);
     }
+  }
+
+  /** Returns a product for each direction and gate, which fills a device better than their sum. */
+  private Kernel.Matmul gateProducts() {
+    long count = pass.directions * pass.gateRows / pass.cells;
+    Shape weights = Shape.of(count, pass.cells, pass.cells);
+    return new Kernel.Matmul(
+        pass.scratch.dense(pass.stored, count, pass.samples, pass.cells),
+        pass.stacked(Weights::hidden).restride(weights, View.rowMajorStrides(weights), 0),
+        null,
+        pass.scratch.dense(pass.computed, count, pass.samples, pass.cells));
   }
 
   /** Transposes a weight once, so that every step reads it contiguously. */

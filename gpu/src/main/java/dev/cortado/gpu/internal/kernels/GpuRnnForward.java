@@ -1,7 +1,9 @@
 package dev.cortado.gpu.internal.kernels;
 
+import dev.cortado.Shape;
 import dev.cortado.internal.ir.Program;
 import dev.cortado.internal.kernel.CellPrograms;
+import dev.cortado.internal.kernel.Kernel;
 import dev.cortado.internal.kernel.RnnKernel;
 import dev.cortado.internal.kernel.RnnKernel.Weights;
 import dev.cortado.internal.kernel.View;
@@ -31,7 +33,11 @@ final class GpuRnnForward {
     View cell = initialCell == null ? null : pass.copy(initialCell, pass.computed);
     View hidden = pass.copy(layer.initial().hidden(), pass.computed);
     View next = pass.state(pass.cells);
+    Kernel.Matmul product = pass.wide ? hiddenProduct(pass) : null;
     for (long step = 0; step < pass.steps; step++) {
+      if (product != null) {
+        pass.multiply(product.a(), product.b(), product.output());
+      }
       pass.launch(
           pass.call(source.withKernel("rnn_step"))
               .with(step)
@@ -39,7 +45,9 @@ final class GpuRnnForward {
               .with(pass.perDirection(Weights::hidden))
               .with(pass.perDirection(Weights::inputBias))
               .with(pass.perDirection(Weights::hiddenBias))
-              .pointers(fromInput, cell, forward.reserve()),
+              .pointers(fromInput, cell, forward.reserve())
+              .pointers(
+                  product == null ? null : product.output(), product == null ? null : product.a()),
           pass.cells);
       if (pass.projected) {
         pass.launch(
@@ -61,14 +69,22 @@ final class GpuRnnForward {
     }
   }
 
-  /** Widens 16-bit floats first: a matmul has one type, and this result must not be rounded. */
+  /** Returns the product of the hidden states, which each step rewrites, and their weights. */
+  private static Kernel.Matmul hiddenProduct(GpuRnn pass) {
+    long[] strides = {pass.gateRows * pass.cells, 1, pass.cells};
+    return new Kernel.Matmul(
+        pass.copy(pass.layer.initial().hidden(), pass.stored),
+        pass.stacked(Weights::hidden)
+            .restride(Shape.of(pass.directions, pass.cells, pass.gateRows), strides, 0),
+        null,
+        pass.state(pass.gateRows));
+  }
+
+  /** The result has the compute type, since it must not be rounded. */
   private static View inputGates(GpuRnn pass) {
     View x = pass.frames(pass.layer.x());
     View gates = pass.perFrame(pass.computed, pass.gateRows);
-    pass.multiply(
-        pass.stored == pass.computed ? x : pass.copy(x, pass.computed),
-        GpuRnn.transposed(pass.inputWeights(pass.computed)),
-        gates);
+    pass.multiply(x, GpuRnn.transposed(pass.stacked(Weights::input)), gates);
     return gates;
   }
 }

@@ -34,7 +34,7 @@ FUNCTION void load_panel(
 }
 
 extern "C" __global__ void matmul_tiles(
-    Loops batch, Element* output, const Element* a, Factor rows, const Element* b, Factor columns,
+    Loops batch, Result* output, const Element* a, Factor rows, const Element* b, Factor columns,
     int64 depth, const Element* bias, int64 bias_stride) {
   __shared__ Panel a_panel;
   __shared__ Panel b_panel;
@@ -76,7 +76,7 @@ extern "C" __global__ void matmul_tiles(
         const int64 column = first_column + own_column + j * SPAN;
         if (row < rows.lines && column < columns.lines) {
           const Value sum = bias ? sums[i][j] + widen(bias[column * bias_stride]) : sums[i][j];
-          output[starts[0] + row * columns.lines + column] = Stored<Element>::of(sum);
+          output[starts[0] + row * columns.lines + column] = Stored<Result>::of(sum);
         }
       }
     }

@@ -1,12 +1,13 @@
 // Shared by both passes of a recurrent layer. A launch is one time step of both directions: the
 // second runs from the last frame to the first, and a sample keeps its state past its length. A
 // block multiplies the states of SAMPLES samples by the weights of UNITS hidden units, and then one
-// thread per (sample, unit) applies the cell.
+// thread per (sample, unit) applies the cell. In a WIDE layer a matmul has made the products, from
+// states in the stored type, and every thread applies the cell.
 
-const int UNITS = 8;
-const int SAMPLES = 8;
+const int UNITS = WIDE ? THREADS : 8;
+const int SAMPLES = WIDE ? 1 : 8;
 const int LINES = 4;
-static_assert(LINES * SAMPLES == 32 && UNITS * 32 == THREADS, "a sum for each lane, a warp for each unit");
+static_assert(WIDE || (LINES * SAMPLES == 32 && UNITS * 32 == THREADS), "a sum for each lane, a warp for each unit");
 
 struct Layer {
   int64 steps;
@@ -52,6 +53,11 @@ struct ThreadSlot {
   // The offset in an array (D, N, width).
   FUNCTION int64 in_state(const Layer& layer, int64 width) const {
     return (direction * layer.samples + sample) * width + unit;
+  }
+
+  // The offset in an array (D, GATES, N, H).
+  FUNCTION int64 in_gate(const Layer& layer, int gate) const {
+    return ((direction * GATES + gate) * layer.samples + sample) * layer.cells + unit;
   }
 
   // The offset in an array (T, N, D, width).
@@ -107,7 +113,7 @@ FUNCTION void multiply(
     const int64 sample = min(slot.first_sample + j, layer.samples - 1);
     rows[j] = states + (slot.direction * layer.samples + sample) * depth;
   }
-  Value sums[LINES * SAMPLES] = {};
+  Value sums[32] = {};
 #pragma unroll 4
   for (int64 k = warp / GROUPS * 32 + lane; k < depth; k += SHARES * 32) {
     Value line[LINES];

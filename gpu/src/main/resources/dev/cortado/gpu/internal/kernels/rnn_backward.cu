@@ -10,7 +10,8 @@ const bool GRU = GATES == 3;
 struct Flow {
   const Element* output_gradient;
   PerDirection weights;
-  // (D, N, G H): the gradient of the hidden-to-hidden gate inputs at the next time step.
+  // (D, N, G H): the gradient of the hidden-to-hidden gate inputs at the next time step. In a WIDE
+  // layer it is (D, G, N, H), and each gate's has been multiplied by its weights.
   const Value* later;
   // (D, N, P): the part of the hidden state's gradient that bypasses the weights.
   Value* carried;
@@ -20,7 +21,14 @@ struct Flow {
     Value direct = 0, incoming = 0, product = 0;
     if (slot.active && (GRU || !ran_later)) direct = carried[slot.in_state(layer, layer.outputs)];
     if (slot.runs(layer, step)) incoming = widen(output_gradient[slot.in_frame(layer, step, layer.outputs)]);
-    multiply<1>(&product, ran_later, layer, slot, later, weights, layer.outputs, GATES * layer.cells);
+    if constexpr (WIDE) {
+#pragma unroll
+      for (int gate = 0; gate < GATES; gate++) {
+        if (ran_later) product += later[slot.in_gate(layer, gate)];
+      }
+    } else {
+      multiply<1>(&product, ran_later, layer, slot, later, weights, layer.outputs, GATES * layer.cells);
+    }
     return direct + product + incoming;
   }
 };
@@ -43,7 +51,7 @@ extern "C" __global__ void __launch_bounds__(THREADS) rnn_hidden_gradient(
 // With a projection, rnn_hidden_gradient has run for this step. Only a GRU has `d_hidden_gates`.
 extern "C" __global__ void __launch_bounds__(THREADS) rnn_step_gradient(
     Layer layer, int64 step, Flow flow, Value* now, PerDirection projections, const Element* reserve,
-    Value* d_cell, Element* d_input_gates, Element* d_hidden_gates, Element* unprojected) {
+    Value* d_cell, Element* d_input_gates, Element* d_hidden_gates, Element* unprojected, Element* factors) {
   const int64 cells = layer.cells;
   FOR_EACH_TASK(task, layer, cells) {
     const ThreadSlot slot(layer, cells, task);
@@ -56,7 +64,7 @@ extern "C" __global__ void __launch_bounds__(THREADS) rnn_step_gradient(
       for (int i = 0; i < SAVED; i++) saved[i] = reserve[slot.in_frame(layer, step, SAVED * cells) + i * cells];
       if (d_cell) given[1] = d_cell[own];
     }
-    if (PROJECTED) {
+    if constexpr (PROJECTED) {
       multiply<1>(given, runs, layer, slot, flow.carried, projections, cells, layer.outputs);
     } else {
       given[0] = flow.gradient(layer, slot, step);
@@ -72,7 +80,12 @@ extern "C" __global__ void __launch_bounds__(THREADS) rnn_step_gradient(
       const int64 at = slot.in_frame(layer, step, GATES * cells) + gate * cells;
       d_input_gates[at] = Stored<Element>::of(results[gate]);
       if (GRU) d_hidden_gates[at] = Stored<Element>::of(results[GATES + gate]);
-      now[slot.in_state(layer, GATES * cells) + gate * cells] = results[GRU ? GATES + gate : gate];
+      const Value hidden_gate = results[GRU ? GATES + gate : gate];
+      if (WIDE) {
+        factors[slot.in_gate(layer, gate)] = Stored<Element>::of(hidden_gate);
+      } else {
+        now[slot.in_state(layer, GATES * cells) + gate * cells] = hidden_gate;
+      }
     }
   }
 }
