@@ -34,7 +34,7 @@ public final class LineRecognizer implements Recognizer {
   private static final long BATCH_PIXELS = 16 * 32 * 512;
 
   /** A scaled image, and the width that it had. */
-  private record Line(NDArray scaled, long width) {}
+  private record Line(NDArray scaled, int width) {}
 
   private final CtcNetwork network;
   private final LineFeatures features;
@@ -295,7 +295,7 @@ public final class LineRecognizer implements Recognizer {
   }
 
   private Line line(NDArray image) {
-    return new Line(features.scale(image), image.size(1));
+    return new Line(features.scale(image), (int) image.size(1));
   }
 
   private List<Transcript> decode(List<Line> lines, List<String> hotwords) {
