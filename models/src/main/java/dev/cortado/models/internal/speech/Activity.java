@@ -271,6 +271,44 @@ public final class Activity {
     return at;
   }
 
+  /** Returns the sample at which a run's noise gives way to other sound. */
+  long endOfNoise(Run run) {
+    long from = sampleOf(Math.max(first, run.to - SMOOTHED - 2 * BORDER));
+    return from + steadyLength(samples(from, sampleOf(Math.min(frameCount(), run.to + 1))));
+  }
+
+  /** Returns the sample at which a run's noise follows other sound. */
+  long startOfNoise(Run run) {
+    long to = sampleOf(run.from + SMOOTHED + 2 * BORDER);
+    float[] samples = samples(sampleOf(Math.max(first, run.from - BORDER - 1)), to);
+    float[] reversed = new float[samples.length];
+    for (int i = 0; i < samples.length; i++) {
+      reversed[i] = samples[samples.length - 1 - i];
+    }
+    return to - steadyLength(reversed);
+  }
+
+  /** Returns the likeliest place of one change in the variance of the samples' differences. */
+  private static int steadyLength(float[] samples) {
+    int count = samples.length;
+    double[] sums = new double[count + 1];
+    for (int i = 1; i < count; i++) {
+      sums[i + 1] = sums[i] + Math.pow(samples[i] - samples[i - 1], 2);
+    }
+    int best = count;
+    double least = Double.POSITIVE_INFINITY;
+    for (int at = count / 8 + 1; at < count - count / 32; at++) {
+      double cost =
+          at * decibels(sums[at] / at)
+              + (count - at) * decibels((sums[count] - sums[at]) / (count - at));
+      if (cost < least) {
+        least = cost;
+        best = at;
+      }
+    }
+    return best;
+  }
+
   private float sample(long index) {
     return samplesOf(frameOf(index))[(int) (index % unfinished.length)];
   }

@@ -16,8 +16,8 @@ import java.util.function.Consumer;
  * the sizes of the pushed chunks.
  */
 public final class Segmenter {
-  /** In a long recording, this many quiet frames are taken for the end of a sentence. */
-  private static final int SENTENCE_PAUSE = 60;
+  /** Once a piece has this many frames, half a sentence's pause ends it. */
+  private static final int ENOUGH_CONTEXT = 1200;
 
   /** The frames on either side of a pause whose loudest sound it is compared with. */
   private static final int SURROUNDINGS = 300;
@@ -31,6 +31,7 @@ public final class Segmenter {
    * @param longest the longest piece
    * @param edgePause the shortest pause that is trimmed from either end of a piece
    * @param innerPause the shortest pause that always ends a piece
+   * @param sentencePause the quiet frames, steady or not, that end a piece of a long recording
    * @param margin what is kept of a trimmed pause that is the speech's own background
    * @param foreignMargin what is kept of other noise; of digital silence, nothing is
    * @param cutsAtSilence whether a quarter of a second of digital silence ends a piece
@@ -39,15 +40,16 @@ public final class Segmenter {
       int longest,
       int edgePause,
       int innerPause,
+      int sentencePause,
       int margin,
       int foreignMargin,
       boolean cutsAtSilence) {
     /** For small models, trained on trimmed clips whose log spectra were normalized one by one. */
-    public static final Style CLIPS = new Style(2000, 60, 90, 20, 0, true);
+    public static final Style CLIPS = new Style(2000, 60, 90, 70, 20, 0, true);
 
     /** For pretrained models, which have heard pauses. */
     public static Style utterances(int longestSeconds) {
-      return new Style(longestSeconds * FRAMES_PER_SECOND, 200, 200, 30, 10, false);
+      return new Style(longestSeconds * FRAMES_PER_SECOND, 200, 200, 100, 30, 10, false);
     }
   }
 
@@ -131,10 +133,19 @@ public final class Segmenter {
 
   private void cutAtSentences() {
     for (Pause pause : pauses()) {
-      if (pause.to - pause.from >= SENTENCE_PAUSE) {
+
+      boolean eager = pause.from - firstFrame() >= ENOUGH_CONTEXT || isEdit(pause);
+      if (pause.to - pause.from >= style.sentencePause / (eager ? 2 : 1)) {
         cut(middle(pause.run));
       }
     }
+  }
+
+  /** A pause that is unlike the background before it is an edit, and another voice may follow. */
+  private boolean isEdit(Pause pause) {
+    Run lead = activity.runs(firstFrame(), pause.run.to()).getFirst();
+    long from = lead.from() <= firstFrame() ? lead.to() : firstFrame();
+    return !activity.isBackground(pause.run, from, pause.run.from());
   }
 
   /** Cuts at the longest pause that leaves a good piece, or else in the middle of the sound. */
@@ -163,7 +174,7 @@ public final class Segmenter {
     moveTo(next, found.isPresent() ? Joint.OVERLAP : Joint.EDGE);
   }
 
-  /** Returns the pauses with louder sound on both sides, each by its quietest steady run. */
+  /** Returns the pauses with louder sound on both sides, each by its longest steady run. */
   private List<Pause> pauses() {
     long first = firstFrame();
     long now = activity.frameCount();
@@ -174,7 +185,8 @@ public final class Segmenter {
               activity.loudest(Math.max(first, run.from() - SURROUNDINGS), run.from()),
               activity.loudest(run.to(), Math.min(now, run.to() + SURROUNDINGS)));
       double quiet = peak - QUIET_DECIBELS;
-      if (run.from() <= first || run.to() == now || activity.level(run) >= quiet) {
+      boolean isQuiet = activity.level(run) < (run.length() >= style.sentencePause ? peak : quiet);
+      if (run.from() <= first || run.to() == now || !isQuiet) {
         continue;
       }
       long from = run.from();
@@ -185,14 +197,16 @@ public final class Segmenter {
       while (to < now && activity.momentaryLevel(to) < quiet) {
         to++;
       }
-      Run quietest = run;
+      Run longest = run;
       if (!pauses.isEmpty() && pauses.getLast().to > from) {
         Pause same = pauses.removeLast();
         from = Math.min(from, same.from);
-        quietest = activity.level(same.run) < activity.level(run) ? same.run : run;
+        longest = same.run.length() > run.length() ? same.run : run;
       }
-      pauses.add(new Pause(quietest, from, to));
+      pauses.add(new Pause(longest, from, to));
     }
+    // One that is still going on may yet have a longer run.
+    pauses.removeIf(pause -> pause.to == now);
     return pauses;
   }
 
@@ -239,14 +253,11 @@ public final class Segmenter {
     }
     long begin = start;
     if (lead != null && before != Joint.OVERLAP) {
-      long exact = activity.endOfSilence(lead);
-      begin =
-          Math.max(begin, exact >= 0 ? exact : activity.sampleOf(from - margin(lead, from, to)));
+      begin = Math.max(begin, beginAfter(lead, to));
     }
     long end = after == Joint.EDGE ? activity.sampleCount() : activity.sampleOf(last);
     if (tail != null) {
-      long exact = activity.startOfSilence(tail);
-      end = Math.min(end, exact >= 0 ? exact : activity.sampleOf(to + margin(tail, from, to)));
+      end = Math.min(end, endBefore(tail, from));
     }
     return begin < end
         ? Optional.of(new Piece(begin, activity.samples(begin, end), 0))
@@ -260,7 +271,24 @@ public final class Segmenter {
         || activity.endOfSilence(run) >= 0;
   }
 
-  private int margin(Run pause, long from, long to) {
-    return activity.isBackground(pause, from, to) ? style.margin : style.foreignMargin;
+  /** Returns the first sample to keep of the speech that follows a pause, up to a frame. */
+  private long beginAfter(Run pause, long to) {
+    long exact = activity.endOfSilence(pause);
+    if (exact >= 0) {
+      return exact;
+    }
+    return activity.isBackground(pause, pause.to(), to)
+        ? activity.sampleOf(pause.to() - style.margin)
+        : activity.endOfNoise(pause) - activity.sampleOf(style.foreignMargin);
+  }
+
+  private long endBefore(Run pause, long from) {
+    long exact = activity.startOfSilence(pause);
+    if (exact >= 0) {
+      return exact;
+    }
+    return activity.isBackground(pause, from, pause.from())
+        ? activity.sampleOf(pause.from() + style.margin)
+        : activity.startOfNoise(pause) + activity.sampleOf(style.foreignMargin);
   }
 }
