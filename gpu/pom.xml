@@ -94,6 +94,11 @@
     </dependency>
     <dependency>
       <groupId>dev.cortado</groupId>
+      <artifactId>cortado-models</artifactId>
+      <scope>test</scope>
+    </dependency>
+    <dependency>
+      <groupId>dev.cortado</groupId>
       <artifactId>cortado-testing</artifactId>
     </dependency>
   </dependencies>

@@ -1,6 +1,7 @@
 // Copies and memsets. Ranges are checked at the call, and again when the stream gets to them.
 #include <cstring>
 
+#include "common/vendor.h"
 #include "driver.h"
 
 namespace {
@@ -32,6 +33,7 @@ void upload(uint64_t target, const void* source, size_t bytes, uintptr_t stream)
 
 void download(void* target, uint64_t source, size_t bytes, uintptr_t stream, bool wait) {
   if (bytes == 0) return;
+  vendor::number("downloaded bytes") += bytes;
   if (checkHostCopy(source, target, bytes, stream) && !wait) {
     enqueue(stream, [=] {
       requireStillPinned(target, bytes);

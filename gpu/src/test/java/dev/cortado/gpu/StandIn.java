@@ -101,6 +101,11 @@ public final class StandIn implements BeforeAllCallback, BeforeEachCallback, Aft
     return count("standinSynchronisations");
   }
 
+  /** The bytes copied so far from a device to the host. */
+  public static long downloadedBytes() {
+    return changeNumber("downloaded bytes", 0);
+  }
+
   /** The kernels launched or captured so far, not counting those that a graph replays. */
   public static long launches() {
     return count("standinLaunches");

@@ -249,9 +249,13 @@ public final class TextGenerator {
       int[] next = prompt;
       int id;
       do {
-        float[] logits = sequence.append(next);
-        config.adjust(logits, tokens, prompt.length, penalty);
-        id = sampling.pick(logits, random);
+        if (sampling.temperature() == 0 && !config.adjusts(tokens.size(), prompt.length, penalty)) {
+          id = sequence.appendGreedily(next);
+        } else {
+          float[] logits = sequence.append(next);
+          config.adjust(logits, tokens, prompt.length, penalty);
+          id = sampling.pick(logits, random);
+        }
         tokens.add(id);
         next = new int[] {id};
       } while (!config.isEnd(id) && writer.add(id) && tokens.size() - prompt.length < limit);

@@ -135,9 +135,22 @@ public final class GenerationConfig {
     if (length == promptLength) {
       ban(logits, suppressedFirst);
     }
-    if (length < minLength || length - promptLength < minNewTokens) {
+    if (isTooShort(length, promptLength)) {
       ban(logits, ends);
     }
+  }
+
+  /** Tells whether {@link #adjust} may change the logits that follow so many tokens. */
+  public boolean adjusts(int length, int promptLength, double penalty) {
+    return penalty != 1
+        || ngramSize > 0
+        || !suppressed.isEmpty()
+        || (length == promptLength && !suppressedFirst.isEmpty())
+        || isTooShort(length, promptLength);
+  }
+
+  private boolean isTooShort(int length, int promptLength) {
+    return length < minLength || length - promptLength < minNewTokens;
   }
 
   private static void ban(float[] logits, List<Integer> ids) {

@@ -32,7 +32,7 @@ public record Sampling(double temperature, int topK, double topP) {
     return best;
   }
 
-  private static int best(float[] logits) {
+  static int best(float[] logits) {
     int best = 0;
     for (int id = 0; id < logits.length; id++) {
       if (!(logits[id] < Float.POSITIVE_INFINITY)) {

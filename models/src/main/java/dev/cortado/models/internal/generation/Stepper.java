@@ -10,6 +10,7 @@ import dev.cortado.ops.Autocast;
 import dev.cortado.ops.KeyValueCache;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.function.Function;
 
 /**
  * Runs a network token by token. The compiled step takes the caches as inputs, so all threads and
@@ -37,7 +38,12 @@ public final class Stepper {
     for (int i = 1; i < inputs.size(); i += ARRAYS_PER_CACHE) {
       caches.add(KeyValueCache.of(inputs.subList(i, i + ARRAYS_PER_CACHE)));
     }
-    return List.of(network.logits(network.read(inputs.getFirst(), caches)));
+    return withBest(network.logits(network.read(inputs.getFirst(), caches)));
+  }
+
+  /** Returns the logits and the most likely token, which is -1 if its logit is not finite. */
+  private static List<NDArray> withBest(NDArray logits) {
+    return List.of(logits, logits.argmax().maskedFill(logits.max().isFinite().not(), -1));
   }
 
   public long captureCount() {
@@ -62,6 +68,22 @@ public final class Stepper {
 
     /** Appends one or more tokens, and returns the logits of the next. */
     public float[] append(int... ids) {
+      return append(ids, Sequence::logitsOf);
+    }
+
+    /**
+     * Appends one or more tokens, and returns the most likely next. Only that leaves the device.
+     */
+    public int appendGreedily(int... ids) {
+      return append(
+          ids,
+          results -> {
+            int best = (int) results.getLast().toLongArray()[0];
+            return best >= 0 ? best : Sampling.best(logitsOf(results));
+          });
+    }
+
+    private <T> T append(int[] ids, Function<List<NDArray>, T> reader) {
       try (var _ = Scope.open();
           var _ = Autograd.pause();
           var _ = Autograd.training(false);
@@ -69,15 +91,18 @@ public final class Stepper {
         reserve(Math.max(expected, length + ids.length));
         length += ids.length;
         NDArray tokens = NDArray.of(ids, 1, ids.length).to(network.device());
-        NDArray logits = ids.length == 1 ? replay(tokens) : prefill(tokens);
-        return logits.to(DType.FLOAT32).toFloatArray();
+        return reader.apply(ids.length == 1 ? replay(tokens) : withBest(prefill(tokens)));
       }
     }
 
-    private NDArray replay(NDArray token) {
+    private static float[] logitsOf(List<NDArray> results) {
+      return results.getFirst().to(DType.FLOAT32).toFloatArray();
+    }
+
+    private List<NDArray> replay(NDArray token) {
       List<NDArray> inputs = new ArrayList<>(List.of(token));
       caches.forEach(cache -> inputs.addAll(cache.arrays()));
-      return step.call(inputs).getFirst();
+      return step.call(inputs);
     }
 
     private NDArray prefill(NDArray tokens) {
