@@ -5,6 +5,7 @@ import dev.cortado.examples.run.Commands;
 import dev.cortado.tools.bench.BenchCommand;
 import dev.cortado.tools.opperf.OpPerfCommand;
 import dev.cortado.tools.run.RunCommand;
+import dev.cortado.tools.run.TuneCommand;
 import picocli.CommandLine;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Option;
@@ -29,9 +30,11 @@ import picocli.CommandLine.ScopeType;
       BenchCommand.class,
       DoctorCommand.class,
       InspectCommand.class,
+      NgramCommand.class,
       OpPerfCommand.class,
       OperatorsCommand.class,
-      RunCommand.class
+      RunCommand.class,
+      TuneCommand.class
     })
 public final class Main extends BaseCommand implements Runnable {
   @Option(

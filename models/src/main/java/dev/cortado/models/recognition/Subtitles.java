@@ -25,6 +25,13 @@ final class Subtitles {
     return List.copyOf(segments);
   }
 
+  /** Splits a model's own segment if it is beyond the limits. */
+  static List<Segment> fit(Segment segment) {
+    boolean fits =
+        segment.text().length() <= MAX_CHARACTERS && segment.end() - segment.start() <= MAX_SECONDS;
+    return fits || segment.words().isEmpty() ? List.of(segment) : split(segment.words());
+  }
+
   private static int end(List<Word> words, int first) {
     int characters = words.get(first).text().length();
     for (int next = first + 1; next < words.size(); next++) {

@@ -94,6 +94,20 @@ public final class Transcript {
     return segments == null ? Subtitles.split(words) : segments;
   }
 
+  /**
+   * Returns the {@linkplain #segments segments} of speech as the content of an SRT file. A cue has
+   * two lines at most, and lasts a second at least unless the next one starts. SRT has no escapes,
+   * so an invisible U+2060 breaks up any text that a player would take for markup.
+   */
+  public String toSrt() {
+    return SubtitleFormats.srt(segments());
+  }
+
+  /** Returns the cues of {@link #toSrt} as the content of a WebVTT file, with the text escaped. */
+  public String toWebVtt() {
+    return SubtitleFormats.webVtt(segments());
+  }
+
   /** Returns the text. */
   @Override
   public String toString() {

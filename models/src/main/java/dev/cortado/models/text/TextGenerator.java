@@ -14,6 +14,7 @@ import dev.cortado.models.internal.generation.Sampling;
 import dev.cortado.models.internal.generation.Stepper;
 import dev.cortado.models.internal.pretrained.ModelLoader;
 import dev.cortado.models.internal.pretrained.ModelSaver;
+import dev.cortado.models.internal.pretrained.TooLongException;
 import dev.cortado.ops.Generator;
 import java.nio.file.Path;
 import java.util.ArrayList;
@@ -292,14 +293,15 @@ public final class TextGenerator {
     }
     if (!options.truncates) {
       int left = maxLength() - prompt.length;
-      throw new CortadoException(
-          "%s: the prompt has %s tokens, and the model takes at most %s with the %s to write; shorten it, %sor call withTruncation() to cut its beginning"
-              .formatted(
-                  GENERATE,
-                  prompt.length,
-                  maxLength(),
-                  wanted,
-                  left > 0 ? "call withMaxTokens(" + left + "), " : ""));
+      String problem =
+          "the prompt has %s tokens, and the model takes at most %s with the %s to write; shorten it"
+              .formatted(prompt.length, maxLength(), wanted);
+      String fewer = left > 0 ? "call withMaxTokens(" + left + "), " : "";
+      throw new TooLongException(
+          "%s: %s, %sor call withTruncation() to cut its beginning"
+              .formatted(GENERATE, problem, fewer),
+          problem,
+          Math.max(0, left));
     }
     int[] end = Arrays.copyOfRange(prompt, prompt.length - room, prompt.length);
     if (room > 1 && prompt[0] == model.config.start().orElse(-1)) {

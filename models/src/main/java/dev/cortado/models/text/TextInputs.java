@@ -1,8 +1,8 @@
 package dev.cortado.models.text;
 
-import dev.cortado.CortadoException;
 import dev.cortado.models.ModelFiles;
 import dev.cortado.models.internal.config.Config;
+import dev.cortado.models.internal.pretrained.TooLongException;
 import dev.cortado.models.internal.sentence.SentenceConfig;
 import java.util.List;
 import java.util.OptionalInt;
@@ -45,9 +45,11 @@ record TextInputs(Tokenizer tokenizer, int maxLength, boolean typed) {
   Encoding encoding(String owner, int index, String text, @Nullable String pair) {
     Encoding encoding = pair == null ? tokenizer.encode(text) : tokenizer.encode(text, pair);
     if (encoding.size() > maxLength) {
-      throw new CortadoException(
-          "%s: the %s at index %s has %s tokens, and the model takes at most %s; split it, or call withTruncation() to cut it"
-              .formatted(owner, pair == null ? "text" : "pair", index, encoding.size(), maxLength));
+      String problem =
+          "the %s at index %s has %s tokens, and the model takes at most %s; split it"
+              .formatted(pair == null ? "text" : "pair", index, encoding.size(), maxLength);
+      throw new TooLongException(
+          owner + ": " + problem + ", or call withTruncation() to cut it", problem, 0);
     }
     return encoding;
   }

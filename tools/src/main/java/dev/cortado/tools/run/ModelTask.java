@@ -1,11 +1,15 @@
 package dev.cortado.tools.run;
 
+import dev.cortado.CortadoException;
+import dev.cortado.io.ArrayFiles;
+import dev.cortado.io.internal.file.FileErrors;
 import dev.cortado.models.ModelFiles;
 import dev.cortado.models.internal.config.Config;
 import dev.cortado.models.internal.decoders.LanguageNetwork;
 import dev.cortado.models.internal.pretrained.Labels;
 import dev.cortado.models.internal.pretrained.ModelLoader;
 import java.util.List;
+import java.util.Optional;
 import java.util.Set;
 
 /** What a model is for, with the options that only some tasks take. */
@@ -24,7 +28,14 @@ enum ModelTask {
       "--top-k",
       "--top-p",
       "--seed",
-      "--stop");
+      "--stop"),
+  CTC_SPEECH(
+      "a CTC speech recognizer", OptionGroups.decodingAnd("--align", "--srt", "--vtt", "--output")),
+  WHISPER(
+      "a Whisper model",
+      OptionGroups.decodingAnd(
+          "--align", "--srt", "--vtt", "--output", "--language", "--translate")),
+  LINES("a line recognizer", OptionGroups.decodingAnd("--align"));
 
   private final String description;
 
@@ -38,10 +49,26 @@ enum ModelTask {
 
   /** Goes by the head that config.json names. The task's loader then checks the backbone. */
   static ModelTask of(ModelFiles files) {
+    Optional<String> example = savedBy(files);
+    if (example.isPresent()) {
+      return switch (example.get()) {
+        case "speech" -> CTC_SPEECH;
+        case "ocr" -> LINES;
+        default ->
+            throw new CortadoException(
+                "%s holds a model of the example %s; only those of speech and ocr can be run, so use that example's --model"
+                    .formatted(files, FileErrors.quote(example.get())));
+      };
+    }
     Config config = ModelLoader.config(files);
+    String type = config.string("model_type", "");
     List<String> architectures = config.strings("architectures");
     String name = architectures.isEmpty() ? "Model" : architectures.getFirst();
-    if (name.endsWith("ForTokenClassification")) {
+    if (type.equals("whisper")) {
+      return WHISPER;
+    } else if (name.endsWith("ForCTC") || type.equals("wav2vec2") || type.equals("hubert")) {
+      return CTC_SPEECH;
+    } else if (name.endsWith("ForTokenClassification")) {
       return TOKEN_CLASSIFICATION;
     } else if (name.endsWith("ForSequenceClassification")) {
       return isReranker(config) ? RERANKING : TEXT_CLASSIFICATION;
@@ -58,7 +85,22 @@ enum ModelTask {
         List.of(
             "the BERT family (BERT, DistilBERT, RoBERTa, XLM-RoBERTa, MPNet) for embeddings and for sequence or token classification",
             "GPT-2 and the Llama family for generation",
-            "ViT and ResNet for image classification"));
+            "ViT and ResNet for image classification",
+            "wav2vec2, HuBERT and Whisper for speech"));
+  }
+
+  /**
+   * Returns the example that Cortado's own format names. A run's folder may hold any config.json.
+   */
+  private static Optional<String> savedBy(ModelFiles files) {
+    if (files.commit().isPresent() && files.find("config.json").isPresent()) {
+      return Optional.empty();
+    }
+    return files.find("model.safetensors").map(file -> ArrayFiles.metadata(file).get("example"));
+  }
+
+  boolean takesFiles() {
+    return this == IMAGE_CLASSIFICATION || this == CTC_SPEECH || this == WHISPER || this == LINES;
   }
 
   /** A model with one output scores pairs, unless its label or its problem type says otherwise. */

@@ -4,11 +4,13 @@ import com.fasterxml.jackson.jr.ob.JSON;
 import dev.cortado.examples.run.Commands;
 import dev.cortado.io.Messages;
 import dev.cortado.models.Prediction;
+import dev.cortado.models.recognition.Transcript;
 import dev.cortado.models.text.Completion;
 import dev.cortado.models.text.Entity;
 import java.io.IOException;
 import java.io.PrintWriter;
 import java.io.UncheckedIOException;
+import java.nio.file.Path;
 import java.util.Arrays;
 import java.util.LinkedHashMap;
 import java.util.List;
@@ -24,7 +26,11 @@ final class ResultPrinter {
   private final PrintWriter out;
   private final boolean json;
 
-  ResultPrinter(PrintWriter out, boolean json) {
+  /** Whether a transcript follows its file's name. */
+  private final boolean batch;
+
+  ResultPrinter(PrintWriter out, boolean json, boolean batch) {
+    this.batch = batch;
     this.out = out;
     this.json = json;
   }
@@ -72,7 +78,37 @@ final class ResultPrinter {
               .matcher(text)
               .replaceAll(run -> Matcher.quoteReplacement(Messages.printable(run.group()))));
     }
+    return isRead();
+  }
+
+  /** Flushes the output, and returns whether anyone is still reading it. */
+  boolean isRead() {
     return !out.checkError();
+  }
+
+  void transcript(String input, Transcript transcript) {
+    if (json) {
+      printJson(fields(input, transcript));
+    } else if (batch) {
+      printRow(input, transcript.text());
+    } else {
+      printRow(transcript.text());
+    }
+  }
+
+  /** Prints the content of a file, which has no control characters but line breaks. */
+  void document(String text) {
+    out.print(text);
+  }
+
+  void written(String input, Transcript transcript, Path file) {
+    if (json) {
+      Map<String, Object> object = fields(input, transcript);
+      object.put("output", file.toString());
+      printJson(object);
+    } else {
+      printRow(input, file.toString());
+    }
   }
 
   void completion(String input, Completion completion) {
@@ -88,6 +124,33 @@ final class ResultPrinter {
     if (json) {
       printJson(object("input", input, "error", message));
     }
+  }
+
+  private static Map<String, Object> fields(String input, Transcript transcript) {
+    List<Map<String, Object>> words =
+        transcript.words().stream().map(ResultPrinter::object).toList();
+    Map<String, Object> object = object("input", input, "text", transcript.text(), "words", words);
+    transcript.language().ifPresent(code -> object.put("language", code));
+    if (!transcript.alternatives().isEmpty()) {
+      object.put("alternatives", transcript.alternatives().stream().map(Transcript::text).toList());
+    }
+    return object;
+  }
+
+  private static Map<String, Object> object(Transcript.Word word) {
+    return object(
+        "text",
+        word.text(),
+        "start",
+        round(word.start()),
+        "end",
+        round(word.end()),
+        "confidence",
+        round(word.confidence()));
+  }
+
+  private static double round(double value) {
+    return Math.round(value * 1e4) / 1e4;
   }
 
   private static Map<String, Object> object(Entity e) {

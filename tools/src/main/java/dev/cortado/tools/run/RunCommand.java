@@ -7,9 +7,13 @@ import dev.cortado.examples.run.BaseCommand;
 import dev.cortado.examples.run.Commands;
 import dev.cortado.io.Texts;
 import dev.cortado.models.ModelFiles;
+import dev.cortado.models.internal.pretrained.TooLongException;
 import java.nio.file.Path;
 import java.util.ArrayList;
+import java.util.HashSet;
 import java.util.List;
+import java.util.Optional;
+import java.util.Set;
 import java.util.concurrent.Callable;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Command;
@@ -22,7 +26,7 @@ import picocli.CommandLine.Parameters;
 /** Runs a pretrained model on texts or files. */
 @Command(
     name = "run",
-    description = "Run a pretrained model: embed, rerank, classify or generate.",
+    description = "Run a pretrained model: embed, rerank, classify, generate, transcribe or read.",
     sortOptions = false,
     footer = "%nPut -- before an input that starts with a hyphen.")
 public final class RunCommand extends BaseCommand implements Callable<Integer> {
@@ -37,7 +41,8 @@ public final class RunCommand extends BaseCommand implements Callable<Integer> {
   @Parameters(
       index = "1..*",
       paramLabel = "INPUT",
-      description = "A text for a text model, and otherwise a file.")
+      description =
+          "A text for a text model, and otherwise a file. For speech, - is standard input.")
   private List<String> arguments = new ArrayList<>();
 
   @Option(
@@ -67,6 +72,7 @@ public final class RunCommand extends BaseCommand implements Callable<Integer> {
   private @Nullable String query;
 
   @Mixin private GenerationOptions generation = new GenerationOptions();
+  @Mixin private RecognizerArguments recognition = new RecognizerArguments();
 
   @Option(
       names = "--device",
@@ -89,20 +95,35 @@ public final class RunCommand extends BaseCommand implements Callable<Integer> {
     DType type = DType.of(dtype);
     ModelFiles files = ModelFiles.resolve(model);
     ModelTask task = ModelTask.of(files);
-    for (OptionSpec option : parser().getParseResult().matchedOptions()) {
-      if (task.refuses(option.longestName())) {
-        throw usageError(model + " is " + task + ", which takes no " + option.longestName());
-      }
+    if (task.takesFiles() && inputFile != null) {
+      inputs = inputs.stream().map(String::strip).filter(line -> !line.isEmpty()).toList();
     }
+    checkOptions(task, inputs.size());
+    var printer = new ResultPrinter(out(), json, inputFile != null || inputs.size() > 1);
     try {
-      run(task, new Runners(files, place, type, truncate, inputs, new ResultPrinter(out(), json)));
-    } catch (CortadoException e) {
-      throw new CortadoException(inTermsOfOptions(String.valueOf(e.getMessage())), e);
+      run(task, new Runners(files, place, type, truncate, inputs, printer, this::warn, this::fail));
+    } catch (TooLongException e) {
+      String fewer = e.tokensLeft() > 0 ? "pass --max-tokens " + e.tokensLeft() + ", " : "";
+      throw new CortadoException(e.problem() + ", " + fewer + "or pass --truncate to cut it", e);
     }
     if (out().checkError()) {
       fail("cannot write the results to standard output");
     }
     return status;
+  }
+
+  private void checkOptions(ModelTask task, int inputs) {
+    Set<String> given = new HashSet<>();
+    for (OptionSpec option : parser().getParseResult().matchedOptions()) {
+      if (task.refuses(option.longestName())) {
+        throw usageError(model + " is " + task + ", which takes no " + option.longestName());
+      }
+      given.add(option.longestName());
+    }
+    Optional<String> conflict = OptionGroups.conflict(given, inputs);
+    if (conflict.isPresent()) {
+      throw usageError(conflict.get());
+    }
   }
 
   private void run(ModelTask task, Runners runners) {
@@ -116,8 +137,10 @@ public final class RunCommand extends BaseCommand implements Callable<Integer> {
       }
       case TEXT_CLASSIFICATION -> runners.classifyTexts(query);
       case TOKEN_CLASSIFICATION -> runners.classifyTokens();
-      case IMAGE_CLASSIFICATION -> runners.classifyImages(this::fail);
+      case IMAGE_CLASSIFICATION -> runners.classifyImages();
       case GENERATION -> runners.generate(generation);
+      case CTC_SPEECH, WHISPER -> runners.transcribe(recognition);
+      case LINES -> runners.readLines(recognition);
     }
   }
 
@@ -136,16 +159,12 @@ public final class RunCommand extends BaseCommand implements Callable<Integer> {
     return lines;
   }
 
-  private void fail(String message) {
+  private void warn(String message) {
     err().println("cortado: " + Commands.oneLine(message));
-    status = ExitCode.SOFTWARE;
   }
 
-  /** The library's errors name its methods as the remedy. */
-  private static String inTermsOfOptions(String message) {
-    return message
-        .replace("call withTruncation()", "pass --truncate")
-        .replaceAll("call withMaxTokens\\((\\d+)\\)", "pass --max-tokens $1")
-        .replaceAll("^\\w+\\.(embed|score|classify|generate): ", "");
+  private void fail(String message) {
+    warn(message);
+    status = ExitCode.SOFTWARE;
   }
 }

@@ -4,8 +4,14 @@ import dev.cortado.CortadoException;
 import dev.cortado.DType;
 import dev.cortado.Device;
 import dev.cortado.NDArray;
+import dev.cortado.Scope;
+import dev.cortado.io.Audio;
+import dev.cortado.io.AudioReader;
 import dev.cortado.models.ModelFiles;
 import dev.cortado.models.Prediction;
+import dev.cortado.models.recognition.LineRecognizer;
+import dev.cortado.models.recognition.SpeechRecognizer;
+import dev.cortado.models.recognition.Transcript;
 import dev.cortado.models.text.Embedder;
 import dev.cortado.models.text.Entity;
 import dev.cortado.models.text.Reranker;
@@ -13,10 +19,12 @@ import dev.cortado.models.text.TextClassifier;
 import dev.cortado.models.text.TextGenerator;
 import dev.cortado.models.text.TokenClassifier;
 import dev.cortado.models.vision.ImageClassifier;
+import java.nio.file.InvalidPathException;
 import java.nio.file.Path;
 import java.util.Collections;
 import java.util.List;
 import java.util.function.Consumer;
+import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
 
 /** Loads a model for each task, runs it on the inputs and prints the results. */
@@ -26,7 +34,9 @@ record Runners(
     DType dtype,
     boolean truncate,
     List<String> inputs,
-    ResultPrinter printer) {
+    ResultPrinter printer,
+    Consumer<String> warn,
+    Consumer<String> onFailure) {
 
   void embed(@Nullable String prompt) {
     Embedder embedder = Embedder.load(files, device, dtype);
@@ -67,14 +77,69 @@ record Runners(
     }
   }
 
-  /** Reports a file that cannot be read, and goes on to the next. */
-  void classifyImages(Consumer<String> onFailure) {
+  void classifyImages() {
     ImageClassifier classifier = ImageClassifier.load(files, device, dtype);
-    for (String input : inputs) {
-      try {
-        printer.prediction(input, classifier.classify(Path.of(input)));
-      } catch (CortadoException e) {
-        String message = String.valueOf(e.getMessage());
+    forEachFile(input -> printer.prediction(input, classifier.classify(Path.of(input))));
+  }
+
+  void transcribe(RecognizerArguments options) {
+    SubtitleOutput subtitles = options.subtitles();
+    String text = options.textToAlign();
+    SpeechRecognizer loaded = options.applyTo(SpeechRecognizer.load(files, device, dtype));
+    Predicate<String> canSpell = loaded.isCtc() ? loaded.alphabet()::canSpell : _ -> true;
+    SpeechRecognizer recognizer =
+        loaded.withDecoding(options.decoding().applyTo(loaded.decoding(), canSpell, warn));
+    if (subtitles != null) {
+      subtitles.prepare(inputs);
+    }
+    forEachFile(
+        input -> {
+          Transcript heard =
+              text == null ? transcribe(recognizer, input) : align(recognizer, input, text);
+          if (subtitles == null) {
+            printer.transcript(input, heard);
+          } else {
+            subtitles.write(input, heard, printer);
+          }
+        });
+  }
+
+  private static Transcript transcribe(SpeechRecognizer recognizer, String input) {
+    try (var reader =
+        input.equals("-") ? AudioReader.open(System.in) : AudioReader.open(Path.of(input))) {
+      return recognizer.transcribe(reader);
+    }
+  }
+
+  private static Transcript align(SpeechRecognizer recognizer, String input, String text) {
+    return input.equals("-")
+        ? recognizer.align(Audio.read(System.in), text)
+        : recognizer.align(Path.of(input), text);
+  }
+
+  void readLines(RecognizerArguments options) {
+    String text = options.textToAlign();
+    LineRecognizer loaded = LineRecognizer.load(files, device, dtype);
+    LineRecognizer recognizer =
+        loaded.withDecoding(
+            options.decoding().applyTo(loaded.decoding(), loaded.alphabet()::canSpell, warn));
+    forEachFile(
+        input -> {
+          Path file = Path.of(input);
+          printer.transcript(
+              input, text == null ? recognizer.read(file) : recognizer.align(file, text));
+        });
+  }
+
+  /** Reports a file that fails, and goes on to the next while anyone is reading the results. */
+  private void forEachFile(Consumer<String> action) {
+    for (int i = 0; i < inputs.size() && printer.isRead(); i++) {
+      String input = inputs.get(i);
+      try (var _ = Scope.open()) {
+        action.accept(input);
+      } catch (CortadoException | InvalidPathException e) {
+        String cause = String.valueOf(e.getMessage());
+        String message = cause.contains(input) ? cause : input + ": " + cause;
         printer.failure(input, message);
         onFailure.accept(message);
       }
