@@ -66,6 +66,11 @@ class GpuKernelsTest {
   }
 
   @Test
+  void aLargeMapThatCannotLoadVectorsReachesEveryElement() {
+    assertSameAsCpu(in -> in[0].add(in[1]), eighths(FLOAT32, 3, 90_001), eighths(FLOAT32, 3, 1));
+  }
+
+  @Test
   void manyAxesThatDoNotMergeAreAllWalked() {
     NDArray x = eighths(FLOAT32, 2, 3, 2, 3, 2, 3);
     assertSameAsCpu(in -> in[0].permute(5, 3, 1, 4, 2, 0).contiguous(), x);

@@ -23,6 +23,7 @@ import dev.cortado.ops.Rng;
 import java.util.List;
 import java.util.SplittableRandom;
 import java.util.function.Consumer;
+import java.util.function.UnaryOperator;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.ExtendWith;
 
@@ -73,13 +74,14 @@ class RandomShapesTest {
           sizes[axes + 1] = random.nextInt(4) == 0 ? 5 : 16;
           NDArray x = eighths(type, sizes);
           boolean channelsLast = random.nextInt(4) > 0;
+          int distinctAxes = random.nextBoolean() ? 1 : axes;
           Pooling.Window window =
-              Pooling.window(random.longs(axes, 2, 5).toArray())
-                  .stride(random.longs(axes, 1, 4).toArray())
+              Pooling.window(random.longs(distinctAxes, 2, 5).toArray())
+                  .stride(random.longs(distinctAxes, 1, 4).toArray())
                   .padding(random.nextInt(2))
                   .ceilMode(random.nextBoolean())
                   .countPadding(random.nextBoolean());
-          Pooling.Window dilated = window.dilation(random.nextInt(1, 3));
+          Pooling.Window dilated = window.dilation(random.nextInt(3) == 0 ? 2 : 1);
           long[] outputs = random.longs(axes, 2, 2 * side).toArray();
           NDArray images = x.moveAxis(-1, 1);
           Agreement.check(type, in -> Pooling.max(layOut(in[0], channelsLast), dilated), images);
@@ -89,6 +91,19 @@ class RandomShapesTest {
             Agreement.check(type, in -> Pooling.adaptiveAverage(in[0], outputs), images);
           }
         });
+  }
+
+  @Test
+  void theFirstMaximumOrNaNOfAWindowGetsItsGradient() {
+    try (var _ = Scope.open()) {
+      NDArray x = eighths(FLOAT32, 2, 24, 24, 16).moveAxis(-1, 1);
+      NDArray odd =
+          x.maskedFill(x.lt(1), Double.NEGATIVE_INFINITY).maskedFill(x.gt(1.8), Double.NaN);
+      for (long height : new long[] {3, 2}) {
+        Pooling.Window window = Pooling.window(height, 3).stride(2).padding(1);
+        Agreement.check(FLOAT32, in -> Pooling.max(layOut(in[0], true), window), odd);
+      }
+    }
   }
 
   private static NDArray layOut(NDArray x, boolean channelsLast) {
@@ -175,6 +190,37 @@ class RandomShapesTest {
             Agreement.check(type, in -> Norms.rmsNorm(in[0], row, in[1], 1e-5), x, inputs[1]);
           }
         });
+  }
+
+  @Test
+  void groupNormInBothLayouts() {
+    forEachCase(
+        type -> {
+          long channels = 2 * sizeUpTo(40);
+          NDArray x = Rng.normal(2, channels, SIZE / channels / 16 * 8).add(3);
+          boolean channelsLast = random.nextBoolean();
+          Agreement.check(
+              type,
+              in -> Norms.groupNorm(layOut(in[0], channelsLast), 2, in[1], in[2], 1e-5),
+              x,
+              Rng.normal(channels),
+              Rng.normal(channels));
+        });
+  }
+
+  @Test
+  void normsStayAccurateWithALargeMeanOrAnOutlierFirst() {
+    try (var _ = Scope.open()) {
+      NDArray x = NDArray.full(Shape.of(2, 1, 8000), 0.1, FLOAT32);
+      x.get(0, 0, 0).fill(1000);
+      x.get(1).assign(eighths(FLOAT32, 8000).add(100));
+      for (UnaryOperator<NDArray> norm :
+          List.<UnaryOperator<NDArray>>of(
+              it -> Norms.groupNorm(it, 1, null, null, 1e-5),
+              it -> Norms.layerNorm(it, Shape.of(8000), null, null, 1e-5))) {
+        Gpus.assertClose("norm", norm.apply(x.to(GPU)), norm.apply(x.to(FLOAT64)), 2e-6, 1e-7);
+      }
+    }
   }
 
   @Test

@@ -9,10 +9,9 @@ import java.util.List;
 
 /** Launches map.cu, the elementwise kernel. Writes to the first output are coalesced. */
 public final class GpuMap {
-  /** How many elements a thread takes where they cannot be loaded as a pack. */
-  private static final int SINGLE_VALUES_PER_THREAD = 4;
+  private static final int MAX_BATCH = 4;
 
-  /** About as many threads as a device runs at once. Smaller maps take a thread per element. */
+  /** About as many threads as a device runs at once. Smaller maps take a thread per pack. */
   private static final long MIN_SIZE_TO_BATCH = RowGrid.RESIDENT_BLOCKS * Launcher.THREADS;
 
   private GpuMap() {}
@@ -33,9 +32,9 @@ public final class GpuMap {
     GpuLoopNest single =
         GpuLoopNest.withPosition(shape, views, map.program()).orderedBy(inputs).merged();
     int width = single.innerStride(views.size()) > 1 ? 1 : Packs.width(views, single);
-    int batch = width == 1 && shape.size() >= MIN_SIZE_TO_BATCH ? SINGLE_VALUES_PER_THREAD : 1;
     GpuLoopNest loops = single.inPacks(width);
     List<KernelSource.Operand> operands = Packs.operands(views, loops, width);
+    int batch = loops.count() < MIN_SIZE_TO_BATCH ? 1 : batch(map.inputs(), loops, width);
     long[] addresses = new long[loops.operands()];
     for (int i = 0; i < views.size(); i++) {
       addresses[i] = views.get(i).address();
@@ -55,6 +54,17 @@ public final class GpuMap {
         .with(addresses)
         .with(updatesInPlace(map) ? launcher.errors.address() : 0)
         .forEach(Math.ceilDiv(loops.count(), batch));
+  }
+
+  /** Returns how many packs a thread must load to have a full vector of each input in flight. */
+  private static int batch(List<View> inputs, GpuLoopNest loops, int width) {
+    int bytes = Packs.BYTES;
+    for (int i = 0; i < inputs.size(); i++) {
+      if (loops.innerStride(i) != 0) {
+        bytes = Math.min(bytes, width * inputs.get(i).dtype().bytes());
+      }
+    }
+    return Math.min(MAX_BATCH, Packs.BYTES / bytes);
   }
 
   static List<View> viewsOf(Kernel.Map map) {

@@ -10,12 +10,18 @@ import dev.cortado.internal.kernel.View;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;
+import java.util.function.Predicate;
+import java.util.stream.LongStream;
+import org.jspecify.annotations.Nullable;
 
 /** Launches pool.cu: one kernel for a pooling, and one for its gradient. */
 public final class GpuPooling {
   private static final int MAX_AXES = 3;
   private static final int CHANNELS = 1;
   private static final int SPATIAL = 2;
+
+  /** Windows up to this size get a kernel of their own. */
+  private static final int MAX_FIXED_SIZE = 5;
 
   private GpuPooling() {}
 
@@ -28,12 +34,15 @@ public final class GpuPooling {
     List<View> views = new ArrayList<>(pool.inputs());
     views.add(result);
     int width = Packs.inRows(shape.size(CHANNELS), List.of(result));
+    Sliding fixed = shape.size() < Packs.MIN_SIZE ? null : smallSquare(pool.axes());
     KernelSource source =
         new KernelSource("pool", kernelName(pool))
             .floatTypes(result.dtype())
             .indices(needsWideIndices(pool.axes(), views))
             .constant("AXES", pool.axes().size())
             .constant("ADAPTIVE", pool.axes().getFirst() instanceof Adaptive ? 1 : 0)
+            .constant("SIZE", fixed == null ? 0 : (int) fixed.size())
+            .constant("STRIDE", fixed == null ? 0 : (int) fixed.stride())
             .constant("WIDTH", width)
             .constant("PACKED", views.stream().allMatch(view -> isPacked(view, width)) ? 1 : 0);
     long tasks = shape.size() / width;
@@ -41,16 +50,18 @@ public final class GpuPooling {
     long[] sizes = withAllAxes(shape.toArray(), 1);
     long[] strides = views.getFirst().strides();
     boolean channelsLast = strides[CHANNELS] <= strides[strides.length - 1];
-    Launcher.Call call =
-        launcher
-            .call(source)
-            .with(
-                tasks,
+    LongStream radixes =
+        LongStream.of(
                 channelsLast ? packs : 1,
                 sizes[SPATIAL + 2],
                 sizes[SPATIAL + 1],
                 sizes[SPATIAL],
                 channelsLast ? 1 : packs)
+            .flatMap(GpuPooling::radix);
+    Launcher.Call call =
+        launcher
+            .call(source)
+            .with(LongStream.concat(LongStream.of(tasks), radixes).toArray())
             .with(windows(pool.axes()));
     for (View view : views) {
       call.with(Shapes.splice(withAllAxes(view.strides(), 0), 0, 0, view.address()));
@@ -65,6 +76,27 @@ public final class GpuPooling {
       case PoolKernel.Average _ -> "pool_average";
       case PoolKernel.AverageGradient _ -> "pool_average_gradient";
     };
+  }
+
+  /** Returns the first axis if all have one small size and stride, and no dilation. */
+  private static @Nullable Sliding smallSquare(List<Axis> axes) {
+    if (!(axes.getFirst() instanceof Sliding first)
+        || Math.max(first.size(), first.stride()) > MAX_FIXED_SIZE) {
+      return null;
+    }
+    Predicate<Axis> isAlike =
+        axis ->
+            axis instanceof Sliding it
+                && it.size() == first.size()
+                && it.stride() == first.stride()
+                && it.dilation() == 1;
+    return axes.stream().allMatch(isAlike) ? first : null;
+  }
+
+  /** Returns the fields of a {@code Radix}. Those after the size serve only 32-bit indices. */
+  private static LongStream radix(long size) {
+    int shift = Integer.SIZE - 1 + Long.SIZE - Long.numberOfLeadingZeros(size - 1);
+    return LongStream.of(size, (1L << shift) / size + 1, shift);
   }
 
   /** Inserts a value for each spatial axis that an array lacks. */

@@ -29,9 +29,6 @@ public final class GpuReduction {
   /** How many packs a thread loads before it uses the first. */
   private static final int BATCH = 4;
 
-  /** So many packs fill a cache line. */
-  private static final int ADJACENT_PACKS = 8;
-
   private static final ProgramCache IDENTITIES = new ProgramCache();
   private static final ProgramCache COMBINATIONS = new ProgramCache();
 
@@ -74,7 +71,7 @@ public final class GpuReduction {
     long results = kept.count() / (alongValues ? 1 : width);
     int usefulLanes = Launcher.threadsFor(Math.ceilDiv(reduced.count(), BATCH));
     int columns = Launcher.threadsFor(results);
-    int adjacent = alongValues ? 1 : width > 1 ? ADJACENT_PACKS : Launcher.WARP;
+    int adjacent = alongValues ? 1 : Packs.adjacent(width);
     lanes = Math.min(usefulLanes, Launcher.THREADS / Math.min(columns, adjacent));
     threads = Math.clamp((long) lanes * columns, Launcher.WARP, Launcher.THREADS);
     laneStep = alongValues ? 1 : threads / lanes;

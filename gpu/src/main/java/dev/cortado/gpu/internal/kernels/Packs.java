@@ -10,7 +10,9 @@ final class Packs {
   static final long MIN_SIZE = 4096;
 
   /** The widest vector load or store. */
-  private static final int BYTES = 16;
+  static final int BYTES = 16;
+
+  private static final int CACHE_LINE_BYTES = 128;
 
   private static final int MAX_WIDTH = 8;
 
@@ -58,6 +60,11 @@ final class Packs {
     return aligned && length % width == 0 && views.getFirst().shape().size() >= MIN_SIZE
         ? width
         : 1;
+  }
+
+  /** Returns how many threads should load adjacent packs, to use whole cache lines. */
+  static int adjacent(int width) {
+    return width > 1 ? CACHE_LINE_BYTES / BYTES : Launcher.WARP;
   }
 
   /** Describes views as operands, of which those that the innermost loop broadcasts are single. */
