@@ -78,7 +78,7 @@ class KernelGrowthTest {
   }
 
   @Test
-  void nonzeroReadsItsMaskThreeTimes() {
+  void nonzeroReadsItsMaskAFewTimes() {
     Loads loads = assertScales(size -> call(NDArray::nonzero, eighths(FLOAT32, size).gt(0)));
     assertThat(loads.all()).isLessThan(3 * 10 * SIZE);
   }

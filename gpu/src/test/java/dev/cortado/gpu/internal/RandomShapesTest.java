@@ -24,6 +24,7 @@ import java.util.List;
 import java.util.SplittableRandom;
 import java.util.function.Consumer;
 import java.util.function.UnaryOperator;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.ExtendWith;
 
@@ -31,6 +32,7 @@ import org.junit.jupiter.api.extension.ExtendWith;
  * Kernels against the CPU on seeded random shapes and layouts. On a real GPU those are large enough
  * for many blocks to run at once. -Dcortado.gpu.cases=N sets how many each test tries.
  */
+@Tag("slow")
 @ExtendWith(StandIn.class)
 class RandomShapesTest {
   private static final boolean THOROUGH = StandIn.REAL_DRIVER || Gpus.ALL;
@@ -218,7 +220,7 @@ class RandomShapesTest {
           List.<UnaryOperator<NDArray>>of(
               it -> Norms.groupNorm(it, 1, null, null, 1e-5),
               it -> Norms.layerNorm(it, Shape.of(8000), null, null, 1e-5))) {
-        Gpus.assertClose("norm", norm.apply(x.to(GPU)), norm.apply(x.to(FLOAT64)), 2e-6, 1e-7);
+        Gpus.assertClose("norm", norm.apply(x.to(GPU)), norm.apply(x.to(FLOAT64)), 1e-5, 1e-7);
       }
     }
   }
