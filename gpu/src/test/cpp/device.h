@@ -121,7 +121,7 @@ void ptx_ldmatrix_sync_aligned_m8n8_x4_trans_shared_b16(STANDIN_FOUR(unsigned&),
     ptx_wgmma_mma_async_sync_aligned_m64n64k16_f32_##T##_##T(float*, unsigned long long, unsigned long long, int), \
     ptx_wgmma_mma_async_sync_aligned_m64n64k16_f32_##T##_##T(float*, STANDIN_FOUR(unsigned), unsigned long long);
 STANDIN_PRODUCTS(f16) STANDIN_PRODUCTS(bf16)
-void ptx_fence_proxy_async(), ptx_wgmma_fence_sync_aligned(), ptx_wgmma_commit_group_sync_aligned();
+void ptx_fence_proxy_async_sharedcta(), ptx_wgmma_fence_sync_aligned(), ptx_wgmma_commit_group_sync_aligned();
 void ptx_wgmma_wait_group_sync_aligned(int);
 
 namespace standin {

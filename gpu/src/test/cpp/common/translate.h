@@ -69,6 +69,7 @@ inline void rewritePtx(string& text) {
     }
     string call = "ptx_" + text.substr(start, text.find_first_of(" \t;", start) - start) + "(";
     std::replace(call.begin(), call.end(), '.', '_');
+    call.erase(std::remove(call.begin(), call.end(), ':'), call.end());
     for (size_t operand = text.find('(', start); operand < close;) {
       size_t end = closingBracket(text, operand);
       call += (call.back() == '(' ? "" : ", ") + text.substr(operand, end + 1 - operand);

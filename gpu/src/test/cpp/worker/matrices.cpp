@@ -172,7 +172,7 @@ void ptx_ldmatrix_sync_aligned_m8n8_x4_trans_shared_b16(unsigned& a, unsigned& b
 PRODUCTS(f16, false)
 PRODUCTS(bf16, true)
 
-void ptx_fence_proxy_async() {}
+void ptx_fence_proxy_async_sharedcta() {}
 void ptx_wgmma_fence_sync_aligned() {}
 void ptx_wgmma_commit_group_sync_aligned() {}
 void ptx_wgmma_wait_group_sync_aligned(int) {}

@@ -30,7 +30,7 @@ INLINE void await_copies() { asm volatile("cp.async.wait_all;" ::: "memory"); }
 
 // Four warps multiply 64 x 16 by 16 x 64, in the background. They read shared memory by another
 // path than loads and stores take, so what those wrote must be published first.
-INLINE void publish_tiles() { asm volatile("fence.proxy.async;" ::: "memory"); }
+INLINE void publish_tiles() { asm volatile("fence.proxy.async.shared::cta;" ::: "memory"); }
 INLINE void open_group() { asm volatile("wgmma.fence.sync.aligned;" ::: "memory"); }
 INLINE void close_group() { asm volatile("wgmma.commit_group.sync.aligned;" ::: "memory"); }
 
