@@ -39,7 +39,10 @@ record AttentionTiles(
     int architecture = context.architecture();
     if (type.bytes() > 2 || architecture < 80 || size > MAX_DEPTH) {
       int chunk = type == DType.FLOAT64 ? 32 : 64;
-      return new AttentionTiles(pass, type, 0, GROUP, chunk, size > chunk ? 2 * chunk : chunk, 2);
+      int[][] trial = TRIAL.get();
+      int blocks = trial == null ? 2 : trial[List.of(Pass.values()).indexOf(pass)][2];
+      return new AttentionTiles(
+          pass, type, 0, GROUP, chunk, size > chunk ? 2 * chunk : chunk, blocks);
     }
     int depth = size > MAX_SLICE ? MAX_DEPTH : roundUp(size, 32);
     int slice = Math.min(MAX_SLICE, architecture == 90 ? roundUp(depth, GROUP) : depth);

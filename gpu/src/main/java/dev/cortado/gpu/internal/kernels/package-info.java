@@ -6,6 +6,9 @@
  * which compiles it on first use. {@code GpuLoopNest}, {@code RowGrid} and {@code RowBatches} map
  * work to threads, and {@code Packs} chooses the width of vector loads.
  *
+ * <p>Attention has three kernels, for the output and for each side's gradients. Start at
+ * attention.cuh; {@code AttentionTiles} picks their sizes, and whether they use tensor cores.
+ *
  * <p>To add a kernel, write such a file and class, and add a case to {@code GpuBackend.launch}.
  * Take temporary memory from {@code ScratchArrays}, so that the kernel works in a CUDA graph.
  */
