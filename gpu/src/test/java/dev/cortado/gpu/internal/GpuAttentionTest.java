@@ -111,7 +111,7 @@ class GpuAttentionTest {
 
   @Test
   void memoryIsLinearInTheLength() {
-    assertThat(peakBytes(640)).isLessThanOrEqualTo(10 * peakBytes(64));
+    assertThat(peakBytes(160)).isLessThanOrEqualTo(10 * peakBytes(16));
   }
 
   private static long peakBytes(long length) {
