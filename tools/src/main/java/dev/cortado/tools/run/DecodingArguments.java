@@ -116,6 +116,9 @@ final class DecodingArguments {
     if (skipped > MAX_REPORTED) {
       warn.accept("%s: %d more hotwords are left out".formatted(hotwords, skipped - MAX_REPORTED));
     }
+    if (hotwords != null && skipped == 0 && phrases.isEmpty()) {
+      warn.accept(hotwords + " has no hotwords");
+    }
     return phrases;
   }
 }
