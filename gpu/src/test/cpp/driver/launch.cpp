@@ -3,6 +3,7 @@
 #include <cstring>
 
 #include "common/vendor.h"
+#include "common/vendor.h"
 #include "driver.h"
 
 namespace {
@@ -149,6 +150,7 @@ Status cuFuncSetAttribute(uintptr_t handle, int attribute, int value) {
     Function& function = *handles<Function>()[handle];
     if (attribute != DYNAMIC_SHARED_ATTRIBUTE) fail(NOT_SUPPORTED, "the stand-in lacks kernel attribute %d", attribute);
     if (value < 0 || value > sharedBytesPerBlock() - function.staticSharedBytes) fail(INVALID_VALUE, "%d bytes of shared memory", value);
+    if (value > DEFAULT_SHARED_BYTES && vendor::number("no large shared memory")) fail(INVALID_VALUE, "a planted refusal");
     function.maxDynamicSharedBytes = value;
   });
 }

@@ -70,6 +70,7 @@ final class GpuBackend implements Backend {
   private final Launcher launcher;
   private final Uploads uploads;
   private final Downloads downloads;
+  private final SelfCheck selfCheck;
   private final Cublas cublas;
   private final Cudnn cudnn;
   private final CudnnRnn cudnnRnn;
@@ -83,7 +84,7 @@ final class GpuBackend implements Backend {
     uploads = new Uploads(context);
     downloads = new Downloads(context, errors);
     launcher = new Launcher(context, errors);
-    SelfCheck selfCheck = new SelfCheck(pool, uploads, downloads);
+    selfCheck = new SelfCheck(pool, uploads, downloads);
     cublas = new Cublas(launcher, selfCheck, memory);
     cudnn = new Cudnn(launcher, selfCheck);
     cudnnRnn = new CudnnRnn(cudnn, this::ownRnn);
@@ -161,7 +162,7 @@ final class GpuBackend implements Backend {
       case RnnKernel rnn -> rnn(rnn);
       case NormKernel norm -> norm(norm);
       case ConvKernel conv -> convolution(conv);
-      case AttentionKernel attention -> GpuAttention.run(launcher, attention);
+      case AttentionKernel attention -> GpuAttention.run(launcher, selfCheck, attention);
       case CtcKernel ctc -> GpuCtcLoss.run(launcher, ctc);
       default -> throw new IllegalArgumentException("an optional kernel: " + kernel.getClass());
     }

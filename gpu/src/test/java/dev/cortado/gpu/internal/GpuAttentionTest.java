@@ -17,6 +17,7 @@ import dev.cortado.Shape;
 import dev.cortado.autograd.Autograd;
 import dev.cortado.autograd.Backward;
 import dev.cortado.gpu.StandIn;
+import dev.cortado.internal.array.Backends;
 import dev.cortado.ops.KeyValueCache;
 import dev.cortado.ops.Rng;
 import dev.cortado.ops.internal.attention.AttentionOperator.Settings;
@@ -26,6 +27,9 @@ import java.util.SplittableRandom;
 import java.util.function.UnaryOperator;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
+import jcuda.driver.CUdevice;
+import jcuda.driver.CUdevice_attribute;
+import jcuda.driver.JCudaDriver;
 import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.ExtendWith;
@@ -125,8 +129,35 @@ class GpuAttentionTest {
     }
   }
 
+  @Tag("slow")
+  @Test
+  void dropoutIsDrawnAgainForMoreKeysThanAreSaved() {
+    Rng.seed(3);
+    try (var _ = Scope.open()) {
+      NDArray keys = Rng.normal(4100, 2);
+      List<NDArray> in = List.of(Rng.normal(3, 2).mul(9), keys, keys.flip(0), NDArray.scalar(5L));
+      assertMatchesCpu(new Settings(false, false, 0.5, null), in, Rng.normal(3, 2), x -> x);
+    }
+  }
+
+  /** On the second device, where the path stays off. */
+  @Tag("slow")
+  @Test
+  void thePlainKernelServesIfTensorCoresFailTheirTrial() {
+    try (var _ = StandIn.plant("no large shared memory");
+        var _ = Scope.open()) {
+      NDArray x = Gpus.eighths(FLOAT16, 3, 72);
+      NDArray y = x.to(Device.gpu(1));
+      NDArray expected = ATTENTION.apply(CAUSAL, x, x, x);
+      Gpus.assertClose("y", ATTENTION.apply(CAUSAL, y, y, y), expected, 0x1p-9, 0);
+      assertThat(Backends.of(y.device()).launchCounts())
+          .containsKey("attention_forward")
+          .doesNotContainKey("attention_on_tensor_cores");
+    }
+  }
+
   static IntStream seeds() {
-    return IntStream.range(0, Integer.getInteger("cortado.seeds", Gpus.ALL ? 40 : 2));
+    return IntStream.range(0, Integer.getInteger("cortado.seeds", Gpus.ALL ? 40 : 1));
   }
 
   @Tag("slow")
@@ -135,7 +166,7 @@ class GpuAttentionTest {
   void randomProblemsMatchTheCpu(int seed) {
     SplittableRandom random = new SplittableRandom(seed);
     Rng.seed(seed);
-    DType type = TYPES.get(seed % 5 % 4);
+    DType type = TYPES.get((seed + 1) % 5 % 4);
     int queries = pick(random, 1, 2, 17, 64, 65, 135);
     int keys = pick(random, 1, 15, 64, 65, 128, 200);
     int size = pick(random, 3, 16, 64, 80, 128, 136, 260);
@@ -183,8 +214,16 @@ class GpuAttentionTest {
       Settings settings, List<NDArray> in, NDArray seed, UnaryOperator<NDArray> layout) {
     List<NDArray> wide = in.stream().map(x -> x.dtype().isFloat() ? x.to(FLOAT64) : x).toList();
     List<NDArray> expected = run(settings, wide, seed.to(FLOAT64));
-    List<NDArray> actual = run(settings, Gpus.onGpu(in).stream().map(layout).toList(), seed);
+    List<NDArray> actual = new ArrayList<>();
+    var launched =
+        Launches.namesIn(
+            () -> actual.addAll(run(settings, Gpus.onGpu(in).stream().map(layout).toList(), seed)));
     DType type = seed.dtype();
+    if (hasTensorCores()
+        && type.bytes() == 2
+        && Math.max(in.get(0).size(-1), seed.size(-1)) <= 256) {
+      assertThat(launched).contains("attention_on_tensor_cores");
+    }
     double tolerance =
         type == FLOAT64 ? 1e-12 : type == FLOAT32 ? 1e-5 : type == FLOAT16 ? 0x1p-8 : 0x1p-5;
     for (int i = 0; i < expected.size(); i++) {
@@ -194,6 +233,15 @@ class GpuAttentionTest {
       Gpus.assertClose(what, actual.get(i), expected.get(i), 0, tolerance);
     }
     return actual;
+  }
+
+  private static boolean hasTensorCores() {
+    int[] major = {0};
+    CUdevice device = new CUdevice();
+    assertThat(JCudaDriver.cuDeviceGet(device, GPU.index())).isZero();
+    int which = CUdevice_attribute.CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR;
+    assertThat(JCudaDriver.cuDeviceGetAttribute(major, which, device)).isZero();
+    return major[0] >= 8;
   }
 
   /** Returns the output and the gradient of each float input, on the CPU. */

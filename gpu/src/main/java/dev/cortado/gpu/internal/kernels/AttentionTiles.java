@@ -4,7 +4,6 @@ import dev.cortado.DType;
 import dev.cortado.gpu.internal.driver.CudaContext;
 import dev.cortado.internal.ir.Types;
 import dev.cortado.internal.kernel.AttentionKernel;
-import java.util.List;
 
 /**
  * How one kernel of attention divides its work; attention.cuh explains the names.
@@ -30,35 +29,44 @@ record AttentionTiles(
   private static final int MAX_SLICE = 128;
   private static final int SCALAR_ROW_BYTES = 272;
 
-  static final ThreadLocal<int[][]> TRIAL = new ThreadLocal<>();
+  /** Returns the depth with which tensor cores can take a problem, or 0 if they cannot. */
+  static int depthFor(CudaContext context, AttentionKernel.Problem problem) {
+    long size = headSize(problem);
+    if (problem.query().dtype().bytes() > 2 || context.architecture() < 80 || size > MAX_DEPTH) {
+      return 0;
+    }
+    return size > MAX_SLICE ? MAX_DEPTH : roundUp(size, 32);
+  }
 
+  /** Picks sizes with which the main loops keep their values in registers. */
   static AttentionTiles of(
-      CudaContext context, Pass pass, AttentionKernel.Problem problem, long rows) {
+      CudaContext context, Pass pass, AttentionKernel.Problem problem, int depth) {
     DType type = problem.query().dtype();
-    long size = Math.max(problem.key().shape().size(-1), problem.value().shape().size(-1));
-    int architecture = context.architecture();
-    if (type.bytes() > 2 || architecture < 80 || size > MAX_DEPTH) {
+    if (depth == 0) {
       int chunk = type == DType.FLOAT64 ? 32 : 64;
-      int[][] trial = TRIAL.get();
-      int blocks = trial == null ? 2 : trial[List.of(Pass.values()).indexOf(pass)][2];
-      return new AttentionTiles(
-          pass, type, 0, GROUP, chunk, size > chunk ? 2 * chunk : chunk, blocks);
+      boolean narrow = headSize(problem) <= chunk;
+      int blocks = narrow && pass == Pass.FORWARD ? 3 : 2;
+      return new AttentionTiles(pass, type, 0, GROUP, chunk, narrow ? chunk : 2 * chunk, blocks);
     }
-    int depth = size > MAX_SLICE ? MAX_DEPTH : roundUp(size, 32);
-    int slice = Math.min(MAX_SLICE, architecture == 90 ? roundUp(depth, GROUP) : depth);
-    int[][] trial = TRIAL.get();
-    if (trial != null) {
-      int[] t = trial[List.of(Pass.values()).indexOf(pass)];
-      return new AttentionTiles(pass, type, depth, t[0], t[1], slice, t[2]);
-    }
-    boolean tall = pass == Pass.FORWARD && rows > GROUP && depth <= MAX_SLICE;
-    int blocks = tall && depth > GROUP ? 1 : 2;
-    var tiles =
-        new AttentionTiles(pass, type, depth, tall ? 2 * GROUP : GROUP, GROUP, slice, blocks);
+    boolean hopper = context.architecture() == 90;
+    int slice = Math.min(MAX_SLICE, hopper ? roundUp(depth, GROUP) : depth);
+    // More rows share each streamed tile, which spares the cache's bandwidth.
+    boolean tall =
+        problem.query().shape().size(-2) > GROUP
+            && depth <= MAX_SLICE
+            && (pass == Pass.FORWARD || (pass == Pass.QUERIES && hopper && depth > GROUP));
+    int rows = tall ? 2 * GROUP : GROUP;
+    int blocks = depth <= GROUP && !tall ? 3 : 2;
+    var tiles = new AttentionTiles(pass, type, depth, rows, GROUP, slice, blocks);
     while (tiles.sharedBytes() > context.sharedBytesPerBlock()) {
-      tiles = new AttentionTiles(pass, type, depth, tiles.rows, tiles.columns / 2, slice, blocks);
+      tiles = new AttentionTiles(pass, type, depth, rows, tiles.columns / 2, slice, blocks);
     }
-    return tiles;
+    int fitting = Math.min(blocks, context.sharedBytesPerBlock() / tiles.sharedBytes());
+    return new AttentionTiles(pass, type, depth, rows, tiles.columns, slice, fitting);
+  }
+
+  private static long headSize(AttentionKernel.Problem problem) {
+    return Math.max(problem.key().shape().size(-1), problem.value().shape().size(-1));
   }
 
   private static int roundUp(long size, int step) {

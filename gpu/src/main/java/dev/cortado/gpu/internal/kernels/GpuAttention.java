@@ -5,6 +5,8 @@ import dev.cortado.DType;
 import dev.cortado.Shape;
 import dev.cortado.gpu.internal.driver.ScratchArrays;
 import dev.cortado.gpu.internal.kernels.AttentionTiles.Pass;
+import dev.cortado.gpu.internal.selfcheck.SelfCheck;
+import dev.cortado.gpu.internal.selfcheck.SelfCheckArrays;
 import dev.cortado.internal.kernel.AttentionKernel;
 import dev.cortado.internal.kernel.Shapes;
 import dev.cortado.internal.kernel.View;
@@ -32,6 +34,7 @@ public final class GpuAttention {
 
   private final Launcher launcher;
   private final AttentionKernel.Problem problem;
+  private final int depth;
   private final long queries;
   private final long keys;
   private final GpuLoopNest heads;
@@ -39,8 +42,35 @@ public final class GpuAttention {
   private final boolean learnsMask;
   private final boolean allPacked;
 
-  private GpuAttention(Launcher launcher, AttentionKernel kernel) {
+  /** What one self-check covers. Its products are those of the backward pass too. */
+  private record TensorCores(DType type, int depth) {
+    @Override
+    public String toString() {
+      return "Attention on tensor cores, in %s for heads of %d,".formatted(type, depth);
+    }
+
+    /** The mask is of floats, so that both kernels give their statistics in the same unit. */
+    AttentionKernel smallCase(SelfCheckArrays arrays) {
+      long queries = AttentionTiles.GROUP + 3;
+      long keys = AttentionTiles.GROUP - 3;
+      return new AttentionKernel.Forward(
+          new AttentionKernel.Problem(
+              arrays.random(type, queries, depth),
+              arrays.random(type, keys, depth),
+              arrays.random(type, keys, depth),
+              arrays.random(type, keys).broadcastTo(Shape.of(queries, keys)),
+              false,
+              null,
+              1,
+              null,
+              arrays.random(type, queries, depth),
+              arrays.random(DType.FLOAT32, 2, queries)));
+    }
+  }
+
+  private GpuAttention(Launcher launcher, AttentionKernel kernel, int depth) {
     this.launcher = launcher;
+    this.depth = depth;
     boolean folds = kernel instanceof AttentionKernel.Forward && kernel.problem().headsShareKeys();
     problem = folds ? kernel.problem().withHeadsAsQueries() : kernel.problem();
     learnsMask = kernel instanceof AttentionKernel.Backward it && it.maskGradient() != null;
@@ -70,8 +100,25 @@ public final class GpuAttention {
     return keys <= MAX_SAVED_KEYS ? Math.ceilDiv(keys, Integer.SIZE) : 0;
   }
 
-  public static void run(Launcher launcher, AttentionKernel kernel) {
-    GpuAttention attention = new GpuAttention(launcher, kernel);
+  /** Tensor cores depend on exact layouts, so they serve only once they have passed a trial. */
+  public static void run(Launcher launcher, SelfCheck selfCheck, AttentionKernel kernel) {
+    int depth = AttentionTiles.depthFor(launcher.context(), kernel.problem());
+    TensorCores path = new TensorCores(kernel.problem().query().dtype(), depth);
+    boolean passed =
+        depth > 0
+            && selfCheck.passes(
+                path,
+                path::smallCase,
+                small -> run(launcher, small, depth),
+                small -> run(launcher, small, 0));
+    if (passed) {
+      launcher.context().launchCounts().add("attention_on_tensor_cores");
+    }
+    run(launcher, kernel, passed ? depth : 0);
+  }
+
+  private static void run(Launcher launcher, AttentionKernel kernel, int depth) {
+    GpuAttention attention = new GpuAttention(launcher, kernel, depth);
     try (ScratchArrays scratch = new ScratchArrays(kernel.problem().output())) {
       if (kernel instanceof AttentionKernel.Forward) {
         attention.forward(scratch);
@@ -82,10 +129,10 @@ public final class GpuAttention {
   }
 
   private void forward(ScratchArrays scratch) {
-    AttentionTiles tiles = AttentionTiles.of(launcher.context(), Pass.FORWARD, problem, queries);
+    AttentionTiles tiles = AttentionTiles.of(launcher.context(), Pass.FORWARD, problem, depth);
     long width = problem.value().shape().size(-1);
     long blocks = heads.count() * Math.ceilDiv(queries, tiles.rows());
-    long wanted = 2L * launcher.context().multiprocessors() / blocks;
+    long wanted = (long) tiles.blocks() * launcher.context().multiprocessors() / blocks;
     long splits = Math.clamp(Math.min(wanted, keys / tiles.columns()), 1, MAX_SPLITS);
     long rows = heads.count() * queries;
     View partials =
@@ -102,8 +149,8 @@ public final class GpuAttention {
   }
 
   private void backward(ScratchArrays scratch) {
-    AttentionTiles first = AttentionTiles.of(launcher.context(), Pass.QUERIES, problem, queries);
-    AttentionTiles second = AttentionTiles.of(launcher.context(), Pass.KEYS, problem, keys);
+    AttentionTiles first = AttentionTiles.of(launcher.context(), Pass.QUERIES, problem, depth);
+    AttentionTiles second = AttentionTiles.of(launcher.context(), Pass.KEYS, problem, depth);
     long length = Math.ceilDiv(queries, first.rows()) * first.rows();
     View summaries =
         scratch.dense(

@@ -57,12 +57,12 @@ public final class Launcher {
   }
 
   Call call(KernelSource source) {
-    context.launchCounts().add(source.kernel());
     return call(source, 0);
   }
 
   /** Gives each block dynamic shared memory, whose size must follow from the source. */
   Call call(KernelSource source, int sharedBytes) {
+    context.launchCounts().add(source.kernel());
     return new Call(functions.computeIfAbsent(source, _ -> load(source, sharedBytes)), sharedBytes);
   }
 
