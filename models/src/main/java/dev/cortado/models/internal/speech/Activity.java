@@ -221,15 +221,16 @@ public final class Activity {
 
   /** Tells whether a run sounds like the quietest moments of a range, and so is its background. */
   boolean isBackground(Run run, long from, long to) {
-    double distance = 0;
+    double excess = 0;
     for (int band = 0; band < bands.count(); band++) {
       double least = Double.POSITIVE_INFINITY;
       for (long t = from + SMOOTHED - 1; t < to; t++) {
         least = Math.min(least, frame(t).levels[band]);
       }
-      distance += Math.abs(least - frame(run.to - 1 - BORDER).levels[band]);
+      excess += (frame(run.to - 1 - BORDER).levels[band] - least) / bands.count();
     }
-    return distance / bands.count() < STEADY_DECIBELS;
+    // The least of many levels lies below their mean.
+    return excess > -STEADY_DECIBELS / 2 && excess < STEADY_DECIBELS;
   }
 
   /** Tells whether all samples of a range of frames are equal: digital silence, or an offset. */

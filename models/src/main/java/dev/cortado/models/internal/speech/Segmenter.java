@@ -11,9 +11,9 @@ import java.util.function.Consumer;
 
 /**
  * Cuts a recording into pieces of speech of bounded length, and leaves out the pauses. A recording
- * that fits in one piece stays whole, but for long pauses and digital silence. A longer one is cut
- * at its pauses, and where there are none, into pieces that overlap. The pieces do not depend on
- * the sizes of the pushed chunks.
+ * that fits in one piece stays whole, but for long pauses and digital silence. Any other is cut at
+ * its pauses, and where there are none, into pieces that overlap. The pieces do not depend on the
+ * sizes of the pushed chunks.
  */
 public final class Segmenter {
   /** Once a piece has this many frames, half a sentence's pause ends it. */
@@ -34,7 +34,8 @@ public final class Segmenter {
    * @param sentencePause the quiet frames, steady or not, that end a piece of a long recording
    * @param margin what is kept of a trimmed pause that is the speech's own background
    * @param foreignMargin what is kept of other noise; of digital silence, nothing is
-   * @param cutsAtSilence whether a quarter of a second of digital silence ends a piece
+   * @param cutsAtSilence whether a quarter of a second of digital silence ends a piece, as in a
+   *     long recording any noise but the background then does
    */
   public record Style(
       int longest,
@@ -45,7 +46,7 @@ public final class Segmenter {
       int foreignMargin,
       boolean cutsAtSilence) {
     /** For small models, trained on trimmed clips whose log spectra were normalized one by one. */
-    public static final Style CLIPS = new Style(2000, 60, 90, 70, 20, 0, true);
+    public static final Style CLIPS = new Style(2000, 60, 90, 70, 10, 0, true);
 
     /** For pretrained models, which have heard pauses. */
     public static Style utterances(int longestSeconds) {
@@ -81,6 +82,9 @@ public final class Segmenter {
 
   private Joint before = Joint.EDGE;
 
+  /** Whether the recording is known to be more than one utterance. */
+  private boolean isLong;
+
   /**
    * Creates a segmenter whose overlapping pieces start a multiple of {@code step} samples apart.
    */
@@ -98,9 +102,7 @@ public final class Segmenter {
 
   /** Hands on the last pieces. */
   public void finish() {
-    if (activity.frameCount() > style.longest) {
-      cutAtSentences();
-    }
+    cutAtSentences();
     pending().ifPresent(sink);
   }
 
@@ -111,11 +113,14 @@ public final class Segmenter {
 
   private void afterFrame() {
     long now = activity.frameCount();
+    isLong |= isFull();
     if (activity.run() >= style.innerPause) {
+      cutAtSentences();
       cut(now - style.innerPause / 2);
     } else if (style.cutsAtSilence && activity.run() > 0 && activity.isConstant(now - 20, now)) {
+      cutAtSentences();
       cut(now - Activity.STEADY / 2);
-    } else if (now > style.longest && (isFull() || now % FRAMES_PER_SECOND == 0)) {
+    } else if (isFull() || now % FRAMES_PER_SECOND == 0) {
       cutAtSentences();
     }
     if (isFull()) {
@@ -132,10 +137,15 @@ public final class Segmenter {
   }
 
   private void cutAtSentences() {
+    if (!isLong) {
+      return;
+    }
     for (Pause pause : pauses()) {
 
-      boolean eager = pause.from - firstFrame() >= ENOUGH_CONTEXT || isEdit(pause);
-      if (pause.to - pause.from >= style.sentencePause / (eager ? 2 : 1)) {
+      boolean edit = isEdit(pause);
+      boolean eager = edit || pause.from - firstFrame() >= ENOUGH_CONTEXT;
+      if ((edit && style.cutsAtSilence)
+          || pause.to - pause.from >= style.sentencePause / (eager ? 2 : 1)) {
         cut(middle(pause.run));
       }
     }
@@ -217,7 +227,9 @@ public final class Segmenter {
   /** Ends a piece at a frame within a steady run. */
   private void cut(long frame) {
     if (frame > firstFrame()) {
-      piece(frame, Joint.PAUSE).ifPresent(sink);
+      Optional<Piece> piece = piece(frame, Joint.PAUSE);
+      isLong |= piece.isPresent();
+      piece.ifPresent(sink);
       moveTo(activity.sampleOf(frame), Joint.PAUSE);
     }
   }

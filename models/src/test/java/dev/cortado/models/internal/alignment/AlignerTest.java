@@ -63,7 +63,7 @@ class AlignerTest {
         words.add(word);
         starts.add((long) spoken.length());
       }
-      spoken.append(word.replaceAll(".", "$0_")).append(' ');
+      spoken.append(word.replaceAll("[a-h]", "$0_")).append(' ');
     }
 
     List<DecodedWord> aligned = align(SPELLING, String.join(" ", words), spoken.toString(), 128);
