@@ -138,7 +138,7 @@ public final class Decoding {
 
   /**
    * Returns a copy in which a hotword adds this to the score for each of its first 10 letters, from
-   * 0 to 10. The default is 1.5.
+   * 0 to 10. The default is 2. In a list of N hotwords, the first ln(N) / 2 letters add nothing.
    */
   public Decoding withHotwordBoost(double perLetter) {
     inRange("the hotword boost", perLetter, 0, DecodingOptions.MAX_BOOST);

@@ -27,7 +27,7 @@ final class DecodingOptions {
   static final double MAX_BOOST = 10;
 
   /** How far below the best score a hypothesis is still worth keeping. */
-  private static final double MARGIN = 12;
+  private static final double MARGIN = 10;
 
   /** Where the best hypotheses may turn out to be forbidden, only the width limits the beam. */
   private static final double WIDE_MARGIN = 200;
@@ -41,7 +41,7 @@ final class DecodingOptions {
   double weight = 0.5;
   double wordBonus = 1;
   double unknownPenalty = 2;
-  double boost = 1.5;
+  double boost = HotwordScorer.DEFAULT_BOOST;
   List<String> hotwords = List.of();
   @Nullable WordScorer scorer;
   @Nullable NgramModel model;
@@ -117,7 +117,7 @@ final class DecodingOptions {
       margin *= model == null ? 1 : Math.max(1, 0.5 + weight);
     }
     if (!phrases.isEmpty()) {
-      HotwordScorer boosts = new HotwordScorer(phrases, boost);
+      HotwordScorer boosts = new HotwordScorer(phrases, hotwords.size(), boost);
       scorers.add(boosts.start());
       largestGain = boosts.largestGain();
       // A match that fails must not have pushed the right text out.

@@ -10,8 +10,14 @@ import java.util.Collection;
  * Boosts words and phrases, with an Aho-Corasick automaton whose matches start and end at word
  * boundaries. A match earns its boost letter by letter, so that it survives in the beam, and loses
  * it if it fails (Zhao et al., 2019). A phrase inside a longer one does not count twice.
+ *
+ * <p>The boost stands for the logarithm of a ratio of priors. A network's own prior for a rare word
+ * falls by about 2 with each letter, and the caller's is shared by all N hotwords. So a match earns
+ * 2 for each letter, less ln N, and a long list does not cause many more false matches.
  */
 public final class HotwordScorer {
+  public static final double DEFAULT_BOOST = 2;
+
   /** A longer phrase earns no more, or it would replace any phrase that is somewhat like it. */
   public static final int MAX_LETTERS = 10;
 
@@ -24,24 +30,25 @@ public final class HotwordScorer {
   /** Each node's longest proper suffix that starts a word and is a node too. */
   private final int[] fallbacks;
 
-  // In letters: what a node holds on credit, and what it keeps if a word ends there.
-  private final int[] pending;
-  private final int[] earned;
+  // What a node holds on credit, and what it keeps if a word ends there.
+  private final double[] pending;
+  private final double[] earned;
 
   private int largestStep = 1;
 
-  /** Takes phrases as the alphabet spells them, and the boost for each letter. */
-  public HotwordScorer(Collection<String> phrases, double boost) {
+  /** Takes all the alphabet's forms of {@code count} phrases, and the boost for each letter. */
+  public HotwordScorer(Collection<String> phrases, int count, double boost) {
     trie = new CharacterTrie(phrases);
     this.boost = boost;
+    double unearned = Math.log(count) / DEFAULT_BOOST;
     int size = trie.size();
     fallbacks = new int[size];
-    pending = new int[size];
-    earned = new int[size];
+    pending = new double[size];
+    earned = new double[size];
     boolean[] complete = new boolean[size];
     phrases.forEach(phrase -> complete[trie.find(phrase)] = true);
     int[] letters = new int[size];
-    int[] earnedWithin = new int[size];
+    double[] earnedWithin = new double[size];
     for (int node = ROOT; node < size; node++) {
       for (int child = trie.firstChild(node); child < trie.firstChild(node + 1); child++) {
         int character = trie.character(child);
@@ -51,7 +58,7 @@ public final class HotwordScorer {
         fallbacks[child] = node == ROOT ? ROOT : follow(fallbacks[node], character, boundary);
         letters[child] = Math.min(MAX_LETTERS, letters[node] + step);
         earnedWithin[child] = earnedWithin[node] + (boundary ? earned[node] : 0);
-        pending[child] = Math.max(0, letters[child] - earnedWithin[child]);
+        pending[child] = Math.max(0, boost * (letters[child] - unearned) - earnedWithin[child]);
         earned[child] = complete[child] ? pending[child] : earned[fallbacks[child]];
       }
     }
@@ -84,9 +91,9 @@ public final class HotwordScorer {
   private final class State implements ScorerState {
     private final int node;
     private final int previous;
-    private final long kept;
+    private final double kept;
 
-    State(int node, int previous, long kept) {
+    State(int node, int previous, double kept) {
       this.node = node;
       this.previous = previous;
       this.kept = kept;
@@ -95,18 +102,18 @@ public final class HotwordScorer {
     @Override
     public ScorerState next(int character) {
       boolean boundary = WordBreaks.separates(previous, character, true);
-      long total = kept + (boundary ? earned[node] : 0);
+      double total = kept + (boundary ? earned[node] : 0);
       return new State(follow(node, character, boundary), character, total);
     }
 
     @Override
     public double score() {
-      return boost * (kept + pending[node]);
+      return kept + pending[node];
     }
 
     @Override
     public double finalScore() {
-      return boost * (kept + earned[node]);
+      return kept + earned[node];
     }
 
     @Override
