@@ -171,8 +171,10 @@ def compare_speed(java: list[str], data: Path, work: Path, samples: list[Sample]
         report(name, width, texts, min(times))
 
     for width in WIDTHS:
-        run = {"width": width, "model": True, "weight": 0.5, "bonus": 1, "rounds": ROUNDS}
-        free, listed = cortado(java, data, work, samples=samples, runs=[run, run | {"list": True}])
+        run = {"width": width, "model": True, "weight": 0.5, "bonus": 1}
+        # A round of the first takes a few hundredths of a second, and the JIT needs longer.
+        runs = [run | {"rounds": 10 * ROUNDS}, run | {"rounds": ROUNDS, "words": words}]
+        free, listed = cortado(java, data, work, samples=samples, runs=runs)
         report("Cortado", width, **free)
         measure("pyctcdecode", width, pyctcdecode(arpa, words, width, 0.5, 1))
         # flashlight-text's decoder with a word-level model gives only the words of its lexicon.

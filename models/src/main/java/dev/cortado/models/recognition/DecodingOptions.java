@@ -27,7 +27,7 @@ final class DecodingOptions {
   static final double MAX_BOOST = 10;
 
   /** How far below the best score a hypothesis is still worth keeping. */
-  private static final double MARGIN = 10;
+  private static final double MARGIN = 8;
 
   /** Where the best hypotheses may turn out to be forbidden, only the width limits the beam. */
   private static final double WIDE_MARGIN = 200;
@@ -113,8 +113,8 @@ final class DecodingOptions {
               _ -> new Lexicon(spelling, model == null ? null : model.tables(), wordList));
       var weighting = new LanguageScorer.Weighting(weight, wordBonus, unknownPenalty);
       scorers.add(new LanguageScorer(lexicon, weighting, phrases).start());
-      // The model's surprises grow with its weight.
-      margin *= model == null ? 1 : Math.max(1, 0.5 + weight);
+      // What the model may yet give back grows with its weight, and with a word's being unknown.
+      margin = Math.max(margin, model == null ? 0 : 4 + weight * (4 + 2 * unknownPenalty));
     }
     if (!phrases.isEmpty()) {
       HotwordScorer boosts = new HotwordScorer(phrases, hotwords.size(), boost);

@@ -63,7 +63,7 @@ final class CompareDecoding {
     Decoding base =
         run.has("width") ? Decoding.beamSearch(run.integer("width")) : Decoding.greedy();
     base = run.flag("model", false) ? base.withLanguageModel(model) : base;
-    base = run.flag("list", false) ? base.withWordList(model.words()) : base;
+    base = run.has("words") ? base.withWordList(run.strings("words")) : base;
     return base.withLanguageModelWeight(run.number("weight", base.languageModelWeight()))
         .withWordBonus(run.number("bonus", base.wordBonus()))
         .withUnknownWordPenalty(run.number("penalty", base.unknownWordPenalty()))

@@ -27,7 +27,7 @@ final class BeamPrefix {
   private final double score;
   private final boolean spaceDue;
 
-  /** A hash of the last 8 labels. */
+  /** A hash of the last 4 labels. */
   private final long recent;
 
   private @Nullable BeamPrefix firstChild;
@@ -77,7 +77,7 @@ final class BeamPrefix {
     score = state.score();
     double change = Math.min(MAX_LOG_GAIN, score - parent.score);
     gain = next == null ? 0 : change == 0 ? 1 : Math.exp(change);
-    recent = (parent.recent << 8) ^ ScorerState.hash(0, label);
+    recent = (parent.recent << 16) ^ ScorerState.hash(0, label);
   }
 
   BeamPrefix child(int next, Spelling spelling) {
