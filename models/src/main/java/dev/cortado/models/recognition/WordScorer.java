@@ -24,7 +24,10 @@ public interface WordScorer {
     return 0;
   }
 
-  /** Returns the score of ending after these words. The default is 0. */
+  /**
+   * Returns the score of ending after these words. The default is 0. If no hypothesis may end, as
+   * in the middle of a stream, the best is given all the same.
+   */
   default double scoreEnd(List<String> history) {
     return 0;
   }

@@ -15,7 +15,8 @@ class AlphabetTest {
     assertThat(extended.encode("bad 𝔞c")).containsExactly(2, 5, 3, 1, 4, 6);
     assertThat(extended.decode(new int[] {2, 0, 2, 4})).isEqualTo("bb𝔞");
     assertThat(alphabet.extendedBy(List.of("bd"))).isEqualTo(alphabet).isNotEqualTo(extended);
-    assertThatThrownBy(() -> alphabet.encode("bad")).hasMessageContainingAll("'bad'", "'a' (U+0061)");
+    assertThatThrownBy(() -> alphabet.encode("bad"))
+        .hasMessageContainingAll("'bad'", "'a' (U+0061)");
   }
 
   @Test
@@ -27,7 +28,8 @@ class AlphabetTest {
     assertThat(alphabet.encode("AB ABC")).containsExactly(1, 3, 0, 2);
     assertThat(alphabet.decode(new int[] {1, 4, 3, 5, 0})).isEqualTo("AB A");
     assertThat(alphabet.extendedBy(List.of("A A")).classes()).isEqualTo(6);
-    assertThat(Alphabet.ofTokens(List.of("_", "▁a", "b"), 0).encode("ab a")).containsExactly(1, 2, 1);
+    assertThat(Alphabet.ofTokens(List.of("_", "▁a", "b"), 0).encode("ab a"))
+        .containsExactly(1, 2, 1);
     assertThatThrownBy(() -> alphabet.withWordDelimiter("_")).hasMessageContaining("no token '_'");
   }
 

@@ -47,18 +47,21 @@ class BeamSearchTest {
         text -> words(text).stream().filter("ab"::equals).count());
     cases.put(
         wide.withScorer((history, word) -> word.length() - history.size()),
-        text -> text.replace(" ", "").length() - words(text).size() * (words(text).size() - 1) / 2.0);
+        text ->
+            text.replace(" ", "").length() - words(text).size() * (words(text).size() - 1) / 2.0);
     for (int trial = 0; trial < 4; trial++) {
       float[] frames = random(random, 6, 4, 3);
       Map<String, Double> probabilities = allTexts(AB, frames);
-      cases.forEach((decoding, bonus) -> assertRanking(search(decoding, AB, frames), probabilities, bonus));
+      cases.forEach(
+          (decoding, bonus) -> assertRanking(search(decoding, AB, frames), probabilities, bonus));
     }
   }
 
   @Test
   void mergesSpecialTokensAndDifferentPiecesOfOneText() {
     Alphabet pieces =
-        Alphabet.ofTokens(List.of("_", "▁a", "a", "aa", "▁", "?"), 0).withSpecialTokens(List.of("?"));
+        Alphabet.ofTokens(List.of("_", "▁a", "a", "aa", "▁", "?"), 0)
+            .withSpecialTokens(List.of("?"));
     float[] frames = random(new Random(1), 4, 6, 2);
     Decoding wide = Decoding.beamSearch(2000).withAlternatives(5);
     assertRanking(search(wide, pieces, frames), allTexts(pieces, frames), _ -> 0);
@@ -69,7 +72,9 @@ class BeamSearchTest {
     Map<String, Double> scores = new HashMap<>();
     probabilities.forEach((text, p) -> scores.put(text, Math.log(p) + bonus.applyAsDouble(text)));
     var expected =
-        scores.entrySet().stream().sorted(Map.Entry.comparingByValue(Comparator.reverseOrder())).toList();
+        scores.entrySet().stream()
+            .sorted(Map.Entry.comparingByValue(Comparator.reverseOrder()))
+            .toList();
     assertThat(found).hasSize(6);
     for (int i = 0; i < found.size(); i++) {
       assertThat(found.get(i).text()).isEqualTo(expected.get(i).getKey());
@@ -98,7 +103,8 @@ class BeamSearchTest {
         labels[t] = label == previous ? alphabet.blank() : label;
         previous = label;
       }
-      texts.merge(alphabet.decode(labels).strip().replaceAll(" +", " "), Math.exp(score), Double::sum);
+      texts.merge(
+          alphabet.decode(labels).strip().replaceAll(" +", " "), Math.exp(score), Double::sum);
     }
     return texts;
   }
@@ -108,7 +114,8 @@ class BeamSearchTest {
     float[] frames = heard(AB, " _a[ba]  _b");
     // The last letter lasts for two frames.
     System.arraycopy(frames, frames.length - 8, frames, frames.length - 4, 4);
-    for (Decoding decoding : List.of(Decoding.greedy(), Decoding.beamSearch(1), Decoding.beamSearch())) {
+    for (Decoding decoding :
+        List.of(Decoding.greedy(), Decoding.beamSearch(1), Decoding.beamSearch())) {
       assertThat(search(decoding, AB, frames).getFirst().words())
           .containsExactly(
               new DecodedWord("ab", 4, 6, Math.exp((float) Math.log(0.8)), false),
@@ -120,7 +127,8 @@ class BeamSearchTest {
   void chunksAndTakingWordsDoNotChangeTheResult() {
     Random random = new Random(2);
     Decoding scored = Decoding.beamSearch(8).withLanguageModel(MODEL).withHotwords(List.of("bb a"));
-    for (Decoding decoding : List.of(Decoding.greedy(), scored, scored.withWordList(List.of("a", "ab")))) {
+    for (Decoding decoding :
+        List.of(Decoding.greedy(), scored, scored.withWordList(List.of("a", "ab")))) {
       float[] frames = random(random, 600, 4, 8);
       CtcSearch search = decoding.search(AB);
       List<DecodedWord> words = new ArrayList<>();
@@ -131,17 +139,20 @@ class BeamSearchTest {
         assertThat(search.hypotheses().getFirst().words()).hasSizeLessThan(40);
       }
       words.addAll(search.hypotheses().getFirst().words());
-      assertThat(words).hasSizeGreaterThan(50).isEqualTo(search(decoding, AB, frames).getFirst().words());
+      assertThat(words)
+          .hasSizeGreaterThan(50)
+          .isEqualTo(search(decoding, AB, frames).getFirst().words());
     }
   }
 
   @Test
   void oldDoubtsDoNotFillTheBeam() {
-    // The first doubt is dearer than the 8 before it, and only the hotword's end settles it.
-    String doubts = "[ab]a aaa ".repeat(8);
-    Alphabet alphabet = Alphabet.ofCharacters(" abc");
-    Decoding decoding = Decoding.beamSearch(4).withHotwords(List.of("cbbb")).withHotwordBoost(0.5);
-    assertThat(SyntheticFrames.text(decoding, alphabet, doubts + "[ac]bbb")).endsWith("aaa cbbb");
+    // Halfway through, the hotword is further behind than each of the 20 doubts before it.
+    String script = "[ab]a aaa ".repeat(20) + "[ac][ab][ab]bbbbb";
+    Decoding decoding =
+        Decoding.beamSearch(12).withHotwords(List.of("cbbbbbbb")).withHotwordBoost(0.6);
+    assertThat(SyntheticFrames.text(decoding, Alphabet.ofCharacters(" abc"), script))
+        .endsWith("aaa cbbbbbbb");
   }
 
   @Test
@@ -149,7 +160,9 @@ class BeamSearchTest {
     for (String rest : List.of("ab ", "ab")) {
       CtcSearch search = Decoding.greedy().withAlternatives(1).search(AB);
       search.push(heard(AB, "[ab] " + rest.repeat(20)));
-      assertThat(search.hypotheses()).extracting(each -> each.text().charAt(0)).containsExactly('a', 'b');
+      assertThat(search.hypotheses())
+          .extracting(each -> each.text().charAt(0))
+          .containsExactly('a', 'b');
       search.push(heard(AB, rest.repeat(1500)));
       assertThat(search.takeCommitted()).isNotEmpty();
       assertThat(search.hypotheses().getFirst().text()).hasSizeLessThan(2100);

@@ -22,7 +22,8 @@ import org.junit.jupiter.api.io.TempDir;
 /** What each option does to the text. */
 class DecodingTest {
   private static final Alphabet UPPER = Alphabet.ofCharacters(" 'ABCDEFGHIJKLMNOPQRSTUVWXYZ");
-  private static final Alphabet PRINT = UPPER.extendedBy(List.of("abcdefghijklmnopqrstuvwxyz,.\"-"));
+  private static final Alphabet PRINT =
+      UPPER.extendedBy(List.of("abcdefghijklmnopqrstuvwxyz,.\"-"));
 
   private static Decoding withModel(String... sentences) {
     return Decoding.greedy().withLanguageModel(NgramModel.estimate(List.of(sentences), 3));
@@ -80,7 +81,8 @@ class DecodingTest {
   @Test
   void findsWordsInAScriptWithoutSpaces() {
     Alphabet chinese = Alphabet.ofCharacters("中国果人民。A");
-    NgramModel ofWords = NgramModel.estimateFromWords(List.of(List.of("中国", "人民"), List.of("中国人")), 2);
+    NgramModel ofWords =
+        NgramModel.estimateFromWords(List.of(List.of("中国", "人民"), List.of("中国人")), 2);
     for (Decoding decoding :
         List.of(
             Decoding.greedy().withLanguageModel(ofWords),
@@ -97,8 +99,10 @@ class DecodingTest {
   @Test
   void aWordListAllowsOnlyItsWordsAndTheHotwords() {
     Decoding listed = Decoding.greedy().withWordList(List.of("\uFEFFit\r", "s", "stop now", ""));
-    assertThat(text(listed, UPPER, "STO[MP] IT'S NOWT").split(" ")).isSubsetOf("STOP", "IT", "S", "NOW");
-    assertThat(text(listed.withHotwords(List.of("tom")), UPPER, "STO[MP] TOM")).isEqualTo("STOP TOM");
+    assertThat(text(listed, UPPER, "STO[MP] IT'S NOWT").split(" "))
+        .isSubsetOf("STOP", "IT", "S", "NOW");
+    assertThat(text(listed.withHotwords(List.of("tom")), UPPER, "STO[MP] TOM"))
+        .isEqualTo("STOP TOM");
     assertThat(text(listed.withBeamWidth(1), UPPER, "IT STO")).isEqualTo("IT");
   }
 
@@ -109,7 +113,8 @@ class DecodingTest {
     assertThat(text(withHotwords("new york"), PRINT, "N[ae]w Y[ao]rk, n[ae]w y[ao]rker"))
         .isEqualTo("New York, naw yarker");
     assertThat(bonus(withHotwords("a a b"), UPPER, "A A A B")).isCloseTo(10, within(1e-6));
-    assertThat(bonus(withHotwords("abcdefghijklm"), UPPER, "ABCDEFGHIJKLM")).isCloseTo(20, within(1e-6));
+    assertThat(bonus(withHotwords("abcdefghijklm"), UPPER, "ABCDEFGHIJKLM"))
+        .isCloseTo(20, within(1e-6));
   }
 
   @Test
@@ -124,7 +129,8 @@ class DecodingTest {
   void aHotwordIsNotAnUnknownWord() {
     Decoding model = withModel("call anna", "call ben").withUnknownWordPenalty(10);
     assertThat(text(model, UPPER, "CALL [HA]NNA")).isEqualTo("CALL ANNA");
-    assertThat(text(model.withHotwords(List.of("hnna")).withHotwordBoost(0.1), UPPER, "CALL [HA]NNA"))
+    assertThat(
+            text(model.withHotwords(List.of("hnna")).withHotwordBoost(0.1), UPPER, "CALL [HA]NNA"))
         .isEqualTo("CALL HNNA");
   }
 
@@ -184,7 +190,8 @@ class DecodingTest {
     Decoding tuned = weak.tune(UPPER, logits, references);
     assertThat(tuned.decode(UPPER, logits.getFirst()).text()).isEqualTo("A CAT");
     assertThat(tuned.tune(UPPER, logits, references)).hasToString(tuned.toString());
-    assertThatThrownBy(() -> weak.tune(UPPER, logits, List.of("a"))).hasMessageContaining("one for each");
+    assertThatThrownBy(() -> weak.tune(UPPER, logits, List.of("a")))
+        .hasMessageContaining("one for each");
   }
 
   @Test
@@ -208,7 +215,9 @@ class DecodingTest {
     assertThat(loaded).hasToString(saved.toString());
     assertThat(search(loaded, UPPER, frames)).isEqualTo(search(saved, UPPER, frames));
     Files.delete(folder.resolve("decoding.arpa.gz"));
-    assertThatThrownBy(() -> Decoding.load(ModelFiles.of(folder))).hasMessageContaining("decoding.arpa.gz is missing");
-    assertThatThrownBy(() -> saved.withScorer((_, _) -> 0).files()).hasMessageContaining("cannot be saved");
+    assertThatThrownBy(() -> Decoding.load(ModelFiles.of(folder)))
+        .hasMessageContaining("decoding.arpa.gz is missing");
+    assertThatThrownBy(() -> saved.withScorer((_, _) -> 0).files())
+        .hasMessageContaining("cannot be saved");
   }
 }

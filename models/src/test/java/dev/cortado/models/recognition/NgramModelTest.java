@@ -101,7 +101,8 @@ class NgramModelTest {
     NgramModel marked = NgramModel.estimate(List.of("\uFEFF<s> a  b </s>\r", "", "b你好"), 3);
     assertThat(marked.score("<s> a 你好 </s>")).isEqualTo(plain.score("a 你 好"));
     assertThat(NgramModel.estimateFromWords(List.of(List.of("你好")), 2).words()).containsOnly("你好");
-    assertThatThrownBy(() -> NgramModel.estimate(List.of(" "), 3)).hasMessageContaining("without words");
+    assertThatThrownBy(() -> NgramModel.estimate(List.of(" "), 3))
+        .hasMessageContaining("without words");
   }
 
   @Test
@@ -163,15 +164,19 @@ class NgramModelTest {
     assertRefused(SMALL.replace("-0.125", "NaN"), "line 12: the log-probability is 'NaN'");
     assertRefused(SMALL.replace("-0.125", "0.125"), "line 12: the log-probability is 0.125");
     assertRefused(SMALL.replace("<s> café", "<s> tea"), "line 13: the word 'tea' is not among");
-    assertRefused(SMALL.replace("\n-0.25\t<s> café", "\n\n-1 café </s>"), "line 14: it repeats the n-gram of line 12");
+    assertRefused(
+        SMALL.replace("\n-0.25\t<s> café", "\n\n-1 café </s>"),
+        "line 14: it repeats the n-gram of line 12");
     assertRefused(SMALL.replace("2=2", "2=1"), "line 13: there are more 2-grams");
     assertRefused(SMALL.replace("2=2", "2=1999999999"), "line 15: the 2-grams end after 2 of");
     assertRefused(SMALL.replace("\\end\\", ""), "line 15: expected \\end\\, but the file ends");
     assertRefused(SMALL.replace("</s>", "x"), "line 11: the 1-grams end without </s>");
     assertRefused(SMALL + SMALL, "line 16: expected nothing after");
     assertRefused("just some text", "not an ARPA model");
-    assertRefused("mmap lm http://kheafield.com/code format version 5\n\0", "KenLM's binary format");
-    assertThatThrownBy(() -> read(SMALL.getBytes(ISO_8859_1))).hasMessageContaining("line 8: it is not valid UTF-8");
+    assertRefused(
+        "mmap lm http://kheafield.com/code format version 5\n\0", "KenLM's binary format");
+    assertThatThrownBy(() -> read(SMALL.getBytes(ISO_8859_1)))
+        .hasMessageContaining("line 8: it is not valid UTF-8");
   }
 
   private void assertRefused(String text, String message) {
@@ -201,7 +206,7 @@ class NgramModelTest {
         double score = read(bytes).score("w1 w2");
         assertThat(score).isEqualTo(i % 3 == 2 ? intact : score).isNotNaN();
       } catch (CortadoException e) {
-        assertThat(e.getMessage()).hasLineCount(1).containsPattern("line \\d+");
+        assertThat(e.getMessage()).hasLineCount(1).containsPattern("line \\d+|is empty");
         refused++;
       }
     }

@@ -162,7 +162,7 @@ final class ArpaScanner {
   }
 
   IOException error(String problem) {
-    return new IOException("line " + line + ": " + problem);
+    return new IOException(line == 0 ? "it is empty" : "line " + line + ": " + problem);
   }
 
   IOException expected(String what) {
