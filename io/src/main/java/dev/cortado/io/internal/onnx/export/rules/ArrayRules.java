@@ -67,8 +67,18 @@ final class ArrayRules {
     return graph.gather(call.input(0), call.attributes(), graph.checkedIndices(call.input(1)));
   }
 
-  private static OnnxValue matmul(TracedCall<None> call) {
-    return call.graph().matmul(call.widened(0), call.rank(0), call.widened(1), call.rank(1));
+  /** Multiplies a call's first two inputs. */
+  static OnnxValue matmul(TracedCall<None> call) {
+    GraphBuilder graph = call.graph();
+    OnnxValue a = call.widened(0);
+    OnnxValue b = call.widened(1);
+    if (call.rank(1) > 2 && call.shape(0).size(-1) == 0) {
+      // Over an empty axis, ONNX Runtime clears only the first matrix of a batch. Add a term of 0.
+      OnnxValue zero = graph.scalar(a.type(), 0);
+      a = graph.op("Pad", a, graph.longs(0, 1), zero, graph.longs(-1));
+      b = graph.op("Pad", b, graph.longs(0, 1), zero, graph.longs(-2));
+    }
+    return graph.matmul(a, call.rank(0), b, call.rank(1));
   }
 
   private static OnnxValue triangle(TracedCall<Long> call, String comparison) {

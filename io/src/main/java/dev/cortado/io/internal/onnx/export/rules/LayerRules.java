@@ -67,11 +67,9 @@ final class LayerRules {
    */
   private static OnnxValue weightedSum(TracedCall<None> call) {
     GraphBuilder graph = call.graph();
-    int rank = call.rank(0);
-    int valueRank = call.rank(1);
     return graph.replaceIf(
         graph.mayBeNonFinite(call.input(1)),
-        graph.matmul(call.input(0), rank, call.input(1), valueRank),
+        ArrayRules.matmul(call),
         List.of(call.input(0), call.input(1), call.input(2)),
         (inner, _, in) -> {
           OnnxValue values = in.get(1);
