@@ -7,13 +7,13 @@ import dev.cortado.models.ModelFiles;
 import dev.cortado.models.Prediction;
 import dev.cortado.models.internal.config.Config;
 import dev.cortado.models.internal.encoders.ClassifierNetwork;
+import dev.cortado.models.internal.pretrained.LabelScores;
 import dev.cortado.models.internal.pretrained.Labels;
 import dev.cortado.models.internal.pretrained.ModelLoader;
 import dev.cortado.models.internal.pretrained.ModelSaver;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.Collections;
-import java.util.Comparator;
 import java.util.List;
 import java.util.OptionalInt;
 import java.util.function.Function;
@@ -29,9 +29,6 @@ import org.jspecify.annotations.Nullable;
  * {@link #withTruncation()}. Many threads may use a classifier at once.
  */
 public final class TextClassifier {
-  private static final String MULTI_LABEL = "multi_label_classification";
-  private static final String REGRESSION = "regression";
-  private static final String SINGLE_LABEL = "single_label_classification";
 
   private final ClassifierModel model;
   private final String problem;
@@ -66,7 +63,7 @@ public final class TextClassifier {
   /** Loads any encoder onto a device, with weights of a float type, and gives it a random head. */
   public static TextClassifier withNewHead(
       ModelFiles files, List<String> labels, Device device, DType dtype) {
-    return withNewHead(files, labels, SINGLE_LABEL, device, dtype);
+    return withNewHead(files, labels, LabelScores.SINGLE_LABEL, device, dtype);
   }
 
   /**
@@ -80,12 +77,13 @@ public final class TextClassifier {
     String owner = "TextClassifier.withNewHead";
     LoadArguments.check(owner, files, device, dtype);
     Arguments.noNulls(owner, "labels", labels);
-    List<String> known = List.of(SINGLE_LABEL, MULTI_LABEL, REGRESSION);
+    List<String> known =
+        List.of(LabelScores.SINGLE_LABEL, LabelScores.MULTI_LABEL, LabelScores.REGRESSION);
     Arguments.notNull(owner, "problemType", problemType);
     Arguments.require(
         known.contains(problemType), owner, "problemType", problemType, "one of " + known);
     Arguments.require(
-        labels.size() != 1 || !problemType.equals(SINGLE_LABEL),
+        labels.size() != 1 || !problemType.equals(LabelScores.SINGLE_LABEL),
         owner,
         "the number of labels",
         1,
@@ -100,7 +98,8 @@ public final class TextClassifier {
 
   private static TextClassifier create(
       ModelFiles files, Config config, boolean newHead, Device device, DType dtype) {
-    config.require("problem_type", SINGLE_LABEL, MULTI_LABEL, REGRESSION);
+    config.require(
+        "problem_type", LabelScores.SINGLE_LABEL, LabelScores.MULTI_LABEL, LabelScores.REGRESSION);
     ClassifierModel model =
         ClassifierModel.load(
             files,
@@ -112,7 +111,7 @@ public final class TextClassifier {
             ModelSaver.TOKENIZER_FILES);
     return new TextClassifier(
         model,
-        config.string("problem_type", SINGLE_LABEL),
+        config.string("problem_type", LabelScores.SINGLE_LABEL),
         TextInputs.of(files, Tokenizer.load(files), model.network(), OptionalInt.empty()));
   }
 
@@ -171,30 +170,16 @@ public final class TextClassifier {
   }
 
   boolean isSingleLabel() {
-    return problem.equals(SINGLE_LABEL);
+    return problem.equals(LabelScores.SINGLE_LABEL);
   }
 
   private Prediction best(float[] logits) {
-    int best = model.best(logits, 0);
-    return new Prediction(labels().get(best), activate(logits)[best]);
+    return all(logits).getFirst();
   }
 
   private List<Prediction> all(float[] logits) {
-    double[] scores = activate(logits);
-    return IntStream.range(0, scores.length)
-        .boxed()
-        .sorted(Comparator.comparingDouble(label -> -logits[label]))
-        .map(label -> new Prediction(labels().get(label), scores[label]))
-        .toList();
-  }
-
-  private double[] activate(float[] logits) {
-    if (problem.equals(SINGLE_LABEL) && logits.length > 1) {
-      return model.softmax(logits, 0);
-    }
-    return IntStream.range(0, logits.length)
-        .mapToDouble(i -> problem.equals(REGRESSION) ? logits[i] : 1 / (1 + Math.exp(-logits[i])))
-        .toArray();
+    double[] wide = IntStream.range(0, logits.length).mapToDouble(i -> logits[i]).toArray();
+    return new LabelScores(labels(), problem).top(wide, logits.length);
   }
 
   /** Returns the labels, in the order of the network's outputs. */

@@ -45,7 +45,7 @@ final class LargeModels {
     for (int stage = 0; stage < depths.length; stage++) {
       for (int i = 0; i < (config.smoke() ? 1 : depths[stage]); i++) {
         layers.add(new Bottleneck(channels, width << stage, i == 0 && stage > 0 ? 2 : 1));
-        channels = 4 * width << stage;
+        channels = 4 * (width << stage);
       }
     }
     layers.addAll(List.of(Pool.adaptiveAverage(1), new Flatten(), new Linear(channels, 1000)));

@@ -1,4 +1,4 @@
-package dev.cortado.models.internal.vision;
+package dev.cortado.models.internal.pretrained;
 
 import dev.cortado.CortadoException;
 import dev.cortado.models.Prediction;
@@ -11,19 +11,20 @@ import java.util.stream.IntStream;
 
 /** Turns logits into predictions, by the config's {@code problem_type}. */
 public record LabelScores(List<String> labels, String problem) {
-  private static final String SINGLE_LABEL = "single_label_classification";
-  private static final String REGRESSION = "regression";
+  public static final String SINGLE_LABEL = "single_label_classification";
+  public static final String MULTI_LABEL = "multi_label_classification";
+  public static final String REGRESSION = "regression";
 
   public static LabelScores of(Config config, List<String> labels) {
-    config.require("problem_type", SINGLE_LABEL, "multi_label_classification", REGRESSION);
+    config.require("problem_type", SINGLE_LABEL, MULTI_LABEL, REGRESSION);
     return new LabelScores(labels, config.string("problem_type", SINGLE_LABEL));
   }
 
-  /** Returns the best k predictions for the logits of one image. */
+  /** Returns the best k predictions for the logits of one input. */
   public List<Prediction> top(double[] logits, int k) {
     if (!Arrays.stream(logits).allMatch(Double::isFinite)) {
       throw new CortadoException(
-          "ImageClassifier: the network gave an infinity or a NaN; its weights are damaged or have"
+          "the network gave an infinity or a NaN; its weights are damaged or have"
               + " diverged, or it needs float32");
     }
     DoubleUnaryOperator score = activation(logits);

@@ -6,7 +6,7 @@
  *   <li>{@link Vit} and {@link ResNet} are the backbones, and {@link ImageNetwork} adds the head.
  *   <li>{@link Preprocessing} turns an image's bytes into pixel values. {@link ProcessorConfig}
  *       reads it from a preprocessor_config.json.
- *   <li>{@link ImageBytes} checks a caller's array, and {@link LabelScores} ranks the logits.
+ *   <li>{@link ImageBytes} checks a caller's array.
  *   <li>{@link TimmResNet} translates timm's config.json and names.
  * </ul>
  *
