@@ -172,6 +172,10 @@ class GpuOperatorsTest {
 
   /** The GPU runs the composite where the CPU has a kernel, and those agree only to 1e-12. */
   private static double noise(Operator<?> operator, DType type) {
+    // Tensor cores take attention's probabilities in 16 bits.
+    if (operator.name().endsWith("attention") && type.bytes() == 2) {
+      return epsilon(type) / 2;
+    }
     return Math.max(16 * epsilon(Types.computed(type)), operator.hasTwin() ? 1e-12 : 0);
   }
 
