@@ -26,6 +26,7 @@ import java.util.List;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.function.IntConsumer;
+import java.util.function.UnaryOperator;
 import java.util.stream.IntStream;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
@@ -80,6 +81,35 @@ class CudaGraphsTest {
     inScopes(WARM_UP, chain::check);
     assertThat(Memory.of(GPU).liveBytes()).isLessThanOrEqualTo(live);
     assertThat(Launches.of(() -> inScopes(5, chain::check))).isEqualTo(new Launches(5, 0));
+  }
+
+  @Test
+  void kernelsWithScratchMemoryReplayInOneGraph() {
+    UnaryOperator<NDArray> function =
+        x -> {
+          NDArray order = x.cumsum(0).argsort(0);
+          return x.indexAdd(0, order.remainder(3), x).topK(0, 5).indices();
+        };
+    Graph graph = Graph.compile(in -> List.of(function.apply(in.getFirst())));
+    IntConsumer call =
+        i -> {
+          NDArray x = eighths(FLOAT32, 2400).add(i % 3 - 1);
+          assertClose("call " + i, graph.call(x.to(GPU)).getFirst(), function.apply(x), 0, 0);
+        };
+    inScopes(WARM_UP, call);
+    assertThat(Launches.of(() -> inScopes(3, call))).isEqualTo(new Launches(3, 0));
+  }
+
+  @Test
+  void aSelectionByAMaskReadsItAgainAtEachReplay() {
+    Graph graph = Graph.compile(in -> List.of(in.getFirst().maskedSelect(in.getFirst().gt(0))));
+    inScopes(
+        WARM_UP,
+        i -> {
+          float[] values = {-1, -1, -1};
+          values[i % 3] = i + 1;
+          assertThat(graph.call(NDArray.of(values).to(GPU)).getFirst().item()).isEqualTo(i + 1);
+        });
   }
 
   @Test

@@ -22,10 +22,12 @@ import dev.cortado.gpu.StandIn;
 import dev.cortado.internal.array.Array;
 import dev.cortado.internal.array.Factories;
 import dev.cortado.internal.array.Launch;
+import dev.cortado.internal.kernel.Kernel;
 import dev.cortado.internal.kernel.ScanKernel;
 import dev.cortado.internal.kernel.ScanKernel.Combination;
 import dev.cortado.internal.kernel.View;
 import dev.cortado.ops.Functional;
+import dev.cortado.ops.Pooling;
 import java.util.List;
 import java.util.SplittableRandom;
 import org.junit.jupiter.api.AfterEach;
@@ -88,6 +90,13 @@ class GpuKernelsTest {
     assertThat(ends.sum().item()).isEqualTo(7);
     assertThat(ends.cumsum(0).toLongArray()).containsExactly(3, 7);
     assertThat(ends.gather(0, NDArray.of(new int[] {1}).to(GPU)).item()).isEqualTo(4);
+    assertThat(ends.argsort(0, true).toLongArray()).containsExactly(1, 0);
+    NDArray places = NDArray.arange(100).remainder(2).mul(far).to(GPU);
+    View ones = Array.viewOf(NDArray.ones(Shape.of(100), INT8, GPU));
+    Launch.run(new Kernel.ScatterAdd(ones, 0, Array.viewOf(places), whole));
+    assertThat(ends.toLongArray()).containsExactly(53, 54);
+    Pooling.Window sparse = Pooling.window(2).stride(Integer.MAX_VALUE);
+    Agreement.check(FLOAT32, in -> Pooling.max(in[0], sparse), eighths(FLOAT32, 1, 2, 3));
     scope.close();
     Memory.of(GPU).trim();
     scope = Scope.open();
@@ -143,6 +152,16 @@ class GpuKernelsTest {
     assertSameAsCpu(in -> scan(Combination.SUM, in[0], in[0].slice(1, 1, length).sign()), x);
     NDArray wide = x.to(FLOAT64);
     Gpus.assertClose("logs", wide.to(GPU).logCumSumExp(1), wide.logCumSumExp(1), 0, 1e-14);
+  }
+
+  @Test
+  void aLinkOfZeroStopsASumThatOverflowedInAnotherChunk() {
+    NDArray links = NDArray.full(Shape.of(1, 2999), 0x1p100, FLOAT32);
+    links.get(0, 40).fill(0);
+    links.slice(1, 0, 40).fill(1);
+    NDArray x = eighths(FLOAT32, 1, 3000);
+    x.get(0, 2999).fill(1);
+    assertSameAsCpu(in -> scan(Combination.SUM, in[0], in[1]), x, links);
   }
 
   private static NDArray scan(Combination combination, NDArray x, NDArray links) {

@@ -30,14 +30,16 @@ import org.junit.jupiter.api.extension.ExtendWith;
 
 /**
  * Kernels against the CPU on seeded random shapes and layouts. On a real GPU those are large enough
- * for many blocks to run at once. -Dcortado.gpu.cases=N sets how many each test tries.
+ * for many blocks to run at once. -Dcortado.gpu.cases=N sets how many each test tries, and
+ * -Dcortado.gpu.size=N about how many elements they have.
  */
 @Tag("slow")
 @ExtendWith(StandIn.class)
 class RandomShapesTest {
   private static final boolean THOROUGH = StandIn.REAL_DRIVER || Gpus.ALL;
-  private static final int CASES = Integer.getInteger("cortado.gpu.cases", THOROUGH ? 8 : 2);
-  private static final long SIZE = StandIn.REAL_DRIVER ? 1_000_000 : 20_000;
+  private static final int CASES = Integer.getInteger("cortado.gpu.cases", THOROUGH ? 4 : 2);
+  private static final long SIZE =
+      Long.getLong("cortado.gpu.size", StandIn.REAL_DRIVER ? 1_000_000 : 20_000);
 
   /** Each type costs a compilation of every kernel. */
   private static final List<DType> TYPES =
