@@ -4,6 +4,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.cortado.CortadoException;
 import dev.cortado.Stateful;
+import dev.cortado.models.recognition.WordScorer;
 import java.lang.reflect.AnnotatedType;
 import java.lang.reflect.Array;
 import java.lang.reflect.Constructor;
@@ -47,7 +48,9 @@ class NullArgumentsTest {
   /** Leaves out what users implement, what only a subclass can call, and what needs a cluster. */
   private static boolean isOurs(Executable call) {
     Class<?> owner = call.getDeclaringClass();
-    if (owner == Stateful.class || owner.getPackageName().endsWith(".spark")) {
+    if (owner == Stateful.class
+        || owner == WordScorer.class
+        || owner.getPackageName().endsWith(".spark")) {
       return false;
     }
     return call instanceof Constructor<?>

@@ -17,6 +17,8 @@ import dev.cortado.io.Weights;
 import dev.cortado.models.Lora;
 import dev.cortado.models.ModelFiles;
 import dev.cortado.models.ModelHub;
+import dev.cortado.models.recognition.NgramModel;
+import dev.cortado.models.recognition.WordScorer;
 import dev.cortado.models.text.Embedder;
 import dev.cortado.models.text.Reranker;
 import dev.cortado.models.text.TextClassifier;
@@ -150,6 +152,8 @@ final class SampleValues implements AutoCloseable {
     known.addAll(List.of(tokenizer, tokenizer.encode("a")));
     known.add(
         TextGenerator.load(ModelFiles.of(Path.of("../models/src/test/resources/decoders/gpt2"))));
+    known.add(NgramModel.estimate(List.of("x"), 2));
+    known.add((WordScorer) (_, _) -> 0);
     known.add(Lora.builder(new Linear(1, 1)).heads().attach());
     known.add(trainingSet());
     known.add(ModelHub.builder().cache(folder).offline(true).build());
