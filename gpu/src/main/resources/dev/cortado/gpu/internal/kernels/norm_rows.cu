@@ -62,7 +62,7 @@ extern "C" __global__ void __launch_bounds__(THREADS) row_gradients(
     const int64 start = row * norm.channels;
     const Moments moments = norm.get(min(row, rows.count - 1));
     Pack<Element, WIDTH> values[BATCH], slopes[BATCH];
-    const auto deviation = [&](int b, int w) { return widen(values[b].lanes[w]) - moments.mean; };
+    const auto deviation = [&](Element value) { return widen(value) - moments.mean; };
     LaneSum sum = 0, products = 0;
     for_each_batch(norm.channels, row, rows, [&](Batch batch) {
       batch.read(x + start, values);
@@ -73,7 +73,7 @@ extern "C" __global__ void __launch_bounds__(THREADS) row_gradients(
         UNROLLED(w, WIDTH) {
           const Value weighted = widen(slopes[b].lanes[w]) * weights.lanes[w];
           part += weighted;
-          part_of_products = fma(weighted, deviation(b, w), part_of_products);
+          part_of_products = fma(weighted, deviation(values[b].lanes[w]), part_of_products);
         }
       }
       sum += part;
@@ -89,7 +89,7 @@ extern "C" __global__ void __launch_bounds__(THREADS) row_gradients(
       FOR_EACH_PACK(b, batch) {
         const Pack<Value, WIDTH> weights = batch.read(norm.weight, b);
         batch.write(result + start, b, [&](int w) {
-          const Value normal = deviation(b, w) * scale, slope = widen(slopes[b].lanes[w]);
+          const Value normal = deviation(values[b].lanes[w]) * scale, slope = widen(slopes[b].lanes[w]);
           for_weight[b][w] = fma(slope, normal, for_weight[b][w]);
           for_bias[b][w] += slope;
           return fma(-normal, correlation, slope * weights.lanes[w] - mean_slope) * scale;
