@@ -3,6 +3,7 @@ package dev.cortado.models.internal.speech;
 import dev.cortado.models.internal.speech.Activity.Run;
 import java.util.List;
 import java.util.function.LongFunction;
+import java.util.stream.LongStream;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -13,9 +14,13 @@ public final class SpeechGate {
   /** The steady frames that end an utterance. */
   private static final int PAUSE = 70;
 
-  /** The frames of a pause that are kept before speech, and the most that may wait for speech. */
-  private static final int MARGIN = 3;
+  /** The frames of a pause that are kept before speech. */
+  private static final int MARGIN = 12;
 
+  /** Sound that stays level for so many frames after a pause is a clip's own margin. */
+  private static final int OWN_MARGIN = 5;
+
+  /** The most frames that wait for speech to begin. */
   private static final int LONGEST_WAIT = 300;
 
   /** Sound this much fainter than all of an utterance so far is not its background. */
@@ -92,21 +97,32 @@ public final class SpeechGate {
     next = Math.max(next, activity.sampleOf(from));
     List<Run> runs = activity.runs(from, now);
     long onset = from;
+    Run noise = null;
     for (Run run : runs) {
       long exact = activity.endOfSilence(run);
+      noise = exact < 0 && run.length() >= PAUSE ? run : null;
       if (exact >= 0) {
         next = Math.max(next, Math.min(exact, activity.sampleOf(now)));
-      } else if (run.length() >= PAUSE) {
+      } else if (noise != null) {
         next = Math.max(next, activity.sampleOf(run.to() - MARGIN));
       }
       onset = run.to();
     }
     if (activity.hasSpeech(onset, now)) {
+      if (noise != null && isLevel(onset + 1, onset + 1 + OWN_MARGIN)) {
+        next = Math.max(next, activity.endOfNoise(noise));
+      }
       settled = activity.sampleOf(now);
       background = activity.quietest(onset, now);
       open = begin.apply(next);
     }
     activity.dropBefore(activity.frameOf(next) - Activity.STEADY);
+  }
+
+  private boolean isLevel(long from, long to) {
+    var levels =
+        LongStream.range(from, to).mapToDouble(activity::momentaryLevel).summaryStatistics();
+    return levels.getMax() - levels.getMin() < FOREIGN_DECIBELS;
   }
 
   private void passOn(Utterance utterance, long end) {
