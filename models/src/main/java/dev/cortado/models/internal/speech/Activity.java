@@ -112,9 +112,9 @@ public final class Activity {
     return 10 * Math.log10(power + FLOOR);
   }
 
-  /** Forgets the frames before one, but for those that the next measurements need. */
+  /** Forgets the frames before one, but for those of a steady run that ends just after it. */
   void dropBefore(long frame) {
-    int count = (int) Math.max(0, Math.min(frame, frameCount() - STEADY) - first);
+    int count = (int) Math.max(0, Math.min(frame, frameCount()) - STEADY - first);
     frames.subList(0, count).clear();
     first += count;
   }

@@ -116,7 +116,7 @@ public final class SpeechGate {
       background = activity.quietest(onset, now);
       open = begin.apply(next);
     }
-    activity.dropBefore(activity.frameOf(next) - Activity.STEADY);
+    activity.dropBefore(activity.frameOf(next));
   }
 
   private boolean isLevel(long from, long to) {
@@ -129,7 +129,7 @@ public final class SpeechGate {
     if (end > next) {
       utterance.push(activity.samples(next, end));
       next = end;
-      activity.dropBefore(activity.frameOf(next) - Activity.STEADY);
+      activity.dropBefore(activity.frameOf(next));
     }
   }
 
