@@ -40,7 +40,11 @@ def sound() -> torch.Tensor:
 
 
 def write(
-    name: str, model: Any, vocabulary: dict[str, Any], normalize: bool, **options: Any
+    name: str,
+    model: transformers.PreTrainedModel,
+    vocabulary: dict[str, Any],
+    normalize: bool,
+    **options: str | bool,
 ) -> Path:
     folder = ROOT / name
     for key, value in model.named_parameters():

@@ -17,7 +17,11 @@ import dev.cortado.io.Weights;
 import dev.cortado.models.Lora;
 import dev.cortado.models.ModelFiles;
 import dev.cortado.models.ModelHub;
+import dev.cortado.models.recognition.Alphabet;
+import dev.cortado.models.recognition.Decoding;
 import dev.cortado.models.recognition.NgramModel;
+import dev.cortado.models.recognition.SpeechRecognizer;
+import dev.cortado.models.recognition.Transcript;
 import dev.cortado.models.recognition.WordScorer;
 import dev.cortado.models.text.Embedder;
 import dev.cortado.models.text.Reranker;
@@ -156,6 +160,7 @@ final class SampleValues implements AutoCloseable {
     known.add((WordScorer) (_, _) -> 0);
     known.add(Lora.builder(new Linear(1, 1)).heads().attach());
     known.add(trainingSet());
+    known.addAll(speechRecognition());
     known.add(ModelHub.builder().cache(folder).offline(true).build());
     known.add(
         ImageClassifier.load(ModelFiles.of(Path.of("../models/src/test/resources/vision/vit"))));
@@ -164,6 +169,20 @@ final class SampleValues implements AutoCloseable {
       ApiClasses.callsOf(optimizer)
           .forEach(builder -> attempt(builder, Map.of("x", parameter)).ifPresent(known::add));
     }
+  }
+
+  private static List<Object> speechRecognition() {
+    SpeechRecognizer recognizer =
+        SpeechRecognizer.load(ModelFiles.of(Path.of("../models/src/test/resources/wav2vec2/base")));
+    Transcript transcript =
+        Decoding.greedy().decode(Alphabet.ofCharacters("x"), NDArray.of(new float[] {0, 1}, 1, 2));
+    return List.of(
+        recognizer,
+        recognizer.stream(),
+        recognizer.network(),
+        transcript,
+        transcript.words().getFirst(),
+        transcript.segments().getFirst());
   }
 
   private static List<Object> textTasks() {

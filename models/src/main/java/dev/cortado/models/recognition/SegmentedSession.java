@@ -17,6 +17,7 @@ final class SegmentedSession implements SpeechEngine.Session {
    * @param start the sample of the first frame
    * @param continued whether they follow the reader's last frame directly
    */
+  @SuppressWarnings("ArrayRecordComponent") // never compared
   private record Frames(long start, long end, float[] values, boolean continued) {}
 
   private final CtcEngine engine;

@@ -27,6 +27,7 @@ public final class Aligner {
   private static final float GAP_PENALTY = 3;
 
   /** A frame's scores above the floor: of each class, then of a wildcard and a gap. */
+  @SuppressWarnings("ArrayRecordComponent") // never compared
   private record Frame(int[] indices, float[] scores) {}
 
   private final Spelling spelling;

@@ -15,6 +15,7 @@ final class BandedViterbi {
   private static final int BLOCK = 2048;
 
   /** The scores after a frame, of the states from {@code low} on. */
+  @SuppressWarnings("ArrayRecordComponent") // never compared
   private record Column(int low, double[] scores, int best) {
     double score(int state) {
       return state < low || state >= low + scores.length

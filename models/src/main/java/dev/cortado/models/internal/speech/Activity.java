@@ -51,6 +51,7 @@ public final class Activity {
    * @param levels the decibels of each band, over the frames that end with this one
    * @param run the length of the steady run that ends with this frame, or 0
    */
+  @SuppressWarnings("ArrayRecordComponent") // never compared
   private record Frame(float[] samples, double[] power, double[] levels, double level, long run) {}
 
   private final OctaveBands bands;

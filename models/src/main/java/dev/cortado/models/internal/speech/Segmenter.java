@@ -60,6 +60,7 @@ public final class Segmenter {
    * @param start the index of the first in the recording
    * @param overlap how many of the last may also begin the next piece; 0 before a pause
    */
+  @SuppressWarnings("ArrayRecordComponent") // never compared
   public record Piece(long start, float[] samples, int overlap) {}
 
   /** What lies at an end of the frames that a piece is taken from. */
