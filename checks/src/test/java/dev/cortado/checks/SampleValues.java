@@ -23,6 +23,13 @@ import dev.cortado.models.recognition.NgramModel;
 import dev.cortado.models.recognition.SpeechRecognizer;
 import dev.cortado.models.recognition.Transcript;
 import dev.cortado.models.recognition.WordScorer;
+import dev.cortado.models.recognition.Alphabet;
+import dev.cortado.models.recognition.Corpus;
+import dev.cortado.models.recognition.CtcDataset;
+import dev.cortado.models.recognition.CtcNetworks;
+import dev.cortado.models.recognition.Evaluation;
+import dev.cortado.models.recognition.LineRecognizer;
+import dev.cortado.models.recognition.Sample;
 import dev.cortado.models.text.Embedder;
 import dev.cortado.models.text.Reranker;
 import dev.cortado.models.text.TextClassifier;
@@ -165,6 +172,7 @@ final class SampleValues implements AutoCloseable {
     known.add(
         ImageClassifier.load(ModelFiles.of(Path.of("../models/src/test/resources/vision/vit"))));
     known.addAll(textTasks());
+    known.addAll(recognitionTraining());
     for (Class<?> optimizer : Sgd.class.getSuperclass().getPermittedSubclasses()) {
       ApiClasses.callsOf(optimizer)
           .forEach(builder -> attempt(builder, Map.of("x", parameter)).ifPresent(known::add));
@@ -196,6 +204,18 @@ final class SampleValues implements AutoCloseable {
         Reranker.load(files),
         TextClassifier.load(files),
         TokenClassifier.withNewHead(files, List.of("x")));
+  }
+
+  private static List<Object> recognitionTraining() {
+    Alphabet alphabet = Alphabet.ofCharacters("x");
+    LineRecognizer lines = LineRecognizer.of(CtcNetworks.lineLstm(alphabet), alphabet);
+    List<Sample> samples = List.of(Sample.of("x", NDArray.ones(32, 8), "x"));
+    return List.of(
+        lines,
+        samples.getFirst(),
+        CtcDataset.of(lines, samples),
+        Evaluation.of(samples, List.of("x")),
+        Corpus.of(samples, List.of(), List.of()));
   }
 
   private static TrainingSet trainingSet() {

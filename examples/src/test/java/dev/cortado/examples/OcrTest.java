@@ -7,10 +7,14 @@ import dev.cortado.examples.rendering.GrayImage;
 import dev.cortado.examples.rendering.LineRenderer;
 import dev.cortado.io.ArrayFiles;
 import dev.cortado.io.CheckpointFiles;
+import dev.cortado.models.ModelFiles;
+import dev.cortado.models.recognition.Decoding;
+import dev.cortado.models.recognition.LineRecognizer;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.HashMap;
+import java.util.List;
 import java.util.Map;
 import java.util.stream.LongStream;
 import org.junit.jupiter.api.Test;
@@ -67,6 +71,61 @@ class OcrTest {
   }
 
   @Test
+  void fineTunesAndScoresOnTheUsersOwnSets() throws IOException {
+    trainBriefly("off", 1);
+    String before = ArrayFiles.metadata(folder.resolve("model.safetensors")).get("alphabet");
+    Path out = folder.resolve("tuned");
+    Path data = writeLines("new", 3);
+    Path test = writeLines("unseen", 2);
+    Outcome.of("ocr", "--from", folder, "--data", data, "--out", folder).assertRefused("--out");
+    Outcome tuning =
+        Outcome.of(
+            "ocr",
+            "--from",
+            folder,
+            "--data",
+            data,
+            "--validation",
+            writeLines("check", 1),
+            "--test",
+            test,
+            "--epochs",
+            1,
+            "--out",
+            out);
+    tuning.assertTrained();
+    assertThat(tuning.stdout())
+        .contains("6 samples, of which 16.7% held out for validation and 33.3% for testing")
+        .anyMatch(line -> line.startsWith("new characters: \"Ö\"; known ones that the"));
+    assertThat(ArrayFiles.metadata(out.resolve("model.safetensors")))
+        .containsEntry("alphabet", before + "Ö");
+
+    List<String> figures =
+        tuning.stdout().subList(tuning.stdout().size() - 2, tuning.stdout().size());
+    assertThat(figures.getFirst()).startsWith("greedy CER ");
+    assertThat(Outcome.of("ocr", "--model", out, "--test", test).stdout())
+        .containsSequence(figures);
+    Files.writeString(test.resolve("0.png"), "no picture");
+    Outcome partly = Outcome.of("ocr", "--model", out, "--test", test);
+    assertThat(partly.status()).isOne();
+    assertThat(partly.stderr().getFirst()).contains("0.png");
+    assertThat(partly.stdout()).startsWith("1 test samples");
+    Outcome.of("ocr", "--data", data, "--test", test, "--out", out).assertRefused("0.png");
+  }
+
+  @Test
+  void anEarlierModelsDecodingMovesWithIt() throws IOException {
+    trainBriefly("off", 1);
+    LineRecognizer.load(ModelFiles.of(folder))
+        .withDecoding(Decoding.greedy().withWordList(List.of("AB")))
+        .save(folder);
+    trainBriefly("off", 2);
+    assertThat(LineRecognizer.load(ModelFiles.of(folder)).decoding().isGreedy()).isTrue();
+    ModelFiles earlier = ModelFiles.of(folder.resolve("previous-1"));
+    assertThat(LineRecognizer.load(earlier).decoding().wordList()).containsExactly("AB");
+  }
+
+  @Test
   void stopsEarlyKeepsTheBestWeightsAndLogs() {
     Outcome outcome =
         Outcome.of("ocr", "--lines", 4, "--patience", 1, "--tensorboard", "--out", folder);
@@ -116,6 +175,15 @@ class OcrTest {
     metadata.put("stack", "5");
     ArrayFiles.write(model, ArrayFiles.read(model), metadata);
     Outcome.of("ocr", "--model", folder, line).assertRefused("stack \"5\"");
+  }
+
+  private Path writeLines(String name, int count) throws IOException {
+    Path lines = Files.createDirectory(folder.resolve(name));
+    for (int i = 0; i < count; i++) {
+      Files.write(lines.resolve(i + ".png"), new LineRenderer(i).render("AO").toPng());
+      Files.writeString(lines.resolve(i + ".txt"), "AÖ");
+    }
+    return lines;
   }
 
   private static GrayImage doubled(GrayImage image) {

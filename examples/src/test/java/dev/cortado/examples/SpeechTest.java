@@ -5,7 +5,11 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.cortado.examples.audio.WavBytes;
 import dev.cortado.io.ArrayFiles;
+import dev.cortado.io.Checkpoint;
+import dev.cortado.models.ModelFiles;
 import dev.cortado.models.recognition.Corpus;
+import dev.cortado.models.recognition.SpeechRecognizer;
+import dev.cortado.nn.Linear;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -119,6 +123,39 @@ class SpeechTest {
     Outcome.of(
             "speech", "--data", data, "--amp", "bfloat16", "--epochs", 3, "--out", out, "--resume")
         .assertRefused("cannot resume", "data was");
+  }
+
+  @Test
+  void fineTunesWav2Vec2InItsOwnCaseAndFormat() throws IOException {
+    for (int i = 10; i < 22; i++) {
+      Files.writeString(data.resolve(i + ".txt"), i % 2 == 0 ? "eä" : "äe");
+    }
+    Path pretrained = Path.of("../models/src/test/resources/wav2vec2/base");
+    Object[] run = {
+      "speech", "--from", pretrained, "--data", data, "--epochs", 1, "--amp", "off", "--out", out
+    };
+    Outcome.of(run).assertTrained();
+    SpeechRecognizer before = SpeechRecognizer.load(ModelFiles.of(pretrained));
+    SpeechRecognizer after = SpeechRecognizer.load(ModelFiles.of(out));
+    assertThat(after.alphabet()).isEqualTo(before.alphabet().extendedBy(List.of("Ä")));
+    Path sound = data.resolve("10.wav");
+    assertThat(Outcome.of("speech", "--model", out, sound).status()).isZero();
+    Outcome.of("speech", "--model", out.resolve("checkpoint.safetensors"), sound)
+        .assertRefused("pretrained");
+
+    Outcome.of("speech", "--data", data, "--epochs", 1, "--out", out).assertTrained();
+    assertThat(out.resolve("config.json")).doesNotExist();
+    assertThat(SpeechRecognizer.load(ModelFiles.of(out.resolve("previous-1"))).alphabet())
+        .isEqualTo(after.alphabet());
+  }
+
+  @Test
+  void aRunOfTheFirstReleaseIsRefusedAndKept() {
+    Path checkpoint = out.resolve("checkpoint.safetensors");
+    Checkpoint.of("model", new Linear(1, 1)).save(checkpoint, Map.of("sample_rate", "8000"));
+    Outcome.of("speech", "--data", data, "--out", out, "--resume")
+        .assertRefused("earlier release", "--from " + checkpoint);
+    assertThat(out.toFile().list()).containsExactly("checkpoint.safetensors");
   }
 
   @Test

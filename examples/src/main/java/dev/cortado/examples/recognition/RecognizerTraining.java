@@ -5,6 +5,7 @@ import dev.cortado.Scope;
 import dev.cortado.examples.rendering.GrayImage;
 import dev.cortado.examples.run.Experiment;
 import dev.cortado.examples.run.Options;
+import dev.cortado.models.recognition.AbsentClasses;
 import dev.cortado.models.recognition.Alphabet;
 import dev.cortado.models.recognition.Corpus;
 import dev.cortado.models.recognition.CtcBatch;
@@ -71,7 +72,12 @@ public record RecognizerTraining(
     Recognizer model = data.model();
     Experiment experiment = experiment(data, recipe, before);
     CtcDataset training = recipe.augmentation().apply(data.training());
-    training = before == null ? training : training.withAbsentClassesKept();
+    AbsentClasses absent = before == null ? null : AbsentClasses.of(training);
+    if (before != null && absent != null) {
+      experiment.describe(
+          "new characters: \"%s\"; known ones that the training set lacks: \"%s\"",
+          model.alphabet().toString().substring(before.toString().length()), absent.characters());
+    }
     History history;
     try (DataLoader<CtcBatch> loader = training.loader(recipe.batchSize(), options.seed())) {
       Optimizer optimizer = recipe.optimizer(model.network(), loader.batchCount());
@@ -80,11 +86,15 @@ public record RecognizerTraining(
               Trainer.builder(model.network(), optimizer, loader, CtcBatch::losses)
                   .evaluation(data.validation()::validate));
     }
-    // A language model of texts that lack some of the old characters would suppress those.
-    Decoding decoding =
-        before == null || absent(before, data).isEmpty()
-            ? data.validation().fitDecoding(data.texts(), NGRAM_ORDER)
-            : data.validation().bestDecoding(List.of(model.decoding()));
+    Decoding decoding;
+    if (absent == null || absent.characters().isEmpty()) {
+      decoding = data.validation().fitDecoding(data.texts(), NGRAM_ORDER);
+    } else {
+      long percent = Math.round(100 * absent.restore(data.validation()));
+      experiment.announce("the lacking characters get back " + percent + "% of their lost logits");
+      // A language model of the new texts would suppress them again.
+      decoding = data.validation().bestDecoding(List.of(model.decoding()));
+    }
     Recognizer finished = model.withDecoding(decoding);
     experiment.announce("decoding, as validation prefers: " + decoding);
     experiment.saveModel(finished::save);
@@ -111,11 +121,6 @@ public record RecognizerTraining(
             .leftOut(data.leftOut())
             .leftOut(leftOut)
             .minimize("validation CER %");
-    if (before != null) {
-      experiment.describe(
-          "new characters: \"%s\"; old ones that the data lacks: \"%s\"",
-          model.alphabet().toString().substring(before.toString().length()), absent(before, data));
-    }
     return experiment;
   }
 
@@ -133,13 +138,6 @@ public record RecognizerTraining(
           addSamples(report, "Test samples", test, all, sample -> picture.apply(model, sample));
           addSamples(report, "Mistakes", test, wrong, sample -> picture.apply(model, sample));
         });
-  }
-
-  /** Returns the characters of an alphabet that no training text has. */
-  private static String absent(Alphabet alphabet, Datasets data) {
-    String present = Alphabet.of(data.texts()).toString();
-    int[] absent = alphabet.toString().codePoints().filter(c -> present.indexOf(c) < 0).toArray();
-    return new String(absent, 0, absent.length);
   }
 
   private static long characters(Alphabet alphabet) {

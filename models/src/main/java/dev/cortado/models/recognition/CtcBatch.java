@@ -4,7 +4,6 @@ import dev.cortado.NDArray;
 import dev.cortado.nn.data.Padded;
 import dev.cortado.ops.Ctc;
 import java.util.List;
-import org.jspecify.annotations.Nullable;
 
 /** Some samples of a {@link CtcDataset}, as padded features and labels on the CPU. */
 public final class CtcBatch {
@@ -13,20 +12,11 @@ public final class CtcBatch {
   private final Padded features;
   private final Padded labels;
 
-  /** Whether each class is trained, or null for all. */
-  private final @Nullable NDArray trained;
-
-  CtcBatch(
-      CtcNetwork network,
-      int blank,
-      List<NDArray> features,
-      List<int[]> labels,
-      boolean @Nullable [] trained) {
+  CtcBatch(CtcNetwork network, int blank, List<NDArray> features, List<int[]> labels) {
     this.network = network;
     this.blank = blank;
     this.features = Padded.timeMajor(features);
     this.labels = Padded.batchMajor(labels.stream().map(NDArray::of).toList());
-    this.trained = trained == null ? null : NDArray.of(trained);
   }
 
   /** Returns the features (steps, N, size) and their lengths. */
@@ -42,12 +32,8 @@ public final class CtcBatch {
   /** Runs the recognizer's network, and returns the CTC loss of each sample: (N). */
   public NDArray losses() {
     BatchLogits output = BatchLogits.of(network, features);
-    NDArray logits = output.logits();
-    if (trained != null) {
-      logits = NDArray.where(trained.to(logits.device()), logits, logits.detach());
-    }
     return Ctc.loss(
-        logits,
+        output.logits(),
         labels.values(),
         output.frames(),
         labels.lengths(),

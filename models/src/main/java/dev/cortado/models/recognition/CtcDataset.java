@@ -39,6 +39,7 @@ import org.jspecify.annotations.Nullable;
  */
 public final class CtcDataset {
   private static final String NAME = "CtcDataset";
+  private static final String CER = "validation CER %";
   private static final long CACHE_BYTES = 1L << 30;
 
   /** The padded frames that validation runs at a time. */
@@ -59,17 +60,14 @@ public final class CtcDataset {
   private final @Nullable UnaryOperator<NDArray> inputChange;
 
   private final @Nullable UnaryOperator<NDArray> featureChange;
-  private final boolean keepsAbsentClasses;
 
   private CtcDataset(
       Content content,
       @Nullable UnaryOperator<NDArray> inputChange,
-      @Nullable UnaryOperator<NDArray> featureChange,
-      boolean keepsAbsentClasses) {
+      @Nullable UnaryOperator<NDArray> featureChange) {
     this.content = content;
     this.inputChange = inputChange;
     this.featureChange = featureChange;
-    this.keepsAbsentClasses = keepsAbsentClasses;
   }
 
   /** Reads the samples, and throws with the name of any that cannot be read. */
@@ -100,7 +98,7 @@ public final class CtcDataset {
     }
     List<PreparedSample> usable = all.stream().filter(s -> s.problem() == null).toList();
     Content content = new Content(network, alphabet, frontEnd, all, usable);
-    return new CtcDataset(content, null, null, false);
+    return new CtcDataset(content, null, null);
   }
 
   /**
@@ -119,7 +117,7 @@ public final class CtcDataset {
           Audio changed = change.apply(audio);
           return changed.equals(audio) ? sound : changed.resample(heard.sampleRate()).mono();
         };
-    return new CtcDataset(content, ofSamples, featureChange, keepsAbsentClasses);
+    return new CtcDataset(content, ofSamples, featureChange);
   }
 
   /**
@@ -136,7 +134,7 @@ public final class CtcDataset {
           NDArray changed = change.apply(image);
           return changed.size(0) == lines.height() ? changed : lines.scale(changed);
         };
-    return new CtcDataset(content, scaled, featureChange, keepsAbsentClasses);
+    return new CtcDataset(content, scaled, featureChange);
   }
 
   /**
@@ -145,15 +143,7 @@ public final class CtcDataset {
    */
   public CtcDataset withFeatureAugmentation(UnaryOperator<NDArray> change) {
     Arguments.notNull(NAME + ".withFeatureAugmentation", "change", change);
-    return new CtcDataset(content, inputChange, change, keepsAbsentClasses);
-  }
-
-  /**
-   * Returns a copy for fine-tuning, whose loss gives no gradient to the logit of a class that none
-   * of these texts has. The plain loss teaches a network never to give such a class.
-   */
-  public CtcDataset withAbsentClassesKept() {
-    return new CtcDataset(content, inputChange, featureChange, true);
+    return new CtcDataset(content, inputChange, change);
   }
 
   /** Returns the samples that can be trained on. */
@@ -192,8 +182,7 @@ public final class CtcDataset {
    * batch's arrays are freed when the next is taken. The caller closes the loader.
    */
   public DataLoader<CtcBatch> loader(int batchSize, long seed) {
-    boolean[] trained = trainedClasses();
-    return DataLoader.builder(usable(), samples -> batch(samples, trained))
+    return DataLoader.builder(usable(), this::batch)
         .batchSize(batchSize)
         .bucketBy(PreparedSample::steps)
         .shuffle(seed)
@@ -203,7 +192,7 @@ public final class CtcDataset {
 
   /** Returns all the samples that can be trained on as one augmented batch. */
   public CtcBatch batch() {
-    return batch(usable(), trainedClasses());
+    return batch(usable());
   }
 
   /**
@@ -217,7 +206,7 @@ public final class CtcDataset {
     DoubleSummaryStatistics losses = new DoubleSummaryStatistics();
     Ctc.Options options = Ctc.Options.defaults().blank(content.alphabet.blank());
     forEachOutput(
-        content.all,
+        some(Long.MAX_VALUE),
         (prepared, logits) -> {
           NDArray batch = logits.unsqueeze(1);
           NDArray frames = NDArray.of(new long[] {logits.size(0)});
@@ -233,7 +222,7 @@ public final class CtcDataset {
         });
     Evaluation evaluation = Evaluation.of(samples, texts);
     Map<String, Double> figures = new TreeMap<>();
-    figures.put("validation CER %", 100 * evaluation.characterErrorRate());
+    figures.put(CER, 100 * evaluation.characterErrorRate());
     figures.put("validation WER %", 100 * evaluation.wordErrorRate());
     if (losses.getCount() > 0) {
       figures.put("validation loss", losses.getAverage());
@@ -269,33 +258,55 @@ public final class CtcDataset {
     }
   }
 
+  CtcNetwork network() {
+    return content.network;
+  }
+
+  Alphabet alphabet() {
+    return content.alphabet;
+  }
+
+  double greedyErrorPercent() {
+    return Objects.requireNonNull(validate().get(CER));
+  }
+
+  /** Returns the logits of evenly spaced samples that have about so many frames, in row order. */
+  List<float[]> someLogits(long frames) {
+    List<float[]> values = new ArrayList<>();
+    forEachOutput(some(frames), (_, logits) -> values.add(logits.toFloatArray()));
+    return values;
+  }
+
   /** Its logits belong to the caller's scope. */
   private DecodingChoice choice() {
-    List<PreparedSample> all = content.all;
-    long frames = all.stream().mapToLong(s -> content.network.frameCount(s.steps())).sum();
-    long interval = Math.max(1, Math.ceilDiv(frames, TUNING_FRAMES));
-    List<PreparedSample> chosen =
-        IntStream.range(0, all.size()).filter(i -> i % interval == 0).mapToObj(all::get).toList();
-    List<Sample> samples = new ArrayList<>();
-    List<float[]> values = new ArrayList<>();
-    forEachOutput(
-        chosen,
-        (prepared, logits) -> {
-          samples.add(prepared.sample());
-          values.add(logits.toFloatArray());
-        });
+    List<Sample> samples = some(TUNING_FRAMES).stream().map(PreparedSample::sample).toList();
     int classes = content.alphabet.classes();
     List<NDArray> logits =
-        values.stream().map(each -> NDArray.of(each, each.length / classes, classes)).toList();
+        someLogits(TUNING_FRAMES).stream()
+            .map(each -> NDArray.of(each, each.length / classes, classes))
+            .toList();
     return new DecodingChoice(content.alphabet, samples, logits);
   }
 
-  /** Gives each sample its logits (frames, classes), which last until the action returns. */
+  /** Returns evenly spaced samples that have about so many frames, the longest first. */
+  private List<PreparedSample> some(long mostFrames) {
+    List<PreparedSample> all = content.all;
+    long frames = all.stream().mapToLong(s -> content.network.frameCount(s.steps())).sum();
+    long interval = Math.max(1, Math.ceilDiv(frames, mostFrames));
+    return IntStream.range(0, all.size())
+        .filter(i -> i % interval == 0)
+        .mapToObj(all::get)
+        .sorted(comparingLong(PreparedSample::steps).reversed())
+        .toList();
+  }
+
+  /**
+   * Gives each sample, the longest first, its logits (frames, classes), which last until the action
+   * returns.
+   */
   private void forEachOutput(
-      List<PreparedSample> samples, BiConsumer<PreparedSample, NDArray> action) {
+      List<PreparedSample> sorted, BiConsumer<PreparedSample, NDArray> action) {
     CtcNetwork network = content.network;
-    List<PreparedSample> sorted =
-        samples.stream().sorted(comparingLong(PreparedSample::steps).reversed()).toList();
     for (int first = 0, end; first < sorted.size(); first = end) {
       long frames = network.frameCount(sorted.get(first).steps());
       end = (int) Math.min(sorted.size(), first + Math.max(1, BATCH_FRAMES / Math.max(1, frames)));
@@ -330,27 +341,12 @@ public final class CtcDataset {
     return content.usable;
   }
 
-  private boolean @Nullable [] trainedClasses() {
-    if (!keepsAbsentClasses) {
-      return null;
-    }
-    boolean[] trained = new boolean[content.alphabet.classes()];
-    trained[content.alphabet.blank()] = true;
-    for (PreparedSample sample : content.usable) {
-      for (int label : sample.labels()) {
-        trained[label] = true;
-      }
-    }
-    return trained;
-  }
-
-  private CtcBatch batch(List<PreparedSample> samples, boolean @Nullable [] trained) {
+  private CtcBatch batch(List<PreparedSample> samples) {
     return new CtcBatch(
         content.network,
         content.alphabet.blank(),
         samples.stream().map(this::augmented).toList(),
-        samples.stream().map(PreparedSample::labels).toList(),
-        trained);
+        samples.stream().map(PreparedSample::labels).toList());
   }
 
   private NDArray augmented(PreparedSample sample) {
