@@ -102,21 +102,11 @@ public final class Speech implements Runnable {
         sounds -> sounds.withFeatureAugmentation(SpecAugment.standard()));
   }
 
-  /** wav2vec2 hears the waveform, and its authors leave the convolutions as they were trained. */
+  /** wav2vec2 hears the waveform, masks it by itself, and bears only a small learning rate. */
   private Recipe fineTuningRecipe(SpeechRecognizer trained) {
-    if (trained.features().size() > 1) {
-      return recipe(options.epochsOr(20), 16).forFineTuning(1e-3);
-    }
-    trained
-        .network()
-        .namedLayers()
-        .forEach(
-            (name, layer) -> {
-              if (name.endsWith("feature_extractor")) {
-                layer.freeze();
-              }
-            });
-    return new Recipe(options.epochsOr(10), 2, 5e-5, 0, sounds -> sounds);
+    return trained.features().size() == 1
+        ? new Recipe(options.epochsOr(10), 2, 5e-5, 0, sounds -> sounds)
+        : recipe(options.epochsOr(20), 16).forFineTuning(1e-3);
   }
 
   @Override

@@ -16,6 +16,13 @@ import java.util.function.UnaryOperator;
 public record Recipe(
     int epochs, int batchSize, double learningRate, double weightDecay, Augmentation augmentation)
     implements Serializable {
+  private static final double WARM_UP = 0.15;
+
+  /**
+   * The rows of new characters have far to go, and wav2vec2's own rate would not take them there.
+   */
+  private static final double HEAD_RATE = 1e-3;
+
   /** Returns the training set with its random changes. */
   public interface Augmentation extends UnaryOperator<CtcDataset>, Serializable {}
 
@@ -25,10 +32,18 @@ public record Recipe(
   }
 
   public Optimizer optimizer(Layer network, long stepsPerEpoch) {
-    return AdamW.builder(network.parameters())
-        .learningRate(Schedule.oneCycle(learningRate, epochs * stepsPerEpoch, 0.15))
-        .weightDecay(weightDecay)
-        .clipNorm(5)
-        .build();
+    long steps = epochs * stepsPerEpoch;
+    AdamW.Builder builder =
+        AdamW.builder(network.parameters())
+            .learningRate(Schedule.oneCycle(learningRate, steps, WARM_UP))
+            .weightDecay(weightDecay)
+            .clipNorm(5);
+    Layer head = network.namedChildren().get("lm_head");
+    if (head != null) {
+      builder.group(
+          head.parameters().values(),
+          group -> group.learningRate(Schedule.oneCycle(HEAD_RATE, steps, WARM_UP)));
+    }
+    return builder.build();
   }
 }
