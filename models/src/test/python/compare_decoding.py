@@ -24,6 +24,11 @@ MODEL = "facebook/wav2vec2-base-960h"
 TOKENS = ["<pad>", "<s>", "</s>", "<unk>", *"|ETAONIHSRDLUMWCFGYPBVK'XJQZ"]
 WIDTHS = (16, 100)
 ROUNDS = 5
+WEIGHT = 0.5
+# The default, and the one with which both decoders did best with a word list on other speech.
+BONUS, LIST_BONUS = 1, -4
+# How far below the best score Cortado keeps a hypothesis, without a word list and with one.
+MARGIN, LIST_MARGIN = 8, 200
 Sample = dict[str, Any]
 Decoder = Callable[[np.ndarray], str]
 
@@ -108,16 +113,16 @@ def compare_scores(java: list[str], data: Path, work: Path) -> None:
         assert worst < 1e-4
 
 
-def pyctcdecode(arpa: Path, words: list[str], width: int, weight: float, bonus: float) -> Decoder:
+def pyctcdecode(arpa: Path, words: list[str], width: int, margin: float) -> Decoder:
     from pyctcdecode import build_ctcdecoder
 
     labels = [token.lower() for token in TOKENS]
-    decoder = build_ctcdecoder(labels, str(arpa), words, alpha=weight, beta=bonus)
-    return lambda frames: decoder.decode(frames, beam_width=width)
+    decoder = build_ctcdecoder(labels, str(arpa), words, alpha=WEIGHT, beta=BONUS)
+    return lambda frames: decoder.decode(frames, beam_width=width, beam_prune_logp=-margin)
 
 
 def flashlight(
-    arpa: Path, words: list[str], width: int, weight: float, bonus: float, threshold: float
+    arpa: Path, words: list[str], width: int, bonus: float, margin: float, sums: bool
 ) -> Decoder:
     from flashlight.lib.text import decoder as fl
     from flashlight.lib.text.decoder.kenlm import KenLM
@@ -135,12 +140,12 @@ def flashlight(
     options = fl.LexiconDecoderOptions(
         beam_size=width,
         beam_size_token=len(TOKENS),
-        beam_threshold=threshold,
-        lm_weight=weight * math.log(10),
+        beam_threshold=margin,
+        lm_weight=WEIGHT * math.log(10),
         word_score=bonus,
         unk_score=-math.inf,
         sil_score=0,
-        log_add=False,
+        log_add=sums,
         criterion_type=fl.CriterionType.CTC,
     )
     decoder = fl.LexiconDecoder(options, trie, model, space, 0, len(words), [], False)
@@ -160,7 +165,7 @@ def compare_speed(java: list[str], data: Path, work: Path, samples: list[Sample]
 
     def report(name: str, width: int, texts: list[str], seconds: float) -> None:
         each = 1e6 * seconds / sum(map(len, frames))
-        print(f"{name:32} beam {width:3} {each:7.1f} us a frame  {errors(samples, texts)}")
+        print(f"{name:48} beam {width:3} {each:7.1f} us a frame  {errors(samples, texts)}")
 
     def measure(name: str, width: int, decode: Decoder) -> None:
         times = []
@@ -171,17 +176,22 @@ def compare_speed(java: list[str], data: Path, work: Path, samples: list[Sample]
         report(name, width, texts, min(times))
 
     for width in WIDTHS:
-        run = {"width": width, "model": True, "weight": 0.5, "bonus": 1}
+        run = {"width": width, "model": True, "weight": WEIGHT, "rounds": ROUNDS}
         # A round of the first takes a few hundredths of a second, and the JIT needs longer.
-        runs = [run | {"rounds": 10 * ROUNDS}, run | {"rounds": ROUNDS, "words": words}]
-        free, listed = cortado(java, data, work, samples=samples, runs=runs)
+        runs = [run | {"bonus": BONUS, "rounds": 10 * ROUNDS}]
+        runs += [run | {"bonus": bonus, "words": words} for bonus in (BONUS, LIST_BONUS)]
+        free, *listed = cortado(java, data, work, samples=samples, runs=runs)
         report("Cortado", width, **free)
-        measure("pyctcdecode", width, pyctcdecode(arpa, words, width, 0.5, 1))
+        # Each peer runs with its usual pruning and with Cortado's.
+        for margin in (10, MARGIN):
+            measure(f"pyctcdecode, margin {margin}", width, pyctcdecode(arpa, words, width, margin))
         # flashlight-text's decoder with a word-level model gives only the words of its lexicon.
-        report("Cortado, word list", width, **listed)
-        for threshold in (25, 50):
-            decode = flashlight(arpa, words, width, 0.5, 1, threshold)
-            measure(f"flashlight-text, threshold {threshold}", width, decode)
+        for bonus, result in zip((BONUS, LIST_BONUS), listed, strict=True):
+            report(f"Cortado, word list, bonus {bonus}", width, **result)
+            for margin, sums in ((25, False), (LIST_MARGIN, True)):
+                paths = "all paths" if sums else "best path"
+                name = f"flashlight-text, bonus {bonus}, margin {margin}, {paths}"
+                measure(name, width, flashlight(arpa, words, width, bonus, margin, sums))
 
 
 def compare_hotwords(java: list[str], data: Path, work: Path, samples: list[Sample]) -> None:

@@ -26,7 +26,9 @@ final class DecodingOptions {
   static final int DEFAULT_WIDTH = 64;
   static final double MAX_BOOST = 10;
 
-  /** How far below the best score a hypothesis is still worth keeping. */
+  private static final double DEFAULT_WORD_BONUS = 1;
+
+  /** How far below the best score a hypothesis is still worth keeping, at the default weights. */
   private static final double MARGIN = 8;
 
   /** Where the best hypotheses may turn out to be forbidden, only the width limits the beam. */
@@ -39,7 +41,7 @@ final class DecodingOptions {
 
   int alternatives;
   double weight = 0.5;
-  double wordBonus = 1;
+  double wordBonus = DEFAULT_WORD_BONUS;
   double unknownPenalty = 2;
   double boost = HotwordScorer.DEFAULT_BOOST;
   List<String> hotwords = List.of();
@@ -113,8 +115,12 @@ final class DecodingOptions {
               _ -> new Lexicon(spelling, model == null ? null : model.tables(), wordList));
       var weighting = new LanguageScorer.Weighting(weight, wordBonus, unknownPenalty);
       scorers.add(new LanguageScorer(lexicon, weighting, phrases).start());
+    }
+    if (model != null) {
       // What the model may yet give back grows with its weight, and with a word's being unknown.
-      margin = Math.max(margin, model == null ? 0 : 4 + weight * (4 + 2 * unknownPenalty));
+      margin = Math.max(margin, 4 + weight * (4 + 2 * unknownPenalty));
+      // A hypothesis that starts its word sooner than the others gets the bonus before they do.
+      margin += Math.max(0, Math.abs(wordBonus) - DEFAULT_WORD_BONUS);
     }
     if (!phrases.isEmpty()) {
       HotwordScorer boosts = new HotwordScorer(phrases, hotwords.size(), boost);

@@ -49,6 +49,15 @@ class DecodingTest {
   }
 
   @Test
+  void aLargeWordBonusDoesNotMoveTheStartOfAWord() {
+    for (double bonus : new double[] {-15, 1, 15}) {
+      Decoding decoding = withModel("the", "he").withWordBonus(bonus);
+      assertThat(text(decoding, UPPER, "[T_]HE")).isEqualTo("THE");
+      assertThat(text(decoding, UPPER, "[_T]HE")).isEqualTo("HE");
+    }
+  }
+
+  @Test
   void wordsThatShareASpellingKeepTheirOwnContexts() {
     NgramModel model = NgramModel.estimate(List.of("in May", "we may go", "we may"), 2);
     Decoding decoding = Decoding.greedy().withLanguageModel(model).withWordBonus(0);
