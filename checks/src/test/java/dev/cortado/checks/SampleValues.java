@@ -10,8 +10,10 @@ import dev.cortado.io.ArrayFiles;
 import dev.cortado.io.Audio;
 import dev.cortado.io.AudioReader;
 import dev.cortado.io.Checkpoint;
+import dev.cortado.io.DataFolder;
 import dev.cortado.io.LogMel;
 import dev.cortado.io.MxnetModel;
+import dev.cortado.io.Subset;
 import dev.cortado.io.Table;
 import dev.cortado.io.Weights;
 import dev.cortado.models.Lora;
@@ -26,6 +28,7 @@ import dev.cortado.models.recognition.Evaluation;
 import dev.cortado.models.recognition.LineRecognizer;
 import dev.cortado.models.recognition.NgramModel;
 import dev.cortado.models.recognition.Sample;
+import dev.cortado.models.recognition.SpeechFeatures;
 import dev.cortado.models.recognition.SpeechRecognizer;
 import dev.cortado.models.recognition.Transcript;
 import dev.cortado.models.recognition.WordScorer;
@@ -172,6 +175,7 @@ final class SampleValues implements AutoCloseable {
         ImageClassifier.load(ModelFiles.of(Path.of("../models/src/test/resources/vision/vit"))));
     known.addAll(textTasks());
     known.addAll(recognitionTraining());
+    known.addAll(List.of(DataFolder.list(folder), Subset.TEST));
     for (Class<?> optimizer : Sgd.class.getSuperclass().getPermittedSubclasses()) {
       ApiClasses.callsOf(optimizer)
           .forEach(builder -> attempt(builder, Map.of("x", parameter)).ifPresent(known::add));
@@ -212,6 +216,7 @@ final class SampleValues implements AutoCloseable {
     return List.of(
         lines,
         samples.getFirst(),
+        SpeechFeatures.waveform(1).withoutNormalization().stream(),
         CtcDataset.of(lines, samples),
         Evaluation.of(samples, List.of("x")),
         Corpus.of(samples, List.of(), List.of()));
