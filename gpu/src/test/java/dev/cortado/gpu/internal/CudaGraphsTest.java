@@ -29,6 +29,7 @@ import java.util.function.IntConsumer;
 import java.util.function.UnaryOperator;
 import java.util.stream.IntStream;
 import org.junit.jupiter.api.BeforeEach;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.ExtendWith;
 
@@ -83,6 +84,7 @@ class CudaGraphsTest {
     assertThat(Launches.of(() -> inScopes(5, chain::check))).isEqualTo(new Launches(5, 0));
   }
 
+  @Tag("slow")
   @Test
   void kernelsWithScratchMemoryReplayInOneGraph() {
     UnaryOperator<NDArray> function =

@@ -49,6 +49,7 @@ class GpuAttentionTest {
   }
 
   /** The first sample has no key to see. The junk is in padding, whose output gradient is 0. */
+  @Tag("slow")
   @ParameterizedTest
   @MethodSource("types")
   void paddingChangesNoBitOfAnyResult(DType type) {
@@ -88,6 +89,7 @@ class GpuAttentionTest {
   }
 
   /** The free part of the cache holds NaN here. Each step splits the keys among blocks. */
+  @Tag("slow")
   @Test
   void decodingReadsOnlyTheFilledPartOfTheCacheAndNeverWaits() {
     Rng.seed(2);
@@ -113,6 +115,7 @@ class GpuAttentionTest {
     }
   }
 
+  @Tag("slow")
   @Test
   void memoryIsLinearInTheLength() {
     assertThat(peakBytes(160)).isLessThanOrEqualTo(10 * peakBytes(16));
@@ -149,11 +152,32 @@ class GpuAttentionTest {
       NDArray x = Gpus.eighths(FLOAT16, 3, 72);
       NDArray y = x.to(Device.gpu(1));
       NDArray expected = ATTENTION.apply(CAUSAL, x, x, x);
+      long before = servedByTensorCores(y.device());
       Gpus.assertClose("y", ATTENTION.apply(CAUSAL, y, y, y), expected, 0x1p-9, 0);
-      assertThat(Backends.of(y.device()).launchCounts())
-          .containsKey("attention_forward")
-          .doesNotContainKey("attention_on_tensor_cores");
+      assertThat(servedByTensorCores(y.device())).isEqualTo(before);
     }
+  }
+
+  /** At this size only the backward pass needs much shared memory. It reads the other's maxima. */
+  @Tag("slow")
+  @Test
+  void thePlainBackwardPassCanFollowAForwardPassOnTensorCores() {
+    try (var _ = StandIn.plant("no large shared memory");
+        var _ = Scope.open()) {
+      NDArray x = Gpus.eighths(FLOAT16, 3, 8).mul(0.5);
+      NDArray y = x.to(Device.gpu(1));
+      List<NDArray> expected = run(CAUSAL, List.of(x, x, x), x);
+      long before = servedByTensorCores(y.device());
+      List<NDArray> actual = run(CAUSAL, List.of(y, y, y), x);
+      assertThat(servedByTensorCores(y.device())).isEqualTo(before + 1);
+      for (int i = 0; i < expected.size(); i++) {
+        Gpus.assertClose("result " + i, actual.get(i), expected.get(i), 0, 0x1p-8);
+      }
+    }
+  }
+
+  private static long servedByTensorCores(Device device) {
+    return Backends.of(device).launchCounts().getOrDefault("attention_on_tensor_cores", 0L);
   }
 
   static IntStream seeds() {
@@ -214,15 +238,13 @@ class GpuAttentionTest {
       Settings settings, List<NDArray> in, NDArray seed, UnaryOperator<NDArray> layout) {
     List<NDArray> wide = in.stream().map(x -> x.dtype().isFloat() ? x.to(FLOAT64) : x).toList();
     List<NDArray> expected = run(settings, wide, seed.to(FLOAT64));
-    List<NDArray> actual = new ArrayList<>();
-    var launched =
-        Launches.namesIn(
-            () -> actual.addAll(run(settings, Gpus.onGpu(in).stream().map(layout).toList(), seed)));
+    long before = servedByTensorCores(GPU);
+    List<NDArray> actual = run(settings, Gpus.onGpu(in).stream().map(layout).toList(), seed);
     DType type = seed.dtype();
     if (hasTensorCores()
         && type.bytes() == 2
         && Math.max(in.get(0).size(-1), seed.size(-1)) <= 256) {
-      assertThat(launched).contains("attention_on_tensor_cores");
+      assertThat(servedByTensorCores(GPU)).as("passes on tensor cores").isEqualTo(before + 2);
     }
     double tolerance =
         type == FLOAT64 ? 1e-12 : type == FLOAT32 ? 1e-5 : type == FLOAT16 ? 0x1p-8 : 0x1p-5;

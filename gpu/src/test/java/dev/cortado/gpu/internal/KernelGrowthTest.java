@@ -17,12 +17,14 @@ import java.util.function.LongFunction;
 import java.util.function.UnaryOperator;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.BeforeEach;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.ExtendWith;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
 
 /** How the work of kernels grows with their input, by the loads that the stand-in counts. */
+@Tag("slow")
 @ExtendWith(StandIn.class)
 class KernelGrowthTest {
   private static final long SIZE = 5000;

@@ -15,6 +15,8 @@ import dev.cortado.DType;
 import dev.cortado.NDArray;
 import dev.cortado.Scope;
 import dev.cortado.Shape;
+import dev.cortado.autograd.Autograd;
+import dev.cortado.autograd.Backward;
 import dev.cortado.gpu.StandIn;
 import dev.cortado.ops.Functional;
 import dev.cortado.ops.Norms;
@@ -135,6 +137,26 @@ class RandomShapesTest {
         });
   }
 
+  /** Runs this long have three levels of partial sums. */
+  @Test
+  void aLargeScatterOfFloatsAndItsGradientStayAccurate() {
+    try (var _ = Scope.open()) {
+      long count = StandIn.REAL_DRIVER ? 20_000_003 : 150_001;
+      NDArray indices = Rng.uniform(count).pow(8).mul(5).to(INT64);
+      NDArray updates = Rng.uniform(count);
+      NDArray seed = eighths(FLOAT32, 6);
+      NDArray leaf = updates.to(GPU).requireGrad();
+      NDArray sums;
+      try (var _ = Autograd.record()) {
+        sums = seed.to(GPU).scatterAdd(0, indices.to(GPU), leaf);
+      }
+      NDArray expected = seed.to(FLOAT64).scatterAdd(0, indices, updates.to(FLOAT64));
+      Gpus.assertClose("sums", sums, expected, 1e-6, 0);
+      NDArray gradient = Backward.of(sums).seed(seed.to(GPU)).gradients(List.of(leaf)).getFirst();
+      Gpus.assertClose("gradient", gradient, seed.gather(0, indices), 0, 0);
+    }
+  }
+
   @Test
   void aSortedScatterIsRepeatableAndReportsABadIndex() {
     try (var _ = Scope.open()) {
@@ -222,7 +244,10 @@ class RandomShapesTest {
           List.<UnaryOperator<NDArray>>of(
               it -> Norms.groupNorm(it, 1, null, null, 1e-5),
               it -> Norms.layerNorm(it, Shape.of(8000), null, null, 1e-5))) {
-        Gpus.assertClose("norm", norm.apply(x.to(GPU)), norm.apply(x.to(FLOAT64)), 1e-5, 1e-7);
+        NDArray actual = norm.apply(x.to(GPU));
+        NDArray expected = norm.apply(x.to(FLOAT64));
+        Gpus.assertClose("an outlier", actual.get(0), expected.get(0), 5e-7, 0);
+        Gpus.assertClose("norm", actual, expected, 1e-5, 1e-7);
       }
     }
   }

@@ -6,7 +6,6 @@ import dev.cortado.Shape;
 import dev.cortado.gpu.internal.driver.ScratchArrays;
 import dev.cortado.gpu.internal.kernels.AttentionTiles.Pass;
 import dev.cortado.gpu.internal.selfcheck.SelfCheck;
-import dev.cortado.gpu.internal.selfcheck.SelfCheckArrays;
 import dev.cortado.internal.kernel.AttentionKernel;
 import dev.cortado.internal.kernel.Shapes;
 import dev.cortado.internal.kernel.View;
@@ -39,40 +38,16 @@ public final class GpuAttention {
   private final long keys;
   private final GpuLoopNest heads;
   private final long[] fields;
+  private final boolean backward;
   private final boolean learnsMask;
   private final boolean allPacked;
-
-  /** What one self-check covers. Its products are those of the backward pass too. */
-  private record TensorCores(DType type, int depth) {
-    @Override
-    public String toString() {
-      return "Attention on tensor cores, in %s for heads of %d,".formatted(type, depth);
-    }
-
-    /** The mask is of floats, so that both kernels give their statistics in the same unit. */
-    AttentionKernel smallCase(SelfCheckArrays arrays) {
-      long queries = AttentionTiles.GROUP + 3;
-      long keys = AttentionTiles.GROUP - 3;
-      return new AttentionKernel.Forward(
-          new AttentionKernel.Problem(
-              arrays.random(type, queries, depth),
-              arrays.random(type, keys, depth),
-              arrays.random(type, keys, depth),
-              arrays.random(type, keys).broadcastTo(Shape.of(queries, keys)),
-              false,
-              null,
-              1,
-              null,
-              arrays.random(type, queries, depth),
-              arrays.random(DType.FLOAT32, 2, queries)));
-    }
-  }
 
   private GpuAttention(Launcher launcher, AttentionKernel kernel, int depth) {
     this.launcher = launcher;
     this.depth = depth;
     boolean folds = kernel instanceof AttentionKernel.Forward && kernel.problem().headsShareKeys();
     problem = folds ? kernel.problem().withHeadsAsQueries() : kernel.problem();
+    backward = kernel instanceof AttentionKernel.Backward;
     learnsMask = kernel instanceof AttentionKernel.Backward it && it.maskGradient() != null;
     allPacked =
         Stream.of(problem.query(), problem.key(), problem.value()).allMatch(GpuAttention::isPacked)
@@ -103,37 +78,82 @@ public final class GpuAttention {
   /** Tensor cores depend on exact layouts, so they serve only once they have passed a trial. */
   public static void run(Launcher launcher, SelfCheck selfCheck, AttentionKernel kernel) {
     int depth = AttentionTiles.depthFor(launcher.context(), kernel.problem());
-    TensorCores path = new TensorCores(kernel.problem().query().dtype(), depth);
-    boolean passed =
-        depth > 0
-            && selfCheck.passes(
-                path,
-                path::smallCase,
-                small -> run(launcher, small, depth),
-                small -> run(launcher, small, 0));
-    if (passed) {
+    GpuAttention attention = new GpuAttention(launcher, kernel, depth);
+    long splits = attention.splits();
+    if (depth == 0) {
+      attention.run(splits);
+    } else if (attention.passesTrial(selfCheck, splits > 1)) {
       launcher.context().launchCounts().add("attention_on_tensor_cores");
+      attention.run(splits);
+    } else {
+      GpuAttention plain = new GpuAttention(launcher, kernel, 0);
+      plain.run(plain.splits());
     }
-    run(launcher, kernel, passed ? depth : 0);
   }
 
-  private static void run(Launcher launcher, AttentionKernel kernel, int depth) {
-    GpuAttention attention = new GpuAttention(launcher, kernel, depth);
-    try (ScratchArrays scratch = new ScratchArrays(kernel.problem().output())) {
-      if (kernel instanceof AttentionKernel.Forward) {
-        attention.forward(scratch);
+  private boolean passesTrial(SelfCheck selfCheck, boolean split) {
+    View mask = problem.mask();
+    AttentionKernel.Dropout dropout = problem.dropout();
+    var variant =
+        new AttentionVariant(
+            backward,
+            problem.query().dtype(),
+            depth,
+            allPacked,
+            queries > AttentionTiles.GROUP,
+            split,
+            mask == null ? null : mask.dtype(),
+            maskVaries(),
+            learnsMask,
+            dropout == null ? null : dropout.factor(),
+            savesDropout());
+    return selfCheck.passes(
+        variant,
+        arrays -> variant.smallCase(arrays, dropout),
+        small -> runTrial(small, depth, split ? 2 : 1),
+        small -> runTrial(small, 0, 1));
+  }
+
+  private void runTrial(AttentionKernel small, int trialDepth, long splits) {
+    if (backward) {
+      new GpuAttention(launcher, new AttentionKernel.Forward(small.problem()), 0).run(1);
+    }
+    new GpuAttention(launcher, small, trialDepth).run(splits);
+  }
+
+  private void run(long splits) {
+    try (ScratchArrays scratch = new ScratchArrays(problem.output())) {
+      if (backward) {
+        backward(scratch);
       } else {
-        attention.backward(scratch);
+        forward(scratch, splits);
       }
     }
   }
 
-  private void forward(ScratchArrays scratch) {
+  /** Returns how many blocks should share the keys of a query, to fill the device. */
+  private long splits() {
+    if (backward) {
+      return 1;
+    }
     AttentionTiles tiles = AttentionTiles.of(launcher.context(), Pass.FORWARD, problem, depth);
-    long width = problem.value().shape().size(-1);
     long blocks = heads.count() * Math.ceilDiv(queries, tiles.rows());
     long wanted = (long) tiles.blocks() * launcher.context().multiprocessors() / blocks;
-    long splits = Math.clamp(Math.min(wanted, keys / tiles.columns()), 1, MAX_SPLITS);
+    return Math.clamp(Math.min(wanted, keys / tiles.columns()), 1, MAX_SPLITS);
+  }
+
+  private boolean maskVaries() {
+    View mask = problem.mask();
+    return mask != null && queries > 1 && mask.strides()[mask.shape().rank() - 2] != 0;
+  }
+
+  private boolean savesDropout() {
+    return problem.statistics().shape().size(-2) > 2;
+  }
+
+  private void forward(ScratchArrays scratch, long splits) {
+    AttentionTiles tiles = AttentionTiles.of(launcher.context(), Pass.FORWARD, problem, depth);
+    long width = problem.value().shape().size(-1);
     long rows = heads.count() * queries;
     View partials =
         splits > 1 ? scratch.dense(problem.statistics().dtype(), rows, splits, width + 2) : null;
@@ -176,7 +196,6 @@ public final class GpuAttention {
   private KernelSource source(AttentionTiles tiles) {
     String name = "attention_" + tiles.pass().name().toLowerCase(Locale.ROOT);
     View mask = problem.mask();
-    boolean varies = mask != null && queries > 1 && mask.strides()[mask.shape().rank() - 2] != 0;
     AttentionKernel.Dropout dropout = problem.dropout();
     KernelSource source =
         tiles
@@ -185,7 +204,7 @@ public final class GpuAttention {
             .type("MaskElement", mask == null ? DType.BOOL : mask.dtype())
             .flag("ALL_PACKED", tiles.depth() > 0 && allPacked)
             .flag("MASKED", mask != null)
-            .flag("MASK_VARIES", varies)
+            .flag("MASK_VARIES", maskVaries())
             .flag("LEARNS_MASK", learnsMask && tiles.pass() == Pass.QUERIES)
             .flag("DROPOUT", dropout != null);
     if (dropout == null) {
@@ -193,7 +212,7 @@ public final class GpuAttention {
     }
     List<DType> types = dropout.factor().inputs();
     return source
-        .flag("SAVES", problem.statistics().shape().size(-2) > 2)
+        .flag("SAVES", savesDropout())
         .function("dropout_factor", dropout.factor())
         .operands(
             "DROPOUT_ARGUMENTS",

@@ -1,5 +1,6 @@
 package dev.cortado.gpu.internal.selfcheck;
 
+import static java.lang.foreign.ValueLayout.JAVA_BOOLEAN;
 import static java.lang.foreign.ValueLayout.JAVA_DOUBLE;
 import static java.lang.foreign.ValueLayout.JAVA_FLOAT;
 import static java.lang.foreign.ValueLayout.JAVA_LONG;
@@ -39,8 +40,12 @@ public final class SelfCheckArrays implements AutoCloseable {
   /** Returns odd eighths between -1 and 1, which every float type represents exactly. */
   public View random(DType type, long... sizes) {
     Shape shape = Shape.of(sizes);
-    return of(
-        type, shape, random.ints(shape.size(), -4, 4).mapToDouble(k -> k / 4.0 + 0.125).toArray());
+    return of(type, shape, randomValues(shape.size()));
+  }
+
+  /** Returns values as {@link #random} draws them. */
+  public double[] randomValues(long count) {
+    return random.ints(count, -4, 4).mapToDouble(k -> k / 4.0 + 0.125).toArray();
   }
 
   /** Returns an array of the given values, padded with zeros. */
@@ -84,6 +89,8 @@ public final class SelfCheckArrays implements AutoCloseable {
       host.setAtIndex(JAVA_DOUBLE, i, value);
     } else if (type == DType.INT64) {
       host.setAtIndex(JAVA_LONG, i, (long) value);
+    } else if (type == DType.BOOL) {
+      host.setAtIndex(JAVA_BOOLEAN, i, value != 0);
     } else {
       throw Types.unsupported(type);
     }

@@ -15,6 +15,12 @@ const int THREADS = 2 * ROWS;
 const int PACK = 16 / sizeof(Element);
 constexpr Value LARGEST = sizeof(Value) == 4 ? 3.4028234663852886e38 : 1.7976931348623157e308;
 
+// For 16-bit floats, scores and the maxima among the statistics are multiplied by UNIT, which saves
+// tensor cores a product for each exponential. A mask of floats rules that out, since its lowest values
+// would overflow. The plain kernels use the same unit, since either kind may follow the other.
+constexpr float64 LOG2_E = 1.4426950408889634;
+constexpr float64 UNIT = sizeof(Element) == 2 && sizeof(MaskElement) == 1 ? LOG2_E : 1;
+
 INLINE char* shared() {
   extern __shared__ __align__(1024) char memory[];
   return memory;

@@ -5,8 +5,7 @@ const int CHUNK = 256 / sizeof(Value), STEP = 16 / sizeof(Value), PITCH = CHUNK 
 [[maybe_unused]] const int TILES_BYTES = (ROWS + COLUMNS) * PITCH * sizeof(Value);
 typedef Vector<Value, STEP> Step;
 
-constexpr float64 UNIT = 1;
-INLINE Value exponential(Value x) { return exp(x); }
+INLINE Value exponential(Value x) { return exp(x * (Value)(1 / UNIT)); }
 
 INLINE Vector<Element, 2> narrow_pair(Value a, Value b) {
   return {{Stored<Element>::of(a), Stored<Element>::of(b)}};

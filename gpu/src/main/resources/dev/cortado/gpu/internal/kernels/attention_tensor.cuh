@@ -6,9 +6,6 @@
 const int PANELS = (DEPTH + 63) / 64, ROW_BYTES = 128 * PANELS;
 [[maybe_unused]] const int TILES_BYTES = (OWN_TILES * ROWS + 4 * COLUMNS) * ROW_BYTES;
 
-// Scores, and the maxima among the statistics, are multiplied by UNIT, which saves a product for each
-// exponential. A mask of floats rules that out, since its lowest values would overflow.
-constexpr float64 LOG2_E = 1.4426950408889634, UNIT = sizeof(MaskElement) > 1 ? 1 : LOG2_E;
 INLINE Value exponential(Value x) { return power_of_two(x * (Value)(LOG2_E / UNIT)); }
 
 INLINE Vector<Element, 2> narrow_pair(Value a, Value b) {

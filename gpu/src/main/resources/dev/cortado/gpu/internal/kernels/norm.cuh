@@ -5,6 +5,13 @@ struct Moments {
   Value variance;
 };
 
+// Returns the median of three of `count` values. Sums are of differences from it, so that neither a
+// large mean nor one outlier costs the other values their digits.
+template <typename Read> FUNCTION Value typical_of(int64 count, Read read) {
+  const Value a = read(0), b = read(count > 1), c = read(count > 2 ? 2 : 0);
+  return fmax(fmin(a, b), fmin(fmax(a, b), c));
+}
+
 struct Norm {
   int64 channels;
   int64 sets;

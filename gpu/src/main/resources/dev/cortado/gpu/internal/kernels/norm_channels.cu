@@ -58,14 +58,16 @@ extern "C" __global__ void __launch_bounds__(256) norm_sums(
     const Index start = lines.start(norm, line);
     Index i = chunk * (Index)lanes + lane;
     while (line < (Index)lines.count && i < (Index)lines.length) {
-      // A run is measured from a value of its own, so that no outlier costs the others their digits.
+      const int count = min((Index)RUN, ((Index)lines.length - i + stride - 1) / stride);
       Value origin[WIDTH], plain[WIDTH] = {}, products[WIDTH] = {};
 #pragma unroll
       for (int c = 0; c < WIDTH; c++) {
-        origin[c] = BACKWARD ? norm.get((line + c) / (Index)lines.in_set).mean
-                             : widen(x[start + lines.offset(norm, i) + c]);
+        const auto of_run = [&](int k) {
+          const Channels values = *(const Channels*)(x + (start + lines.offset(norm, i + k * stride)));
+          return widen(values.of[c]);
+        };
+        origin[c] = BACKWARD ? norm.get((line + c) / (Index)lines.in_set).mean : typical_of(count, of_run);
       }
-      const int count = min((Index)RUN, ((Index)lines.length - i + stride - 1) / stride);
 #pragma unroll 4
       for (int k = 0; k < count; k++) {
         const Index at = start + lines.offset(norm, i + k * stride);

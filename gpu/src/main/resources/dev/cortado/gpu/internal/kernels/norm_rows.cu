@@ -14,8 +14,8 @@ extern "C" __global__ void __launch_bounds__(THREADS) normalise_rows(
   const Value inverse_count = norm.inverse_count;
   FOR_EACH_ROW(row, rows) {
     const int64 start = row * norm.channels;
-    // Sums are of differences from one of the values, so a large mean causes no cancellation.
-    const Value shift = norm.centred && row < rows.count ? widen(x[start]) : 0;
+    const Value shift =
+        norm.centred && row < rows.count ? typical_of(norm.channels, [&](int i) { return widen(x[start + i]); }) : 0;
     Pack<Element, WIDTH> packs[BATCH];
     LaneSum sum = 0, squares = 0;
     if (norm.centred || !LONG_ROWS) {
