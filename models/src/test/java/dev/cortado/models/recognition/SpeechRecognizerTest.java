@@ -27,6 +27,7 @@ import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;
 import java.util.Random;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -95,6 +96,7 @@ class SpeechRecognizerTest {
 
   @ParameterizedTest
   @ValueSource(booleans = {false, true})
+  @Tag("slow")
   void aStreamGivesTheWholeRecordingsWordsHoweverItIsCut(boolean streaming) {
     SpeechRecognizer recognizer = recognizer(streaming).withDecoding(Decoding.beamSearch(4));
     List<String> texts = new ArrayList<>();
@@ -136,6 +138,7 @@ class SpeechRecognizerTest {
   }
 
   @Test
+  @Tag("slow")
   void aFileTenTimesAsLongNeedsNoMoreMemory() {
     SpeechRecognizer recognizer = SpeechRecognizer.load(Wav2Vec2Test.files("base"));
     float[] sound = join(speak(randomText(random, 10)), noise(2.5, 1e-3, random));

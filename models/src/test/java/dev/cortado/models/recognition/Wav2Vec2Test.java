@@ -24,6 +24,7 @@ import java.util.Map;
 import java.util.Objects;
 import java.util.function.UnaryOperator;
 import java.util.stream.Stream;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -118,6 +119,7 @@ class Wav2Vec2Test {
         "feat_proj_dropout",
         "final_dropout"
       })
+  @Tag("slow")
   void eachKindOfNoiseActsOnlyInTraining(String key) throws IOException {
     ModelFiles files =
         changed(
@@ -181,6 +183,7 @@ class Wav2Vec2Test {
   }
 
   @Test
+  @Tag("slow")
   void runsInHalfPrecision() {
     SpeechRecognizer half = SpeechRecognizer.load(files("base"), Device.cpu(), DType.FLOAT16);
     NDArray expected = ArrayFiles.read(FOLDER.resolve("base.safetensors")).get("logits");

@@ -16,8 +16,8 @@ import java.util.stream.IntStream;
  * price, so that speech that the text leaves out does not pull the words away. Not thread-safe.
  */
 public final class Aligner {
-  /** About 8,000 characters, or eight minutes of speech. A shorter text is aligned exactly. */
-  private static final int BAND = 1 << 14;
+  /** About 16,000 characters, or 17 minutes of speech. A shorter text is aligned exactly. */
+  private static final int BAND = 1 << 15;
 
   /** Lower log-probabilities count as this, and are not stored. */
   private static final float FLOOR = -16;

@@ -11,6 +11,7 @@ import java.util.Arrays;
 import java.util.List;
 import java.util.Random;
 import java.util.stream.IntStream;
+import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
 
 class AlignerTest {
@@ -69,6 +70,16 @@ class AlignerTest {
     List<DecodedWord> aligned = align(SPELLING, String.join(" ", words), spoken.toString(), 128);
     assertThat(aligned).extracting(DecodedWord::firstFrame).isEqualTo(starts);
     assertThat(aligned).allMatch(word -> word.confidence() > 0.9);
+  }
+
+  @Test
+  void theSearchRecoversFromUnspokenTextWithinItsBand() {
+    List<String> words = new ArrayList<>(Stream.generate(this::randomWord).limit(200).toList());
+    String spoken = String.join(" ", words).replaceAll("[a-h]", "$0_");
+    words.add(50, "abcd efgh");
+
+    List<DecodedWord> aligned = align(SPELLING, String.join(" ", words), spoken, 512);
+    assertThat(aligned.subList(65, 202)).allMatch(word -> word.confidence() > 0.9);
   }
 
   @Test

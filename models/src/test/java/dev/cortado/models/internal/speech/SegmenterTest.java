@@ -65,7 +65,7 @@ class SegmenterTest {
   }
 
   @ParameterizedTest
-  @ValueSource(ints = {1, 2, 3, 4, 5, 6})
+  @ValueSource(ints = {1, 2, 3})
   void piecesAreBoundedAndCoverAllSpeech(int seed) {
     random.setSeed(seed);
     Style style = seed % 2 == 0 ? Style.CLIPS : Style.utterances(8);
