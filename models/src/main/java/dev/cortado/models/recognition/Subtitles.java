@@ -4,13 +4,19 @@ import dev.cortado.models.recognition.Transcript.Segment;
 import dev.cortado.models.recognition.Transcript.Word;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.regex.Pattern;
 
 /** Groups words into subtitles, by the broadcasters' usual limits: two lines of 42, and 7 s. */
 final class Subtitles {
   private static final int MAX_CHARACTERS = 84;
   private static final double MAX_SECONDS = 7;
   private static final double PAUSE_SECONDS = 0.7;
-  private static final String SENTENCE_ENDS = ".?!。？！";
+  private static final Pattern SENTENCE_END =
+      Pattern.compile("[.?!。？！؟।][\"'\\p{Pi}\\p{Pf}\\p{Pe}]*$");
+
+  /** Titles and initials, whose period would leave them in a cue apart from the name. */
+  private static final Pattern ABBREVIATION =
+      Pattern.compile("\\p{P}*((?i:mrs?|ms|dr|prof|st)\\.|(\\p{Lu}\\.)+)");
 
   private Subtitles() {}
 
@@ -60,6 +66,6 @@ final class Subtitles {
   }
 
   private static boolean endsSentence(String word) {
-    return !word.isEmpty() && SENTENCE_ENDS.indexOf(word.charAt(word.length() - 1)) >= 0;
+    return SENTENCE_END.matcher(word).find() && !ABBREVIATION.matcher(word).matches();
   }
 }

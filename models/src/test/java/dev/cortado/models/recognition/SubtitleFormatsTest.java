@@ -4,6 +4,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.cortado.models.recognition.Transcript.Segment;
 import dev.cortado.models.recognition.Transcript.Word;
+import java.util.Arrays;
 import java.util.List;
 import java.util.stream.IntStream;
 import org.junit.jupiter.api.Test;
@@ -11,6 +12,17 @@ import org.junit.jupiter.api.Test;
 class SubtitleFormatsTest {
   private static Transcript of(Word... words) {
     return Transcript.of(List.of(words));
+  }
+
+  @Test
+  void aSentenceEndsAfterItsQuoteAndNotAtATitle() {
+    var words =
+        Arrays.stream("Mr. J. Quilter said \"No.\" Then he left.".split(" ", -1))
+            .map(text -> new Transcript.Word(text, 0, 0, 1))
+            .toList();
+    assertThat(Transcript.of(words).segments())
+        .extracting(Transcript.Segment::text)
+        .containsExactly("Mr. J. Quilter said \"No.\"", "Then he left.");
   }
 
   @Test
@@ -62,8 +74,8 @@ class SubtitleFormatsTest {
 
   @Test
   void cuesAtOneInstantDoNotOverlap() {
-    assertThat(of(new Word("A.", 1, 1, 1), new Word("B.", 1, 1, 1)).toWebVtt())
-        .contains("00:00:01.000 --> 00:00:01.001\nA.", "00:00:01.001 --> 00:00:02.001\nB.");
+    assertThat(of(new Word("A?", 1, 1, 1), new Word("B?", 1, 1, 1)).toWebVtt())
+        .contains("00:00:01.000 --> 00:00:01.001\nA?", "00:00:01.001 --> 00:00:02.001\nB?");
   }
 
   @Test
