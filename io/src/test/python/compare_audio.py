@@ -130,7 +130,7 @@ def agrees(file: Path) -> bool:
     start = 3 * 576 if file.name.endswith("cut-cbr.mp3") else 0
     error = np.abs(expected - actual)[start:].max()
     print(f"{file.name:26} largest difference {error:.1e}")
-    return error <= {".mp3": 2e-3, ".ogg": 1e-4}.get(file.suffix, 0)
+    return error <= {".mp3": 1e-4, ".ogg": 1e-4}.get(file.suffix, 0)
 
 
 def main(folder: Path, command: list[str]) -> None:

@@ -111,19 +111,19 @@ class AudioFormatsTest {
     assertRefused(Forged.bytes(file, "\1\2\3\4\5\6\7\10"), "sound follows");
   }
 
-  /** JLayer's gain is 0.2% too low, and both providers round to 16 bits. */
+  /** Both providers round to 16 bits. */
   @ParameterizedTest
-  @CsvSource({
-    "vbr-24000.mp3, 2e-3",
-    "picture-44100.mp3, 2e-3",
-    "bare-8000.mp3, 2e-3",
-    "mono-8000.ogg, 1e-4",
-    "stereo-44100.ogg, 1e-4"
-  })
-  void aLossyFileMatchesLibsndfile(String name, float tolerance) {
+  @ValueSource(
+      strings = {
+        "vbr-24000.mp3",
+        "picture-44100.mp3",
+        "bare-8000.mp3",
+        "mono-8000.ogg",
+        "stereo-44100.ogg"
+      })
+  void aLossyFileMatchesLibsndfile(String name) {
     assertThat(Audio.read(file(name))).hasToString(Audio.read(file(name + ".wav")).toString());
-    assertThat(samples(file(name)))
-        .containsExactly(samples(file(name + ".wav")), within(tolerance));
+    assertThat(samples(file(name))).containsExactly(samples(file(name + ".wav")), within(1e-4f));
   }
 
   @ParameterizedTest

@@ -7,12 +7,13 @@ import java.util.Objects;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Corrects one number in JLayer, the decoder behind MP3SPI. At 24 kHz, the rate of much synthetic
- * speech, it starts a scale factor band at line 330 where encoders start it at 332, and so turns
- * the lines above into noise. The table belongs to one decoder, so no other user is affected.
+ * Corrects two numbers in JLayer, the decoder behind MP3SPI. One is its full scale. And at 24 kHz,
+ * the rate of much synthetic speech, it starts a scale factor band at line 330 where encoders start
+ * it at 332, and so turns the lines above into noise. The table belongs to one decoder, so no other
+ * user is affected.
  */
 final class JlayerRepair {
-  private static final int SAMPLE_RATE = 24_000;
+  static final int SAMPLE_RATE = 24_000;
 
   private static final String STREAM_CLASS = "DecodedMpegAudioInputStream";
   private static final int TABLE = 1;
@@ -20,8 +21,17 @@ final class JlayerRepair {
 
   private JlayerRepair() {}
 
+  /** Returns the 16-bit value that stands for 1 in a provider's output. */
+  static float fullScale(InputStream decoded) {
+    return isJlayer(decoded) ? 32_700 : 32_768;
+  }
+
   static boolean isNeeded(InputStream decoded, int sampleRate) {
-    return sampleRate == SAMPLE_RATE && decoded.getClass().getSimpleName().equals(STREAM_CLASS);
+    return sampleRate == SAMPLE_RATE && isJlayer(decoded);
+  }
+
+  private static boolean isJlayer(InputStream decoded) {
+    return decoded.getClass().getSimpleName().equals(STREAM_CLASS);
   }
 
   /** Returns false if it is too early: the table is made when the first frame is decoded. */

@@ -1,6 +1,7 @@
 package dev.cortado.io.internal.audio;
 
 import java.io.IOException;
+import java.nio.ByteBuffer;
 import org.jspecify.annotations.Nullable;
 
 /** The four bytes that start a frame of MPEG-1, 2 or 2.5 audio in layer III. */
@@ -50,6 +51,11 @@ record Mp3Header(int bits) {
   int frameBytes() {
     int[] kbps = isMpeg1() ? MPEG1_KBPS : LOW_RATE_KBPS;
     return samples() * 125 * kbps[field(12, 4)] / sampleRate() + field(9, 1);
+  }
+
+  /** Returns a frame of this format that has no checksum and decodes to zeros. */
+  byte[] silentFrame() {
+    return ByteBuffer.allocate(frameBytes()).putInt(bits | 1 << 16).array();
   }
 
   /** Returns where the side information starts, after any checksum. */

@@ -17,6 +17,11 @@ final class Mp3Stream implements CodedStream {
   private final Mp3Header first;
   private final Mp3Info info;
   private final int samplesPerFrame;
+
+  /** The samples of a silent frame that comes first, since {@link JlayerRepair} misses one. */
+  private final int leadIn;
+
+  private boolean started;
   private long count;
   private long bytes;
   private int checksum;
@@ -26,6 +31,7 @@ final class Mp3Stream implements CodedStream {
     this.input = input;
     this.first = first;
     samplesPerFrame = first.samples();
+    leadIn = first.sampleRate() == JlayerRepair.SAMPLE_RATE ? samplesPerFrame : 0;
     Mp3Info stated = Mp3Info.peek(input, first);
     info = stated == null ? Mp3Info.NONE : stated;
     bytes = stated == null ? 0 : first.frameBytes();
@@ -49,19 +55,23 @@ final class Mp3Stream implements CodedStream {
 
   @Override
   public long frames() {
-    return count * samplesPerFrame;
+    return leadIn + count * samplesPerFrame;
   }
 
   @Override
   public boolean isSound(long frame) {
-    long statedEnd = info.frames() * samplesPerFrame;
-    return frame >= info.skipped()
+    long statedEnd = leadIn + info.frames() * samplesPerFrame;
+    return frame >= leadIn + info.skipped()
         && frame < frames()
         && (frame < statedEnd - info.padding() || frame >= statedEnd);
   }
 
   @Override
   public byte @Nullable [] next() throws IOException {
+    if (!started && leadIn > 0) {
+      started = true;
+      return first.silentFrame();
+    }
     long end = input.position();
     // MP3Gain rewrites the frames but not their checksum, and leaves a note in an APE tag.
     boolean edited = input.has(0, "APETAGEX");

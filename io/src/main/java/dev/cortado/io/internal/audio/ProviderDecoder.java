@@ -103,11 +103,13 @@ final class ProviderDecoder implements AudioDecoder {
       throw undecodable(null);
     }
     float[] block = new float[count * channels];
+    float fullScale = JlayerRepair.fullScale(decoded);
     int kept = 0;
     for (int i = 0; i < count; i++, frames++) {
       if (feed.stream.isSound(frames)) {
         for (int channel = 0; channel < channels; channel++) {
-          block[kept++] = pcm.getShort((i * channels + channel) * Short.BYTES) * 0x1p-15f;
+          short value = pcm.getShort((i * channels + channel) * Short.BYTES);
+          block[kept++] = Math.clamp(value / fullScale, -1f, 1f);
         }
       }
     }

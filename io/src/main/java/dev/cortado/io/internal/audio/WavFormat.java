@@ -34,8 +34,9 @@ record WavFormat(int encoding, int channels, int sampleRate, int sampleBytes) {
     }
     if (encoding != PCM && encoding != FLOAT && encoding != A_LAW && encoding != MU_LAW) {
       throw new IOException(
-          "its encoding is 0x%04X (%s); expected PCM, float, A-law or mu-law"
-              .formatted(encoding, COMPRESSED.getOrDefault(encoding, "unknown")));
+          "its encoding is 0x%04X (%s); expected PCM, float, A-law or mu-law, so %s"
+              .formatted(
+                  encoding, COMPRESSED.getOrDefault(encoding, "unknown"), OtherAudio.CONVERT));
     }
     if (channels == 0 || sampleRate <= 0) {
       throw new IOException(
