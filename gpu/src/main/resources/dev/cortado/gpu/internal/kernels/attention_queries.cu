@@ -33,6 +33,7 @@ INLINE bool differentiate_queries(Task task, const Problem& p, const Tasks& task
   const Matrix<Element> key = p.matrix(KEY, task.head), value = p.matrix(VALUE, task.head);
   const Masks masks(p, task.head);
   const Dropout dropout(p, task.head);
+  const Matrix<Value> mask_gradient = p.matrix<Value>(MASK_GRADIENT, task.head);
   const int end = masks.seen_by(first + ROWS - 1);
   const auto start_loading = [&](int at, int stage) {
     if (at >= end) return;
@@ -67,7 +68,7 @@ INLINE bool differentiate_queries(Task task, const Problem& p, const Tasks& task
       const int row = first + row_of(half_of(i)), column = at + column_of(i);
       slopes[i] = score_gradient<CAREFUL>(x[i], slopes[i], kept.factor(i), summary[half_of(i)][EXPECTED]);
       if (LEARNS_MASK && task.slice == 0 && row < queries && column < end) {
-        p.matrix<Value>(MASK_GRADIENT, task.head).at(row, column) = slopes[i] + (Value)0;
+        mask_gradient.at(row, column) = slopes[i] + (Value)0;
       }
     }
     start_weighted_sums<CAREFUL>(sums, slopes, queries - first, keys, task.slice);
