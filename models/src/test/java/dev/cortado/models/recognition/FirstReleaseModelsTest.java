@@ -180,10 +180,10 @@ class FirstReleaseModelsTest {
       for (int layer = 0; layer < layers; layer++) {
         for (String direction : directions) {
           String end = "_l" + layer + direction;
-          add("lstm.weight_ih" + end, 0, 0.4, 4 * hidden, layer == 0 ? inputs : outputs);
-          add("lstm.weight_hh" + end, 0, 0.1, 4 * hidden, hidden);
-          add("lstm.bias_ih" + end, -0.5, 0.1, 4 * hidden)
-              .add("lstm.bias_hh" + end, 0, 0.1, 4 * hidden);
+          add("lstm.weight_ih" + end, 0, 0.4, 4L * hidden, layer == 0 ? inputs : outputs);
+          add("lstm.weight_hh" + end, 0, 0.1, 4L * hidden, hidden);
+          add("lstm.bias_ih" + end, -0.5, 0.1, 4L * hidden)
+              .add("lstm.bias_hh" + end, 0, 0.1, 4L * hidden);
         }
       }
       add("head.weight", 0, 1, 13, outputs).add("head.bias", 0, 0.1, 13);
