@@ -67,9 +67,6 @@ CASES: dict[str, dict[str, Any]] = {
         | {"is_multilingual": False, "forced_decoder_ids": [[1, ID["notimestamps"]]]}
     },
     "old": {"generation": OLD | {"no_timestamps_token_id": None, "forced_decoder_ids": FORCED}},
-    "old and not forced": {
-        "generation": OLD | {"no_timestamps_token_id": None, "forced_decoder_ids": None}
-    },
     "no generation config": {
         "generation": None,
         "config": {"forced_decoder_ids": FORCED, "suppress_tokens": GENERATION["suppress_tokens"]},
@@ -78,6 +75,8 @@ CASES: dict[str, dict[str, Any]] = {
     "penalties": {"generation": {"repetition_penalty": 1.5, "no_repeat_ngram_size": 2}},
     "scaled": {"config": {"scale_embedding": True, "activation_function": "relu"}},
 }
+
+BEAM = {"num_beams": 3, "language": "en", "force_unique_generate_call": True}
 
 
 def write_json(path: Path, value: object) -> None:
@@ -116,11 +115,11 @@ def write_model() -> WhisperForConditionalGeneration:
     model = WhisperForConditionalGeneration(config)
     with torch.no_grad():
         for name, parameter in model.named_parameters():
-            scale = 1.0 if "embed" in name else 0.3
+            scale = 0.6 if "embed" in name else 0.1 if "bias" in name else 0.5
             parameter.normal_(1.0 if name.endswith("norm.weight") else 0.0, scale)
     model.half().save_pretrained(MODEL)
     write_json(MODEL / "generation_config.json", GENERATION)
-    return model.float().eval()
+    return WhisperForConditionalGeneration.from_pretrained(MODEL, dtype=torch.float32)
 
 
 def change(path: Path, changes: dict[str, Any] | None) -> None:
@@ -159,6 +158,7 @@ def main() -> None:
     arrays = {
         "sound": torch.from_numpy(sound),
         "ids": ids,
+        "beam": model.generate(features, **BEAM)[0],
         "logits": logits.detach()[..., ::8].contiguous(),
         "gradient": model.model.encoder.conv1.weight.grad,
     }

@@ -16,6 +16,9 @@ interface Listener {
   /** Returns the samples of a window. */
   int window();
 
+  /** Tells whether words lie where they are said. Those of a translation do so only roughly. */
+  boolean isPrecise();
+
   /** Transcribes the sound, in a language or with {@link Prompt#DETECT}. */
   Heard hear(float[] samples, int language);
 

@@ -91,16 +91,19 @@ final class TokenSearch {
         break;
       }
       Hypothesis best = beam.getFirst();
-      List<Token> text =
-          best.tokens().stream().filter(token -> prompt.tokens().isText(token.id())).toList();
-      int looped = TokenRules.loopedTokens(text.stream().mapToInt(Token::id).toArray());
+      List<Token> tokens = best.tokens();
+      int[] text =
+          IntStream.range(0, tokens.size())
+              .filter(i -> prompt.tokens().isText(tokens.get(i).id()))
+              .toArray();
+      int looped =
+          TokenRules.loopedTokens(IntStream.of(text).map(i -> tokens.get(i).id()).toArray());
       if (looped > 0 || window.room() == 0) {
         if (bestFinished >= best.score()) {
           break;
         }
-        return List.of(
-            new Result(
-                text.subList(0, text.size() - looped), best.sum / best.tokens().size(), true));
+        int kept = looped == 0 ? tokens.size() : text[text.length - looped];
+        return List.of(new Result(tokens.subList(0, kept), best.sum / tokens.size(), true));
       }
       int[] parents = new int[width];
       int[] ids = new int[width];

@@ -47,6 +47,9 @@ public final class WhisperFeatures {
       throw config.invalid(
           "chunk_length", "a second for each 50 of the model's max_source_positions");
     }
+    if (window() < 2 * RATE) {
+      throw config.invalid("chunk_length", "2 seconds or more");
+    }
     logMel = LogMel.whisper(sizes.bands());
   }
 

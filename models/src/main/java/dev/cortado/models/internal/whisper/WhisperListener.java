@@ -31,6 +31,11 @@ record WhisperListener(WhisperModel model, Prompt prompt, WhisperModel.Search se
   }
 
   @Override
+  public boolean isPrecise() {
+    return prompt.task() != prompt.tokens().translate() && model.stepper.knowsItsHeads();
+  }
+
+  @Override
   public Heard hear(float[] samples, int language) {
     return withWindow(samples, search.width(), window -> transcribe(window, samples, language));
   }

@@ -40,21 +40,28 @@ final class WhisperStepper {
 
   private final Whisper network;
   private final List<Head> heads;
+  private final boolean knowsItsHeads;
   private final Graph step;
 
   WhisperStepper(Whisper network, Config generation) {
     this.network = network;
-    heads = alignmentHeads(generation, network.sizes());
-    // The network's Java state is final, but for parameters and adapters, which guard themselves.
-    step = Graph.compile(this::step).assumingConstantState();
-  }
-
-  /** Distilled models may list their teacher's heads. The later half of the layers serves too. */
-  private static List<Head> alignmentHeads(Config generation, WhisperSizes sizes) {
+    WhisperSizes sizes = network.sizes();
     List<Head> all = new ArrayList<>();
     for (int i = 0; i < sizes.decoderLayers() * sizes.decoderHeads(); i++) {
       all.add(new Head(i / sizes.decoderHeads(), i % sizes.decoderHeads()));
     }
+    List<Head> listed = listedHeads(generation);
+    // Distilled models may list their teacher's heads. The later half of the layers serves too.
+    knowsItsHeads = !listed.isEmpty() && all.containsAll(listed);
+    heads =
+        knowsItsHeads
+            ? listed
+            : all.stream().filter(head -> head.layer >= sizes.decoderLayers() / 2).toList();
+    // The network's Java state is final, but for parameters and adapters, which guard themselves.
+    step = Graph.compile(this::step).assumingConstantState();
+  }
+
+  private static List<Head> listedHeads(Config generation) {
     List<Head> listed = new ArrayList<>();
     for (Object item : generation.list("alignment_heads")) {
       if (!(item instanceof List<?> pair
@@ -65,9 +72,12 @@ final class WhisperStepper {
       }
       listed.add(new Head(layer, index));
     }
-    return !listed.isEmpty() && all.containsAll(listed)
-        ? List.copyOf(listed)
-        : all.stream().filter(head -> head.layer >= sizes.decoderLayers() / 2).toList();
+    return List.copyOf(listed);
+  }
+
+  /** Tells whether the files name the alignment heads. */
+  boolean knowsItsHeads() {
+    return knowsItsHeads;
   }
 
   private List<NDArray> step(List<NDArray> inputs) {

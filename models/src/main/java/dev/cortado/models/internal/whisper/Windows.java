@@ -31,7 +31,7 @@ final class Windows {
     this.window = window;
     this.sink = sink;
     // A piece may be a few samples longer than its style says.
-    Segmenter.Style style = Segmenter.Style.utterances(Math.max(1, window / RATE - 1));
+    Segmenter.Style style = Segmenter.Style.utterances(window / RATE - 1);
     segmenter = new Segmenter(RATE, style, 1, waiting::add);
   }
 
