@@ -25,7 +25,9 @@ def transcribe(name: str, files: list[str]) -> list[str]:
     for file in files:
         samples, rate = soundfile.read(file, dtype="float32")
         features = processor(samples, sampling_rate=rate, return_tensors="pt").input_features
-        texts.append(processor.decode(model.generate(features)[0], skip_special_tokens=True).strip())
+        texts.append(
+            processor.decode(model.generate(features)[0], skip_special_tokens=True).strip()
+        )
     print(f"{len(files)} files in {time.perf_counter() - start:.1f} s")
     return texts
 

@@ -163,7 +163,9 @@ def main() -> None:
         "gradient": model.model.encoder.conv1.weight.grad,
     }
     save_file(arrays, FOLDER / "expected.safetensors")
-    write_json(FOLDER / "cases.json", [{"name": k} | generate(v, features) for k, v in CASES.items()])
+    write_json(
+        FOLDER / "cases.json", [{"name": k} | generate(v, features) for k, v in CASES.items()]
+    )
 
 
 main()

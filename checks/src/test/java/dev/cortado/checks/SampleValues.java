@@ -191,6 +191,8 @@ final class SampleValues implements AutoCloseable {
         recognizer,
         recognizer.stream(),
         recognizer.network(),
+        SpeechRecognizer.load(ModelFiles.of(Path.of("../models/src/test/resources/whisper/model")))
+            .network(),
         transcript,
         transcript.words().getFirst(),
         transcript.segments().getFirst());

@@ -63,18 +63,20 @@ public final class TextPlacement {
       if (next.start() < Windows.end(latest)) {
         // The two overlap, and are made to meet between two words instead.
         long middle = (next.start() + Windows.end(latest)) / 2;
-        heard = heard.stream().takeWhile(word -> word.middle() < middle).toList();
-        cut =
-            heard.isEmpty()
-                ? cut
-                : Math.clamp(
-                    heard.getLast().end(),
-                    cut,
-                    Math.min(Windows.end(latest), Windows.end(next) - 1));
+        int count = (int) heard.stream().takeWhile(word -> word.middle() < middle).count();
+        long latestCut = Math.min(Windows.end(latest), Windows.end(next) - 1);
+        cut = count == 0 ? cut : Math.clamp(between(heard, count), cut, latestCut);
+        heard = heard.subList(0, count);
       }
       place(part(latest, latest.start(), Math.min(cut, Windows.end(latest))), matching(heard));
     }
     latest = part(next, cut, Windows.end(next));
+  }
+
+  /** Returns the sample between some first words and the rest. */
+  private static long between(List<HeardWord> heard, int count) {
+    long end = heard.get(count - 1).end();
+    return count < heard.size() ? (end + heard.get(count).start()) / 2 : end;
   }
 
   private List<HeardWord> heard(Piece piece) {
@@ -100,7 +102,7 @@ public final class TextPlacement {
       if (heard.size() > 1) {
         int goal = placed + count;
         List<HeardWord> half = heard.subList(0, heard.size() / 2);
-        long cut = half.getLast().end();
+        long cut = between(heard, half.size());
         if (cut > piece.start() && cut < Windows.end(piece)) {
           place(part(piece, piece.start(), cut), Math.min(count, matching(half)));
           place(part(piece, cut, Windows.end(piece)), goal - placed);

@@ -23,7 +23,7 @@ class LongRecordingTest {
   /** A word's first sample is its number times this, and its last the negative of that. */
   private static final float MARK = 1e-9f;
 
-  private enum Fault {
+  enum Fault {
     NONE,
     TOKEN_LIMIT,
     STOPS_EARLY,
@@ -89,16 +89,14 @@ class LongRecordingTest {
       } else if (fault == Fault.SKIPS && words.size() > 35) {
         words.subList(10, 25).clear();
       }
-      if (words.isEmpty()
-          || samples.length - words.getLast().end() > 4 * RATE
-              && isSilent(samples, samples.length - 4 * RATE)) {
+      if (words.isEmpty() || isSilent(samples, samples.length - 4 * RATE)) {
         words.add(new HeardWord("you", samples.length - RATE / 10, samples.length, 1, false));
       }
       return new Heard(new Passage(words, List.of()), cutShort, 7, true);
     }
 
     private static boolean isSilent(float[] samples, int from) {
-      return IntStream.range(from, samples.length).allMatch(i -> samples[i] == 0);
+      return from >= 0 && IntStream.range(from, samples.length).allMatch(i -> samples[i] == 0);
     }
 
     /** Times are a little off, by where the window starts, and a word that is cut is misheard. */
@@ -145,12 +143,12 @@ class LongRecordingTest {
     return text.passage().words().stream().map(HeardWord::text).toList();
   }
 
-  private static void assertPlaces(Dictation.Text text, Recording recording, int tolerance) {
+  private static void assertPlaces(Dictation.Text text, Recording recording) {
     assertThat(texts(text)).isEqualTo(recording.words());
     for (int i = 0; i < recording.starts.size(); i++) {
       long start = recording.starts.get(i);
       assertThat(text.passage().words().get(i).start())
-          .isBetween(start - tolerance, start + tolerance);
+          .isBetween(start - RATE / 10, start + RATE / 10);
     }
   }
 
@@ -160,7 +158,7 @@ class LongRecordingTest {
     Dictation dictation = new Dictation(new ToneListener(fault), Prompt.DETECT);
     recording.feed(50_000, dictation::push);
     Dictation.Text text = dictation.finish();
-    assertPlaces(text, recording, RATE / 10);
+    assertPlaces(text, recording);
     assertThat(text.language()).isEqualTo(7);
   }
 
@@ -192,7 +190,7 @@ class LongRecordingTest {
       assertThat(texts(silent.finish())).isEmpty();
       Dictation paused = new Dictation(new ToneListener(Fault.NONE), Prompt.DETECT);
       paused.push(Arrays.copyOf(recording.samples, seconds * RATE));
-      assertPlaces(paused.finish(), recording, RATE / 10);
+      assertPlaces(paused.finish(), recording);
     }
   }
 
@@ -203,7 +201,7 @@ class LongRecordingTest {
     var placement =
         new TextPlacement(listener, Prompt.DETECT, String.join("\n", recording.words()));
     recording.feed(50_000, placement::push);
-    assertPlaces(placement.finish(), recording, RATE / 3);
+    assertPlaces(placement.finish(), recording);
   }
 
   @Example
