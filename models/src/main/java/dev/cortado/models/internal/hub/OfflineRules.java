@@ -66,7 +66,10 @@ record OfflineRules(
       case "added_tokens.json", "special_tokens_map.json" -> has("tokenizer.json");
       // Byte-level BPE has no such rule: its older files do not say how to split a text.
       case "tokenizer.json" -> has("vocab.txt") && has("tokenizer_config.json");
-      case "chat_template.jinja" -> hasVocabulary();
+      case "chat_template.jinja", "normalizer.json" -> hasVocabulary();
+      case "processor_config.json" -> has("preprocessor_config.json");
+      // Cortado's own file, which Python knows nothing of.
+      case "decoding.json" -> hasWeights("");
       // Only timm's models do without the second.
       case "adapter_config.json", "preprocessor_config.json" -> hasWeights("");
       case MODULES -> hasHead();

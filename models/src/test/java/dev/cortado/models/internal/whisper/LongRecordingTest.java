@@ -15,6 +15,7 @@ import net.jqwik.api.Example;
 import net.jqwik.api.ForAll;
 import net.jqwik.api.Property;
 import net.jqwik.api.ShrinkingMode;
+import net.jqwik.api.Tag;
 
 /** Joints and guards, with a listener that has Whisper's faults and hears tones as words. */
 class LongRecordingTest {
@@ -195,6 +196,7 @@ class LongRecordingTest {
   }
 
   @Property(tries = 6, seed = "2", shrinking = ShrinkingMode.OFF)
+  @Tag("slow")
   void aLongTextIsAligned(@ForAll long seed, @ForAll boolean limited, @ForAll boolean pauses) {
     Recording recording = new Recording(new SplittableRandom(seed), 110, pauses ? 0.03 : 0, 6);
     var listener = new ToneListener(limited ? Fault.TOKEN_LIMIT : Fault.NONE);

@@ -32,6 +32,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -114,6 +115,7 @@ class WhisperTest {
   }
 
   @Test
+  @Tag("slow")
   void aBeamGivesTheTokensOfGenerate() {
     WhisperModel model = model(ModelFiles.of(MODEL));
     // Neither search ends, and the last tokens depend on where each is stopped.
@@ -209,6 +211,7 @@ class WhisperTest {
   }
 
   @Test
+  @Tag("slow")
   void aScorerSteersTheTextAndAWordListIsRefused() {
     String banned = RECOGNIZER.transcribe(audio).words().getFirst().text().substring(0, 1);
     Decoding steered = Decoding.greedy().withScorer(new Ban(banned));
@@ -232,6 +235,7 @@ class WhisperTest {
   }
 
   @Test
+  @Tag("slow")
   void aSavedModelKeepsItsTrainingAndOptions() {
     SpeechRecognizer recognizer =
         SpeechRecognizer.load(ModelFiles.of(MODEL)).withLanguage("de").withTranslation(true);
@@ -254,6 +258,7 @@ class WhisperTest {
   }
 
   @Test
+  @Tag("slow")
   void threadsShareARecognizerAndNothingLeaks() {
     List<Transcript.Word> words = RECOGNIZER.transcribe(audio).words();
     assertThat(IntStream.range(0, 4).parallel().mapToObj(_ -> RECOGNIZER.transcribe(audio).words()))
@@ -267,6 +272,7 @@ class WhisperTest {
   }
 
   @Test
+  @Tag("slow")
   void runsInHalfPrecision() {
     var half = SpeechRecognizer.load(ModelFiles.of(MODEL), Device.cpu(), DType.FLOAT16);
     assertThat(half.align(audio, "the cat").confidence())
@@ -298,7 +304,7 @@ class WhisperTest {
     ModelFiles files = copy();
     change("generation_config.json", Config.of("", Map.of("is_multilingual", false)));
     SpeechRecognizer english = SpeechRecognizer.load(files);
-    assertThat(english.withLanguage("English").transcribe(audio).language()).contains("en");
+    assertThat(english.withLanguage("English").align(audio, "a").language()).contains("en");
     assertThatThrownBy(() -> english.withLanguage("de")).hasMessageContaining("English alone");
     assertThatThrownBy(() -> english.withTranslation(true)).hasMessageContaining("English alone");
   }
