@@ -46,7 +46,7 @@ class WhisperHubTest {
   @Test
   void aHotwordMendsAName() {
     Transcript heard =
-        TINY.withDecoding(Decoding.greedy().withAlternatives(2))
+        TINY.withDecoding(Decoding.greedy().withAlternatives(2).withHotwordBoost(4))
             .transcribe(clip(5), List.of("Helstone", "Cortado"));
     assertThat(heard.text()).endsWith("at Helstone.");
     assertThat(heard.alternatives().stream().map(Transcript::text))
