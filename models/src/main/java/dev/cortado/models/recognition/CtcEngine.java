@@ -20,6 +20,11 @@ record CtcEngine(
   interface Format {
     Segmenter.Style style();
 
+    /** Tells whether punctuation and English clitics lose the space before them. */
+    default boolean cleansUp() {
+      return false;
+    }
+
     void save(Path folder, CtcEngine engine);
 
     /** Returns an engine on the same weights, whose head has the further classes of an alphabet. */
@@ -109,7 +114,8 @@ record CtcEngine(
 
   @Override
   public Session transcribe(List<String> hotwords) {
-    return session(() -> transcriber.search(seconds(samplesPerFrame()), hotwords));
+    return session(
+        () -> transcriber.search(seconds(samplesPerFrame()), hotwords, format.cleansUp()));
   }
 
   @Override

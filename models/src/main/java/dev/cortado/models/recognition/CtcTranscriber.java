@@ -12,7 +12,7 @@ import java.util.stream.Stream;
 record CtcTranscriber(Alphabet alphabet, Decoding decoding) {
   /** Decodes logits (frames, classes), for an input that ends at {@code end} seconds or columns. */
   Transcript decode(NDArray logits, double unitsPerFrame, double end, List<String> hotwords) {
-    return readWhole(search(unitsPerFrame, hotwords), logits, end);
+    return readWhole(search(unitsPerFrame, hotwords, false), logits, end);
   }
 
   /** Like {@link #decode}, for a text that is known. */
@@ -21,13 +21,14 @@ record CtcTranscriber(Alphabet alphabet, Decoding decoding) {
   }
 
   /** Starts a search, with hotwords besides those of the decoding. */
-  FrameReader search(double unitsPerFrame, List<String> hotwords) {
+  FrameReader search(double unitsPerFrame, List<String> hotwords, boolean cleansUp) {
     Decoding options =
         hotwords.isEmpty()
             ? decoding
             : decoding.withHotwords(
                 Stream.concat(decoding.hotwords().stream(), hotwords.stream()).toList());
-    return FrameReader.searching(alphabet.spelling(), unitsPerFrame, options.search(alphabet));
+    return FrameReader.searching(
+        alphabet.spelling(), unitsPerFrame, options.search(alphabet), cleansUp);
   }
 
   FrameReader alignment(double unitsPerFrame, String text) {

@@ -5,12 +5,14 @@ import dev.cortado.models.internal.decoding.CtcSearch;
 import dev.cortado.models.internal.decoding.DecodedText;
 import dev.cortado.models.internal.decoding.DecodedWord;
 import dev.cortado.models.internal.decoding.Spelling;
+import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;
 import java.util.Map;
 import java.util.NavigableMap;
 import java.util.Objects;
 import java.util.TreeMap;
+import java.util.regex.Pattern;
 
 /**
  * Reads one recording's or line's frames of log-probabilities into a {@link Transcript}, by a
@@ -21,6 +23,9 @@ abstract class FrameReader {
   private static final double SENTENCE_GAP = 1;
 
   private static final float IMPOSSIBLE = -100;
+
+  /** What {@code clean_up_tokenization_spaces} takes the space before away from. */
+  private static final Pattern CLITIC = Pattern.compile("[.?!,]|n't|'(m|s|ve|re|$)");
 
   private record Part(double start, double end) {}
 
@@ -37,8 +42,15 @@ abstract class FrameReader {
     this.unitsPerFrame = unitsPerFrame;
   }
 
-  static FrameReader searching(Spelling spelling, double unitsPerFrame, CtcSearch search) {
+  static FrameReader searching(
+      Spelling spelling, double unitsPerFrame, CtcSearch search, boolean cleansUp) {
     return new FrameReader(spelling, unitsPerFrame) {
+      @Override
+      boolean isAttached(DecodedWord word, String before) {
+        return word.attached()
+            || (cleansUp && (before.equals("'") || CLITIC.matcher(word.text()).lookingAt()));
+      }
+
       @Override
       void read(float[] logProbabilities) {
         search.push(logProbabilities);
@@ -95,6 +107,11 @@ abstract class FrameReader {
 
   void endSentence() {}
 
+  /** Tells whether a word follows the one before it with no space. */
+  boolean isAttached(DecodedWord word, String before) {
+    return word.attached();
+  }
+
   /** Starts a part at a place. No word goes on across the pause before it. */
   final void startAt(double place) {
     if (!parts.isEmpty()) {
@@ -123,17 +140,17 @@ abstract class FrameReader {
   }
 
   final Transcript placed(List<DecodedWord> words) {
-    return Transcript.of(
-        words.stream()
-            .map(
-                word ->
-                    new Transcript.Word(
-                        word.text(),
-                        place(word.firstFrame(), 0),
-                        place(word.lastFrame(), 1),
-                        word.confidence(),
-                        word.attached()))
-            .toList());
+    List<Transcript.Word> placed = new ArrayList<>();
+    String before = "";
+    for (DecodedWord word : words) {
+      double start = place(word.firstFrame(), 0);
+      double end = place(word.lastFrame(), 1);
+      placed.add(
+          new Transcript.Word(
+              word.text(), start, end, word.confidence(), isAttached(word, before)));
+      before = word.text();
+    }
+    return Transcript.of(placed);
   }
 
   private double place(long frame, int further) {

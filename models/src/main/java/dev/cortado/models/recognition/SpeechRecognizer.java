@@ -12,6 +12,7 @@ import dev.cortado.io.internal.file.FileErrors;
 import dev.cortado.models.ModelFiles;
 import dev.cortado.models.internal.config.Config;
 import dev.cortado.models.internal.pretrained.ModelLoader;
+import dev.cortado.models.internal.speech.Downmix;
 import dev.cortado.nn.Layer;
 import java.nio.file.Path;
 import java.util.Arrays;
@@ -345,6 +346,7 @@ public final class SpeechRecognizer implements Recognizer {
     private final int modelRate;
     private String source = "the recording";
     private @Nullable StreamingResampler resampler;
+    private Downmix downmix = new Downmix(1);
     private int rate;
     private long pushed;
     private @Nullable Transcript finished;
@@ -357,13 +359,20 @@ public final class SpeechRecognizer implements Recognizer {
       this.modelRate = modelRate;
     }
 
-    /** Takes the next chunk, whose channels are averaged, and returns this stream. */
+    /**
+     * Takes the next chunk, and returns this stream. Channels are averaged, once any that mirrors
+     * the first is inverted.
+     */
     public Stream push(Audio chunk) {
       Arguments.notNull(OWNER + ".push", "chunk", chunk);
+      int channels = (int) chunk.samples().size(1);
+      if (downmix.channels() != channels) {
+        downmix = new Downmix(channels);
+      }
       for (long at = 0; at < chunk.frames(); at += CHUNK) {
         try (var _ = Scope.open()) {
           long end = Math.min(chunk.frames(), at + CHUNK);
-          push(chunk.samples().slice(0, at, end).mean(1).toFloatArray(), chunk.sampleRate());
+          push(downmix.mix(chunk.samples().slice(0, at, end).toFloatArray()), chunk.sampleRate());
         }
       }
       return this;

@@ -33,7 +33,8 @@ import java.util.regex.Pattern;
 import java.util.stream.Stream;
 
 /** Loads and saves wav2vec2 and HuBERT in the format of {@code transformers}. */
-record Wav2Vec2Format(Config config, ModelSaver saver) implements CtcEngine.Format {
+record Wav2Vec2Format(Config config, ModelSaver saver, boolean cleansUp)
+    implements CtcEngine.Format {
 
   private static final String PREPROCESSOR = "preprocessor_config.json";
   private static final String PROCESSOR = "processor_config.json";
@@ -62,14 +63,15 @@ record Wav2Vec2Format(Config config, ModelSaver saver) implements CtcEngine.Form
                       w.parameter("lm_head.bias", classes));
               return new Wav2Vec2Network(config, encoder, head);
             });
-    Alphabet alphabet = alphabet(CtcVocabulary.read(files, config, classes));
+    CtcVocabulary vocabulary = CtcVocabulary.read(files, config, classes);
     List<String> companions =
         Stream.concat(CtcVocabulary.FILES.stream(), Stream.of(PREPROCESSOR, PROCESSOR)).toList();
     return new CtcEngine(
         network,
         features,
-        new CtcTranscriber(alphabet, Decoding.load(files)),
-        new Wav2Vec2Format(config, new ModelSaver(files, config, companions)));
+        new CtcTranscriber(alphabet(vocabulary), Decoding.load(files)),
+        new Wav2Vec2Format(
+            config, new ModelSaver(files, config, companions), vocabulary.cleansUp()));
   }
 
   static CtcEngine withNewHead(
@@ -80,7 +82,8 @@ record Wav2Vec2Format(Config config, ModelSaver saver) implements CtcEngine.Form
     }
     SpeechFeatures features = features(files);
     Wav2Vec2Format format =
-        new Wav2Vec2Format(stored, new ModelSaver(files, stored, List.of(PREPROCESSOR, PROCESSOR)))
+        new Wav2Vec2Format(
+                stored, new ModelSaver(files, stored, List.of(PREPROCESSOR, PROCESSOR)), false)
             .spelling(alphabet);
     Wav2Vec2Network network =
         ModelLoader.load(
@@ -153,7 +156,7 @@ record Wav2Vec2Format(Config config, ModelSaver saver) implements CtcEngine.Form
         .files()
         .forEach((name, json) -> files.put(name, out -> out.write(json.toJson())));
     return new Wav2Vec2Format(
-        changed, saver.with(changed).without(CtcVocabulary.FILES).with(files));
+        changed, saver.with(changed).without(CtcVocabulary.FILES).with(files), cleansUp);
   }
 
   private static Wav2Vec2 encoder(Config config, Weights weights) {
@@ -182,7 +185,7 @@ record Wav2Vec2Format(Config config, ModelSaver saver) implements CtcEngine.Form
     return delimiter == null ? alphabet : alphabet.withWordDelimiter(delimiter);
   }
 
-  private static CtcVocabulary vocabulary(Alphabet alphabet) {
+  private CtcVocabulary vocabulary(Alphabet alphabet) {
     List<String> tokens = new ArrayList<>(alphabet.tokens());
     Set<String> special = new HashSet<>();
     String delimiter = null;
@@ -199,7 +202,7 @@ record Wav2Vec2Format(Config config, ModelSaver saver) implements CtcEngine.Form
         delimiter = tokens.get(label);
       }
     }
-    return new CtcVocabulary(tokens, alphabet.blank(), delimiter, special);
+    return new CtcVocabulary(tokens, alphabet.blank(), delimiter, special, cleansUp);
   }
 
   private static CortadoException noHead(ModelFiles files) {

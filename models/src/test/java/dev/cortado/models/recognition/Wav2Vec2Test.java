@@ -18,6 +18,7 @@ import dev.cortado.ops.Rng;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.util.Arrays;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
@@ -161,6 +162,34 @@ class Wav2Vec2Test {
     loaded = SpeechRecognizer.load(ModelFiles.of(folder));
     assertThat(loaded.alphabet()).isEqualTo(recognizer.alphabet());
     assertThat(loaded.decoding().isGreedy()).isTrue();
+  }
+
+  @Test
+  void spacesAreCleanedUpIfTheTokenizerSaysSo() throws IOException {
+    ModelFiles files =
+        changed(
+            "base",
+            "tokenizer_config.json",
+            config -> config.with("clean_up_tokenization_spaces", true));
+    SpeechRecognizer recognizer = SpeechRecognizer.load(files);
+    recognizer
+        .withAlphabet(recognizer.alphabet().extendedBy(List.of("É")))
+        .save(folder.resolve("new"));
+    assertThat(
+            SpeechRecognizer.load(ModelFiles.of(folder.resolve("new"))).ctc("").format().cleansUp())
+        .isTrue();
+
+    Alphabet alphabet = Alphabet.ofCharacters(" anst'.,?");
+    int[] labels = alphabet.encode("a 's a . a ' a n't , a ?");
+    float[] frames = new float[labels.length * alphabet.classes()];
+    Arrays.fill(frames, -20);
+    for (int t = 0; t < labels.length; t++) {
+      frames[t * alphabet.classes() + labels[t]] = 0;
+    }
+    FrameReader reader = new CtcTranscriber(alphabet, Decoding.greedy()).search(1, List.of(), true);
+    reader.startAt(0);
+    reader.push(frames, labels.length);
+    assertThat(reader.transcript().text()).isEqualTo("a's a. a'an't, a?");
   }
 
   @Test

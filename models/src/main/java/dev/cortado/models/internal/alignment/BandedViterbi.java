@@ -3,20 +3,21 @@ package dev.cortado.models.internal.alignment;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;
+import java.util.function.IntBinaryOperator;
 import java.util.function.IntFunction;
 
 /**
  * The best path through the states of a CTC label sequence, in which the odd states are the labels
- * and the even ones the blanks round them. Only a band of states round the best so far is searched,
- * so time is linear in the frames. The search runs twice, the second time block by block from the
- * end, so that it never holds the back pointers of more than a block.
+ * and the even ones the blanks round them. Only a band of states round a guide's choice is
+ * searched, so time is linear in the frames. The search runs twice, the second time block by block
+ * from the end, so that it never holds the back pointers of more than a block.
  */
 final class BandedViterbi {
   private static final int BLOCK = 2048;
 
-  /** The scores after a frame, of the states from {@code low} on. */
+  /** The scores after a frame, of the states from {@code low} on, finite up to {@code reach}. */
   @SuppressWarnings("ArrayRecordComponent") // never compared
-  private record Column(int low, double[] scores, int best) {
+  private record Column(int low, double[] scores, int best, int reach) {
     double score(int state) {
       return state < low || state >= low + scores.length
           ? Double.NEGATIVE_INFINITY
@@ -46,16 +47,21 @@ final class BandedViterbi {
     return remaining[0];
   }
 
-  /** Returns each frame's state, given finite scores for at least {@link #fewestFrames}. */
-  int[] path(int frames, IntFunction<float[]> scores) {
+  /**
+   * Returns each frame's state, given finite scores for at least {@link #fewestFrames}.
+   *
+   * @param guide gives the state to search round, from a frame and the best state before it
+   */
+  int[] path(int frames, IntFunction<float[]> scores, IntBinaryOperator guide) {
     List<Column> checkpoints = new ArrayList<>();
-    Column column = new Column(0, new double[1], 0);
+    Column column = new Column(0, new double[1], 0, 0);
     byte[] ignored = new byte[Math.min(band, emissions.length)];
     for (int t = 0; t < frames; t++) {
       if (t % BLOCK == 0) {
         checkpoints.add(column);
       }
-      column = next(column, scores.apply(t), frames - 1 - t, ignored);
+      column =
+          next(column, guide.applyAsInt(t, column.best), scores.apply(t), frames - 1 - t, ignored);
     }
     int[] path = new int[frames];
     int state = column.best;
@@ -66,7 +72,8 @@ final class BandedViterbi {
       int count = Math.min(BLOCK, frames - first);
       column = checkpoints.get(block);
       for (int i = 0; i < count; i++) {
-        column = next(column, scores.apply(first + i), frames - 1 - first - i, moves[i]);
+        int center = guide.applyAsInt(first + i, column.best);
+        column = next(column, center, scores.apply(first + i), frames - 1 - first - i, moves[i]);
         lows[i] = column.low;
       }
       for (int i = count - 1; i >= 0; i--) {
@@ -77,15 +84,17 @@ final class BandedViterbi {
     return path;
   }
 
-  private Column next(Column before, float[] scores, int framesLeft, byte[] moves) {
+  private Column next(Column before, int center, float[] scores, int framesLeft, byte[] moves) {
     // More of the band lies ahead, where the right path is after text that was never spoken.
-    int low = Math.max(before.low, Math.min(before.best - band / 4, emissions.length - band));
+    int low =
+        Math.clamp(Math.min(center - band / 4, emissions.length - band), before.low, before.reach);
     while (remaining[low] > framesLeft) {
       low++;
     }
     double[] column = new double[Math.min(band, emissions.length - low)];
     Arrays.fill(moves, (byte) 0);
     int best = 0;
+    int reach = 0;
     for (int i = 0; i < column.length; i++) {
       int state = low + i;
       double score = before.score(state);
@@ -97,8 +106,9 @@ final class BandedViterbi {
       }
       column[i] = score + scores[emissions[state]];
       best = column[i] > column[best] ? i : best;
+      reach = score > Double.NEGATIVE_INFINITY ? i : reach;
     }
-    return new Column(low, column, low + best);
+    return new Column(low, column, low + best, low + reach);
   }
 
   private boolean canSkipTo(int state) {

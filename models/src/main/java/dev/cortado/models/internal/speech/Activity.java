@@ -40,6 +40,9 @@ public final class Activity {
   /** A steady run that is shorter than this, and not faint, may be a vowel. */
   private static final int VOWEL = 40;
 
+  /** The most frames at an end of a steady run that may be a clip's own background. */
+  private static final int LONGEST_MARGIN = 45;
+
   /** Steady frames. The first may have been dropped. */
   record Run(long from, long to) {
     long length() {
@@ -273,42 +276,26 @@ public final class Activity {
     return at;
   }
 
-  /** Returns the sample at which a run's noise gives way to other sound. */
+  /** Returns the sample at which a run's noise gives way to other sound, near the run's end. */
   long endOfNoise(Run run) {
-    long from = sampleOf(Math.max(first, run.to - SMOOTHED - 2 * BORDER));
-    return from + steadyLength(samples(from, sampleOf(Math.min(frameCount(), run.to + 1))));
+    long from = sampleOf(Math.max(first, run.to - searched(run)));
+    float[] samples = samples(from, sampleOf(Math.min(frameCount(), run.to + 1)));
+    return from + NoiseChange.steadyLength(samples, unfinished.length);
   }
 
-  /** Returns the sample at which a run's noise follows other sound. */
+  /** Returns the sample at which a run's noise follows other sound, near the run's start. */
   long startOfNoise(Run run) {
-    long to = sampleOf(run.from + SMOOTHED + 2 * BORDER);
+    long to = sampleOf(run.from + searched(run));
     float[] samples = samples(sampleOf(Math.max(first, run.from - BORDER - 1)), to);
     float[] reversed = new float[samples.length];
     for (int i = 0; i < samples.length; i++) {
       reversed[i] = samples[samples.length - 1 - i];
     }
-    return to - steadyLength(reversed);
+    return to - NoiseChange.steadyLength(reversed, unfinished.length);
   }
 
-  /** Returns the likeliest place of one change in the variance of the samples' differences. */
-  private static int steadyLength(float[] samples) {
-    int count = samples.length;
-    double[] sums = new double[count + 1];
-    for (int i = 1; i < count; i++) {
-      sums[i + 1] = sums[i] + Math.pow(samples[i] - samples[i - 1], 2);
-    }
-    int best = count;
-    double least = Double.POSITIVE_INFINITY;
-    for (int at = count / 8 + 1; at < count - count / 32; at++) {
-      double cost =
-          at * decibels(sums[at] / at)
-              + (count - at) * decibels((sums[count] - sums[at]) / (count - at));
-      if (cost < least) {
-        least = cost;
-        best = at;
-      }
-    }
-    return best;
+  private static long searched(Run run) {
+    return Math.min(run.length() / 2, LONGEST_MARGIN);
   }
 
   private float sample(long index) {

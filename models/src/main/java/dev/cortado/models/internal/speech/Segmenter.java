@@ -142,7 +142,6 @@ public final class Segmenter {
       return;
     }
     for (Pause pause : pauses()) {
-
       boolean edit = isEdit(pause);
       boolean eager = edit || pause.from - firstFrame() >= ENOUGH_CONTEXT;
       if ((edit && style.cutsAtSilence)
@@ -290,9 +289,11 @@ public final class Segmenter {
     if (exact >= 0) {
       return exact;
     }
+    long change = activity.endOfNoise(pause);
     return activity.isBackground(pause, pause.to(), to)
+            && !isOwnMargin(activity.sampleOf(pause.to()) - change)
         ? activity.sampleOf(pause.to() - style.margin)
-        : activity.endOfNoise(pause) - activity.sampleOf(style.foreignMargin);
+        : change - activity.sampleOf(style.foreignMargin);
   }
 
   private long endBefore(Run pause, long from) {
@@ -300,8 +301,15 @@ public final class Segmenter {
     if (exact >= 0) {
       return exact;
     }
+    long change = activity.startOfNoise(pause);
     return activity.isBackground(pause, from, pause.from())
+            && !isOwnMargin(change - activity.sampleOf(pause.from()))
         ? activity.sampleOf(pause.from() + style.margin)
-        : activity.startOfNoise(pause) + activity.sampleOf(style.foreignMargin);
+        : change + activity.sampleOf(style.foreignMargin);
+  }
+
+  /** Tells whether so many samples between speech and a change of noise are enough of a margin. */
+  private boolean isOwnMargin(long samples) {
+    return samples > activity.sampleOf(style.margin / 2 + style.foreignMargin);
   }
 }

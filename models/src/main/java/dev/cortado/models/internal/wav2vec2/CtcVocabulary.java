@@ -20,13 +20,19 @@ import org.jspecify.annotations.Nullable;
  *
  * @param delimiter the token that ends a word, if there is one
  * @param special the tokens that print nothing
+ * @param cleansUp whether punctuation and English clitics lose the space before them
  */
 public record CtcVocabulary(
-    List<String> tokens, int blank, @Nullable String delimiter, Set<String> special) {
+    List<String> tokens,
+    int blank,
+    @Nullable String delimiter,
+    Set<String> special,
+    boolean cleansUp) {
   private static final String VOCABULARY = "vocab.json";
   private static final String OPTIONS = "tokenizer_config.json";
   private static final String SPECIAL = "special_tokens_map.json";
   private static final String ADDED = "added_tokens.json";
+  private static final String CLEAN_UP = "clean_up_tokenization_spaces";
 
   public static final List<String> FILES = List.of(VOCABULARY, OPTIONS, SPECIAL, ADDED);
 
@@ -77,7 +83,12 @@ public record CtcVocabulary(
       throw vocabulary.error(
           "it lacks the pad_token %s, which is the CTC blank".formatted(FileErrors.quote(pad)));
     }
-    return new CtcVocabulary(tokens, blank, tokens.contains(delimiter) ? delimiter : null, special);
+    return new CtcVocabulary(
+        tokens,
+        blank,
+        tokens.contains(delimiter) ? delimiter : null,
+        special,
+        options.flag(CLEAN_UP, false));
   }
 
   /** Returns the files that {@link #read} and {@code transformers} read this from, by name. */
@@ -98,6 +109,7 @@ public record CtcVocabulary(
             .with("word_delimiter_token", delimiter == null ? " " : delimiter)
             .with("unk_token", special.contains("[UNK]") ? "[UNK]" : "<unk>")
             .with("do_lower_case", false)
+            .with(CLEAN_UP, cleansUp)
             .with("unprinted_tokens", special.stream().sorted().toList());
     return Map.of(VOCABULARY, Config.of(VOCABULARY, ids), OPTIONS, options);
   }

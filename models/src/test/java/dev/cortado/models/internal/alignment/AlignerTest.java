@@ -1,7 +1,9 @@
 package dev.cortado.models.internal.alignment;
 
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
+import dev.cortado.CortadoException;
 import dev.cortado.NDArray;
 import dev.cortado.models.internal.decoding.DecodedWord;
 import dev.cortado.models.internal.decoding.Spelling;
@@ -13,6 +15,8 @@ import java.util.Random;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
 
 class AlignerTest {
   private static final String LETTERS = "_ abcdefgh";
@@ -37,7 +41,7 @@ class AlignerTest {
 
       int[] path =
           new BandedViterbi(emissions, 64)
-              .path(frames, t -> Arrays.copyOfRange(scores, 4 * t, 4 * t + 4));
+              .path(frames, t -> Arrays.copyOfRange(scores, 4 * t, 4 * t + 4), (_, best) -> best);
       Ctc.Alignment expected =
           Ctc.align(
                   NDArray.of(scores, frames, 1, 4),
@@ -72,14 +76,34 @@ class AlignerTest {
     assertThat(aligned).allMatch(word -> word.confidence() > 0.9);
   }
 
-  @Test
-  void theSearchRecoversFromUnspokenTextWithinItsBand() {
-    List<String> words = new ArrayList<>(Stream.generate(this::randomWord).limit(200).toList());
+  @ParameterizedTest
+  @CsvSource({"0, 60, 256", "50, 2, 256", "50, 60, 256", "100, 60, 256", "50, 20, 4096"})
+  void unspokenTextOfAnyLengthMovesNoOtherWord(int at, int count, int band) {
+    List<String> words = new ArrayList<>(Stream.generate(this::randomWord).limit(100).toList());
     String spoken = String.join(" ", words).replaceAll("[a-h]", "$0_");
-    words.add(50, "abcd efgh");
+    List<DecodedWord> expected = align(SPELLING, String.join(" ", words), spoken, band);
+    words.addAll(at, Stream.generate(this::randomWord).limit(count).toList());
 
-    List<DecodedWord> aligned = align(SPELLING, String.join(" ", words), spoken, 512);
-    assertThat(aligned.subList(65, 202)).allMatch(word -> word.confidence() > 0.9);
+    List<DecodedWord> aligned =
+        new ArrayList<>(align(SPELLING, String.join(" ", words), spoken, band));
+    assertThat(aligned).extracting(DecodedWord::firstFrame).isSorted();
+    List<DecodedWord> unspoken = aligned.subList(at, at + count);
+    assertThat(unspoken).allMatch(word -> word.confidence() < 0.01);
+    unspoken.clear();
+    assertThat(aligned).isEqualTo(expected);
+  }
+
+  @Test
+  void aTextThatRepeatsItselfIsFollowedOrRefused() {
+    String verse = String.join(" ", Stream.generate(this::randomWord).limit(30).toList()) + " ";
+    String spoken = verse.repeat(10).replaceAll("[a-h]", "$0_");
+
+    assertThat(align(SPELLING, verse.repeat(10), spoken, 128))
+        .allMatch(word -> word.confidence() > 0.9);
+    String text = verse.repeat(2) + "ab ".repeat(300) + verse.repeat(8);
+    assertThatThrownBy(() -> align(SPELLING, text, spoken, 128))
+        .isInstanceOf(CortadoException.class)
+        .hasMessageContaining("does not match the speech");
   }
 
   @Test

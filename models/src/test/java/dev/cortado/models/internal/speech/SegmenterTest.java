@@ -54,6 +54,18 @@ class SegmenterTest {
     assertThat((long) pieces.getFirst().samples().length).isCloseTo(clip.length, within(2 * slack));
   }
 
+  @ParameterizedTest
+  @ValueSource(doubles = {0.006, 0.016})
+  void aClipKeepsItsOwnMarginsInNoiseLikeItsBackground(double deviation) {
+    float[] margin = sound(0.2, _ -> 0.01 * random.nextGaussian());
+    float[] clip = join(margin, speech(0.75, 0.3, 0.01), margin);
+    float[] noise = sound(1, _ -> deviation * random.nextGaussian());
+
+    Piece piece = pieces(join(noise, clip, noise), Style.CLIPS).getFirst();
+    assertThat(piece.start()).isCloseTo(RATE, within(RATE / 100L));
+    assertThat(piece.samples().length).isCloseTo(clip.length, within(RATE / 50));
+  }
+
   @Test
   void aShortRecordingStaysWholeForAPretrainedModel() {
     float[] pause = sound(1.5, _ -> 1e-3 * random.nextGaussian());
