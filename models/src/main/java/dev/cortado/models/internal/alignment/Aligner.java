@@ -5,6 +5,7 @@ import static dev.cortado.models.internal.alignment.SpelledText.WILDCARD;
 import dev.cortado.CortadoException;
 import dev.cortado.io.internal.file.FileErrors;
 import dev.cortado.models.internal.alignment.Anchors.Anchor;
+import dev.cortado.models.internal.alignment.BandedViterbi.Limits;
 import dev.cortado.models.internal.decoding.DecodedWord;
 import dev.cortado.models.internal.decoding.Spelling;
 import java.util.ArrayList;
@@ -28,6 +29,9 @@ public final class Aligner {
   private static final float WILDCARD_PENALTY = 1;
   private static final float GAP_PENALTY = 3;
 
+  /** Less than any misheard label costs, so that unspoken text takes no frames of other words. */
+  private static final float UNSPOKEN_PENALTY = 0.5f;
+
   /** The probability from which a label counts as heard. */
   private static final double HEARD = 0.01;
 
@@ -35,7 +39,7 @@ public final class Aligner {
   private static final int PASSAGE = 500;
 
   /** A frame of the search, and the states between its anchors. An unspoken one takes no time. */
-  private record Step(int frame, boolean unspoken, int lowest, int highest) {}
+  private record Step(int frame, boolean unspoken, Limits limits) {}
 
   /** A frame's scores above the floor: of each class, then of a wildcard and a gap. */
   @SuppressWarnings("ArrayRecordComponent") // never compared
@@ -123,11 +127,7 @@ public final class Aligner {
     }
     List<Anchor> anchors = anchors();
     List<Step> steps = steps(anchors);
-    int[] path =
-        viterbi.path(
-            steps.size(),
-            t -> scores(steps.get(t)),
-            (t, best) -> Math.clamp(best, steps.get(t).lowest, steps.get(t).highest));
+    int[] path = viterbi.path(steps.size(), t -> scores(steps.get(t)), t -> steps.get(t).limits);
     List<DecodedWord> words = new ArrayList<>();
     BitSet heard = new BitSet();
     int t = 0;
@@ -139,7 +139,7 @@ public final class Aligner {
       double confidence = 1;
       for (; t < path.length && path[t] < 2 * word.to(); t++) {
         int index = emissions[path[t]];
-        double probability = Math.exp(scores(steps.get(t))[index]);
+        double probability = steps.get(t).unspoken ? 0 : Math.exp(scores(steps.get(t))[index]);
         confidence = Math.min(confidence, index == wildcard ? 0 : probability);
         if (path[t] % 2 == 1 && probability > HEARD) {
           heard.set(path[t] / 2);
@@ -170,10 +170,10 @@ public final class Aligner {
       Anchor to = anchors.get(i);
       boolean fits = to.label() - from.lastLabel() <= Math.max(1, to.frame() - from.lastFrame());
       for (int end = fits ? to.frame() : between(from, to); t < end; t++) {
-        steps.add(new Step(t, false, 2 * from.label(), 2 * to.label()));
+        steps.add(new Step(t, false, new Limits(2 * from.label(), 2 * to.label())));
       }
       for (int state = 2 * from.label(); !fits && state < 2 * to.label(); state++) {
-        steps.add(new Step(Math.max(0, t - 1), true, state, state));
+        steps.add(new Step(Math.max(0, t - 1), true, new Limits(state, state)));
       }
     }
     return steps;
@@ -216,7 +216,7 @@ public final class Aligner {
 
   private float[] scores(Step step) {
     float[] scores = new float[gap + 1];
-    Arrays.fill(scores, FLOOR);
+    Arrays.fill(scores, step.unspoken ? -UNSPOKEN_PENALTY : FLOOR);
     if (step.unspoken) {
       scores[gap] = 0;
       return scores;

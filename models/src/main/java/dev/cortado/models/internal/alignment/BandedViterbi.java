@@ -3,17 +3,19 @@ package dev.cortado.models.internal.alignment;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;
-import java.util.function.IntBinaryOperator;
 import java.util.function.IntFunction;
 
 /**
  * The best path through the states of a CTC label sequence, in which the odd states are the labels
- * and the even ones the blanks round them. Only a band of states round a guide's choice is
- * searched, so time is linear in the frames. The search runs twice, the second time block by block
- * from the end, so that it never holds the back pointers of more than a block.
+ * and the even ones the blanks round them. Only a band of states round the best so far is searched,
+ * so time is linear in the frames. The search runs twice, the second time block by block from the
+ * end, so that it never holds the back pointers of more than a block.
  */
 final class BandedViterbi {
   private static final int BLOCK = 2048;
+
+  /** The first and last state between two anchors. The path may stray a little beyond them. */
+  record Limits(int lowest, int highest) {}
 
   /** The scores after a frame, of the states from {@code low} on, finite up to {@code reach}. */
   @SuppressWarnings("ArrayRecordComponent") // never compared
@@ -50,9 +52,9 @@ final class BandedViterbi {
   /**
    * Returns each frame's state, given finite scores for at least {@link #fewestFrames}.
    *
-   * @param guide gives the state to search round, from a frame and the best state before it
+   * @param limits gives the states that each frame may have, if there are more than a band
    */
-  int[] path(int frames, IntFunction<float[]> scores, IntBinaryOperator guide) {
+  int[] path(int frames, IntFunction<float[]> scores, IntFunction<Limits> limits) {
     List<Column> checkpoints = new ArrayList<>();
     Column column = new Column(0, new double[1], 0, 0);
     byte[] ignored = new byte[Math.min(band, emissions.length)];
@@ -60,8 +62,7 @@ final class BandedViterbi {
       if (t % BLOCK == 0) {
         checkpoints.add(column);
       }
-      column =
-          next(column, guide.applyAsInt(t, column.best), scores.apply(t), frames - 1 - t, ignored);
+      column = next(column, limits.apply(t), scores.apply(t), frames - 1 - t, ignored);
     }
     int[] path = new int[frames];
     int state = column.best;
@@ -72,8 +73,13 @@ final class BandedViterbi {
       int count = Math.min(BLOCK, frames - first);
       column = checkpoints.get(block);
       for (int i = 0; i < count; i++) {
-        int center = guide.applyAsInt(first + i, column.best);
-        column = next(column, center, scores.apply(first + i), frames - 1 - first - i, moves[i]);
+        column =
+            next(
+                column,
+                limits.apply(first + i),
+                scores.apply(first + i),
+                frames - 1 - first - i,
+                moves[i]);
         lows[i] = column.low;
       }
       for (int i = count - 1; i >= 0; i--) {
@@ -84,15 +90,19 @@ final class BandedViterbi {
     return path;
   }
 
-  private Column next(Column before, int center, float[] scores, int framesLeft, byte[] moves) {
+  private Column next(Column before, Limits limits, float[] scores, int framesLeft, byte[] moves) {
     // More of the band lies ahead, where the right path is after text that was never spoken.
-    int low =
-        Math.clamp(Math.min(center - band / 4, emissions.length - band), before.low, before.reach);
+    int slack = emissions.length > band ? Math.max(64, band / 32) : band;
+    int wanted = Math.max(Math.min(before.best, limits.highest) - band / 4, limits.lowest - slack);
+    int low = emissions.length > band ? Math.clamp(wanted, before.low, before.reach) : before.low;
     while (remaining[low] > framesLeft) {
       low++;
     }
-    double[] column = new double[Math.min(band, emissions.length - low)];
-    Arrays.fill(moves, (byte) 0);
+    double[] column =
+        new double
+            [Math.min(
+                Math.min(band, emissions.length - low), Math.max(0, limits.highest - low) + slack)];
+    Arrays.fill(moves, 0, column.length, (byte) 0);
     int best = 0;
     int reach = 0;
     for (int i = 0; i < column.length; i++) {

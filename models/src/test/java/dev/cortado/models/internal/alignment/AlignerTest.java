@@ -41,7 +41,10 @@ class AlignerTest {
 
       int[] path =
           new BandedViterbi(emissions, 64)
-              .path(frames, t -> Arrays.copyOfRange(scores, 4 * t, 4 * t + 4), (_, best) -> best);
+              .path(
+                  frames,
+                  t -> Arrays.copyOfRange(scores, 4 * t, 4 * t + 4),
+                  _ -> new BandedViterbi.Limits(0, emissions.length));
       Ctc.Alignment expected =
           Ctc.align(
                   NDArray.of(scores, frames, 1, 4),
@@ -91,6 +94,17 @@ class AlignerTest {
     assertThat(unspoken).allMatch(word -> word.confidence() < 0.01);
     unspoken.clear();
     assertThat(aligned).isEqualTo(expected);
+  }
+
+  @Test
+  void unspokenTextIsNotPushedIntoSpeechThatTheTextLeavesOut() {
+    List<String> words = new ArrayList<>(Stream.generate(this::randomWord).limit(90).toList());
+    String spoken = String.join(" ", words).replaceAll("[a-h]", "$0_");
+    words.subList(15, 75).clear();
+    words.addAll(10, Stream.generate(this::randomWord).limit(60).toList());
+
+    assertThat(align(SPELLING, String.join(" ", words), spoken, 4096).subList(70, 90))
+        .allMatch(word -> word.confidence() > 0.9);
   }
 
   @Test
