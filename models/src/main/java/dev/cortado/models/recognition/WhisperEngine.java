@@ -30,23 +30,24 @@ record WhisperEngine(WhisperModel model, WhisperNetwork network, Prompt prompt, 
 
   /**
    * Whisper spreads its probability over spellings that CTC networks all but rule out, so a part of
-   * their boost lifts a rare word as far.
+   * their boost lifts a rare word as far. It also has a language model of its own, and unlike them
+   * may stop early or spell in short tokens to put off the costs of another.
    */
-  private static final double BOOST_SHARE = 1.0 / 3;
+  private static final double CTC_SHARE = 1.0 / 3;
 
   /**
    * Whisper's bytes spell anything. A class of its own, so that greedy decoding never builds it.
    */
   private static final class AnyText {
+    /** Unicode's first four planes hold all its scripts. */
+    private static final int[] CHARACTERS =
+        IntStream.range(' ', 0x40000)
+            .filter(c -> Character.isDefined(c) && Character.getType(c) != Character.SURROGATE)
+            .toArray();
+
+    /** Scorers ask only which characters are printed, so one class holds them all. */
     static final Spelling SPELLING =
-        new Spelling(
-            Stream.concat(
-                    Stream.of(""),
-                    IntStream.rangeClosed(' ', Character.MAX_VALUE)
-                        .filter(c -> Character.isDefined(c) && !Character.isSurrogate((char) c))
-                        .mapToObj(Character::toString))
-                .toList(),
-            0);
+        new Spelling(List.of("", new String(CHARACTERS, 0, CHARACTERS.length)), 0);
   }
 
   static WhisperEngine load(ModelFiles files, Config config, Device device, DType dtype) {
@@ -95,7 +96,11 @@ record WhisperEngine(WhisperModel model, WhisperNetwork network, Prompt prompt, 
     if (all.isGreedy()) {
       return new WhisperModel.Search(1, 0, null);
     }
-    DecodingOptions options = all.withHotwordBoost(BOOST_SHARE * all.hotwordBoost()).options();
+    DecodingOptions options =
+        all.withHotwordBoost(CTC_SHARE * all.hotwordBoost())
+            .withLanguageModelWeight(CTC_SHARE * all.languageModelWeight())
+            .withUnknownWordPenalty(CTC_SHARE * all.unknownWordPenalty())
+            .options();
     int width = Math.max(options.width == 0 ? USUAL_WIDTH : options.width, all.alternatives() + 1);
     boolean scored = !all.hotwords().isEmpty() || options.model != null || options.scorer != null;
     ScorerState scorer = scored ? options.scoring(AnyText.SPELLING).start() : null;

@@ -56,6 +56,15 @@ class WhisperHubTest {
   }
 
   @Test
+  void aLanguageModelOfOtherTextDoesNoHarm() {
+    NgramModel other =
+        NgramModel.estimate(List.of("you do not mean that", "that is so", "give me that"), 2);
+    Decoding decoding = Decoding.greedy().withLanguageModel(other);
+    assertThat(TINY.withDecoding(decoding).transcribe(clip(2)).text())
+        .contains("you thought me so silly");
+  }
+
+  @Test
   void knocksGiveNoText() {
     Random random = new Random(1);
     double[] knocks = new double[48_000];

@@ -19,7 +19,10 @@ interface Listener {
   /** Tells whether words lie where they are said. Those of a translation do so only roughly. */
   boolean isPrecise();
 
-  /** Transcribes the sound, in a language or with {@link Prompt#DETECT}. */
+  /**
+   * Transcribes the sound, in a language or with {@link Prompt#DETECT}. A language that the caller
+   * of the recognizer did not choose gives way if the sound is plainly in another.
+   */
   Heard hear(float[] samples, int language);
 
   /** Tells whether the decoder's context holds these words. */

@@ -25,6 +25,14 @@ record WhisperListener(WhisperModel model, Prompt prompt, WhisperModel.Search se
    */
   private static final int INVENTED_WORDS = 2;
 
+  /**
+   * A detected language gives way to one that is a hundred times as likely, in three seconds or
+   * more. Less would flip between close ones, such as Hindi and Urdu.
+   */
+  private static final double CHANGE_LOG_ODDS = Math.log(100);
+
+  private static final int CHANGE_SAMPLES = 3 * WhisperFeatures.RATE;
+
   @Override
   public int window() {
     return model.features.window();
@@ -43,7 +51,7 @@ record WhisperListener(WhisperModel model, Prompt prompt, WhisperModel.Search se
   private Heard transcribe(Window window, float[] samples, int given) {
     SpecialTokens special = prompt.tokens();
     Next first = window.appendToAll(special.start());
-    int language = given == Prompt.DETECT ? likeliestLanguage(first) : given;
+    int language = language(first, given, samples.length);
     boolean sure = given != Prompt.DETECT || isSure(first, language);
     boolean expectsSilence =
         special.noSpeech() >= 0
@@ -58,6 +66,13 @@ record WhisperListener(WhisperModel model, Prompt prompt, WhisperModel.Search se
         && (mean < model.logProbabilityThreshold
             || (words.size() <= INVENTED_WORDS && !best.cutShort()))) {
       return new Heard(Passage.EMPTY, false, language, false);
+    }
+    // A text that Whisper itself doubts is a second sign that the language has changed.
+    if (prompt.language() == Prompt.DETECT && mean < model.logProbabilityThreshold) {
+      int likeliest = language(first, Prompt.DETECT, samples.length);
+      if (likeliest != language && isSure(first, likeliest)) {
+        return hear(samples, Prompt.DETECT);
+      }
     }
     List<Passage.Reading> readings = new ArrayList<>();
     Set<String> texts = new HashSet<>(Set.of(join(words)));
@@ -80,10 +95,22 @@ record WhisperListener(WhisperModel model, Prompt prompt, WhisperModel.Search se
         .run(next, search.scorer());
   }
 
-  int likeliestLanguage(Next first) {
-    return prompt.tokens().languages().values().stream()
-        .max(Comparator.comparingDouble(first::logProbability))
-        .orElseThrow();
+  /** Returns the language of a sound. Told the wrong one, Whisper translates or invents. */
+  int language(Next first, int expected, int samples) {
+    if (prompt.language() != Prompt.DETECT) {
+      return prompt.language();
+    }
+    int likeliest =
+        prompt.tokens().languages().values().stream()
+            .max(Comparator.comparingDouble(first::logProbability))
+            .orElseThrow();
+    boolean changes =
+        expected == Prompt.DETECT
+            || (samples >= CHANGE_SAMPLES
+                && isSure(first, likeliest)
+                && first.logProbability(likeliest) - first.logProbability(expected)
+                    > CHANGE_LOG_ODDS);
+    return changes ? likeliest : expected;
   }
 
   private boolean isSure(Next first, int language) {
@@ -110,7 +137,7 @@ record WhisperListener(WhisperModel model, Prompt prompt, WhisperModel.Search se
         1,
         window -> {
           Next first = window.appendToAll(prompt.tokens().start());
-          int language = given == Prompt.DETECT ? likeliestLanguage(first) : given;
+          int language = language(first, given, samples.length);
           Prompt known = prompt.withLanguage(language);
           List<Token> tokens =
               window.force(

@@ -36,22 +36,24 @@ final class WindowReader {
 
   private final Listener listener;
   private int language;
-  private boolean sure;
+
+  /** The language of the latest window in which one was clear, or {@link Prompt#DETECT}. */
+  private int expected;
 
   WindowReader(Listener listener, int language) {
     this.listener = listener;
     this.language = language;
-    sure = language != Prompt.DETECT;
+    expected = language;
   }
 
   /** Returns a reader that goes on from here without changing this one. */
   WindowReader copy() {
     WindowReader copy = new WindowReader(listener, language);
-    copy.sure = sure;
+    copy.expected = expected;
     return copy;
   }
 
-  /** Returns the language's token, which is negative if no word has been heard to detect it in. */
+  /** Returns the first clear language's token, which is negative until a word has been heard. */
   int language() {
     return language;
   }
@@ -67,11 +69,11 @@ final class WindowReader {
 
   /** Places known words. */
   Passage place(float[] samples, List<HeardWord> words) {
-    return noted(listener.place(samples, sure ? language : Prompt.DETECT, words)).passage();
+    return noted(listener.place(samples, expected, words)).passage();
   }
 
   private Passage read(float[] samples, int searches) {
-    Listener.Heard heard = noted(listener.hear(samples, sure ? language : Prompt.DETECT));
+    Listener.Heard heard = noted(listener.hear(samples, expected));
     if (heard.cutShort() && samples.length > listener.window() / MOST_PARTS) {
       return readHalves(samples, searches);
     }
@@ -79,11 +81,11 @@ final class WindowReader {
     return complete ? heard.passage() : withSkippedSpeech(heard.passage(), samples, searches - 1);
   }
 
-  /** A short or noisy window may seem to be in another language, so the first clear one decides. */
+  /** A short or noisy window may seem to be in another language, so only a clear one counts. */
   private Listener.Heard noted(Listener.Heard heard) {
-    if (!sure && !heard.passage().words().isEmpty()) {
-      language = heard.language();
-      sure = heard.sure();
+    if (!heard.passage().words().isEmpty()) {
+      language = expected == Prompt.DETECT ? heard.language() : language;
+      expected = heard.sure() ? heard.language() : expected;
     }
     return heard;
   }
@@ -115,6 +117,9 @@ final class WindowReader {
       Joint first = i == 0 ? new Joint(0, 0) : jointNear(end, -1, words.get(i - 1), loudness);
       Joint last =
           i == words.size() ? new Joint(start, start) : jointNear(start, 1, words.get(i), loudness);
+      if (first.from == 0 && last.to >= samples.length) {
+        return passage; // The same sound would give the same text.
+      }
       Passage skipped = read(samples, first.from, last.to, searches);
       Passage after = passage.slice(i, k + 1 < skips.size() ? skips.get(k + 1) : words.size());
       whole = last.join(first.join(whole, skipped), after);

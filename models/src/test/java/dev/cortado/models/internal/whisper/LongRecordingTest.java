@@ -69,7 +69,13 @@ class LongRecordingTest {
     }
   }
 
-  private record ToneListener(Fault fault) implements Listener {
+  private static class ToneListener implements Listener {
+    private final Fault fault;
+
+    ToneListener(Fault fault) {
+      this.fault = fault;
+    }
+
     @Override
     public int window() {
       return WINDOW;
@@ -204,6 +210,24 @@ class LongRecordingTest {
         new TextPlacement(listener, Prompt.DETECT, String.join("\n", recording.words()));
     recording.feed(50_000, placement::push);
     assertPlaces(placement.finish(), recording);
+  }
+
+  @Example
+  void theLatestClearLanguageIsExpectedAndTheFirstIsReported() {
+    List<Integer> expected = new ArrayList<>();
+    Passage word = new Passage(List.of(new HeardWord("a", 0, 1, 1, false)), List.of());
+    var listener =
+        new ToneListener(Fault.NONE) {
+          @Override
+          public Heard hear(float[] samples, int language) {
+            expected.add(language);
+            return new Heard(word, false, expected.size(), expected.size() % 2 == 0);
+          }
+        };
+    WindowReader reader = new WindowReader(listener, Prompt.DETECT);
+    IntStream.range(0, 5).forEach(_ -> reader.read(new float[1]));
+    assertThat(expected).containsExactly(Prompt.DETECT, Prompt.DETECT, 2, 2, 4);
+    assertThat(reader.language()).isEqualTo(2);
   }
 
   @Example

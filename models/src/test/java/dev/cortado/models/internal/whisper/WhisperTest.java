@@ -1,6 +1,7 @@
 package dev.cortado.models.internal.whisper;
 
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatCode;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static org.assertj.core.api.Assertions.within;
 import static org.assertj.core.api.Assertions.withinPercentage;
@@ -43,6 +44,7 @@ class WhisperTest {
   private static final Path FOLDER = Path.of("src/test/resources/whisper");
   private static final Path MODEL = FOLDER.resolve("model");
   private static final SpeechRecognizer RECOGNIZER = SpeechRecognizer.load(ModelFiles.of(MODEL));
+  private static final WhisperModel LOADED = model(ModelFiles.of(MODEL));
 
   private final Map<String, NDArray> expected =
       ArrayFiles.read(FOLDER.resolve("expected.safetensors"));
@@ -81,10 +83,7 @@ class WhisperTest {
         width,
         window -> {
           var first = window.appendToAll(prompt.tokens().start());
-          Prompt known =
-              prompt.language() == Prompt.DETECT
-                  ? prompt.withLanguage(listener.likeliestLanguage(first))
-                  : prompt;
+          Prompt known = prompt.withLanguage(listener.language(first, Prompt.DETECT, sound.length));
           List<Integer> ids = new ArrayList<>(List.of(prompt.tokens().start()));
           IntStream.of(known.afterStart()).forEach(ids::add);
           listener.search(window, first, known).getFirst().tokens().forEach(t -> ids.add(t.id()));
@@ -117,7 +116,7 @@ class WhisperTest {
   @Test
   @Tag("slow")
   void aBeamGivesTheTokensOfGenerate() {
-    WhisperModel model = model(ModelFiles.of(MODEL));
+    WhisperModel model = LOADED;
     // Neither search ends, and the last tokens depend on where each is stopped.
     Integer[] ids =
         IntStream.of(expected.get("beam").toIntArray()).limit(30).boxed().toArray(Integer[]::new);
@@ -161,6 +160,29 @@ class WhisperTest {
     assertThat(WhisperLanguages.token(given)).isEqualTo("<|" + code + "|>");
   }
 
+  @ParameterizedTest
+  @CsvSource({"5, 3, false, zh", "4, 3, false, de", "5, 2, false, de", "5, 3, true, de"})
+  void aDetectedLanguageGivesWayOnlyToAPlainOne(
+      float lead, int seconds, boolean chosen, String code) {
+    Prompt german = LOADED.prompt().withLanguage("de");
+    Prompt prompt = chosen ? german : german.withLanguage(Prompt.DETECT);
+    float[] logits = new float[LOADED.network.sizes().vocabulary()];
+    logits[german.withLanguage("zh").language()] = lead;
+    var listener = new WhisperListener(LOADED, prompt, new WhisperModel.Search(1, 0, null));
+    var first = new WhisperStepper.Next(logits, 0, new float[0]);
+    assertThat(prompt.tokens().code(listener.language(first, german.language(), seconds * 16_000)))
+        .isEqualTo(code);
+  }
+
+  @Test
+  void aHotwordMayHoldAnyCharacter() {
+    assertThatCode(
+            () ->
+                RECOGNIZER.transcribe(
+                    Audio.of(new float[160], 16_000), List.of("𠮷田", "C++", "Ærø")))
+        .doesNotThrowAnyException();
+  }
+
   @Test
   void aTextKeepsItsSpellingWhenAligned() {
     for (String text : List.of("\"Hello,\" <|en|> – naïve 1984!", "LOUD İS", "你好，世界 ok𠮷")) {
@@ -179,7 +201,7 @@ class WhisperTest {
 
   @Test
   void wordsTakeTheTimesOfTheirLettersAndNotOfTheirPunctuation() {
-    WhisperModel model = model(ModelFiles.of(MODEL));
+    WhisperModel model = LOADED;
     int[] ids = model.tokenizer.encode(" ab, 世界").ids();
     List<Token> tokens = IntStream.of(ids).mapToObj(id -> new Token(id, -1, new float[0])).toList();
     List<Span> spans = IntStream.range(0, ids.length).mapToObj(i -> new Span(i, i + 1)).toList();
