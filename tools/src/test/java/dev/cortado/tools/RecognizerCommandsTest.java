@@ -202,6 +202,24 @@ class RecognizerCommandsTest {
     assertThat(out.toString()).contains("WER", "greedy");
     assertThat(err.toString()).contains("nothing was saved").hasLineCount(1);
     assertThat(tuned).doesNotExist();
+
+    // The recording is not even read.
+    file("data/a.mp3", "no sound");
+    file("config.json", "{\"port\": 80}");
+    for (Path output : List.of(arpa.resolve("below"), folder)) {
+      assertThat(
+              cortado(
+                  "tune",
+                  WAV2VEC2,
+                  "--language-model",
+                  arpa,
+                  "--validation",
+                  data,
+                  "--output",
+                  output))
+          .isOne();
+      assertThat(err.toString()).contains("cannot save the model to " + output + ":");
+    }
   }
 
   @Test

@@ -6,6 +6,7 @@ import dev.cortado.Device;
 import dev.cortado.examples.run.BaseCommand;
 import dev.cortado.examples.run.Commands;
 import dev.cortado.models.ModelFiles;
+import dev.cortado.models.internal.hub.ModelFolder;
 import dev.cortado.models.recognition.Alphabet;
 import dev.cortado.models.recognition.Corpus;
 import dev.cortado.models.recognition.CtcDataset;
@@ -77,6 +78,7 @@ public final class TuneCommand extends BaseCommand implements Runnable {
         lines
             ? LineRecognizer.load(files, place, DType.FLOAT32)
             : SpeechRecognizer.load(files, place, DType.FLOAT32);
+    ModelFolder.checkWritable(output, !"pretrained".equals(recognizer.metadata().get("network")));
     List<Sample> samples = heldOut(inCaseOf(recognizer.alphabet(), corpus));
     Decoding candidate = recognizer.decoding().withLanguageModel(NgramModel.read(languageModel));
     Decoding best = CtcDataset.of(recognizer, samples).bestDecoding(List.of(candidate));

@@ -59,6 +59,38 @@ public final class ModelFolder {
 
   /** Writes a model's files, by relative name. After a failure, the folder has one whole model. */
   public static void write(Path folder, Map<String, AtomicFile.Content> files) throws IOException {
+    checkTakesModel(folder);
+    MODEL.write(folder, files);
+  }
+
+  /**
+   * Throws now what a save would throw after long work, and creates nothing.
+   *
+   * @param asRecognizer whether the save is {@link #writeRecognizer}, and not {@link #write}
+   */
+  public static void checkWritable(Path folder, boolean asRecognizer) {
+    try {
+      Path existing = folder.toAbsolutePath();
+      while (!Files.exists(existing, NOFOLLOW_LINKS) && existing.getParent() != null) {
+        existing = existing.getParent();
+      }
+      if (!Files.isDirectory(existing)) {
+        throw new IOException(existing + " is not a folder");
+      }
+      if (!Files.isWritable(existing)) {
+        throw new IOException("permission denied for " + existing);
+      }
+      if (asRecognizer) {
+        checkTakesRecognizer(folder);
+      } else {
+        checkTakesModel(folder);
+      }
+    } catch (IOException e) {
+      throw FileErrors.cannot("save the model to " + folder, e);
+    }
+  }
+
+  private static void checkTakesModel(Path folder) throws IOException {
     refuseSnapshot(folder);
     if (Files.exists(folder.resolve(ADAPTER_CONFIG), NOFOLLOW_LINKS)) {
       throw new IOException(
@@ -68,7 +100,6 @@ public final class ModelFolder {
       throw new IOException(
           "its config.json is not a model's, and would be lost; choose another folder");
     }
-    MODEL.write(folder, files);
   }
 
   private static boolean isAnotherProgramsConfig(Path file) {
@@ -86,6 +117,11 @@ public final class ModelFolder {
   /** Writes the files of a recognizer in Cortado's own format in the same way. */
   public static void writeRecognizer(Path folder, Map<String, AtomicFile.Content> files)
       throws IOException {
+    checkTakesRecognizer(folder);
+    RECOGNIZER.write(folder, files);
+  }
+
+  private static void checkTakesRecognizer(Path folder) throws IOException {
     refuseSnapshot(folder);
     MODEL.recover(folder);
     Path config = folder.resolve(CONFIG);
@@ -93,7 +129,6 @@ public final class ModelFolder {
       throw new IOException(
           "it holds a model in the format of transformers, which would be lost; choose another folder");
     }
-    RECOGNIZER.write(folder, files);
   }
 
   /** Writes an adapter's files in the same way. */
