@@ -142,6 +142,17 @@ class Wav2Vec2Test {
       double change = logits(recognizer, sound).sub(expected).abs().max().item();
       assertThat(change > 1e-2).isEqualTo(!key.equals("none"));
     }
+    if (key.equals("layerdrop")) {
+      try (var _ = Autograd.record()) {
+        logits(recognizer, sound).sum().backward();
+      }
+      assertThat(recognizer.network().parameters())
+          .allSatisfy(
+              (name, weight) ->
+                  assertThat(weight.data().hasGrad() || !name.contains(".encoder.layers."))
+                      .as(name)
+                      .isTrue());
+    }
   }
 
   @ParameterizedTest

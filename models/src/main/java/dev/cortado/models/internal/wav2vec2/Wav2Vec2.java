@@ -116,10 +116,23 @@ public final class Wav2Vec2 extends PretrainedLayer {
           NDArray y = block.forward(x, mask);
           x.release();
           x = y;
+        } else {
+          x = skipping(block, x);
         }
       }
       return scope.keep(normFirst ? norm.forward(x) : x);
     }
+  }
+
+  /** Gives a dropped block a gradient of zero, or the optimizer would warn that it is unused. */
+  private static NDArray skipping(ContextBlock block, NDArray x) {
+    return block.parameters().values().stream()
+        .map(Parameter::data)
+        .filter(NDArray::requiresGrad)
+        .map(weight -> weight.mean().mul(0).to(x.dtype()))
+        .reduce(NDArray::add)
+        .map(x::add)
+        .orElse(x);
   }
 
   /** Encodes each waveform on its own, since a group norm would count the padding. */
