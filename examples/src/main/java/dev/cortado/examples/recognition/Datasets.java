@@ -15,6 +15,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Set;
 import java.util.function.Function;
+import java.util.stream.Stream;
 
 /**
  * A recognizer, and a corpus whose every file has been read for it, so that none can fail after
@@ -59,7 +60,9 @@ public record Datasets(
       training = CtcDataset.of(model, corpus.training());
       validation = CtcDataset.of(model, corpus.validation());
     }
-    leftOut.addAll(given.leftOut());
+    Stream.concat(pool.leftOut().stream(), corpus.leftOut().stream())
+        .distinct()
+        .forEach(leftOut::add);
     Checksum checksum = new Checksum();
     for (CtcDataset set : List.of(training, validation, CtcDataset.of(model, corpus.test()))) {
       set.forEach((sample, features) -> checksum.add(sample.text()).add(features));

@@ -24,7 +24,7 @@ import org.jspecify.annotations.Nullable;
 
 /**
  * The training, validation and test {@linkplain Sample samples} of a recognizer. No file is in two
- * of them. It is immutable, and reading it opens only the transcripts.
+ * of them, and no copy of a held-out file is trained on. It is immutable, and decodes no file.
  *
  * {@snippet :
  * Corpus corpus = Corpus.readRecordings(Path.of("an4")).withHeldOut(0.05, 0.1);
@@ -45,10 +45,19 @@ public final class Corpus {
 
   private Corpus(
       List<Sample> training, List<Sample> validation, List<Sample> test, List<String> leftOut) {
-    this.training = List.copyOf(training);
+    HeldOutFiles held = new HeldOutFiles(Stream.concat(test.stream(), validation.stream()));
+    List<Sample> kept = new ArrayList<>();
+    List<String> warnings = new ArrayList<>(leftOut);
+    for (Sample sample : training) {
+      held.originalOf(sample)
+          .ifPresentOrElse(
+              other -> warnings.add(sample.name() + " is a copy of the held-out " + other.name()),
+              () -> kept.add(sample));
+    }
+    this.training = List.copyOf(kept);
     this.validation = List.copyOf(validation);
     this.test = List.copyOf(test);
-    this.leftOut = List.copyOf(leftOut);
+    this.leftOut = List.copyOf(warnings);
   }
 
   /**
@@ -114,27 +123,29 @@ public final class Corpus {
     if (training.isEmpty() && !all().isEmpty()) {
       throw new CortadoException(
           FileErrors.printable(
-              "the data has only files for validation or testing, such as %s, and none to train on; put some in a folder train, or give a manifest a column split"
+              "the data has only files for validation or testing, such as %s, or copies of them, and none to train on; put some in a folder train, or give a manifest a column split"
                   .formatted(all().getFirst().name())));
     }
     HoldOut forTest = HoldOut.of(training, test.isEmpty() ? testShare : 0);
     HoldOut forValidation = HoldOut.of(forTest.rest(), validation.isEmpty() ? validationShare : 0);
-    if (forValidation.rest().isEmpty()) {
+    Corpus split =
+        new Corpus(
+            forValidation.rest(),
+            validation.isEmpty() ? forValidation.held() : validation,
+            test.isEmpty() ? forTest.held() : test,
+            leftOut);
+    if (split.training.isEmpty()) {
       String hint =
-          Stream.concat(leftOut.stream(), all().stream().map(s -> "the first is " + s.name()))
+          Stream.concat(split.leftOut.stream(), all().stream().map(s -> "the first is " + s.name()))
               .findFirst()
               .map(first -> "; " + first)
               .orElse("");
       throw new CortadoException(
           FileErrors.printable(
               "found %d usable samples, but training, validation and testing need one each%s"
-                  .formatted(all().size(), hint)));
+                  .formatted(split.all().size(), hint)));
     }
-    return new Corpus(
-        forValidation.rest(),
-        validation.isEmpty() ? forValidation.held() : validation,
-        test.isEmpty() ? forTest.held() : test,
-        leftOut);
+    return split;
   }
 
   /** Returns a copy with every text changed, for example to upper case. */
@@ -176,9 +187,14 @@ public final class Corpus {
         Stream.concat(training.stream(), validation.stream()).map(Sample::text).toList());
   }
 
-  /** Returns the median of the recordings' sample rates. It reads each file's header. */
+  /**
+   * Returns the median sample rate of the training set, or of the others if that is empty. It reads
+   * each file's header.
+   */
   public int sampleRate() {
-    int[] rates = all().stream().mapToInt(Corpus::rateOf).sorted().toArray();
+    int[] rates =
+        (training.isEmpty() ? all() : training)
+            .stream().mapToInt(Corpus::rateOf).sorted().toArray();
     Arguments.atLeast(NAME + ".sampleRate", "the number of samples", rates.length, 1);
     return rates[rates.length / 2];
   }

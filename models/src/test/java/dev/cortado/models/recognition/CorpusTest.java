@@ -7,6 +7,7 @@ import dev.cortado.io.Audio;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.util.ArrayList;
 import java.util.List;
 import java.util.function.IntFunction;
 import java.util.stream.IntStream;
@@ -52,6 +53,32 @@ class CorpusTest {
     Corpus changed = corpus.withTest(List.of(Sample.of(Path.of("./5.wav"), "5")));
     assertThat(changed.training()).extracting(Sample::text).hasSize(17).doesNotContain("0", "5");
     assertThat(changed.leftOut()).hasSize(3);
+  }
+
+  @Test
+  void aCopyOfAHeldOutFileIsNotTrainedOn(@TempDir Path folder) throws IOException {
+    List<Sample> samples = new ArrayList<>();
+    for (String bytes : List.of("one", "two", "one", "six", "two")) {
+      samples.add(
+          Sample.of(Files.writeString(folder.resolve(samples.size() + ".wav"), bytes), "a"));
+    }
+    Corpus corpus =
+        Corpus.of(samples.subList(0, 4), List.of(), List.of())
+            .withTest(samples.subList(4, 5))
+            .withHeldOut(0.1, 0);
+    assertThat(corpus.training()).containsExactly(samples.get(3));
+    assertThat(corpus.leftOut())
+        .containsExactly(
+            samples.get(1).name() + " is a copy of the held-out " + samples.get(4).name(),
+            samples.get(2).name() + " is a copy of the held-out " + samples.get(0).name());
+  }
+
+  @Test
+  void theTestSetDoesNotSetTheRate() {
+    IntFunction<Sample> at = rate -> Sample.of("a", Audio.of(new float[9], rate), "a");
+    List<Sample> test = List.of(at.apply(8000), at.apply(8000));
+    assertThat(Corpus.of(List.of(at.apply(16_000)), List.of(), test).sampleRate())
+        .isEqualTo(16_000);
   }
 
   @Test

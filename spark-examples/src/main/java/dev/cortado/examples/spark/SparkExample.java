@@ -160,6 +160,7 @@ public final class SparkExample implements Runnable {
         cluster.workers,
         spark.sparkContext().master(),
         problem.data.leftOut().size());
+    out.println(problem.data.corpus());
     train(spark, problem);
     out.println("checkpoint: " + options.checkpoint());
     out.println("test " + test(spark, problem));
