@@ -37,10 +37,15 @@ final class MeasureForgetting {
 
     LineRecognizer tuned = old.withAlphabet(old.alphabet().extendedBy(List.of(NEW)));
     CtcDataset training = CtcDataset.of(tuned, lines(120, NEW));
-    AbsentClasses absent = AbsentClasses.of(training);
+    AbsentClasses absent = AbsentClasses.of(training, old.alphabet());
     train(tuned, training, Ocr.recipe(20, 4).forFineTuning(1e-3));
     print("fine-tuned", tuned);
     print("restored by " + absent.restore(CtcDataset.of(tuned, lines(40, NEW))), tuned);
+
+    LineRecognizer mixed = old.withAlphabet(tuned.alphabet());
+    train(
+        mixed, CtcDataset.of(mixed, lines(120, OLD + "YZ")), Ocr.recipe(20, 4).forFineTuning(1e-3));
+    print("fine-tuned on all characters", mixed);
   }
 
   private void print(String stage, LineRecognizer model) {

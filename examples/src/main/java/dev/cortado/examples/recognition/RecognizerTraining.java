@@ -72,7 +72,7 @@ public record RecognizerTraining(
     Recognizer model = data.model();
     Experiment experiment = experiment(data, recipe, before);
     CtcDataset training = recipe.augmentation().apply(data.training());
-    AbsentClasses absent = before == null ? null : AbsentClasses.of(training);
+    AbsentClasses absent = before == null ? null : AbsentClasses.of(training, before);
     if (before != null && absent != null) {
       experiment.describe(
           "new characters: \"%s\"; known ones that the training set lacks: \"%s\"",

@@ -16,7 +16,7 @@ import java.util.stream.IntStream;
  * biases again undoes most of the loss (Mai et al., 2024).
  *
  * {@snippet :
- * AbsentClasses absent = AbsentClasses.of(training);
+ * AbsentClasses absent = AbsentClasses.of(training, saved.alphabet());
  * trainer.fit();
  * absent.restore(validation);
  * }
@@ -35,16 +35,17 @@ public final class AbsentClasses {
   private final int[] present;
   private final double[] before;
 
-  private AbsentClasses(CtcDataset training) {
+  private AbsentClasses(CtcDataset training, Alphabet known) {
     this.training = training;
     Alphabet alphabet = training.alphabet();
+    ClassGrowth.checkExtends(NAME + ".of", known, alphabet);
     boolean[] occurs = new boolean[alphabet.classes()];
     for (Sample sample : training.samples()) {
       Arrays.stream(alphabet.encode(sample.text())).forEach(label -> occurs[label] = true);
     }
     present = IntStream.range(0, occurs.length).filter(label -> occurs[label]).toArray();
     absent =
-        IntStream.range(0, occurs.length)
+        IntStream.range(0, known.classes())
             .filter(label -> !occurs[label] && !alphabet.decode(new int[] {label}).isEmpty())
             .toArray();
     if (absent.length > 0) {
@@ -54,9 +55,14 @@ public final class AbsentClasses {
     before = margins();
   }
 
-  /** Finds the classes that no training text has, and measures their logits before training. */
-  public static AbsentClasses of(CtcDataset training) {
-    return new AbsentClasses(Arguments.notNull(NAME + ".of", "training", training));
+  /**
+   * Finds the known classes that no training text has, and measures their logits before training.
+   *
+   * @param known the recognizer's alphabet before it was extended
+   */
+  public static AbsentClasses of(CtcDataset training, Alphabet known) {
+    Arguments.notNull(NAME + ".of", "training", training);
+    return new AbsentClasses(training, Arguments.notNull(NAME + ".of", "known", known));
   }
 
   /** Returns what the absent classes print, which may be nothing. */

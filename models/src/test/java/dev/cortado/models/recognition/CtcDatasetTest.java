@@ -148,8 +148,12 @@ class CtcDatasetTest {
     SmallNetwork grown = CtcNetworks.withWeightsOf(old.network(), new SmallNetwork(6, 8));
     LineRecognizer tuned = LineRecognizer.of(grown, alphabet.extendedBy(List.of("e")), 8);
     CtcDataset training = CtcDataset.of(tuned, BarCode.samples("abea", "ebab", "beeb", "aeba"));
-    AbsentClasses absent = AbsentClasses.of(training);
+    AbsentClasses absent = AbsentClasses.of(training, alphabet);
     assertThat(absent.characters()).isEqualTo("cd");
+    assertThat(
+            AbsentClasses.of(CtcDataset.of(tuned, BarCode.samples("abcd")), alphabet).characters())
+        .as("a new class has nothing to forget")
+        .isEmpty();
     train(tuned, training, 30);
     assertThat(absent.restore(CtcDataset.of(tuned, BarCode.samples("eabe")))).isPositive();
     assertThat(Evaluation.of(tuned, BarCode.samples("dcba", "acdc", "bee")).characterErrorRate())
@@ -160,7 +164,8 @@ class CtcDatasetTest {
   void absentClassesGetBackWhatTheyLostAsFarAsValidationAllows() {
     NDArray bias = reader.network().parameters().get("out.bias").data();
     float[] original = bias.toFloatArray();
-    AbsentClasses absent = AbsentClasses.of(CtcDataset.of(reader, BarCode.samples("ab ef", "fa")));
+    AbsentClasses absent =
+        AbsentClasses.of(CtcDataset.of(reader, BarCode.samples("ab ef", "fa")), reader.alphabet());
     NDArray loss = NDArray.of(new float[] {0, 0, 0, 0, 40, 20, 0, 0});
     // What all classes lose alike does not count.
     bias.assign(bias.sub(loss).sub(1));
