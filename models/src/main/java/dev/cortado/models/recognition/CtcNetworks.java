@@ -24,6 +24,14 @@ public final class CtcNetworks {
     return new LineLstm(classes(alphabet), LineFeatures.STANDARD_HEIGHT, false);
   }
 
+  /**
+   * Returns the network to start with for speech: four convolutions over time and frequency, two
+   * over time, and two bidirectional LSTM layers, with a frame for every four spectra.
+   */
+  public static CtcNetwork speechConvLstm(Alphabet alphabet, SpeechFeatures features) {
+    return new SpeechConvLstm(classes(alphabet), size(features));
+  }
+
   /** Returns three bidirectional LSTM layers of 128, with a frame for every three spectra. */
   public static CtcNetwork speechLstm(Alphabet alphabet, SpeechFeatures features) {
     return new SpeechLstm(classes(alphabet), size(features), false);
@@ -68,6 +76,7 @@ public final class CtcNetworks {
         saved.require("stack", SpeechLstm.STACK);
         yield new SpeechLstm(classes, size, saved.flag("streaming"));
       }
+      case SpeechConvLstm.NAME -> new SpeechConvLstm(classes, size);
       default -> throw saved.invalid("network", "one that this release knows; update Cortado");
     };
   }

@@ -134,6 +134,9 @@ final class SavedRecognizer {
     if (normalization.equals("utterance") && !hasStatisticsAsArrays()) {
       return features;
     }
+    if (normalization.equals("speech-mean")) {
+      return settings.checked(features::withSpeechMeanRemoved);
+    }
     if (!normalization.equals("fixed") && !hasStatisticsAsArrays()) {
       throw settings.invalid("normalization", "a kind that this release knows; update Cortado");
     }

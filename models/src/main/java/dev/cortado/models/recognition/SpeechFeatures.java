@@ -53,8 +53,17 @@ public final class SpeechFeatures {
   /** Null for each utterance's own. */
   private final @Nullable Statistics statistics;
 
+  /** Whether an utterance's own statistics leave out its pauses. */
+  private final boolean ignoresPauses;
+
   private SpeechFeatures(
       int sampleRate, @Nullable Spectra spectra, @Nullable Statistics statistics) {
+    this(sampleRate, spectra, statistics, false);
+  }
+
+  private SpeechFeatures(
+      int sampleRate, @Nullable Spectra spectra, @Nullable Statistics statistics, boolean ignoresPauses) {
+    this.ignoresPauses = ignoresPauses;
     this.sampleRate = sampleRate;
     this.spectra = spectra;
     this.statistics = statistics;
@@ -81,6 +90,19 @@ public final class SpeechFeatures {
   public static SpeechFeatures waveform(int sampleRate) {
     Arguments.atLeast(NAME + ".waveform", "sampleRate", sampleRate, 1);
     return new SpeechFeatures(sampleRate, null, null);
+  }
+
+  /**
+   * Returns these log-mel features, less each band's mean over the steps that are within 30 dB of
+   * the utterance's loudest. That takes out the gain and the microphone's color, and unlike the
+   * default, the result for speech does not depend on how much silence surrounds it.
+   */
+  public SpeechFeatures withSpeechMeanRemoved() {
+    if (spectra == null) {
+      throw new CortadoException(
+          NAME + ".withSpeechMeanRemoved: a waveform has no bands; start from logMel(sampleRate)");
+    }
+    return new SpeechFeatures(sampleRate, spectra, null, true);
   }
 
   /** Returns these features as they are computed, without standardizing them. */
@@ -165,6 +187,9 @@ public final class SpeechFeatures {
   public NDArray apply(NDArray mono) {
     try (Scope scope = Scope.open()) {
       NDArray raw = raw(mono);
+      if (ignoresPauses) {
+        return scope.keep(Standardizing.overSpeech(raw));
+      }
       return scope.keep(
           statistics == null
               ? Standardizing.over(raw, varianceFloor(), 0)
@@ -203,7 +228,7 @@ public final class SpeechFeatures {
       settings.put("window_ms", Integer.toString(spectra.windowMillis));
       settings.put("hop_ms", Integer.toString(spectra.hopMillis));
     }
-    settings.put("normalization", statistics == null ? "utterance" : "fixed");
+    settings.put("normalization", statistics != null ? "fixed" : ignoresPauses ? "speech-mean" : "utterance");
     if (statistics != null) {
       settings.put("band_mean", Arrays.toString(statistics.mean));
       settings.put("band_deviation", Arrays.toString(statistics.deviation));
