@@ -18,8 +18,10 @@ import dev.cortado.io.Audio;
 import dev.cortado.models.ModelFiles;
 import dev.cortado.models.recognition.Alphabet;
 import dev.cortado.models.recognition.Corpus;
+import dev.cortado.models.recognition.CtcDataset;
 import dev.cortado.models.recognition.CtcNetworks;
 import dev.cortado.models.recognition.Sample;
+import dev.cortado.models.recognition.SoundAugmentation;
 import dev.cortado.models.recognition.SpecAugment;
 import dev.cortado.models.recognition.SpeechFeatures;
 import dev.cortado.models.recognition.SpeechRecognizer;
@@ -33,14 +35,15 @@ import picocli.CommandLine.Command;
 import picocli.CommandLine.Mixin;
 import picocli.CommandLine.Option;
 
-/** Trains a speech recognizer: an LSTM on log-mel spectrograms, with the CTC loss. */
+/** Trains a speech recognizer: convolutions and an LSTM on log-mel spectrograms, with the CTC loss. */
 @Command(
     name = "speech",
     sortOptions = false,
     description = {
       "Trains a speech recognizer.",
-      "Trains for 10 epochs on synthetic speech, or for 50 on the recordings in --data:",
+      "Trains for 10 epochs on synthetic speech, or for 120 on the recordings in --data:",
       "a corpus like AN4, audio files with NAME.txt beside them, or a manifest.",
+      "With --streaming and --data, it trains for 50.",
       "With --model, each INPUT is an audio file."
     })
 public final class Speech implements Runnable {
@@ -67,7 +70,7 @@ public final class Speech implements Runnable {
   private @Nullable Integer chunkMillis;
 
   @Mixin private final RecognitionOptions own = new RecognitionOptions();
-  @Mixin private final Options options = new Options();
+  @Mixin private final Options options = new Options("off");
   @Mixin private final ManifestOptions format = new ManifestOptions();
 
   public static void main(String[] args) {
@@ -75,13 +78,13 @@ public final class Speech implements Runnable {
   }
 
   public static SpeechFeatures features(int sampleRate) {
-    return SpeechFeatures.logMel(sampleRate);
+    return SpeechFeatures.logMel(sampleRate).withSpeechMeanRemoved();
   }
 
   /** Returns an untrained recognizer of whole utterances. */
   public static SpeechRecognizer model(Alphabet alphabet, int sampleRate) {
     SpeechFeatures features = features(sampleRate);
-    return SpeechRecognizer.of(CtcNetworks.speechLstm(alphabet, features), alphabet, features);
+    return SpeechRecognizer.of(CtcNetworks.speechConvLstm(alphabet, features), alphabet, features);
   }
 
   /** Live audio is standardized like the training set, as its own statistics are not yet known. */
@@ -94,12 +97,20 @@ public final class Speech implements Runnable {
   }
 
   public static Recipe recipe(int epochs, int batchSize) {
-    return new Recipe(
-        epochs,
-        batchSize,
-        3e-3,
-        0.05,
-        sounds -> sounds.withFeatureAugmentation(SpecAugment.standard()));
+    return new Recipe(epochs, batchSize, 4e-3, 0.2, Speech::augment);
+  }
+
+  private static Recipe streamingRecipe(int epochs) {
+    return new Recipe(epochs, 16, 3e-3, 0.05, Speech::augment);
+  }
+
+  /** Changed sound needs new spectra, so pace and voice are changed in the spectra themselves. */
+  private static CtcDataset augment(CtcDataset recordings) {
+    SoundAugmentation surroundings =
+        SoundAugmentation.none().withSilence(0.4).withNoise(20, 50, 0.7).withGain(10);
+    return recordings
+        .withSoundAugmentation(surroundings.withProbability(0.2))
+        .withFeatureAugmentation(SpecAugment.standard());
   }
 
   /** wav2vec2 hears the waveform, masks it by itself, and bears only a small learning rate. */
@@ -164,10 +175,12 @@ public final class Speech implements Runnable {
             options, corpus, VALIDATION_SHARE, leftOut, (_, sample) -> Spectrograms.of(sample));
     if (trained != null) {
       training.fineTune(trained, fineTuningRecipe(trained));
+    } else if (streaming) {
+      training.train(Speech::streamingModel, streamingRecipe(options.epochsOr(isOwnData ? 50 : 10)));
     } else {
       training.train(
-          split -> streaming ? streamingModel(split) : model(split.alphabet(), split.sampleRate()),
-          recipe(options.epochsOr(isOwnData ? 50 : 10), 16));
+          split -> model(split.alphabet(), split.sampleRate()),
+          recipe(options.epochsOr(isOwnData ? 120 : 10), 8));
     }
   }
 
