@@ -35,7 +35,9 @@ import picocli.CommandLine.Command;
 import picocli.CommandLine.Mixin;
 import picocli.CommandLine.Option;
 
-/** Trains a speech recognizer: convolutions and an LSTM on log-mel spectrograms, with the CTC loss. */
+/**
+ * Trains a speech recognizer: convolutions and an LSTM on log-mel spectrograms, with the CTC loss.
+ */
 @Command(
     name = "speech",
     sortOptions = false,
@@ -49,6 +51,14 @@ import picocli.CommandLine.Option;
 public final class Speech implements Runnable {
   /** The share of the training set that is held out, unless there is a validation set. */
   public static final double VALIDATION_SHARE = 0.04;
+
+  /** A run of fewer epochs is too short to overfit, and strong changes would only slow it down. */
+  private static final int LONG_RUN = 40;
+
+  private static final SpecAugment MASKS =
+      SpecAugment.none().withFrequencyMasks(2, 0.15).withTimeMasks(1, 10);
+  private static final SpecAugment STRONG =
+      SpecAugment.standard().withStretch(0.2).withWarp(0.05).withTimeMasks(1.5, 10);
 
   @Option(
       names = "--utterances",
@@ -77,13 +87,9 @@ public final class Speech implements Runnable {
     Commands.runAndExit(new Speech(), args);
   }
 
-  public static SpeechFeatures features(int sampleRate) {
-    return SpeechFeatures.logMel(sampleRate).withSpeechMeanRemoved();
-  }
-
   /** Returns an untrained recognizer of whole utterances. */
-  public static SpeechRecognizer model(Alphabet alphabet, int sampleRate) {
-    SpeechFeatures features = features(sampleRate);
+  private static SpeechRecognizer model(Alphabet alphabet, int sampleRate) {
+    SpeechFeatures features = SpeechFeatures.logMel(sampleRate).withSpeechMeanRemoved();
     return SpeechRecognizer.of(CtcNetworks.speechConvLstm(alphabet, features), alphabet, features);
   }
 
@@ -96,28 +102,31 @@ public final class Speech implements Runnable {
     return SpeechRecognizer.of(CtcNetworks.streamingLstm(alphabet, features), alphabet, features);
   }
 
-  public static Recipe recipe(int epochs, int batchSize) {
-    return new Recipe(epochs, batchSize, 4e-3, 0.2, Speech::augment);
+  private static Recipe recipe(int epochs) {
+    return epochs < LONG_RUN
+        ? new Recipe(epochs, 8, 4e-3, 0.05, recordings -> augment(recordings, MASKS))
+        : new Recipe(epochs, 8, 4e-3, 0.2, recordings -> augment(recordings, STRONG));
   }
 
-  private static Recipe streamingRecipe(int epochs) {
-    return new Recipe(epochs, 16, 3e-3, 0.05, Speech::augment);
+  /** Returns the recipe for a network of LSTM layers alone, which Spark's example trains too. */
+  public static Recipe lstmRecipe(int epochs, int batchSize) {
+    return new Recipe(epochs, batchSize, 3e-3, 0.05, recordings -> augment(recordings, MASKS));
   }
 
   /** Changed sound needs new spectra, so pace and voice are changed in the spectra themselves. */
-  private static CtcDataset augment(CtcDataset recordings) {
+  private static CtcDataset augment(CtcDataset recordings, SpecAugment ofSpectra) {
     SoundAugmentation surroundings =
-        SoundAugmentation.none().withSilence(0.4).withNoise(20, 50, 0.7).withGain(10);
+        SoundAugmentation.none().withSilence(0.4).withNoise(20, 50, 0.7).withGain(6);
     return recordings
         .withSoundAugmentation(surroundings.withProbability(0.2))
-        .withFeatureAugmentation(SpecAugment.standard());
+        .withFeatureAugmentation(ofSpectra);
   }
 
   /** wav2vec2 hears the waveform, masks it by itself, and bears only a small learning rate. */
   private Recipe fineTuningRecipe(SpeechRecognizer trained) {
     return trained.features().size() == 1
         ? new Recipe(options.epochsOr(10), 2, 5e-5, 0, sounds -> sounds)
-        : recipe(options.epochsOr(20), 16).forFineTuning(1e-3);
+        : recipe(options.epochsOr(20)).forFineTuning(1e-3);
   }
 
   @Override
@@ -176,11 +185,11 @@ public final class Speech implements Runnable {
     if (trained != null) {
       training.fineTune(trained, fineTuningRecipe(trained));
     } else if (streaming) {
-      training.train(Speech::streamingModel, streamingRecipe(options.epochsOr(isOwnData ? 50 : 10)));
+      training.train(Speech::streamingModel, lstmRecipe(options.epochsOr(isOwnData ? 50 : 10), 16));
     } else {
       training.train(
           split -> model(split.alphabet(), split.sampleRate()),
-          recipe(options.epochsOr(isOwnData ? 120 : 10), 8));
+          recipe(options.epochsOr(isOwnData ? 120 : 10)));
     }
   }
 

@@ -246,10 +246,10 @@ public final class CtcDataset {
   }
 
   /**
-   * Tunes the weights of each candidate that has a language model on these validation samples, and
-   * returns the one with the least sum of CER and WER. That is the greedy decoding unless another
-   * is no worse in CER, and mends at least three more samples than it spoils. A network whose
-   * greedy CER is over 50% stays greedy. Of a large set, about 200,000 frames are used.
+   * Returns the candidate, or the greedy decoding, with the least sum of CER and WER on these
+   * validation samples. A language model's weights are tuned, and the new ones are kept if they are
+   * no worse in CER, and mend at least three more samples than they spoil. A network whose greedy
+   * CER is over 50% stays greedy. Of a large set, about 200,000 frames are used.
    */
   public Decoding bestDecoding(List<Decoding> candidates) {
     Arguments.noNulls(NAME + ".bestDecoding", "candidates", candidates);

@@ -49,8 +49,8 @@ record DecodingChoice(Alphabet alphabet, List<Sample> samples, List<NDArray> log
   }
 
   /**
-   * Returns the greedy decoding unless a tuned candidate does better, and no worse in characters.
-   * The candidates are not even made if none could be chosen.
+   * Returns the greedy decoding unless a candidate does better, as it is or tuned. The candidates
+   * are not even made if none could be chosen.
    */
   Decoding best(Supplier<List<Decoding>> candidates) {
     List<String> references = samples.stream().map(Sample::text).toList();
@@ -62,19 +62,29 @@ record DecodingChoice(Alphabet alphabet, List<Sample> samples, List<NDArray> log
       return best;
     }
     for (Decoding candidate : candidates.get()) {
-      Decoding tuned =
-          candidate.languageModel().isPresent()
-              ? candidate.tune(alphabet, logits, references)
-              : candidate;
-      Evaluation result = evaluate(tuned);
-      if (errors(result) < least
-          && result.characterErrorRate() <= greedy.characterErrorRate()
-          && lead(result, greedy) >= MIN_LEAD) {
-        best = tuned;
+      Decoding chosen = candidate;
+      Evaluation result = evaluate(candidate);
+      if (candidate.languageModel().isPresent()) {
+        // Weights that are tuned on a few dozen samples do worse on new ones than the defaults.
+        Decoding tuned = candidate.tune(alphabet, logits, references);
+        Evaluation ofTuned = evaluate(tuned);
+        if (isClearlyBetter(ofTuned, result) && isClearlyBetter(ofTuned, greedy)) {
+          chosen = tuned;
+          result = ofTuned;
+        }
+      }
+      if (errors(result) < least) {
+        best = chosen;
         least = errors(result);
       }
     }
     return best;
+  }
+
+  private boolean isClearlyBetter(Evaluation one, Evaluation other) {
+    return errors(one) < errors(other)
+        && one.characterErrorRate() <= other.characterErrorRate()
+        && lead(one, other) >= MIN_LEAD;
   }
 
   private Evaluation evaluate(Decoding decoding) {

@@ -16,7 +16,8 @@ import java.util.Map;
 /**
  * Convolutions over time and frequency, then over time alone, then bidirectional LSTM layers, with
  * a frame for every four spectra. The first share their weights among the bands, so what they learn
- * from one voice serves a higher or lower one. Every layer that keeps its input's shape is residual.
+ * from one voice serves a higher or lower one. Every layer that keeps its input's shape is
+ * residual.
  */
 final class SpeechConvLstm extends StandardNetwork {
   static final String NAME = "speech-conv-lstm";
@@ -24,8 +25,10 @@ final class SpeechConvLstm extends StandardNetwork {
   private static final int STRIDE = 4;
   private static final int CHANNELS = 32;
   private static final int WIDTH = 128;
+
   /** The number of residual layers of each of the three kinds. */
   private static final int LAYERS = 2;
+
   private static final double DROPOUT = 0.15;
 
   /** The 3 x 3 convolutions see 1 + 2 + 4 + 4 steps to either side, which is under three frames. */
@@ -33,7 +36,8 @@ final class SpeechConvLstm extends StandardNetwork {
 
   private final Sequential subsampling =
       child("subsampling", new Sequential(convolution(1, 2), convolution(CHANNELS, 2)));
-  private final LayerList<Sequential> spectral = child("spectral", LayerList.of(LAYERS, _ -> convolution(CHANNELS, 1)));
+  private final LayerList<Sequential> spectral =
+      child("spectral", LayerList.of(LAYERS, _ -> convolution(CHANNELS, 1)));
   private final Sequential projection;
   private final LayerList<Sequential> temporal;
   private final LayerList<Block> recurrent;
@@ -95,7 +99,8 @@ final class SpeechConvLstm extends StandardNetwork {
 
   private static final class Block extends Layer {
     private final LayerNorm norm = child("norm", new LayerNorm(WIDTH));
-    private final Lstm lstm = child("lstm", Lstm.builder(WIDTH, WIDTH / 2).bidirectional(true).build());
+    private final Lstm lstm =
+        child("lstm", Lstm.builder(WIDTH, WIDTH / 2).bidirectional(true).build());
     private final Dropout dropout = child("dropout", new Dropout(DROPOUT));
 
     NDArray forward(NDArray x, NDArray counts) {

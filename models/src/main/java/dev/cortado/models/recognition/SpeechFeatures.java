@@ -62,7 +62,10 @@ public final class SpeechFeatures {
   }
 
   private SpeechFeatures(
-      int sampleRate, @Nullable Spectra spectra, @Nullable Statistics statistics, boolean ignoresPauses) {
+      int sampleRate,
+      @Nullable Spectra spectra,
+      @Nullable Statistics statistics,
+      boolean ignoresPauses) {
     this.ignoresPauses = ignoresPauses;
     this.sampleRate = sampleRate;
     this.spectra = spectra;
@@ -228,7 +231,9 @@ public final class SpeechFeatures {
       settings.put("window_ms", Integer.toString(spectra.windowMillis));
       settings.put("hop_ms", Integer.toString(spectra.hopMillis));
     }
-    settings.put("normalization", statistics != null ? "fixed" : ignoresPauses ? "speech-mean" : "utterance");
+    settings.put(
+        "normalization",
+        statistics != null ? "fixed" : ignoresPauses ? "speech-mean" : "utterance");
     if (statistics != null) {
       settings.put("band_mean", Arrays.toString(statistics.mean));
       settings.put("band_deviation", Arrays.toString(statistics.deviation));

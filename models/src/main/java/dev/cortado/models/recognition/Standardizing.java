@@ -10,7 +10,9 @@ final class Standardizing {
   /** A step is speech if its energy is at least this share of the loudest's. */
   private static final double SPEECH = 1e-3;
 
-  /** Added to each band, as a share of that energy, so that digital silence is like a quiet room. */
+  /**
+   * Added to each band, as a share of that energy, so that digital silence is like a quiet room.
+   */
   private static final double FLOOR = 1e-7;
 
   /** About the deviation of a band's logarithm in speech. */

@@ -119,6 +119,13 @@ class CtcDatasetTest {
     assertThat(reader.withDecoding(decoding).read(BarCode.draw("cafe", 1)).text())
         .isEqualTo("cafe");
 
+    List<Sample> few = new ArrayList<>(misread.subList(0, 1));
+    few.addAll(Collections.nCopies(2, Sample.of("y", BarCode.draw("fed bed", 1), "fed bad")));
+    Decoding given = decoding.withWordBonus(0.7);
+    assertThat(CtcDataset.of(reader, few).bestDecoding(List.of(given)))
+        .as("weights that mend one sample, and that no tuning clearly beats")
+        .isSameAs(given);
+
     assertThat(CtcDataset.of(reader, misread.subList(0, 2)).fitDecoding(texts, 2).isGreedy())
         .isTrue();
     List<Sample> mixed = new ArrayList<>(misread);

@@ -11,10 +11,12 @@ import dev.cortado.io.CheckpointFiles;
 import dev.cortado.models.recognition.Alphabet;
 import dev.cortado.models.recognition.CtcDataset;
 import dev.cortado.models.recognition.CtcNetwork;
+import dev.cortado.models.recognition.CtcNetworks;
 import dev.cortado.models.recognition.Evaluation;
 import dev.cortado.models.recognition.LineRecognizer;
 import dev.cortado.models.recognition.Recognizer;
 import dev.cortado.models.recognition.Sample;
+import dev.cortado.models.recognition.SpeechFeatures;
 import dev.cortado.models.recognition.SpeechRecognizer;
 import dev.cortado.spark.BatchLoss;
 import dev.cortado.spark.ModelFactory;
@@ -40,7 +42,7 @@ import picocli.CommandLine.Command;
 import picocli.CommandLine.Mixin;
 import picocli.CommandLine.Option;
 
-/** Trains and tests the OCR or the speech example's model on Spark. */
+/** Trains and tests the OCR example's model, or a speech LSTM, on Spark. */
 @Command(
     name = "spark",
     sortOptions = false,
@@ -129,18 +131,18 @@ public final class SparkExample implements Runnable {
           Datasets.read(
               format.corpusReader().readRecordings(speech),
               Speech.VALIDATION_SHARE,
-              corpus -> Speech.model(corpus.alphabet(), corpus.sampleRate()));
+              corpus -> speechModel(corpus.alphabet(), corpus.sampleRate()));
       String characters = data.model().alphabet().toString();
       int rate = data.corpus().sampleRate();
       run(
           new Problem(
               "speech",
               data,
-              () -> (CtcNetwork) Speech.model(Alphabet.ofCharacters(characters), rate).network(),
+              () -> (CtcNetwork) speechModel(Alphabet.ofCharacters(characters), rate).network(),
               network ->
                   SpeechRecognizer.of(
-                      network, Alphabet.ofCharacters(characters), Speech.features(rate)),
-              Speech.recipe(options.epochsOr(50), batchSize)));
+                      network, Alphabet.ofCharacters(characters), SpeechFeatures.logMel(rate)),
+              Speech.lstmRecipe(options.epochsOr(50), batchSize)));
     }
   }
 
@@ -149,6 +151,11 @@ public final class SparkExample implements Runnable {
       options.stderr().println("left out: " + Commands.oneLine(reason));
     }
     cluster.inSession("Cortado " + problem.name, spark -> trainAndTest(spark, problem));
+  }
+
+  private static SpeechRecognizer speechModel(Alphabet alphabet, int sampleRate) {
+    SpeechFeatures features = SpeechFeatures.logMel(sampleRate);
+    return SpeechRecognizer.of(CtcNetworks.speechLstm(alphabet, features), alphabet, features);
   }
 
   private void trainAndTest(SparkSession spark, Problem problem) {
