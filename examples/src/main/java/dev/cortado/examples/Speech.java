@@ -43,7 +43,7 @@ import picocli.CommandLine.Option;
     sortOptions = false,
     description = {
       "Trains a speech recognizer.",
-      "Trains for 10 epochs on synthetic speech, or for 120 on the recordings in --data:",
+      "Trains for 10 epochs on synthetic speech, or for 100 on the recordings in --data:",
       "a corpus like AN4, audio files with NAME.txt beside them, or a manifest.",
       "With --streaming and --data, it trains for 50.",
       "With --model, each INPUT is an audio file."
@@ -189,7 +189,7 @@ public final class Speech implements Runnable {
     } else {
       training.train(
           split -> model(split.alphabet(), split.sampleRate()),
-          recipe(options.epochsOr(isOwnData ? 120 : 10)));
+          recipe(options.epochsOr(isOwnData ? 100 : 10)));
     }
   }
 
