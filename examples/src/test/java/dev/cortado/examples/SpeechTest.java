@@ -36,7 +36,7 @@ class SpeechTest {
 
   @Test
   void learnsSavesAndTranscribesANewRecording() throws IOException {
-    Outcome.of("speech", "--data", data, "--out", out, "--epochs", 80).assertTrained();
+    Outcome.of("speech", "--data", data, "--out", out, "--epochs", 35).assertTrained();
     assertThat(ArrayFiles.metadata(out.resolve("model.safetensors")))
         .containsAllEntriesOf(Map.of("alphabet", "HL", "sample_rate", "8000", "bands", "40"));
 
@@ -50,7 +50,7 @@ class SpeechTest {
 
   @Test
   void aStreamingModelGivesOneTextForAnyChunk() throws IOException {
-    Outcome.of("speech", "--data", data, "--out", out, "--epochs", 80, "--streaming")
+    Outcome.of("speech", "--data", data, "--out", out, "--epochs", 130, "--streaming")
         .assertTrained();
     Path rising = writeTones(out.resolve("rising.wav"), "LH", 8000);
     Path falling = writeTones(out.resolve("falling.wav"), "HL", 8000);
