@@ -22,6 +22,7 @@ public class Attributes {
 
   public Attributes(Node node) {
     this.node = node;
+    read.add(ImportedGraph.CAPTURES);
   }
 
   public Node node() {
@@ -129,6 +130,8 @@ public class Attributes {
         switch (value) {
           case null -> "None";
           case long[] list -> Arrays.toString(list);
+          case double[] list -> Arrays.toString(list);
+          case String[] list -> Arrays.toString(list);
           default -> value.toString();
         };
     return new CortadoException(

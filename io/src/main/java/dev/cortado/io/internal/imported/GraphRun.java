@@ -91,12 +91,12 @@ final class GraphRun {
 
   private void compute(Node node) {
     try (Scope scope = Scope.open()) {
-      List<NDArray> outputs = loaded.translation(node).body().apply(new NodeCall(this, node));
+      List<?> outputs = loaded.translation(node).body().apply(new NodeCall(this, node));
       for (int i = 0; i < outputs.size(); i++) {
         ValueRef value = new ValueRef(node.name(), i);
         Integer uses = loaded.uses.get(value);
         if (uses != null) {
-          NDArray array = scope.keep(outputs.get(i));
+          NDArray array = scope.keep((NDArray) outputs.get(i));
           values.put(value, array);
           // An input that has no count is a variable, which the caller owns.
           if (readsLeft.containsKey(array)

@@ -12,23 +12,71 @@ import java.util.Set;
  * A graph as parsed from a file. The parser puts each node after its inputs, and limits nesting.
  *
  * <p>A subgraph is an attribute of this type, and sees only its own variables. If it reads values
- * of the enclosing graph, the parser makes them further inputs of the node that holds it.
+ * of the enclosing graph, the parser makes them further inputs of the node that holds it, and names
+ * them in its attribute {@link #CAPTURES}.
+ *
+ * @param inputs the names of the variables that are passed by position, as those of a subgraph are
  */
-public record ImportedGraph(SequencedMap<String, Node> nodes, List<ValueRef> outputs) {
+public record ImportedGraph(
+    SequencedMap<String, Node> nodes, List<ValueRef> outputs, List<String> inputs) {
   /** The reserved operator name that marks an input or a parameter, which nothing computes. */
   public static final String VARIABLE = "null";
 
+  /** The attribute that holds the array of a variable, if the file gives it one. */
+  public static final String VALUE = "value";
+
+  /** The attribute that names, for each of a node's last inputs, a variable of its subgraphs. */
+  public static final String CAPTURES = "(captures)";
+
+  public ImportedGraph(SequencedMap<String, Node> nodes, List<ValueRef> outputs) {
+    this(nodes, outputs, List.of());
+  }
+
   /** One output of a node. */
   public record ValueRef(String node, int output) {
+    /** Stands for an optional input that a node leaves out. */
+    public static final ValueRef OMITTED = new ValueRef("", -1);
+
+    public boolean isOmitted() {
+      return output < 0;
+    }
+
     @Override
     public String toString() {
       return output == 0 ? node : node + ":" + output;
     }
   }
 
-  /** A variable, or a call of an operator as one version of the format defines it. */
+  /**
+   * A variable, or a call of an operator as one version of the format defines it.
+   *
+   * @param outputs the names of its values, if the format has them; "" for one that is left out
+   */
   public record Node(
-      String name, String operator, int version, Map<String, ?> attributes, List<ValueRef> inputs) {
+      String name,
+      String operator,
+      int version,
+      Map<String, ?> attributes,
+      List<ValueRef> inputs,
+      List<String> outputs) {
+    public Node(
+        String name,
+        String operator,
+        int version,
+        Map<String, ?> attributes,
+        List<ValueRef> inputs) {
+      this(name, operator, version, attributes, inputs, List.of());
+    }
+
+    public static Node variable(String name, Map<String, ?> attributes) {
+      return new Node(name, VARIABLE, 0, attributes, List.of(), List.of(name));
+    }
+
+    /** Returns the names under which the node's subgraphs see its last inputs. */
+    public List<String> captures() {
+      return attributes.get(CAPTURES) instanceof String[] names ? List.of(names) : List.of();
+    }
+
     public boolean isVariable() {
       return operator.equals(VARIABLE);
     }
@@ -53,6 +101,6 @@ public record ImportedGraph(SequencedMap<String, Node> nodes, List<ValueRef> out
     }
     SequencedMap<String, Node> kept = new LinkedHashMap<>(nodes);
     kept.keySet().retainAll(needed);
-    return new ImportedGraph(kept, values);
+    return new ImportedGraph(kept, values, inputs);
   }
 }

@@ -5,6 +5,8 @@ public enum InputRole {
   /** An input that may have no value, such as a label that only training needs. */
   OPTIONAL,
   DATA,
+  /** Sizes, axes or other settings, whose values the operator reads on the host. */
+  HOST,
   /** A saved weight that is never trained. */
   FIXED,
   WEIGHT,

@@ -50,7 +50,15 @@ public final class LoadedGraph {
   /** Translates a graph and its subgraphs, or throws one error that lists all their problems. */
   public static <A extends Attributes> LoadedGraph of(
       ImportedGraph graph, OperatorTable<A> table, Function<Node, A> attributes) {
-    LoadProblems problems = new LoadProblems();
+    return of(graph, table, attributes, new LoadProblems());
+  }
+
+  /** Like the other {@code of}, for a parser that may have found problems of its own. */
+  public static <A extends Attributes> LoadedGraph of(
+      ImportedGraph graph,
+      OperatorTable<A> table,
+      Function<Node, A> attributes,
+      LoadProblems problems) {
     LoadedGraph loaded =
         new LoadedGraph(graph, node -> table.translate(attributes.apply(node), problems), problems);
     problems.throwIfAny();
@@ -101,6 +109,9 @@ public final class LoadedGraph {
   }
 
   private void use(ValueRef value, InputRole role) {
+    if (value.isOmitted()) {
+      return;
+    }
     Node producer = graph.producer(value);
     boolean translated = producer.isVariable() || translations.containsKey(value.node());
     if (translated && value.output() >= outputCount(producer)) {

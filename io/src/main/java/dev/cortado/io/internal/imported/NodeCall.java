@@ -1,14 +1,17 @@
 package dev.cortado.io.internal.imported;
 
 import dev.cortado.CortadoException;
+import dev.cortado.DType;
 import dev.cortado.Device;
 import dev.cortado.NDArray;
 import dev.cortado.Shape;
 import dev.cortado.io.internal.imported.ImportedGraph.Node;
+import java.util.Arrays;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.stream.IntStream;
+import org.jspecify.annotations.Nullable;
 
 /** What the body of a {@link Translation} works with: one node's inputs in one run. */
 public final class NodeCall {
@@ -30,11 +33,67 @@ public final class NodeCall {
 
   /** Returns false for an optional input without a value, and a weight that is not created yet. */
   public boolean has(int index) {
-    return run.find(node.inputs().get(index)) != null;
+    return index < count() && run.find(node.inputs().get(index)) != null;
   }
 
   public NDArray input(int index) {
     return run.read(node.inputs().get(index), Optional.empty());
+  }
+
+  public NDArray input(int index, NDArray fallback) {
+    return has(index) ? input(index) : fallback;
+  }
+
+  public @Nullable NDArray inputOrNull(int index) {
+    return has(index) ? input(index) : null;
+  }
+
+  /** Returns the type that stands for one that the file names, once the model is converted. */
+  public DType type(DType named) {
+    return named;
+  }
+
+  /** Returns whether an input's values can be read without waiting for a device. */
+  public boolean isOnHost(int index) {
+    return hostValues(index).isPresent();
+  }
+
+  public long[] longs(int index) {
+    return input(index).detach().to(DType.INT64).toLongArray();
+  }
+
+  public double[] doubles(int index) {
+    return input(index).detach().to(DType.FLOAT64).toDoubleArray();
+  }
+
+  public int[] ints(int index) {
+    return Arrays.stream(longs(index)).mapToInt(Math::toIntExact).toArray();
+  }
+
+  public long integer(int index) {
+    requireOneElement(index);
+    return longs(index)[0];
+  }
+
+  public long integer(int index, long fallback) {
+    return has(index) ? integer(index) : fallback;
+  }
+
+  public double number(int index) {
+    requireOneElement(index);
+    return doubles(index)[0];
+  }
+
+  public double number(int index, double fallback) {
+    return has(index) ? number(index) : fallback;
+  }
+
+  private void requireOneElement(int index) {
+    Shape shape = input(index).shape();
+    if (shape.size() != 1) {
+      throw new CortadoException(
+          "input %d has the shape %s; expected one element".formatted(index, shape));
+    }
   }
 
   public List<NDArray> inputs() {

@@ -10,9 +10,18 @@ import java.util.function.UnaryOperator;
 /**
  * A node translated into array operations. The body returns new arrays or its own inputs, never an
  * array that it keeps between runs, since the run releases them.
+ *
+ * @param body returns for each output an array, a sequence as a list of arrays, or the empty {@code
+ *     Optional}
+ * @param pure whether the same inputs always give the same outputs
  */
 public record Translation(
-    List<InputRole> inputs, int outputs, Function<NodeCall, List<NDArray>> body) {
+    List<InputRole> inputs, int outputs, Function<NodeCall, ? extends List<?>> body, boolean pure) {
+
+  public Translation(
+      List<InputRole> inputs, int outputs, Function<NodeCall, ? extends List<?>> body) {
+    this(inputs, outputs, body, false);
+  }
 
   public static Translation unary(UnaryOperator<NDArray> body) {
     return of(1, call -> body.apply(call.input(0)));

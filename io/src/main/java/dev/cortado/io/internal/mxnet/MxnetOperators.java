@@ -1,5 +1,6 @@
 package dev.cortado.io.internal.mxnet;
 
+import dev.cortado.NDArray;
 import dev.cortado.io.internal.imported.OperatorTable;
 import dev.cortado.io.internal.imported.Translation;
 import java.util.ArrayList;
@@ -44,7 +45,10 @@ final class MxnetOperators {
 
   /** Outside its NumPy mode, MXNet has the shape (1) in place of (). */
   private static Translation reshapeScalars(MxnetAttributes attributes, Translation plain) {
-    var body = plain.body().andThen(all -> all.stream().map(OperatorFamily::atLeast1d).toList());
+    var body =
+        plain
+            .body()
+            .andThen(all -> all.stream().map(x -> OperatorFamily.atLeast1d((NDArray) x)).toList());
     return attributes.numpyMode ? plain : new Translation(plain.inputs(), plain.outputs(), body);
   }
 }

@@ -91,7 +91,7 @@ public final class OnnxSchema {
     return TYPES.indexOf(type.name());
   }
 
-  static String typeName(long code) {
+  public static String typeName(long code) {
     return code >= 0 && code < TYPES.size() ? TYPES.get((int) code) : "type " + code;
   }
 }

@@ -1,0 +1,32 @@
+package dev.cortado.io.internal.onnx.load.ops;
+
+import dev.cortado.io.internal.imported.OperatorTable;
+import java.util.ArrayList;
+import java.util.List;
+
+/** The table of supported operators. */
+public final class OnnxOperators {
+  static final List<OnnxFamily.Definition> DEFINITIONS = definitions();
+
+  private OnnxOperators() {}
+
+  /** Returns a new table, to which a user's operators may be added. */
+  public static OperatorTable<OnnxAttributes> table() {
+    OperatorTable<OnnxAttributes> table = new OperatorTable<>();
+    DEFINITIONS.forEach(entry -> table.add(entry.name(), entry.since(), entry.translator()));
+    return table;
+  }
+
+  private static List<OnnxFamily.Definition> definitions() {
+    List<OnnxFamily> families = new ArrayList<>();
+    // Operators on arrays.
+
+    // Layers.
+
+    // Images and signals.
+
+    // Values and control flow.
+    families.add(new OnnxValueOps());
+    return families.stream().flatMap(family -> family.definitions.stream()).toList();
+  }
+}
