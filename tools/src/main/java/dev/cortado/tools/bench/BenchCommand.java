@@ -10,7 +10,9 @@ import dev.cortado.internal.array.Backends;
 import dev.cortado.internal.kernel.Backend;
 import dev.cortado.ops.Rng;
 import java.io.IOException;
+import java.nio.file.Path;
 import java.util.ArrayList;
+import java.util.Collection;
 import java.util.HashMap;
 import java.util.Iterator;
 import java.util.LinkedHashMap;
@@ -28,13 +30,17 @@ import picocli.CommandLine.ExitCode;
 import picocli.CommandLine.Option;
 import picocli.CommandLine.Parameters;
 
-/** Times workloads, alone or beside PyTorch. */
-@Command(name = "bench", description = "Time whole workloads, alone or beside PyTorch.")
+/** Times workloads, alone or beside PyTorch and ONNX Runtime. */
+@Command(
+    name = "bench",
+    description = "Time whole workloads, alone or beside PyTorch and ONNX Runtime.")
 public final class BenchCommand extends BaseCommand implements Callable<Integer> {
   @Parameters(
       paramLabel = "NAME",
       completionCandidates = WorkloadNames.class,
-      description = "Any of ${COMPLETION-CANDIDATES}. The default is all up to shared-resnet.")
+      description =
+          "Any of ${COMPLETION-CANDIDATES}; or 'small' or 'models', which together are the"
+              + " default.")
   List<String> names = new ArrayList<>();
 
   @Option(names = "--json", description = "End with one JSON object: name to median milliseconds.")
@@ -51,6 +57,12 @@ public final class BenchCommand extends BaseCommand implements Callable<Integer>
           "Time models and operators at sizes that fill a GPU instead. A NAME is then one of"
               + " those, or 'models' or 'operators'.")
   boolean large;
+
+  @Option(
+      names = "--speech",
+      paramLabel = "FOLDER",
+      description = "English FLAC files, such as LibriSpeech's, for the model whisper-tiny.")
+  @Nullable Path speech;
 
   @Option(
       names = "--runs",
@@ -76,7 +88,8 @@ public final class BenchCommand extends BaseCommand implements Callable<Integer>
       names = "--peer",
       paramLabel = "PYTHON",
       description =
-          "Also time PyTorch, with this Python. The ratio is its time divided by Cortado's.")
+          "Also time PyTorch and ONNX Runtime, with this Python. The ratio is the faster one's"
+              + " time divided by Cortado's.")
   @Nullable String python;
 
   @Option(
@@ -99,17 +112,21 @@ public final class BenchCommand extends BaseCommand implements Callable<Integer>
   static final class WorkloadNames implements Iterable<String> {
     @Override
     public Iterator<String> iterator() {
-      return Stream.concat(Workload.ALL.stream(), Workload.EXTRA.stream())
-          .map(Workload::name)
-          .iterator();
+      Stream<Workload> all =
+          Stream.of(Workload.SMALL, RealModels.ALL, Workload.EXTRA).flatMap(List::stream);
+      return Stream.concat(all.map(Workload::name), Stream.of(Transcription.NAME)).iterator();
     }
   }
 
   @Override
   public Integer call() throws IOException, InterruptedException {
-    List<List<Workload>> groups = groups();
+    Transcription transcription = speech == null ? null : new Transcription(speech);
+    List<List<Workload>> groups = large ? largeGroups() : sweep ? sweeps() : groups(transcription);
     BenchConfig config = config();
     List<String> options = peerOptions(config);
+    if (transcription != null && python != null) {
+      options.addAll(transcription.peerOptions());
+    }
     boolean comparesOnCpu = python != null && config.onCpu() && !smoke && !sweep;
     int count = runs != null ? requirePositive("--runs", runs) : comparesOnCpu ? 3 : 1;
     ResultTable table =
@@ -143,37 +160,51 @@ public final class BenchCommand extends BaseCommand implements Callable<Integer>
     return ExitCode.OK;
   }
 
-  /** Returns the selected workloads. Each group shares one PyTorch process. */
-  private List<List<Workload>> groups() throws IOException {
+  /** Returns the selected workloads in groups, each of which shares one process of the peer. */
+  private List<List<Workload>> groups(@Nullable Transcription transcription) {
+    List<Workload> models = new ArrayList<>(RealModels.ALL);
+    if (transcription != null) {
+      models.add(transcription.workload());
+    } else if (names.contains(Transcription.NAME)) {
+      throw usageError(Transcription.NAME + " needs recordings; expected --speech FOLDER");
+    }
     Map<String, List<Workload>> known = new LinkedHashMap<>();
-    if (large) {
-      known.put("models", Workload.LARGE_MODELS);
-      known.put("operators", LargeOperators.ALL);
-      List<Workload> all = known.values().stream().flatMap(List::stream).toList();
-      all.forEach(each -> known.put(each.name(), List.of(each)));
-      Stream<Workload> named = names.stream().flatMap(name -> groupNamed(name, known).stream());
-      return List.of(names.isEmpty() ? all : named.distinct().toList());
+    known.put("small", Workload.SMALL);
+    known.put("models", models);
+    return select(known, Workload.EXTRA).stream().map(List::of).toList();
+  }
+
+  private List<List<Workload>> largeGroups() {
+    Map<String, List<Workload>> known = new LinkedHashMap<>();
+    known.put("models", RealModels.LARGE);
+    known.put("operators", LargeOperators.ALL);
+    return List.of(select(known, List.of()));
+  }
+
+  private List<List<Workload>> sweeps() throws IOException {
+    Map<String, List<Workload>> known = new LinkedHashMap<>();
+    for (Workload each : SweepCase.all()) {
+      known.computeIfAbsent(SweepCase.operationOf(each), _ -> new ArrayList<>()).add(each);
     }
-    if (sweep) {
-      for (Workload each : SweepCase.all()) {
-        known.computeIfAbsent(SweepCase.operationOf(each), _ -> new ArrayList<>()).add(each);
-      }
-    } else {
-      Workload.ALL.forEach(each -> known.put(each.name(), List.of(each)));
-    }
-    if (names.isEmpty()) {
-      return List.copyOf(known.values());
-    }
-    if (!sweep) {
-      Workload.EXTRA.forEach(each -> known.put(each.name(), List.of(each)));
-    }
-    return names.stream().distinct().map(name -> groupNamed(name, known)).toList();
+    Collection<String> wanted = names.isEmpty() ? known.keySet() : names;
+    return wanted.stream().distinct().map(name -> groupNamed(name, known)).toList();
+  }
+
+  /** Returns the named workloads and sets of them, or else those of all the sets. */
+  private List<Workload> select(Map<String, List<Workload>> sets, List<Workload> extra) {
+    List<Workload> all = sets.values().stream().flatMap(List::stream).toList();
+    Map<String, List<Workload>> known = new LinkedHashMap<>(sets);
+    Stream.concat(all.stream(), extra.stream()).forEach(w -> known.put(w.name(), List.of(w)));
+    Stream<Workload> named = names.stream().flatMap(name -> groupNamed(name, known).stream());
+    return names.isEmpty() ? all : named.distinct().toList();
   }
 
   private List<Peer.Timing> peerTimings(List<Workload> group, List<String> options)
       throws IOException, InterruptedException {
     List<String> wanted = group.stream().map(Workload::name).toList();
-    String script = sweep ? Peer.SWEEP : large ? Peer.LARGE : Peer.WORKLOADS;
+    Workload first = group.getFirst();
+    boolean small = Workload.SMALL.contains(first) || Workload.EXTRA.contains(first);
+    String script = sweep ? Peer.SWEEP : large ? Peer.LARGE : small ? Peer.WORKLOADS : Peer.MODELS;
     return python == null ? List.of() : Peer.measure(python, script, wanted, options);
   }
 
@@ -186,6 +217,9 @@ public final class BenchCommand extends BaseCommand implements Callable<Integer>
     }
     if (sweep && large) {
       throw usageError("got both --sweep and --large; expected at most one");
+    }
+    if (speech != null && (sweep || large)) {
+      throw usageError("got --speech with --sweep or --large, which have no workload for it");
     }
     if (sweep && !config.onCpu()) {
       throw usageError("--sweep got the device " + device + "; expected cpu");

@@ -12,17 +12,17 @@ import java.util.List;
 import java.util.Map;
 import java.util.Objects;
 
-/**
- * Runs {@code peer.py}, {@code sweep.py} or {@code large.py}, which time the workloads in PyTorch.
- */
+/** Runs one of the scripts that time the workloads in PyTorch and ONNX Runtime. */
 final class Peer {
-  /** PyTorch's best median time, the execution mode that gave it, and any caveats. */
+  /** The best median time, the execution mode that gave it, and any caveats. */
   record Timing(double millis, String mode, List<String> notes) {}
 
   static final String WORKLOADS = "peer.py";
   static final String SWEEP = "sweep.py";
   static final String LARGE = "large.py";
-  private static final List<String> SCRIPTS = List.of(WORKLOADS, SWEEP, LARGE);
+  static final String MODELS = "models.py";
+  private static final List<String> SCRIPTS =
+      List.of(WORKLOADS, SWEEP, LARGE, MODELS, "networks.py", "sessions.py", "transcription.py");
 
   private Peer() {}
 

@@ -35,7 +35,7 @@ final class ResultTable {
       }
       out.printf(nameFormat, "workload");
       out.print("  Cortado ms  array MiB   heap KiB");
-      out.println(peer == null ? "" : "  PyTorch ms   ratio  worst   best  PyTorch mode");
+      out.println(peer == null ? "" : "     peer ms   ratio  worst   best  peer mode");
       runs = results.size();
     }
     out.printf(nameFormat, workload.name());

@@ -6,14 +6,14 @@ import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
 /**
- * One timed run of a workload, with the PyTorch run that preceded it.
+ * One timed run of a workload, with the peer's run that preceded it.
  *
  * @param arrayBytes the peak memory of arrays and kernel workspaces
  * @param launched the kernels and library calls that served it, if the backend names them
  */
 record RunResult(
     Stopwatch.Timing ours, long arrayBytes, Set<String> launched, Peer.@Nullable Timing peer) {
-  /** Returns the speedup over PyTorch. Without a peer it still orders runs by speed. */
+  /** Returns the speedup over the peer. Without a peer it still orders runs by speed. */
   double ratio() {
     return (peer == null ? 1 : peer.millis()) / ours.millis();
   }

@@ -11,7 +11,7 @@ import java.util.function.Supplier;
 import java.util.stream.Stream;
 
 /**
- * A benchmark, which {@code peer.py} implements in PyTorch under the same name.
+ * A benchmark, which a script of the {@link Peer} implements under the same name.
  *
  * @param setUp creates the inputs and returns the step to time. A step reads its result, which
  *     synchronizes the device.
@@ -20,7 +20,7 @@ import java.util.stream.Stream;
 record Workload(String name, Function<BenchConfig, DoubleSupplier> setUp, List<String> cpuNotes) {
   static final int CLASSES = 29;
 
-  static final List<Workload> ALL =
+  static final List<Workload> SMALL =
       List.of(
           new Workload("gemm", Workload::gemm),
           new Workload("pointwise", Workload::pointwise),
@@ -45,16 +45,6 @@ record Workload(String name, Function<BenchConfig, DoubleSupplier> setUp, List<S
           new Workload("speech-serving", SpeechInference::withManyCallers),
           new Workload("lstm-ctc-long", LstmCtc::tenTimesLonger),
           new Workload("lstm-ctc-wide", LstmCtc::tenTimesWider));
-
-  /** Models at sizes that fill a GPU, which {@code large.py} implements. */
-  static final List<Workload> LARGE_MODELS =
-      List.of(
-          new Workload("resnet50-train-amp", LargeModels::resnet),
-          new Workload("bert-tune", config -> LargeModels.bert(config, false)),
-          new Workload("bert-tune-amp", config -> LargeModels.bert(config, true)),
-          new Workload("gpt2-decode", Gpt2Decoding::setUp),
-          new Workload("lstm-ctc-large", config -> LstmCtc.large(config, false)),
-          new Workload("lstm-ctc-large-amp", config -> LstmCtc.large(config, true)));
 
   Workload(String name, Function<BenchConfig, DoubleSupplier> setUp) {
     this(name, setUp, List.of());

@@ -11,136 +11,14 @@ import peer  # It restarts the process, so it comes before torch.
 from peer import Setting, Step, Wrap
 
 # isort: split
+import networks
 import torch
 from torch import Tensor, nn
 from torch.nn import functional
-from torch.optim import Optimizer
-
-PROMPT, CAPACITY = 8, 256
-
-
-def training(loss_of: Callable[[], Tensor], optimizer: Optimizer, device: str, amp: bool) -> Step:
-    scaler = torch.amp.GradScaler(device, enabled=amp)
-
-    def step() -> float:
-        optimizer.zero_grad()
-        with torch.autocast(device, torch.float16, enabled=amp):
-            loss = loss_of()
-        scaler.scale(loss).backward()
-        scaler.step(optimizer)
-        scaler.update()
-        return loss.item()
-
-    return step
-
-
-def conv_norm(inputs: int, outputs: int, kernel: int, stride: int = 1) -> nn.Module:
-    convolution = nn.Conv2d(inputs, outputs, kernel, stride, kernel // 2, bias=False)
-    return nn.Sequential(convolution, nn.BatchNorm2d(outputs))
-
-
-class Bottleneck(nn.Module):
-    def __init__(self, inputs: int, narrow: int, stride: int) -> None:
-        super().__init__()
-        outputs = 4 * narrow
-        self.branch = nn.Sequential(
-            conv_norm(inputs, narrow, 1),
-            nn.ReLU(inplace=True),
-            conv_norm(narrow, narrow, 3, stride),
-            nn.ReLU(inplace=True),
-            conv_norm(narrow, outputs, 1),
-        )
-        same = inputs == outputs
-        self.shortcut = nn.Identity() if same else conv_norm(inputs, outputs, 1, stride)
-
-    def forward(self, x: Tensor) -> Tensor:
-        return self.branch(x).add_(self.shortcut(x)).relu_()
-
-
-def resnet(wrap: Wrap, setting: Setting) -> Step:
-    width, batch, side = map(setting.size, (64, 128, 224))
-    model = nn.Sequential(conv_norm(3, width, 7, 2), nn.ReLU(inplace=True), nn.MaxPool2d(3, 2, 1))
-    channels = width
-    for stage, depth in enumerate([3, 4, 6, 3]):
-        for i in range(1 if setting.smoke else depth):
-            model.append(Bottleneck(channels, width << stage, 2 if i == 0 and stage else 1))
-            channels = 4 * width << stage
-    model.extend([nn.AdaptiveAvgPool2d(1), nn.Flatten(), nn.Linear(channels, 1000)])
-    model.to(memory_format=torch.channels_last)
-    images = torch.randn(batch, side, side, 3).permute(0, 3, 1, 2)
-    labels = torch.randint(1000, (batch,))
-    optimizer = torch.optim.SGD(model.parameters(), lr=0.01, momentum=0.9, fused=True)
-    loss_of = wrap(lambda: functional.cross_entropy(model(images), labels))
-    return training(loss_of, optimizer, setting.device.type, amp=True)
 
 
 def bert(wrap: Wrap, setting: Setting, *, amp: bool) -> Step:
-    batch, length, vocabulary, width, layers = map(setting.size, (32, 512, 30_522, 768, 12))
-    tokens, positions = nn.Embedding(vocabulary, width), nn.Embedding(length, width)
-    first = nn.Sequential(nn.LayerNorm(width), nn.Dropout(0.1))
-    layer = nn.TransformerEncoderLayer(width, layers, 4 * width, 0.1, "gelu", batch_first=True)
-    encoder = nn.TransformerEncoder(layer, layers, enable_nested_tensor=False)
-    head = nn.Sequential(nn.Linear(width, width), nn.Tanh(), nn.Linear(width, 2))
-    ids, labels = torch.randint(vocabulary, (batch, length)), torch.randint(2, (batch,))
-    at = torch.arange(length)
-    padding = at >= (length - torch.arange(batch) * length // (2 * batch))[:, None]
-
-    @wrap
-    def loss_of() -> Tensor:
-        x = encoder(first(tokens(ids) + positions(at)), src_key_padding_mask=padding)
-        return functional.cross_entropy(head(x[:, 0]), labels)
-
-    parameters = nn.ModuleList([tokens, positions, first, encoder, head]).parameters()
-    optimizer = torch.optim.AdamW(parameters, lr=2e-5, fused=True)
-    return training(loss_of, optimizer, setting.device.type, amp)
-
-
-class Gpt2Block(nn.Module):
-    def __init__(self, width: int, heads: int) -> None:
-        super().__init__()
-        self.heads = heads
-        self.query_key_value = nn.Sequential(nn.LayerNorm(width), nn.Linear(width, 3 * width))
-        self.output = nn.Linear(width, width)
-        self.feed_forward = nn.Sequential(
-            nn.LayerNorm(width),
-            nn.Linear(width, 4 * width),
-            nn.GELU("tanh"),
-            nn.Linear(4 * width, width),
-        )
-        self.cache = torch.zeros(2, 1, heads, CAPACITY, width // heads)
-
-    def forward(self, x: Tensor, start: int) -> Tensor:
-        end = start + x.size(1)
-        split = self.query_key_value(x).unflatten(2, (3, self.heads, -1)).permute(2, 0, 3, 1, 4)
-        self.cache[..., start:end, :] = split[1:]
-        keys, values = self.cache[..., :end, :]
-        mixed = functional.scaled_dot_product_attention(split[0], keys, values, is_causal=not start)
-        x = x + self.output(mixed.transpose(1, 2).flatten(2))
-        return x + self.feed_forward(x)
-
-
-def gpt2(wrap: Wrap, setting: Setting) -> Step:
-    vocabulary, width, layers, count = map(setting.size, (50_257, 768, 12, 64))
-    tokens, positions = nn.Embedding(vocabulary, width), torch.randn(1024, width)
-    blocks, norm = [Gpt2Block(width, layers) for _ in range(layers)], nn.LayerNorm(width)
-    prompt = torch.randint(vocabulary, (1, PROMPT))
-
-    @wrap
-    def next_token(ids: Tensor, start: int) -> Tensor:
-        x = tokens(ids) + positions[start : start + ids.size(1)]
-        for block in blocks:
-            x = block(x, start)
-        return functional.linear(norm(x[:, -1]), tokens.weight).argmax(1, keepdim=True)
-
-    @torch.inference_mode()
-    def step() -> float:
-        ids, start, total = prompt, 0, 0.0
-        for _ in range(count):
-            ids, start = next_token(ids, start), start + ids.size(1)
-            total += ids.item()
-        return total
-
-    return step
+    return networks.Bert(setting, 768, 12, built_in=True).tuning(32, 512, amp, wrap, setting)
 
 
 def halves(setting: Setting, *sizes: int) -> Tensor:
@@ -227,10 +105,10 @@ def layer_norm(setting: Setting) -> Step:
 
 LARGE_LSTM = {"frames_and_batch": (800, 64), "width": 1024, "layers": 5}
 MODELS: dict[str, Callable[[Wrap, Setting], Step]] = {
-    "resnet50-train-amp": resnet,
+    "resnet50-train-amp": partial(networks.image_training, networks.resnet50, 128, True),
     "bert-tune": partial(bert, amp=False),
     "bert-tune-amp": partial(bert, amp=True),
-    "gpt2-decode": gpt2,
+    "gpt2-decode": networks.gpt2_decoding,
     "lstm-ctc-large": partial(peer.lstm_ctc, **LARGE_LSTM),
     "lstm-ctc-large-amp": partial(peer.lstm_ctc, amp=True, **LARGE_LSTM),
 }
@@ -260,7 +138,7 @@ def main() -> None:
         return operator(setting)
 
     operators = {name: partial(unwrapped, operator) for name, operator in OPERATORS.items()}
-    peer.main(MODELS | operators, eager_only=set(OPERATORS), compile_seconds=None)
+    peer.main(MODELS | operators, eager_only=set(OPERATORS), compile_seconds=None, rivals={})
 
 
 if __name__ == "__main__":

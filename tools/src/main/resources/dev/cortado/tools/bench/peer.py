@@ -18,6 +18,7 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager, nullcontext
 from dataclasses import dataclass
 from functools import partial
+from pathlib import Path
 
 BIN = os.path.dirname(sys.executable)
 BEST_ENVIRONMENT = {
@@ -39,11 +40,15 @@ from torch.optim import Optimizer  # noqa: E402
 
 GPU_COMPILE_SECONDS = 120
 CLASSES = 29
+# Modes that are reported, but are no peer.
+BESIDE = "CTranslate2"
 
 Step = Callable[[], object]
 # Given to a workload to wrap its function: torch.compile, or nothing.
 Wrap = Callable[[Callable[..., Tensor]], Callable[..., Tensor]]
 Workload = Callable[[Wrap, "Setting"], Step]
+# Other ways to do a workload's job on a CPU, by the name of their mode. They are never compiled.
+Rivals = dict[str, Callable[["Setting"], Step]]
 
 
 @dataclass(frozen=True)
@@ -54,6 +59,8 @@ class Setting:
     smoke: bool = False
     compile_only: bool = False
     compile_limit: int = 0
+    speech: Path | None = None
+    whisper: Path | None = None
 
     @property
     def on_cpu(self) -> bool:
@@ -351,7 +358,11 @@ def compilers(setting: Setting) -> dict[str, Wrap]:
 
 
 def measure(
-    workload: Workload, modes: dict[str, Wrap], setting: Setting, thread_counts: list[int]
+    workload: Workload,
+    modes: dict[str, Wrap],
+    setting: Setting,
+    thread_counts: list[int],
+    rivals: Rivals,
 ) -> dict[str, object]:
     medians: dict[str, float] = {}
     notes: list[str] = []
@@ -359,8 +370,15 @@ def measure(
         torch.set_num_threads(threads)
         suffix = f", threads: {threads}" if len(thread_counts) > 1 else ""
         medians["eager" + suffix] = median_millis(workload, lambda function: function, setting)
+        for mode, rival in rivals.items():
+            try:
+                medians[mode + suffix] = median_millis(
+                    lambda _, s, f=rival: f(s), lambda f: f, setting
+                )
+            except ImportError as error:
+                notes.append(f"{mode} was not timed, since {error.name} is not installed")
         for mode, wrap in modes.items():
-            if notes:
+            if any(note.startswith("torch.compile") for note in notes):
                 break
             try:
                 torch.compiler.reset()
@@ -369,7 +387,9 @@ def measure(
             except (Exception, OutOfTime) as error:  # torch.compile raises many types.
                 reason = str(error).strip().partition("\n")[0][:200] or type(error).__name__
                 notes.append(f"torch.compile failed in mode '{mode}': {reason}")
-    mode = min(medians, key=medians.__getitem__)
+    mode = min((m for m in medians if not m.startswith(BESIDE)), key=medians.__getitem__)
+    if rivals:
+        notes.append("; ".join(f"{name} {millis:.2f} ms" for name, millis in medians.items()))
     return {
         "version": torch.__version__,
         "millis": medians[mode],
@@ -400,7 +420,12 @@ def prepare_gpu(device: torch.device, tf32: bool) -> list[int]:
     return [torch.get_num_threads()]
 
 
-def main(workloads: dict[str, Workload], eager_only: set[str], compile_seconds: int | None) -> None:
+def main(
+    workloads: dict[str, Workload],
+    eager_only: set[str],
+    compile_seconds: int | None,
+    rivals: dict[str, Rivals],
+) -> None:
     """With no compile_seconds, torch.compile is tried only under --compile-limit."""
     parser = argparse.ArgumentParser(description="Times Cortado's workloads in PyTorch.")
     parser.add_argument("names", nargs="+", choices=workloads)
@@ -409,17 +434,22 @@ def main(workloads: dict[str, Workload], eager_only: set[str], compile_seconds: 
     parser.add_argument("--smoke", action="store_true", help="small sizes, and no measurement")
     parser.add_argument("--compile-only", action="store_true", help="fill the compiler's cache")
     parser.add_argument("--compile-limit", type=int, metavar="SECONDS")
+    parser.add_argument("--speech", type=Path, help="an .npz file of recordings at 16 kHz")
+    parser.add_argument("--whisper", type=Path, help="the folder of a Whisper model")
     given = parser.parse_args()
     on_cpu = given.device.type == "cpu"
     limit = given.compile_limit or (0 if on_cpu else compile_seconds or 0)
-    setting = Setting(given.device, given.smoke, given.compile_only, limit)
+    setting = Setting(
+        given.device, given.smoke, given.compile_only, limit, given.speech, given.whisper
+    )
     thread_counts = prepare_cpu() if on_cpu else prepare_gpu(given.device, given.tf32)
     for name in given.names:
         compiles = name not in eager_only and (given.compile_limit or compile_seconds)
         modes = compilers(setting) if compiles else {}
-        report = {"name": name} | measure(workloads[name], modes, setting, thread_counts)
+        others = rivals.get(name, {}) if on_cpu else {}
+        report = {"name": name} | measure(workloads[name], modes, setting, thread_counts, others)
         print(json.dumps(report["notes"] if given.compile_only else report), flush=True)
 
 
 if __name__ == "__main__":
-    main(WORKLOADS, eager_only={"tiny-ops"}, compile_seconds=GPU_COMPILE_SECONDS)
+    main(WORKLOADS, eager_only={"tiny-ops"}, compile_seconds=GPU_COMPILE_SECONDS, rivals={})

@@ -41,7 +41,7 @@ class BenchCommandTest {
 
   @Test
   void withNoNamesEveryWorkloadIsTimedAndTheLastLineIsJson() throws IOException {
-    List<String> lines = run(_ -> 2.5, "--json");
+    List<String> lines = run(_ -> 2.5, "--json", "--smoke");
     Map<String, Object> medians = JSON.std.mapFrom(lines.getLast());
     assertThat(medians.keySet())
         .containsExactly(
@@ -56,7 +56,15 @@ class BenchCommandTest {
             "lstm-lm",
             "cnn",
             "transformer",
-            "shared-resnet");
+            "shared-resnet",
+            "resnet50-b1",
+            "mobilenet-b1",
+            "minilm-b1",
+            "minilm-b32",
+            "minilm-tune",
+            "gpt2-decode",
+            "wav2vec2-5s",
+            "resnet18-train");
     assertThat(medians.values()).containsOnly(2.5);
   }
 
@@ -91,7 +99,7 @@ class BenchCommandTest {
         .allMatch(line -> line.contains("no measurement"));
     assertThat(lines)
         .filteredOn(line -> line.endsWith("--smoke --compile-limit=7"))
-        .hasSameSizeAs(Workload.ALL);
+        .hasSize(Workload.SMALL.size() + RealModels.ALL.size());
   }
 
   private static String peerThatTakes(int millis, Path folder) throws IOException {
@@ -132,6 +140,8 @@ class BenchCommandTest {
   @ParameterizedTest
   @CsvSource({
     "--device=gpu:x, 2, unknown device 'gpu:x'",
+    "whisper-tiny, 2, expected --speech FOLDER",
+    "--speech=src, 1, has 0 FLAC files; expected 10 or more",
     "--runs=0, 2, --runs is 0; expected 1 or more",
     "--compile-limit=0, 2, expected 1 or more",
     "--device=gpu:99, 1, cannot use gpu:99"
@@ -156,7 +166,7 @@ class BenchCommandTest {
             echo '{"millis": 10, "mode": "eager", "notes": ["no compiler"]}'
             """);
     assertThat(python.toFile().setExecutable(true)).isTrue();
-    List<String> lines = run(_ -> 4, "--peer", python.toString(), "--json");
+    List<String> lines = run(_ -> 4, "small", "--peer", python.toString(), "--json");
     assertThat(lines.get(1)).matches("gemm +4\\.000 +8\\.0 +2\\.0 +10\\.000( +2\\.50){3} +eager");
     assertThat(lines)
         .contains("ctc: no compiler")

@@ -30,7 +30,7 @@ class WorkloadTest {
 
   @Test
   void aStepWithoutAnUpdateRepeatsItsResult() {
-    List<Workload> stateless = Workload.ALL.subList(0, 4);
+    List<Workload> stateless = Workload.SMALL.subList(0, 4);
     assertThat(stateless)
         .extracting(Workload::name)
         .containsExactly("gemm", "pointwise", "tiny-ops", "ctc");
