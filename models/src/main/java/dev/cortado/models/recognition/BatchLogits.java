@@ -6,6 +6,7 @@ import dev.cortado.NDArray;
 import dev.cortado.nn.data.Padded;
 import java.util.Arrays;
 import java.util.List;
+import java.util.function.UnaryOperator;
 import java.util.stream.IntStream;
 
 /**
@@ -15,15 +16,20 @@ import java.util.stream.IntStream;
  * @param frames of each sequence: int64 (N), on the CPU
  */
 record BatchLogits(NDArray logits, NDArray frames) {
-  /** Runs a network, on its device and in its type, and checks the shape that it gives. */
   static BatchLogits of(CtcNetwork network, Padded features) {
     NDArray frames = network.frameCounts(features.lengths());
-    NDArray values = features.values().to(network.device()).to(dtype(network));
-    NDArray logits = network.forward(values, features.lengths());
     long longest = Arrays.stream(frames.toLongArray()).max().orElse(0);
+    UnaryOperator<NDArray> forward = values -> network.forward(values, features.lengths());
+    return new BatchLogits(run(network, features.values(), longest, forward), frames);
+  }
+
+  /** Runs a network, on its device and in its type, and checks the shape that it gives. */
+  static NDArray run(
+      CtcNetwork network, NDArray values, long longest, UnaryOperator<NDArray> forward) {
+    NDArray logits = forward.apply(values.to(network.device()).to(dtype(network)));
     if (logits.rank() != 3
         || logits.size(0) != longest
-        || logits.size(1) != frames.size()
+        || logits.size(1) != values.size(1)
         || logits.size(2) != network.classes()) {
       throw new CortadoException(
           "%s gave the logits %s for the features %s; expected (%d, %d, %d), by its stride and frameCount"
@@ -32,10 +38,10 @@ record BatchLogits(NDArray logits, NDArray frames) {
                   logits.shape(),
                   values.shape(),
                   longest,
-                  frames.size(),
+                  values.size(1),
                   network.classes()));
     }
-    return new BatchLogits(logits, frames);
+    return logits;
   }
 
   /** Returns the type of a network's first parameter. */

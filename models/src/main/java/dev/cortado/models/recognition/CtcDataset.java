@@ -10,6 +10,7 @@ import dev.cortado.internal.check.Arguments;
 import dev.cortado.io.Audio;
 import dev.cortado.io.Texts;
 import dev.cortado.io.internal.file.FileErrors;
+import dev.cortado.models.internal.speech.Downmix;
 import dev.cortado.nn.data.DataLoader;
 import dev.cortado.nn.data.Padded;
 import dev.cortado.ops.Ctc;
@@ -115,7 +116,7 @@ public final class CtcDataset {
         sound -> {
           Audio audio = Audio.of(sound, heard.sampleRate());
           Audio changed = change.apply(audio);
-          return changed.equals(audio) ? sound : changed.resample(heard.sampleRate()).mono();
+          return changed.equals(audio) ? sound : Downmix.of(changed, heard.sampleRate());
         };
     return new CtcDataset(content, ofSamples, featureChange);
   }
@@ -272,17 +273,22 @@ public final class CtcDataset {
 
   /** Returns the logits of evenly spaced samples that have about so many frames, in row order. */
   List<float[]> someLogits(long frames) {
+    return logits(some(frames));
+  }
+
+  private List<float[]> logits(List<PreparedSample> sorted) {
     List<float[]> values = new ArrayList<>();
-    forEachOutput(some(frames), (_, logits) -> values.add(logits.toFloatArray()));
+    forEachOutput(sorted, (_, logits) -> values.add(logits.toFloatArray()));
     return values;
   }
 
   /** Its logits belong to the caller's scope. */
   private DecodingChoice choice() {
-    List<Sample> samples = some(TUNING_FRAMES).stream().map(PreparedSample::sample).toList();
+    List<PreparedSample> chosen = some(TUNING_FRAMES);
+    List<Sample> samples = chosen.stream().map(PreparedSample::sample).toList();
     int classes = content.alphabet.classes();
     List<NDArray> logits =
-        someLogits(TUNING_FRAMES).stream()
+        logits(chosen).stream()
             .map(each -> NDArray.of(each, each.length / classes, classes))
             .toList();
     return new DecodingChoice(content.alphabet, samples, logits);

@@ -1,10 +1,8 @@
 package dev.cortado.models.recognition;
 
-import dev.cortado.CortadoException;
 import dev.cortado.NDArray;
 import dev.cortado.Scope;
 import dev.cortado.autograd.Autograd;
-import dev.cortado.internal.check.Arguments;
 import dev.cortado.models.internal.speech.Segmenter;
 import java.nio.file.Path;
 import java.util.List;
@@ -57,20 +55,7 @@ record CtcEngine(
       Alphabet alphabet,
       SpeechFeatures features,
       Decoding decoding) {
-    Arguments.require(
-        network.classes() == alphabet.classes(),
-        owner,
-        "the network's number of classes",
-        network.classes(),
-        alphabet.classes() + ", as in the alphabet");
-    if (network instanceof StandardNetwork standard) {
-      Arguments.require(
-          standard.inputSize() == features.size(),
-          owner,
-          "the size of the features",
-          features.size(),
-          standard.inputSize() + ", which the network was made for");
-    }
+    network.requireFits(owner, alphabet, "the size of the features", features.size());
     return new CtcEngine(
         network, features, new CtcTranscriber(alphabet, decoding), new OwnFormat());
   }
@@ -153,18 +138,7 @@ record CtcEngine(
     }
     try (var _ = Autograd.pause();
         var _ = Autograd.training(false)) {
-      NDArray logits =
-          forward.apply(steps.unsqueeze(1).to(network.device()).to(BatchLogits.dtype(network)));
-      if (logits.rank() != 3 || logits.size(1) != 1 || logits.size(0) != frames) {
-        throw new CortadoException(
-            "%s gave the logits %s for %d steps; expected (%d, 1, %d), by its stride and frameCount"
-                .formatted(
-                    network.getClass().getSimpleName(),
-                    logits.shape(),
-                    steps.size(0),
-                    frames,
-                    network.classes()));
-      }
+      NDArray logits = BatchLogits.run(network, steps.unsqueeze(1), frames, forward);
       return transcriber.logProbabilities(logits.squeeze(1));
     }
   }

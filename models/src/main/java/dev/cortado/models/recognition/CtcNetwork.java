@@ -98,4 +98,18 @@ public abstract class CtcNetwork extends Layer {
         getClass().getSimpleName()
             + " needs a whole sequence; to stream, a network overrides isStreaming and forwardChunk");
   }
+
+  /** Throws unless this network has the alphabet's classes, and takes steps of this size. */
+  final void requireFits(String owner, Alphabet alphabet, String sizeName, int size) {
+    Arguments.require(
+        classes() == alphabet.classes(),
+        owner,
+        "the network's number of classes",
+        classes(),
+        alphabet.classes() + ", as in the alphabet");
+    if (this instanceof StandardNetwork standard) {
+      String expected = standard.inputSize() + ", which the network was made for";
+      Arguments.require(standard.inputSize() == size, owner, sizeName, size, expected);
+    }
+  }
 }

@@ -6,7 +6,6 @@ import dev.cortado.NDArray;
 import dev.cortado.Scope;
 import dev.cortado.ops.Functional;
 import java.util.List;
-import java.util.stream.Stream;
 
 /** The step from a CTC network's logits to a {@link Transcript}, for speech and for lines. */
 record CtcTranscriber(Alphabet alphabet, Decoding decoding) {
@@ -22,11 +21,7 @@ record CtcTranscriber(Alphabet alphabet, Decoding decoding) {
 
   /** Starts a search, with hotwords besides those of the decoding. */
   FrameReader search(double unitsPerFrame, List<String> hotwords, boolean cleansUp) {
-    Decoding options =
-        hotwords.isEmpty()
-            ? decoding
-            : decoding.withHotwords(
-                Stream.concat(decoding.hotwords().stream(), hotwords.stream()).toList());
+    Decoding options = decoding.withMoreHotwords(hotwords);
     return FrameReader.searching(
         alphabet.spelling(), unitsPerFrame, options.search(alphabet), cleansUp);
   }

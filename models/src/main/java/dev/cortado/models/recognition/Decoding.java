@@ -13,6 +13,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.function.Consumer;
+import java.util.stream.Stream;
 
 /**
  * How a recognizer turns its network's outputs into text. Any option makes it a beam search.
@@ -279,5 +280,12 @@ public final class Decoding {
     if (!(value.doubleValue() >= minimum && value.doubleValue() <= maximum)) {
       throw Arguments.invalid(OWNER, name, value, (long) minimum + " to " + (long) maximum);
     }
+  }
+
+  /** Returns these options with the hotwords of one call too. */
+  Decoding withMoreHotwords(List<String> more) {
+    return more.isEmpty()
+        ? this
+        : withHotwords(Stream.concat(hotwords().stream(), more.stream()).toList());
   }
 }

@@ -2,6 +2,7 @@ package dev.cortado.models.recognition;
 
 import dev.cortado.CortadoException;
 import dev.cortado.NDArray;
+import dev.cortado.models.internal.speech.Downmix;
 
 /** A recognizer's preprocessing, in two stages so that training can augment between them. */
 interface FrontEnd {
@@ -25,14 +26,14 @@ interface FrontEnd {
   record Speech(SpeechFeatures heard) implements FrontEnd {
     @Override
     public NDArray input(Sample sample) {
-      NDArray sound = sample.audio().resample(heard.sampleRate()).mono();
+      NDArray sound = Downmix.of(sample.audio(), heard.sampleRate());
       if (sound.size() == 0) {
         throw new CortadoException("it holds no sound");
       }
       if (sound.isFinite().all().item() == 0) {
         throw new CortadoException("it holds values that are not finite numbers");
       }
-      return sound.detach();
+      return sound;
     }
 
     @Override

@@ -42,20 +42,7 @@ public final class LineRecognizer implements Recognizer {
 
   private LineRecognizer(
       CtcNetwork network, LineFeatures features, Alphabet alphabet, Decoding decoding) {
-    Arguments.require(
-        network.classes() == alphabet.classes(),
-        NAME,
-        "the network's number of classes",
-        network.classes(),
-        alphabet.classes() + ", as in the alphabet");
-    if (network instanceof StandardNetwork standard) {
-      Arguments.require(
-          standard.inputSize() == features.height(),
-          NAME,
-          "the height",
-          features.height(),
-          standard.inputSize() + ", which the network was made for");
-    }
+    network.requireFits(NAME, alphabet, "the height", features.height());
     // A hotword that cannot be spelled is reported now, and not by the first line.
     var _ = decoding.search(alphabet);
     this.network = network;

@@ -3,6 +3,7 @@ package dev.cortado.models.recognition;
 import dev.cortado.Scope;
 import dev.cortado.internal.check.Arguments;
 import dev.cortado.io.Audio;
+import dev.cortado.models.internal.speech.Downmix;
 import dev.cortado.models.internal.speech.Sounds;
 import dev.cortado.ops.Rng;
 import java.util.function.UnaryOperator;
@@ -113,7 +114,7 @@ public final class SoundAugmentation implements UnaryOperator<Audio> {
     }
     float[] sound;
     try (var _ = Scope.open()) {
-      sound = audio.mono().toFloatArray();
+      sound = Downmix.of(audio, audio.sampleRate()).toFloatArray();
     }
     double power = Sounds.power(sound);
     if (speed > 0) {

@@ -8,6 +8,7 @@ import dev.cortado.Scope;
 import dev.cortado.internal.check.Arguments;
 import dev.cortado.io.Audio;
 import dev.cortado.io.LogMel;
+import dev.cortado.models.internal.speech.Downmix;
 import java.util.Arrays;
 import java.util.Iterator;
 import java.util.Map;
@@ -129,7 +130,7 @@ public final class SpeechFeatures {
       while (each.hasNext()) {
         try (var _ = Scope.open()) {
           Audio audio = Arguments.notNull(owner, "a recording", each.next());
-          NDArray values = raw(audio.resample(sampleRate).mono()).to(DType.FLOAT64);
+          NDArray values = raw(Downmix.of(audio, sampleRate)).to(DType.FLOAT64);
           sum.addInPlace(values.sum(0));
           squares.addInPlace(values.square().sum(0));
           steps += values.size(0);
@@ -179,7 +180,7 @@ public final class SpeechFeatures {
   public NDArray apply(Audio audio) {
     Arguments.notNull(NAME, "audio", audio);
     try (Scope scope = Scope.open()) {
-      return scope.keep(apply(audio.resample(sampleRate).mono()));
+      return scope.keep(apply(Downmix.of(audio, sampleRate)));
     }
   }
 

@@ -17,7 +17,6 @@ import dev.cortado.models.internal.whisper.WhisperModel;
 import java.nio.file.Path;
 import java.util.List;
 import java.util.stream.IntStream;
-import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /** Whisper as a {@link SpeechEngine}: it applies a {@link Decoding}, and makes transcripts. */
@@ -90,9 +89,7 @@ record WhisperEngine(WhisperModel model, WhisperNetwork network, Prompt prompt, 
   }
 
   private WhisperModel.Search search(List<String> hotwords) {
-    Decoding all =
-        decoding.withHotwords(
-            Stream.concat(decoding.hotwords().stream(), hotwords.stream()).toList());
+    Decoding all = decoding.withMoreHotwords(hotwords);
     if (all.isGreedy()) {
       return new WhisperModel.Search(1, 0, null);
     }

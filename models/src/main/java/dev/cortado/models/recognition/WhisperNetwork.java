@@ -7,6 +7,7 @@ import dev.cortado.Scope;
 import dev.cortado.Shape;
 import dev.cortado.internal.check.Arguments;
 import dev.cortado.io.Audio;
+import dev.cortado.models.internal.speech.Downmix;
 import dev.cortado.models.internal.whisper.Prompt;
 import dev.cortado.models.internal.whisper.WhisperFeatures;
 import dev.cortado.models.internal.whisper.WhisperModel;
@@ -83,7 +84,7 @@ public final class WhisperNetwork extends Layer {
     }
     try (Scope scope = Scope.open()) {
       return scope.keep(
-          model.features().of(audio.resample(WhisperFeatures.RATE).mono().toFloatArray()));
+          model.features().of(Downmix.of(audio, WhisperFeatures.RATE).toFloatArray()));
     }
   }
 

@@ -77,6 +77,8 @@ class SpeechRecognizerTest {
     Audio stereo = Audio.of(NDArray.stack(List.of(left, left.mul(gain)), 1), RATE);
 
     assertThat(recognizer(true).transcribe(stereo).text()).isEqualTo("abc dab");
+    CtcDataset training = CtcDataset.of(whole, List.of(Sample.of("stereo", stereo, "abc dab")));
+    assertThat(training.validate()).containsEntry("validation CER %", 0.0);
   }
 
   @Test

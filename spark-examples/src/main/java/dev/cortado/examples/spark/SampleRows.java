@@ -49,11 +49,11 @@ final class SampleRows {
     return row.getAs("steps");
   }
 
-  /** A row has the mono sound with its rate, or the image's columns with a rate of 0. */
+  /** A row has the sound with its rate, or the image's columns with a rate of 0. */
   static Object[] fieldsOf(Sample sample, boolean isSpeech) {
     try (var _ = Scope.open()) {
       Audio audio = isSpeech ? sample.audio() : null;
-      NDArray values = audio == null ? sample.image().transpose() : audio.mono();
+      NDArray values = audio == null ? sample.image().transpose() : audio.samples();
       ByteBuffer bytes = ByteBuffer.allocate(Math.toIntExact(values.size() * Float.BYTES));
       values.copyTo(bytes.order(ByteOrder.LITTLE_ENDIAN));
       int rate = audio == null ? 0 : audio.sampleRate();
@@ -63,12 +63,14 @@ final class SampleRows {
 
   private static Sample toSample(Row row) {
     ByteBuffer bytes = ByteBuffer.wrap(row.<byte[]>getAs("values")).order(ByteOrder.LITTLE_ENDIAN);
-    NDArray values = NDArray.of(bytes, Shape.of(bytes.remaining() / Float.BYTES), DType.FLOAT32);
+    long size = bytes.remaining() / Float.BYTES;
+    Shape shape = Shape.of(steps(row), size == 0 ? 1 : size / steps(row));
+    NDArray values = NDArray.of(bytes, shape, DType.FLOAT32);
     String name = row.getAs("name");
     String text = row.getAs("text");
     int rate = row.getAs("rate");
     return rate == 0
-        ? Sample.of(name, values.reshape(steps(row), -1).transpose(), text)
+        ? Sample.of(name, values.transpose(), text)
         : Sample.of(name, Audio.of(values, rate), text);
   }
 }

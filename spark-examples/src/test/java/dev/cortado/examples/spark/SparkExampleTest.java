@@ -70,11 +70,13 @@ class SparkExampleTest {
     assertThat(back.image().shape()).isEqualTo(Shape.of(3, 2));
     assertThat(back.image().toFloatArray()).containsExactly(0, 3, 1, 4, 2, 5);
 
-    Sample sound = Sample.of("two", Audio.of(new float[] {1, -1}, 8000), "a");
+    NDArray stereo = NDArray.of(new float[] {1, -1, -2, 2, 3, -3}, 3, 2);
+    Sample sound = Sample.of("two", Audio.of(stereo, 8000), "a");
     row = new GenericRowWithSchema(SampleRows.fieldsOf(sound, true), SampleRows.SCHEMA);
     Audio heard = SampleRows.toSamples(List.of(row)).getFirst().audio();
     assertThat(heard.sampleRate()).isEqualTo(8000);
-    assertThat(heard.mono().toFloatArray()).containsExactly(1, -1);
+    assertThat(heard.frames()).isEqualTo(3);
+    assertThat(heard.samples().toFloatArray()).containsExactly(1, -1, -2, 2, 3, -3);
   }
 
   @ParameterizedTest

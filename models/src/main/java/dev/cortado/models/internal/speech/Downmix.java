@@ -1,5 +1,9 @@
 package dev.cortado.models.internal.speech;
 
+import dev.cortado.NDArray;
+import dev.cortado.Scope;
+import dev.cortado.io.Audio;
+
 /**
  * Averages a recording's channels, chunk by chunk. A channel that mirrors the first, as a miswired
  * microphone's does, is inverted, since the two would cancel. The chunks' sizes do not matter.
@@ -23,6 +27,15 @@ public final class Downmix {
     last = new float[channels];
     products = new double[channels];
     squares = new double[channels];
+  }
+
+  /** Returns a whole recording's mono samples at a rate in Hz, as a new array. */
+  public static NDArray of(Audio audio, int sampleRate) {
+    try (Scope scope = Scope.open()) {
+      NDArray samples = audio.samples();
+      float[] mono = new Downmix((int) samples.size(1)).mix(samples.toFloatArray());
+      return scope.keep(Audio.of(mono, audio.sampleRate()).resample(sampleRate).mono());
+    }
   }
 
   public int channels() {
