@@ -1,4 +1,4 @@
-"""Writes linear.onnx with the onnx package, for the tests of the outline reader."""
+"""Writes linear.onnx with the onnx package, for the test of `cortado inspect`."""
 
 from pathlib import Path
 

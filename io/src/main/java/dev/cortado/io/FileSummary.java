@@ -17,16 +17,16 @@ public final class FileSummary {
 
   /** Returns lines that give the names, types, shapes and statistics of what a file holds. */
   public static String of(Path path) {
-    return ByteSource.read(WHAT, path, Summarizer::describe);
+    return ByteSource.read(WHAT, path, source -> Summarizer.describe(source, path));
   }
 
   /** Like {@link #of(Path)}, from a stream that is read to its end and left open. */
   public static String of(InputStream stream) {
-    return ByteSource.read(WHAT, stream, Summarizer::describe);
+    return ByteSource.read(WHAT, stream, source -> Summarizer.describe(source, null));
   }
 
   /** Like {@link #of(Path)}, from a file's bytes. */
   public static String of(byte[] bytes) {
-    return ByteSource.read(WHAT, bytes, Summarizer::describe);
+    return ByteSource.read(WHAT, bytes, source -> Summarizer.describe(source, null));
   }
 }

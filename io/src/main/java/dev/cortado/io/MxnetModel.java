@@ -1,14 +1,16 @@
 package dev.cortado.io;
 
+import static dev.cortado.io.internal.imported.ModelCalls.withContext;
+
 import dev.cortado.CortadoException;
 import dev.cortado.NDArray;
 import dev.cortado.Scope;
 import dev.cortado.autograd.Autograd;
 import dev.cortado.internal.check.Arguments;
 import dev.cortado.io.internal.file.ByteSource;
-import dev.cortado.io.internal.file.FileErrors;
 import dev.cortado.io.internal.imported.ImportedGraph;
 import dev.cortado.io.internal.imported.ImportedGraph.ValueRef;
+import dev.cortado.io.internal.imported.ModelCalls;
 import dev.cortado.io.internal.mxnet.LoadedSymbol;
 import dev.cortado.io.internal.mxnet.SymbolParser;
 import dev.cortado.io.internal.mxnet.SymbolVariable;
@@ -19,12 +21,11 @@ import java.io.InputStream;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.Collections;
+import java.util.HashSet;
 import java.util.LinkedHashMap;
-import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
-import java.util.function.Supplier;
 
 /**
  * A model that MXNet exported as a symbol file and a parameter file. It is a layer like any other,
@@ -128,13 +129,9 @@ public final class MxnetModel extends UnaryLayer {
   @Override
   public NDArray forward(NDArray x) {
     Arguments.notNull("MxnetModel.forward", "x", x);
-    List<String> names = inputs();
-    if (names.size() != 1 || network.graph().outputs().size() != 1) {
-      throw new CortadoException(
-          "MxnetModel.forward: the inputs are %s and the outputs %s; expected one of each, or a map"
-              .formatted(LoadedSymbol.list(names), LoadedSymbol.list(outputs())));
-    }
-    return forward(Collections.singletonMap(names.getFirst(), x)).getFirst();
+    String name =
+        withContext("MxnetModel.forward", () -> ModelCalls.onlyInput(inputs(), outputs()));
+    return forward(Map.of(name, x)).getFirst();
   }
 
   /** Returns the names of the arrays that {@link #forward(Map)} needs. */
@@ -227,32 +224,16 @@ public final class MxnetModel extends UnaryLayer {
   private Map<String, NDArray> variables(Map<String, NDArray> given, List<String> required) {
     Map<String, NDArray> variables = new LinkedHashMap<>();
     bound.forEach((name, parameter) -> variables.put(name, parameter.data()));
-    Set<String> unexpected = new LinkedHashSet<>(given.keySet());
+    Set<String> accepted = new HashSet<>();
     for (SymbolVariable input : unbound) {
       NDArray array = given.get(input.name());
-      unexpected.remove(input.name());
+      accepted.add(input.name());
       if (array != null) {
         variables.put(input.name(), array);
       }
     }
-    if (!unexpected.isEmpty()) {
-      throw new CortadoException(
-          "no input is named %s; expected %s"
-              .formatted(LoadedSymbol.list(unexpected), LoadedSymbol.list(inputs())));
-    }
-    List<String> missing = required.stream().filter(name -> !variables.containsKey(name)).toList();
-    if (!missing.isEmpty()) {
-      throw new CortadoException("these inputs are missing: " + LoadedSymbol.list(missing));
-    }
+    ModelCalls.checkNames(given, accepted::contains, inputs(), required);
     return variables;
-  }
-
-  private static <T> T withContext(String context, Supplier<T> code) {
-    try {
-      return code.get();
-    } catch (CortadoException e) {
-      throw new CortadoException(FileErrors.printable(context + ": " + e.getMessage()), e);
-    }
   }
 
   /** An operator call or a variable of a symbol. */

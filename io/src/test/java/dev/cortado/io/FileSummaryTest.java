@@ -115,7 +115,7 @@ class FileSummaryTest {
             "y float32 (?, 3)",
             "Add 2",
             "weight float32 (2, 3) 0 5 2.5 1.708 0",
-            "bias float32 (3)");
+            "bias float32 (3) 1 3 2 0.8165 0");
   }
 
   @Test

@@ -28,7 +28,7 @@ public record StoredArray(String name, Layout layout, Values values) {
   private static final int BLOCK_VALUES = 1 << 16;
 
   /** Opens a stream of the stored values. */
-  interface Values {
+  public interface Values {
     InputStream open() throws IOException;
   }
 

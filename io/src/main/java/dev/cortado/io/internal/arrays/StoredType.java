@@ -26,7 +26,7 @@ public enum StoredType {
   @SuppressWarnings("ImmutableEnumChecker") // DType is immutable, but not annotated so.
   public final DType readAs;
 
-  final int bytes;
+  public final int bytes;
   public final String safetensorsName;
 
   /** Empty for a type that NumPy lacks. */

@@ -19,11 +19,7 @@ public final class UnsupportedFormats {
     if (source.has(0, "GGUF")) {
       throw new IOException("it is a GGUF file; use the same model's safetensors weights");
     }
-    if (source.has(0, "<!DOCTYPE html")
-        || source.has(0, "<!doctype html")
-        || source.has(0, "<html")) {
-      throw new IOException("it is a web page; download the file itself, not the page about it");
-    }
+    rejectPlaceholder(source);
     for (char protocol = 2; protocol <= NEWEST_PICKLE; protocol++) {
       if (source.has(0, "\u0080" + protocol)) {
         throw new IOException(
@@ -33,6 +29,15 @@ public final class UnsupportedFormats {
     }
     if (source.has(0, "\u0089HDF")) {
       throw new IOException("it is an HDF5 file; in Python, save its arrays with numpy.savez");
+    }
+  }
+
+  /** Throws if a download has left something else in the place of a file. */
+  public static void rejectPlaceholder(ByteSource source) throws IOException {
+    if (source.has(0, "<!DOCTYPE html")
+        || source.has(0, "<!doctype html")
+        || source.has(0, "<html")) {
+      throw new IOException("it is a web page; download the file itself, not the page about it");
     }
     if (source.has(0, "version https://git-lfs")) {
       throw new IOException("it is a Git LFS pointer; fetch the file itself with git lfs pull");

@@ -35,6 +35,13 @@ public abstract class BlockStream extends InputStream {
     return count;
   }
 
+  /** Moves on without reading, for a subclass whose content has random access. */
+  protected final long advance(long count) {
+    long skipped = Math.clamp(count, 0, total - consumed);
+    consumed += skipped;
+    return skipped;
+  }
+
   @Override
   public final int available() {
     return (int) Math.min(Integer.MAX_VALUE, total - consumed);

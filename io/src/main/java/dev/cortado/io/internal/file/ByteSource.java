@@ -162,6 +162,11 @@ public final class ByteSource implements Closeable {
       protected void fill(long position, byte[] target, int offset, int count) throws IOException {
         content.copy(start + position, target, offset, count);
       }
+
+      @Override
+      public long skip(long count) {
+        return advance(count);
+      }
     };
   }
 

@@ -72,6 +72,10 @@ public record ImportedGraph(
       return new Node(name, VARIABLE, 0, attributes, List.of(), List.of(name));
     }
 
+    public Node withAttributes(Map<String, ?> others) {
+      return new Node(name, operator, version, others, inputs, outputs);
+    }
+
     /** Returns the names under which the node's subgraphs see its last inputs. */
     public List<String> captures() {
       return attributes.get(CAPTURES) instanceof String[] names ? List.of(names) : List.of();

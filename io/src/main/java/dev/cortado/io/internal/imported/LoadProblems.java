@@ -14,6 +14,9 @@ public final class LoadProblems {
 
   private final Map<String, Integer> unsupportedOperators = new TreeMap<>();
 
+  /** Where each type was first found. */
+  private final Map<String, String> unsupportedTypes = new TreeMap<>();
+
   /** Keyed by operator and reason, so that a problem of many nodes is listed at its first. */
   private final Map<List<String>, String> messages = new LinkedHashMap<>();
 
@@ -31,6 +34,11 @@ public final class LoadProblems {
     unsupportedOperators.forEach(
         (name, count) -> operators.add(name + " (" + count + (count == 1 ? " node)" : " nodes)")));
     List<String> all = new ArrayList<>(messages.values());
+    List<String> types = new ArrayList<>();
+    unsupportedTypes.forEach((type, place) -> types.add(type + " (" + place + ")"));
+    if (!types.isEmpty()) {
+      all.addFirst("these types are not supported: " + String.join(", ", types));
+    }
     if (!operators.isEmpty()) {
       all.addFirst("these operators are not supported: " + String.join(", ", operators));
     }
@@ -39,8 +47,17 @@ public final class LoadProblems {
     }
   }
 
+  public void addType(String type, String place) {
+    unsupportedTypes.putIfAbsent(type, place);
+  }
+
   void addOperator(String name) {
     unsupportedOperators.merge(name, 1, Integer::sum);
+  }
+
+  /** Records a problem of the whole model. */
+  public void add(String reason) {
+    messages.put(List.of(reason), reason);
   }
 
   void add(Node node, String reason) {

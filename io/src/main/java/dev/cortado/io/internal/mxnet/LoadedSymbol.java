@@ -9,6 +9,7 @@ import dev.cortado.io.internal.imported.ImportedGraph.ValueRef;
 import dev.cortado.io.internal.imported.InputRole;
 import dev.cortado.io.internal.imported.LoadProblems;
 import dev.cortado.io.internal.imported.LoadedGraph;
+import dev.cortado.io.internal.imported.ModelCalls;
 import dev.cortado.io.internal.mxnet.SymbolParser.Symbol;
 import java.util.ArrayList;
 import java.util.Collection;
@@ -22,11 +23,9 @@ import java.util.Set;
 import java.util.function.Function;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
-import java.util.stream.Collectors;
 
 /** A symbol that is ready to run, and the variables that it needs values for. It is immutable. */
 public final class LoadedSymbol {
-  private static final int MAX_LISTED = 20;
   private static final Pattern OUTPUT = Pattern.compile("(.*)(?::|_output)([0-9]{0,9})");
 
   private final Symbol symbol;
@@ -131,15 +130,8 @@ public final class LoadedSymbol {
     return matched;
   }
 
-  /** Lists the first few names for an error message, and counts the rest. */
-  public static String list(Collection<String> names) {
-    String first = names.stream().limit(MAX_LISTED).collect(Collectors.joining(", "));
-    int rest = names.size() - MAX_LISTED;
-    return "[" + first + (rest > 0 ? " and " + rest + " more]" : "]");
-  }
-
   private static String sentence(String heading, Collection<String> names) {
-    return names.isEmpty() ? "" : " " + heading + ": " + list(names) + ".";
+    return names.isEmpty() ? "" : " " + heading + ": " + ModelCalls.list(names) + ".";
   }
 
   private ValueRef find(String name) {

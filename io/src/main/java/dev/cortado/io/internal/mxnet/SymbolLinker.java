@@ -3,15 +3,13 @@ package dev.cortado.io.internal.mxnet;
 import dev.cortado.io.internal.imported.ImportedGraph;
 import dev.cortado.io.internal.imported.ImportedGraph.Node;
 import dev.cortado.io.internal.imported.ImportedGraph.ValueRef;
+import dev.cortado.io.internal.imported.NameSet;
 import java.io.IOException;
 import java.util.ArrayList;
-import java.util.HashMap;
-import java.util.HashSet;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.SequencedMap;
-import java.util.Set;
 
 /** Makes a graph of a file's numbered nodes, evening out what MXNet's versions wrote. */
 final class SymbolLinker {
@@ -35,13 +33,12 @@ final class SymbolLinker {
     if (file.isEmpty() || heads.isEmpty()) {
       throw new IOException("it has no 'nodes' or no 'heads'; expected a symbol file");
     }
-    Set<String> taken = new HashSet<>();
+    NameSet taken = new NameSet();
     for (FileNode entry : file) {
-      taken.addAll(
-          entry.node.isVariable() ? List.of(entry.node.name()) : entry.implicitVariables());
+      (entry.node.isVariable() ? List.of(entry.node.name()) : entry.implicitVariables())
+          .forEach(taken::reserve);
     }
     SequencedMap<String, Node> nodes = new LinkedHashMap<>();
-    Map<String, Integer> repeats = new HashMap<>();
     List<String> names = new ArrayList<>();
     for (FileNode entry : file) {
       Node node = entry.node;
@@ -53,10 +50,7 @@ final class SymbolLinker {
         nodes.putIfAbsent(name, new Node(name, ImportedGraph.VARIABLE, 0, Map.of(), List.of()));
         inputs.add(new ValueRef(name, 0));
       }
-      String name = node.name();
-      while (!node.isVariable() && !taken.add(name)) {
-        name = node.name() + "#" + (repeats.merge(node.name(), 1, Integer::sum) + 1);
-      }
+      String name = node.isVariable() ? node.name() : taken.unique(node.name());
       nodes.putIfAbsent(name, new Node(name, node.operator(), 0, node.attributes(), inputs));
       names.add(name);
     }

@@ -6,9 +6,7 @@ import java.io.IOException;
 import java.io.InputStream;
 import java.nio.charset.StandardCharsets;
 import java.util.ArrayDeque;
-import java.util.ArrayList;
 import java.util.Deque;
-import java.util.List;
 
 /**
  * A pull parser for protobuf: after each {@link #next}, read, {@link #enter} or {@link #skip} the
@@ -16,11 +14,16 @@ import java.util.List;
  * malformed file cannot exhaust the heap or the stack.
  */
 public final class ProtoReader {
-  private static final int MAX_TEXT_BYTES = 1 << 16;
+  private static final int MAX_NAME_BYTES = 1 << 16;
+  private static final int MAX_TEXT_BYTES = 1 << 24;
 
   private final CodedInputStream in;
   private final Deque<Integer> outerLimits = new ArrayDeque<>();
   private int tag;
+  private int numberWidth;
+
+  /** Where the packed numbers end, or -1 before a number that is not packed. */
+  private long numbersEnd;
 
   public ProtoReader(InputStream stream, int size) throws IOException {
     in = CodedInputStream.newInstance(stream);
@@ -65,30 +68,61 @@ public final class ProtoReader {
     return in.readInt64();
   }
 
-  /** Reads one element of a repeated field, or all of a packed one. */
-  public List<Long> int64s() throws IOException {
-    if (WireFormat.getTagWireType(tag) == WireFormat.WIRETYPE_VARINT) {
-      return List.of(int64());
-    }
-    List<Long> numbers = new ArrayList<>();
-    int outer = in.pushLimit(shortLength());
-    while (in.getBytesUntilLimit() > 0) {
-      numbers.add(in.readInt64());
-    }
-    in.popLimit(outer);
-    return numbers;
+  public float float32() throws IOException {
+    expect(WireFormat.WIRETYPE_FIXED32, "a float");
+    return in.readFloat();
   }
 
-  /** Reads a string of any length, and returns its first 64 KiB. */
-  public String stringPrefix() throws IOException {
-    int length = length();
-    byte[] start = in.readRawBytes(Math.min(length, MAX_TEXT_BYTES));
-    in.skipRawBytes(length - start.length);
-    return new String(start, StandardCharsets.UTF_8);
+  /** Returns whether the current field holds a length and bytes, as packed numbers do. */
+  public boolean isDelimited() {
+    return WireFormat.getTagWireType(tag) == WireFormat.WIRETYPE_LENGTH_DELIMITED;
   }
 
-  public String string() throws IOException {
-    return new String(in.readRawBytes(shortLength()), StandardCharsets.UTF_8);
+  /**
+   * Starts on a field of repeated numbers, which holds one of them or, if it is packed, many.
+   *
+   * @param width the bytes of a float or a double, or 0 for integers
+   */
+  public void enterNumbers(int width) throws IOException {
+    numberWidth = width;
+    if (isDelimited()) {
+      int length = length();
+      numbersEnd = position() + length;
+    } else {
+      int fixed = width == Float.BYTES ? WireFormat.WIRETYPE_FIXED32 : WireFormat.WIRETYPE_FIXED64;
+      expect(width == 0 ? WireFormat.WIRETYPE_VARINT : fixed, "a number");
+      numbersEnd = -1;
+    }
+  }
+
+  public boolean hasNumber() {
+    return numbersEnd < 0 || position() < numbersEnd;
+  }
+
+  /** Returns the next integer after {@link #enterNumbers}, or the bits of the next float. */
+  public long number() throws IOException {
+    long bits =
+        switch (numberWidth) {
+          case Float.BYTES -> Integer.toUnsignedLong(in.readRawLittleEndian32());
+          case Double.BYTES -> in.readRawLittleEndian64();
+          default -> in.readInt64();
+        };
+    if (numbersEnd < 0) {
+      numbersEnd = 0;
+    } else if (position() > numbersEnd) {
+      throw new IOException("it is damaged: a number is cut off at byte " + numbersEnd);
+    }
+    return bits;
+  }
+
+  /** Reads a string of at most 64 KiB. */
+  public String name() throws IOException {
+    return text(MAX_NAME_BYTES, "a name");
+  }
+
+  /** Reads a string of at most 16 MiB. */
+  public String text() throws IOException {
+    return text(MAX_TEXT_BYTES, "a text");
   }
 
   /** Skips a length-delimited field, and returns its length. */
@@ -110,13 +144,17 @@ public final class ProtoReader {
     return in.getTotalBytesRead();
   }
 
-  private int shortLength() throws IOException {
+  /** Returns the position at which the current message ends. */
+  public long end() {
+    return position() + in.getBytesUntilLimit();
+  }
+
+  private String text(int limit, String what) throws IOException {
     int length = length();
-    if (length > MAX_TEXT_BYTES) {
-      throw new IOException(
-          "a name or a shape has %d bytes; expected %d at most".formatted(length, MAX_TEXT_BYTES));
+    if (length > limit) {
+      throw new IOException("%s has %d bytes; expected %d at most".formatted(what, length, limit));
     }
-    return length;
+    return new String(in.readRawBytes(length), StandardCharsets.UTF_8);
   }
 
   private int length() throws IOException {

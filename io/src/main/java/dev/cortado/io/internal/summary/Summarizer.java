@@ -1,6 +1,7 @@
 package dev.cortado.io.internal.summary;
 
 import dev.cortado.CortadoException;
+import dev.cortado.Scope;
 import dev.cortado.Shape;
 import dev.cortado.io.internal.arrays.ArrayFormats;
 import dev.cortado.io.internal.arrays.ArrayReader;
@@ -14,23 +15,33 @@ import dev.cortado.io.internal.file.ByteSource;
 import dev.cortado.io.internal.imported.ImportedGraph;
 import dev.cortado.io.internal.mxnet.LoadedSymbol;
 import dev.cortado.io.internal.mxnet.SymbolParser;
-import dev.cortado.io.internal.onnx.proto.OnnxOutline;
+import dev.cortado.io.internal.onnx.load.LinkedOnnx;
+import dev.cortado.io.internal.onnx.load.ops.OnnxOperators;
+import dev.cortado.io.internal.onnx.proto.OnnxFile;
+import dev.cortado.io.internal.onnx.proto.OnnxFile.Declaration;
+import dev.cortado.io.internal.onnx.proto.StoredTensor;
+import dev.cortado.io.internal.onnx.proto.TensorValues;
 import java.io.IOException;
 import java.nio.ByteBuffer;
 import java.nio.charset.StandardCharsets;
+import java.nio.file.Path;
 import java.util.ArrayList;
-import java.util.Arrays;
+import java.util.HashSet;
 import java.util.List;
 import java.util.Locale;
 import java.util.Map;
 import java.util.Objects;
 import java.util.Optional;
+import java.util.Set;
 import java.util.TreeMap;
 import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
 
 /** Detects whether a file holds arrays, an MXNet symbol or an ONNX model, and describes it. */
 public final class Summarizer {
   private static final int SNIFFED_BYTES = 64;
+  private static final String LOADS = "Cortado can load it.";
+  private static final String REFUSED = "Cortado cannot load it: ";
 
   private final ByteSource source;
   private final TextReport report = new TextReport();
@@ -41,7 +52,8 @@ public final class Summarizer {
     this.source = source;
   }
 
-  public static String describe(ByteSource source) throws IOException {
+  /** The path, which is null for a stream or bytes, locates the external data of a model. */
+  public static String describe(ByteSource source, @Nullable Path path) throws IOException {
     Summarizer summary = new Summarizer(source);
     Optional<ArrayReader> format = ArrayFormats.detect(source);
     ByteBuffer start = source.bytes(0, (int) Math.min(source.size(), SNIFFED_BYTES), "");
@@ -52,8 +64,8 @@ public final class Summarizer {
         .toString()
         .matches("(?s)\\uFEFF?\\s*+\\{.*")) {
       summary.describeSymbol();
-    } else if (start.limit() > 1 && OnnxOutline.mayStartWith(start.get(0), start.get(1))) {
-      summary.describeOnnx();
+    } else if (OnnxFile.isLikely(source)) {
+      summary.describeOnnx(path);
     } else {
       UnsupportedFormats.reject(source);
       throw new IOException(
@@ -86,8 +98,9 @@ public final class Summarizer {
     report.line("An MXNet symbol: " + pluralize(graph.nodes().size(), "node"));
     try {
       var _ = new LoadedSymbol(symbol);
+      report.line(LOADS);
     } catch (CortadoException e) {
-      report.line("Cortado cannot load it: " + e.getMessage());
+      report.line(REFUSED + e.getMessage());
     }
     List<List<String>> variables = new ArrayList<>();
     Map<String, Integer> operators = new TreeMap<>();
@@ -112,33 +125,48 @@ public final class Summarizer {
     listOperators(operators);
   }
 
-  private void describeOnnx() throws IOException {
-    OnnxOutline model = OnnxOutline.read(source.stream(0, source.size()), source.size());
-    for (OnnxOutline.Initializer array : model.initializers()) {
-      addInitializer(array);
+  private void describeOnnx(@Nullable Path path) throws IOException {
+    OnnxFile model = OnnxFile.read(source);
+    String verdict = LOADS;
+    try (var _ = Scope.open();
+        TensorValues tensors = new TensorValues(source, path)) {
+      try {
+        new LinkedOnnx(model, List.of(), Set.of()).check(OnnxOperators.table(), tensors);
+      } catch (IOException | CortadoException e) {
+        verdict = REFUSED + e.getMessage();
+      }
+      for (StoredTensor tensor : model.graph().initializers()) {
+        addRow(tensor.name(), tensor.typeName(), tensor.shape(), statistics(tensor, tensors));
+      }
     }
-    report.line("An ONNX model of opset " + model.opset() + ": " + totals());
+    long opset = model.opsets().getOrDefault("", 0L);
+    report.line("An ONNX model of opset " + opset + ": " + totals());
+    report.line(verdict);
     listMetadata(model.metadata());
-    listPorts("Input", model.inputs());
-    listPorts("Output", model.outputs());
-    listOperators(model.operators());
+    Set<String> initialized = new HashSet<>();
+    model.graph().initializers().forEach(tensor -> initialized.add(tensor.name()));
+    listPorts(
+        "Input",
+        model.graph().inputs().stream()
+            .filter(input -> !initialized.contains(input.name()))
+            .toList());
+    listPorts("Output", model.graph().outputs());
+    Map<String, Integer> operators = new TreeMap<>();
+    model
+        .graph()
+        .nodes()
+        .forEach(node -> operators.merge(node.callee().toString(), 1, Integer::sum));
+    listOperators(operators);
     listArrays();
   }
 
-  /** Values that are not stored as plain bytes in this file get no statistics. */
-  private void addInitializer(OnnxOutline.Initializer array) throws IOException {
-    Shape shape = Shape.of(array.sizes().stream().mapToLong(Long::longValue).toArray());
-    Optional<StoredType> type =
-        Arrays.stream(StoredType.values())
-            .filter(known -> known.label().equals(array.type()))
-            .findFirst();
-    if (type.isEmpty() || array.position() < 0) {
-      addRow(array.name(), array.type(), shape, List.of());
-      return;
+  /** A tensor that cannot be read has none, and the verdict says why if the model needs it. */
+  private static List<String> statistics(StoredTensor tensor, TensorValues tensors) {
+    try {
+      return ArrayStatistics.of(tensors.open(tensor)).cells();
+    } catch (IOException e) {
+      return List.of();
     }
-    Layout layout = new Layout(type.get(), shape);
-    source.require(array.position(), layout.bytes(), StoredArray.describe(array.name()));
-    addArray(StoredArray.at(array.name(), layout, source, array.position()));
   }
 
   private void addArray(StoredArray array) throws IOException {
@@ -163,10 +191,10 @@ public final class Summarizer {
     report.table(List.of("Operator", "Nodes"), 1, rowsOf(counts));
   }
 
-  private void listPorts(String heading, List<OnnxOutline.Port> ports) {
+  private void listPorts(String heading, List<Declaration> ports) {
     List<List<String>> rows = new ArrayList<>();
-    for (OnnxOutline.Port port : ports) {
-      rows.add(List.of(port.name(), port.type(), "(" + String.join(", ", port.sizes()) + ")"));
+    for (Declaration port : ports) {
+      rows.add(List.of(port.name(), port.type().label(), port.type().shape()));
     }
     report.table(List.of(heading, "Type", "Shape"), 3, rows);
   }

@@ -1,8 +1,13 @@
 /**
- * The ONNX file format, with no knowledge of tracing or of what operators compute. {@code
- * OnnxSchema} has the field numbers and type codes, {@code GraphMessage} encodes a model, and
- * {@code OnnxOutline} reads a model's declarations. To use another field, add its number to the
- * schema under its name in the ONNX specification.
+ * The ONNX file format, with no knowledge of tracing or of what operators compute.
+ *
+ * <p>Start at {@link OnnxFile}, which holds a model's messages. {@link ModelDecoder} and {@link
+ * FieldDecoder} read them in one pass that skips the weights, and note each tensor's place in a
+ * {@link StoredTensor}. {@link TensorValues} later streams a tensor into an array, from the model
+ * or from its {@link ExternalFiles}. {@link GraphMessage} encodes a model.
+ *
+ * <p>To use another field, add its number to {@link OnnxSchema} under its name in {@code
+ * onnx.proto}, and a case to the decoder of its message.
  */
 @NullMarked
 package dev.cortado.io.internal.onnx.proto;

@@ -1,0 +1,76 @@
+package dev.cortado.io.internal.onnx.load;
+
+import dev.cortado.CortadoException;
+import dev.cortado.DType;
+import dev.cortado.NDArray;
+import dev.cortado.io.internal.file.FileErrors;
+import dev.cortado.io.internal.onnx.proto.OnnxFile.Type;
+import dev.cortado.io.internal.onnx.proto.OnnxSchema;
+import java.util.List;
+import java.util.Optional;
+import java.util.function.Predicate;
+import java.util.stream.IntStream;
+
+/**
+ * Compares the inputs of a call with their declarations. Axes of the same name may differ in size,
+ * because exporters give one name to unrelated axes.
+ */
+final class InputChecks {
+  private InputChecks() {}
+
+  /**
+   * Returns the value as the runtime takes it, in which an optional that has a value is that value.
+   *
+   * @param otherFloats the float types that may stand for a declared one
+   */
+  static Object check(String name, Object given, Type type, Predicate<DType> otherFloats) {
+    Object value =
+        given instanceof Optional<?> optional && optional.isPresent() ? optional.get() : given;
+    boolean undeclared = type.equals(Type.UNKNOWN);
+    boolean sequence = type.containers().contains("sequence");
+    switch (value) {
+      case Optional<?> _ when undeclared || type.containers().contains("optional") -> {}
+      case NDArray array when !sequence -> checkArray(name, array, type, otherFloats);
+      case List<?> list when undeclared || sequence -> {
+        for (Object item : list) {
+          if (!(item instanceof NDArray array)) {
+            throw mismatch(name, "a list of something other than arrays", type);
+          }
+          // Exporters declare the sizes of a sequence's first item, or none.
+          checkArray(name, array, new Type(type.containers(), type.element(), null), otherFloats);
+        }
+        return List.copyOf(list);
+      }
+      case NDArray _ -> throw mismatch(name, "an array", type + ", as a List of arrays to run()");
+      case Optional<?> _ -> throw mismatch(name, "an empty Optional", type);
+      case List<?> _ -> throw mismatch(name, "a List", type);
+      default ->
+          throw mismatch(name, "a " + value.getClass().getSimpleName(), "an NDArray: " + type);
+    }
+    return value;
+  }
+
+  private static void checkArray(
+      String name, NDArray array, Type type, Predicate<DType> otherFloats) {
+    DType given = array.dtype();
+    DType declared = OnnxSchema.dtype(type.element()).orElse(given);
+    boolean typeFits =
+        declared.equals(given)
+            || (declared.isFloat() && given.isFloat() && otherFloats.test(given));
+    List<Object> sizes = type.sizes();
+    // Only fixed axes are read, so that an export of this model keeps the others dynamic.
+    boolean shapeFits =
+        sizes == null
+            || (sizes.size() == array.rank()
+                && IntStream.range(0, sizes.size())
+                    .allMatch(i -> !(sizes.get(i) instanceof Long size) || size == array.size(i)));
+    if (!typeFits || !shapeFits) {
+      throw mismatch(name, given + " " + array.shape(), type);
+    }
+  }
+
+  private static CortadoException mismatch(String name, String found, Object expected) {
+    return new CortadoException(
+        "the input %s is %s; expected %s".formatted(FileErrors.quote(name), found, expected));
+  }
+}
