@@ -6,7 +6,9 @@ import dev.cortado.internal.ir.Program;
 import dev.cortado.internal.ir.ProgramCache;
 import dev.cortado.internal.ir.Types;
 import dev.cortado.internal.kernel.RnnKernel.Options;
+import java.util.ArrayList;
 import java.util.List;
+import java.util.stream.IntStream;
 
 /**
  * The elementwise part of each RNN cell's step, and its gradient, for every backend. Only the saved
@@ -31,8 +33,8 @@ public final class CellPrograms {
         List.of(options, stored, saves),
         builder -> {
           DType type = Types.computed(stored);
-          List<Expr> x = builder.inputs(type, options.cell().gates());
-          List<Expr> h = builder.inputs(type, options.cell().gates());
+          List<Expr> x = byGate(options, builder.inputs(type, options.cell().gates()));
+          List<Expr> h = byGate(options, builder.inputs(type, options.cell().gates()));
           Expr state = builder.input(type);
           Step step =
               switch (options.cell()) {
@@ -91,8 +93,25 @@ public final class CellPrograms {
                 case TANH -> List.of(dh.mul(h.tanhDerivative()));
                 case RELU -> List.of(h.le(0).select(dh.constant(0), dh));
               };
-          outputs.forEach(value -> builder.output(value.flushTiny(type), type));
+          byBlock(options, outputs).forEach(value -> builder.output(value.flushTiny(type), type));
         });
+  }
+
+  /** Reorders values from the order of the weights' blocks to that of the gates. */
+  private static List<Expr> byGate(Options options, List<Expr> blocks) {
+    return IntStream.range(0, blocks.size())
+        .mapToObj(gate -> blocks.get(options.gateOrder().indexOf(gate)))
+        .toList();
+  }
+
+  /** Reorders the gates' gradients, which lead the outputs, to the order of the weights' blocks. */
+  private static List<Expr> byBlock(Options options, List<Expr> outputs) {
+    int gates = options.cell().gates();
+    List<Expr> ordered = new ArrayList<>(outputs);
+    for (int i = 0; i < (options.cell() == CellType.GRU ? 2 * gates : gates); i++) {
+      ordered.set(i, outputs.get(i - i % gates + options.gateOrder().get(i % gates)));
+    }
+    return ordered;
   }
 
   private static List<Expr> lstmGradient(Options options, Expr dh, Expr dcLater, List<Expr> saved) {

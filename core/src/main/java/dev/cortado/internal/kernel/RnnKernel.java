@@ -11,8 +11,25 @@ import org.jspecify.annotations.Nullable;
  * G gates.
  */
 public sealed interface RnnKernel extends Kernel {
-  /** The cell, and the bounds that an LSTM's cell state is clipped to, which may be infinite. */
-  record Options(CellType cell, double clipMin, double clipMax) {}
+  /**
+   * The cell, and the bounds that an LSTM's cell state is clipped to, which may be infinite.
+   *
+   * @param onnxOrder whether the weights hold the gates i, o, f, g or z, r, n, as an imported
+   *     model's do, and not in the order of {@link CellType}
+   */
+  record Options(CellType cell, double clipMin, double clipMax, boolean onnxOrder) {
+    public Options(CellType cell, double clipMin, double clipMax) {
+      this(cell, clipMin, clipMax, false);
+    }
+
+    /** Returns the gate, numbered as by {@link CellType}, of each block of a weight's rows. */
+    public List<Integer> gateOrder() {
+      if (onnxOrder && cell.gates() > 1) {
+        return cell == CellType.LSTM ? List.of(0, 3, 1, 2) : List.of(1, 0, 2);
+      }
+      return List.of(0, 1, 2, 3).subList(0, cell.gates());
+    }
+  }
 
   /** One direction's weights: (G H, I), (G H, P), biases of (G H) and a projection (P, H). */
   record Weights(

@@ -38,7 +38,7 @@ record CudnnRnnModel(
   /** Returns a small model with the same code path in cuDNN, and sizes that all differ. */
   CudnnRnnModel small() {
     RnnKernel.Options bounds =
-        clips() ? new RnnKernel.Options(options.cell(), -0.6, 0.45) : options;
+        clips() ? new RnnKernel.Options(options.cell(), -0.6, 0.45, options.onnxOrder()) : options;
     return new CudnnRnnModel(bounds, type, tf32, biased, directions, 5, 8, projects() ? 6 : 8);
   }
 

@@ -53,17 +53,19 @@ final class CudnnWeightSpace {
     mDesc = descriptors.tensor();
     bDesc = descriptors.tensor();
     int gates = model.options().cell().gates();
+    List<Integer> order = model.options().gateOrder();
     long cells = model.cells();
-    // cuDNN orders the gates as we do: input weights, hidden weights, then the projection.
+    // cuDNN numbers the gates as we do: input weights, hidden weights, then the projection.
     for (int direction = 0; direction < model.directions(); direction++) {
-      locate(direction, Weights::input, 0, gates, cells * model.inputs(), false);
-      locate(direction, Weights::hidden, gates, gates, cells * model.outputs(), false);
+      locate(direction, Weights::input, 0, order, cells * model.inputs(), false);
+      locate(direction, Weights::hidden, gates, order, cells * model.outputs(), false);
       if (model.biased()) {
-        locate(direction, Weights::inputBias, 0, gates, cells, true);
-        locate(direction, Weights::hiddenBias, gates, gates, cells, true);
+        locate(direction, Weights::inputBias, 0, order, cells, true);
+        locate(direction, Weights::hiddenBias, gates, order, cells, true);
       }
       if (model.projects()) {
-        locate(direction, Weights::projection, 2 * gates, 1, cells * model.outputs(), false);
+        locate(
+            direction, Weights::projection, 2 * gates, List.of(0), cells * model.outputs(), false);
       }
     }
   }
@@ -73,11 +75,11 @@ final class CudnnWeightSpace {
       int direction,
       Function<Weights, @Nullable View> weight,
       int firstGate,
-      int gates,
+      List<Integer> order,
       long gateSize,
       boolean isBias) {
-    for (int gate = 0; gate < gates; gate++) {
-      long start = offsetOf(direction, firstGate + gate, isBias);
+    for (int gate = 0; gate < order.size(); gate++) {
+      long start = offsetOf(direction, firstGate + order.get(gate), isBias);
       boolean adjacent = gate > 0 && ranges.getLast().inBlock + ranges.getLast().count == start;
       long merged = adjacent ? ranges.removeLast().count : 0;
       ranges.add(

@@ -95,6 +95,7 @@ final class RnnComposite {
 
   private NDArray gate(NDArray gates, int index) {
     long size = gates.size(1) / layout.cell().gates();
-    return gates.slice(1, index * size, (index + 1) * size);
+    int block = layout.options().gateOrder().indexOf(index);
+    return gates.slice(1, block * size, (block + 1) * size);
   }
 }

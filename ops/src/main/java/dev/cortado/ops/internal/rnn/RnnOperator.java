@@ -34,7 +34,7 @@ public final class RnnOperator {
 
   private RnnOperator() {}
 
-  static Operator<RnnLayout> of(CellType cell) {
+  public static Operator<RnnLayout> of(CellType cell) {
     return switch (cell) {
       case LSTM -> LSTM;
       case GRU -> GRU;
@@ -178,6 +178,10 @@ public final class RnnOperator {
     addSample(s, new RnnLayout(plain, 1, false, false), 2, 17, 17, 2, 1);
     addSample(s, new RnnLayout(plain, 2, true, false), 0, 2, 2, 0, 0);
     addSample(s, new RnnLayout(plain, 1, true, false), 3, 2, 2);
+    if (cell.gates() > 1) {
+      var imported = new RnnKernel.Options(cell, plain.clipMin(), plain.clipMax(), true);
+      addSample(s, new RnnLayout(imported, 2, true, false), 3, 2, 2, 3, 2);
+    }
     if (cell == CellType.LSTM) {
       RnnKernel.Options clipped = new RnnKernel.Options(cell, -0.4, 0.6);
       addSample(s, new RnnLayout(clipped, 2, true, true), 3, 4, 3, 3, 2);

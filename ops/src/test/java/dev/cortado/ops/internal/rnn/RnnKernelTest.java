@@ -39,7 +39,7 @@ class RnnKernelTest {
     boolean lstm = cell == CellType.LSTM;
     double clip = lstm && random.nextBoolean() ? 0.5 : POSITIVE_INFINITY;
     return new RnnLayout(
-        new RnnKernel.Options(cell, -clip / 2, clip),
+        new RnnKernel.Options(cell, -clip / 2, clip, random.nextBoolean()),
         random.nextInt(1, 3),
         random.nextBoolean(),
         lstm && random.nextBoolean());

@@ -162,7 +162,7 @@ final class RecurrentRule {
 
   /** Reorders the gates from i, f, g, o to i, o, f, g, or from r, z, n to z, r, n. */
   private OnnxValue inOnnxOrder(OnnxValue gates) {
-    if (cell.gates() == 1) {
+    if (cell.gates() == 1 || layout.options().onnxOrder()) {
       return gates;
     }
     List<Integer> order = cell == CellType.LSTM ? List.of(0, 3, 1, 2) : List.of(1, 0, 2);

@@ -22,6 +22,13 @@ public final class OnnxOperators {
     // Operators on arrays.
 
     // Layers.
+    families.add(new OnnxConvOps());
+    families.add(new OnnxPoolOps());
+    families.add(new OnnxNormOps());
+    families.add(new OnnxSoftmaxOps());
+    families.add(new OnnxRecurrentOps());
+    families.add(new OnnxAttentionOps());
+    families.add(new OnnxQuantizedOps());
 
     // Images and signals.
 
