@@ -14,6 +14,8 @@ module dev.cortado.ops {
       dev.cortado.io;
   exports dev.cortado.ops.internal.norm to
       dev.cortado.io;
+  exports dev.cortado.ops.internal.random to
+      dev.cortado.io;
   exports dev.cortado.ops.internal.rnn to
       dev.cortado.io,
       dev.cortado.nn;

@@ -20,6 +20,16 @@ public final class OnnxOperators {
   private static List<OnnxFamily.Definition> definitions() {
     List<OnnxFamily> families = new ArrayList<>();
     // Operators on arrays.
+    families.add(new OnnxElementwiseOps());
+    families.add(new OnnxActivationOps());
+    families.add(new OnnxCreationOps());
+    families.add(new OnnxRandomOps());
+    families.add(new OnnxReductionOps());
+    families.add(new OnnxShapeOps());
+    families.add(new OnnxPadOps());
+    families.add(new OnnxIndexOps());
+    families.add(new OnnxCountingOps());
+    families.add(new OnnxProductOps());
 
     // Layers.
     families.add(new OnnxConvOps());
