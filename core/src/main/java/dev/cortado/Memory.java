@@ -23,17 +23,25 @@ public final class Memory {
     return pool.liveBytes();
   }
 
-  /** Returns the peak of the live bytes, including kernels' scratch memory. */
+  /**
+   * Returns the bytes of the rearranged copies of weights that kernels keep for speed. A copy is
+   * freed when its weight changes or is freed, when memory runs short, and by {@link #trim()}.
+   */
+  public long packedBytes() {
+    return pool.derivedBytes();
+  }
+
+  /** Returns the peak of the live and packed bytes, including kernels' scratch memory. */
   public long peakBytes() {
     return pool.peakBytes();
   }
 
-  /** Resets {@link #peakBytes()} to the current live bytes. */
+  /** Resets {@link #peakBytes()} to the current live and packed bytes. */
   public void resetPeakBytes() {
     pool.resetPeakBytes();
   }
 
-  /** Returns the bytes taken from the device: those that are live, and those cached for reuse. */
+  /** Returns the bytes taken from the device: those that are live, packed, or cached for reuse. */
   public long reservedBytes() {
     return pool.reservedBytes();
   }

@@ -47,6 +47,10 @@ public final class Launch {
         tracer.launched(kernel);
       }
     } finally {
+      // Also after a failure, which may have left an output half written.
+      for (int i = 0; i < outputs.size(); i++) {
+        outputs.get(i).hold().storage().contentsChanged();
+      }
       while (pinned > 0) {
         operand(inputs, outputs, --pinned).hold().storage().close();
       }

@@ -7,6 +7,7 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.function.LongConsumer;
+import org.jspecify.annotations.Nullable;
 
 /**
  * The caching allocator of one device.
@@ -30,12 +31,14 @@ public final class MemoryPool {
   private final Device device;
   private final Allocator allocator;
   private final BlockCache cache;
+  private final DerivedCache derived = new DerivedCache(this);
   private final List<Lease> leases = new ArrayList<>();
 
   /** Cleared by any garbage collection, after which it is worth scanning the leases. */
   private WeakReference<Object> collectionMarker = new WeakReference<>(new Object());
 
   private long liveBytes;
+  private long derivedBytes;
   private long peakBytes;
   private long blockBytesInUse;
   private long reservedBytes;
@@ -59,6 +62,10 @@ public final class MemoryPool {
 
   public Device device() {
     return device;
+  }
+
+  public DerivedCache derived() {
+    return derived;
   }
 
   /**
@@ -98,14 +105,39 @@ public final class MemoryPool {
     int found = cache.findFrom(wanted);
     long address = found < 0 ? grow(wanted) : 0;
     if (found < 0 && address == 0) {
+      derived.clear();
       collect(0);
       found = cache.findFrom(wanted);
       address = found < 0 ? growAfterTrimming(wanted, bytes) : 0;
     }
-    int sizeClass = found < 0 ? wanted : found;
-    address = found < 0 ? address : cache.take(found);
     changeLiveBytes(bytes);
-    peakBytes = Math.max(peakBytes, liveBytes);
+    return found < 0 ? use(address, bytes, wanted) : use(cache.take(found), bytes, found);
+  }
+
+  /**
+   * Returns memory for derived data, or null if memory is short or the data would exceed both an
+   * allowance and a quarter of the live bytes.
+   */
+  @Nullable Storage tryBorrowDerived(long bytes, long allowance) {
+    int sizeClass = BlockCache.classOf(bytes);
+    long inUse = blockBytesInUse + BlockCache.sizeOf(sizeClass);
+    if (derivedBytes + bytes > Math.max(allowance, liveBytes / 4)
+        || inUse > limit / 2
+        || (inUse > MIN_CAPACITY && inUse > allocator.capacity() / 2)) {
+      return null;
+    }
+    long address = cache.findFrom(sizeClass) == sizeClass ? cache.take(sizeClass) : grow(sizeClass);
+    if (address == 0) {
+      return null;
+    }
+    derivedBytes += bytes;
+    Storage data = use(address, bytes, sizeClass);
+    data.isDerived = true;
+    return data;
+  }
+
+  private Storage use(long address, long bytes, int sizeClass) {
+    peakBytes = Math.max(peakBytes, liveBytes + derivedBytes);
     blockBytesInUse += BlockCache.sizeOf(sizeClass);
     allocator.inUse(address, bytes);
     return new Storage(this, address, bytes, sizeClass);
@@ -237,7 +269,12 @@ public final class MemoryPool {
 
   private void cacheBlock(Storage storage) {
     allocator.inUse(storage.address(), 0);
-    changeLiveBytes(-storage.bytes());
+    derived.forget(storage);
+    if (storage.isDerived) {
+      derivedBytes -= storage.bytes();
+    } else {
+      changeLiveBytes(-storage.bytes());
+    }
     blockBytesInUse -= BlockCache.sizeOf(storage.sizeClass());
     cache.put(storage.sizeClass(), storage.address());
     // A limit may have been set while this block was in use.
@@ -249,12 +286,17 @@ public final class MemoryPool {
     return liveBytes;
   }
 
+  public synchronized long derivedBytes() {
+    sweep();
+    return derivedBytes;
+  }
+
   public synchronized long peakBytes() {
     return peakBytes;
   }
 
   public synchronized void resetPeakBytes() {
-    peakBytes = liveBytes();
+    peakBytes = liveBytes() + derivedBytes;
   }
 
   public synchronized long reservedBytes() {
@@ -267,11 +309,15 @@ public final class MemoryPool {
 
   public synchronized void setLimit(long bytes) {
     limit = bytes;
+    if (blockBytesInUse > bytes / 2) {
+      derived.clear();
+    }
     trimTo(bytes);
   }
 
-  /** Frees unreachable arrays, and returns every cached block to the device. */
+  /** Frees unreachable arrays, and returns derived data and every cached block to the device. */
   public synchronized void trim() {
+    derived.clear();
     collect(0);
     trimTo(0);
     allocator.trim();

@@ -1,5 +1,7 @@
 package dev.cortado.internal.memory;
 
+import java.lang.invoke.VarHandle;
+import java.util.Map;
 import java.util.concurrent.atomic.AtomicIntegerFieldUpdater;
 import java.util.concurrent.atomic.AtomicLong;
 import org.jspecify.annotations.Nullable;
@@ -23,6 +25,13 @@ public final class Storage implements AutoCloseable {
   private long version;
   private @Nullable Object attachment;
   private boolean shapeOnly;
+  private @Nullable Storage origin;
+
+  /** What has been computed from this storage. The pool's lock guards the map. */
+  volatile @Nullable Map<Object, DerivedCache.Entry> derived;
+
+  /** Whether this is data of the {@link DerivedCache}. */
+  boolean isDerived;
 
   Storage(MemoryPool pool, long address, long bytes, int sizeClass) {
     this.pool = pool;
@@ -55,6 +64,27 @@ public final class Storage implements AutoCloseable {
   /** Sets the address of a {@link MemoryPool#placeholder}. */
   public void pointAt(long newAddress) {
     address = newAddress;
+  }
+
+  /** Says whose memory a placeholder points at, or null if nothing may be derived from it. */
+  public void standFor(@Nullable Storage real) {
+    origin = real == null ? null : real.origin();
+  }
+
+  /** Returns the storage that owns this memory and hears of all writes to it, if there is one. */
+  public @Nullable Storage origin() {
+    return sizeClass >= 0 ? this : origin;
+  }
+
+  /** Drops the data derived from this storage. Whatever writes to it calls this afterwards. */
+  public void contentsChanged() {
+    // Either this thread sees a new entry, or the thread that fills it sees the new contents.
+    VarHandle.fullFence();
+    Storage owner = origin();
+    Map<Object, DerivedCache.Entry> entries = owner == null ? null : owner.derived;
+    if (entries != null) {
+      pool.derived().invalidate(entries);
+    }
   }
 
   /** Returns a hold, in no scope, on a storage that the caller has pinned or borrowed. */

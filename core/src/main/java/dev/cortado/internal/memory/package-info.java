@@ -20,6 +20,9 @@
  * synchronizes before it frees; a cached block is reused without waiting, because whatever uses it
  * next is queued on the same stream.
  *
+ * <p>The {@code DerivedCache} keeps what kernels compute from weights, such as packed panels, until
+ * a source is written or freed. Kernels reach it through {@code kernel.Derived}.
+ *
  * <p>{@code Unloading} and {@code WeakThreadLocal} let a host unload Cortado without a leak.
  */
 @NullMarked

@@ -13,10 +13,12 @@ import dev.cortado.internal.memory.Storage;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.HashMap;
+import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
 import java.util.Queue;
+import java.util.Set;
 import java.util.concurrent.ConcurrentLinkedQueue;
 import java.util.function.Function;
 import java.util.function.UnaryOperator;
@@ -56,6 +58,7 @@ public final class Replay {
   public void run(BufferBindings bindings) {
     KernelCopies kernels = Objects.requireNonNullElseGet(idle.poll(), KernelCopies::new);
     List<Storage> blocks = new ArrayList<>(workspaces.size());
+    Set<Storage> written = new HashSet<>();
     try {
       for (int i = 0; i < kept.length; i++) {
         bindings.allocate(boundSlots[i], kept[i]);
@@ -65,9 +68,11 @@ public final class Replay {
       }
       for (int slot : writtenSlots) {
         bindings.storage(slot).markWritten();
+        written.add(bindings.storage(slot));
       }
-      kernels.run(bindings, blocks);
+      kernels.run(bindings, blocks, written);
     } finally {
+      written.forEach(Storage::contentsChanged);
       blocks.forEach(Storage::close);
       idle.add(kernels);
     }
@@ -132,9 +137,12 @@ public final class Replay {
           launchesOf(plan.steps().stream().map(step -> step.kernel().withViews(ownView)).toList());
     }
 
-    void run(BufferBindings bindings, List<Storage> blocks) {
+    void run(BufferBindings bindings, List<Storage> blocks, Set<Storage> written) {
       for (int i = 0; i < boundPlaceholders.length; i++) {
         boundPlaceholders[i].pointAt(bindings.address(boundSlots[i]));
+        // Prepared kernels do not report their writes, so only what none writes may be packed.
+        Storage real = bindings.storage(boundSlots[i]);
+        boundPlaceholders[i].standFor(i < kept.length || written.contains(real) ? null : real);
       }
       for (int i = 0; i < workspacePlaceholders.length; i++) {
         long start = blocks.get(i).address();
