@@ -72,10 +72,12 @@ final class OnnxAttentionOps extends OnnxFamily {
     long past = c.has(4) ? c.input(4).size(2) : 0;
     double scale = Double.isNaN(s.scale) ? 1 / Math.sqrt((double) query.size(3)) : s.scale;
     NDArray mask = c.has(3) ? padded(c.input(3), keys.size(2)) : null;
+    // One query against a padded cache is a decoding step, which follows all of its keys.
+    boolean causal = s.causal && !(c.has(6) && query.size(2) == 1);
     NDArray y;
     NDArray scores = query;
     if (s.softcap == 0 && s.stage < 0 && !s.wide) {
-      AttentionMask allowed = s.causal ? AttentionMask.causal(past) : AttentionMask.none();
+      AttentionMask allowed = causal ? AttentionMask.causal(past) : AttentionMask.none();
       allowed = mask == null ? allowed : allowed.and(AttentionMask.of(mask));
       allowed = c.has(6) ? allowed.and(AttentionMask.of(withinLengths(c, keys))) : allowed;
       DType type = query.dtype();
@@ -85,7 +87,7 @@ final class OnnxAttentionOps extends OnnxFamily {
     } else {
       DType type = s.wide ? FLOAT64 : Types.computed(query.dtype());
       NDArray bias = NDArray.zeros(Shape.of(query.size(2), keys.size(2)), type, c.device());
-      bias = s.causal ? NDArray.fullLike(bias, NEGATIVE_INFINITY).triu(past + 1) : bias;
+      bias = causal ? NDArray.fullLike(bias, NEGATIVE_INFINITY).triu(past + 1) : bias;
       bias = mask == null ? bias : withMask(bias, mask);
       bias = c.has(6) ? withMask(bias, withinLengths(c, keys)) : bias;
       NDArray products = grouped(query.to(type).mul(scale), keys.to(type).transpose(2, 3));

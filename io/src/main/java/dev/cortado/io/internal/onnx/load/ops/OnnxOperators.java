@@ -39,6 +39,7 @@ public final class OnnxOperators {
     families.add(new OnnxRecurrentOps());
     families.add(new OnnxAttentionOps());
     families.add(new OnnxQuantizedOps());
+    families.add(new OnnxRuntimeOps());
 
     // Images and signals.
 

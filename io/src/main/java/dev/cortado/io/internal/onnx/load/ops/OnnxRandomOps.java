@@ -61,7 +61,9 @@ final class OnnxRandomOps extends OnnxFamily {
     if (!a.has("seed")) {
       return ThreadGenerator::nextKey;
     }
-    Generator generator = Generator.of(Double.doubleToLongBits(a.number("seed")));
+    boolean whole = a.node().operator().equals("Dropout");
+    Generator generator =
+        Generator.of(whole ? a.integer("seed") : Double.doubleToLongBits(a.number("seed")));
     return device -> Factories.key(generator::nextLong, device);
   }
 

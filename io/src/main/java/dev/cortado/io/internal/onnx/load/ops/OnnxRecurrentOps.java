@@ -28,6 +28,11 @@ final class OnnxRecurrentOps extends OnnxFamily {
   private static final int FIRST_STATE = 5;
   private static final int PEEPHOLES = 7;
 
+  /** Replaces the product of x with the transpose of a weight: 0 the input's, 1 the state's. */
+  interface Multiplier {
+    NDArray apply(NDArray x, NDArray weight, int direction, int index);
+  }
+
   /** A node's attributes. The size is 0 if only the weights give it. */
   record Layer(List<RecurrentCell> cells, boolean reverse, boolean batchFirst, int size) {
     static Layer of(OnnxAttributes a, CellType type) {
@@ -40,7 +45,7 @@ final class OnnxRecurrentOps extends OnnxFamily {
     }
 
     /** Returns the node's outputs, given its weights (D, G H, I) and (D, G H, H). */
-    List<NDArray> run(NodeCall c, NDArray input, NDArray hidden) {
+    List<NDArray> run(NodeCall c, NDArray input, NDArray hidden, @Nullable Multiplier multiplier) {
       OperatorChecks.hasRank("the input", c.input(0), 3, "a batch of sequences");
       NDArray x = timeFirst(c.input(0));
       CellType type = cells.getFirst().type();
@@ -66,9 +71,12 @@ final class OnnxRecurrentOps extends OnnxFamily {
       NDArray lengths = c.inputOrNull(LENGTHS);
       Optional<CellType> kernel = cells.getFirst().kernelType();
       List<NDArray> results =
-          kernel.isPresent() && kernel.equals(cells.getLast().kernelType()) && !c.has(PEEPHOLES)
+          kernel.isPresent()
+                  && kernel.equals(cells.getLast().kernelType())
+                  && !c.has(PEEPHOLES)
+                  && multiplier == null
               ? onKernel(kernel.get(), x, lengths, states, weights)
-              : unrolled(c, x, states, weights);
+              : unrolled(c, x, states, weights, multiplier);
       List<NDArray> outputs = new ArrayList<>();
       NDArray y = results.getFirst().unflatten(2, cells.size(), units);
       outputs.add(batchFirst ? y.transpose(0, 1) : y.transpose(1, 2));
@@ -99,7 +107,11 @@ final class OnnxRecurrentOps extends OnnxFamily {
     }
 
     private List<NDArray> unrolled(
-        NodeCall c, NDArray x, List<NDArray> states, List<List<NDArray>> weights) {
+        NodeCall c,
+        NDArray x,
+        List<NDArray> states,
+        List<List<NDArray>> weights,
+        @Nullable Multiplier multiplier) {
       NDArray lengths = c.inputOrNull(LENGTHS);
       List<List<NDArray>> directions = new ArrayList<>();
       for (int d = 0; d < cells.size(); d++) {
@@ -112,7 +124,9 @@ final class OnnxRecurrentOps extends OnnxFamily {
                 : List.of();
         var products =
             new RecurrentCell.Products(
-                product(weights.get(d), 0), product(weights.get(d), 1), peepholes);
+                product(weights.get(d), d, 0, multiplier),
+                product(weights.get(d), d, 1, multiplier),
+                peepholes);
         UnaryOperator<NDArray> order =
             reverse || d == 1 ? steps -> reversed(steps, lengths) : steps -> steps;
         List<NDArray> initial = states.stream().map(state -> state.get(direction)).toList();
@@ -129,14 +143,18 @@ final class OnnxRecurrentOps extends OnnxFamily {
           .toList();
     }
 
-    private static RecurrentCell.Product product(List<NDArray> weights, int index) {
+    private static RecurrentCell.Product product(
+        List<NDArray> weights, int direction, int index, @Nullable Multiplier multiplier) {
       long units = weights.get(1).size(1);
       return (x, first, end) -> {
         NDArray weight = weights.get(index).slice(0, first * units, end * units);
+        NDArray y =
+            multiplier == null
+                ? Functional.linear(x, weight)
+                : multiplier.apply(x, weight, direction, index);
         return weights.size() > 2
-            ? Functional.linear(
-                x, weight, weights.get(index + 2).slice(0, first * units, end * units))
-            : Functional.linear(x, weight);
+            ? y.add(weights.get(index + 2).slice(0, first * units, end * units))
+            : y;
       };
     }
 
@@ -162,6 +180,6 @@ final class OnnxRecurrentOps extends OnnxFamily {
       a.ignore("output_sequence"); // It only permits leaving out the first output.
     }
     Layer layer = Layer.of(a, type);
-    return c -> layer.run(c, c.input(1), c.input(2));
+    return c -> layer.run(c, c.input(1), c.input(2), null);
   }
 }

@@ -1,16 +1,19 @@
 package dev.cortado.io.internal.onnx.load.ops;
 
 import dev.cortado.DType;
+import dev.cortado.Device;
 import dev.cortado.NDArray;
-import dev.cortado.autograd.Autograd;
 import dev.cortado.internal.kernel.Shapes;
 import dev.cortado.io.internal.imported.NodeCall;
 import dev.cortado.ops.Functional;
 import dev.cortado.ops.Losses;
 import dev.cortado.ops.Losses.ClassOptions;
+import dev.cortado.ops.internal.random.DropoutOperators;
 import java.util.List;
 import java.util.function.BiFunction;
+import java.util.function.Function;
 import java.util.function.UnaryOperator;
+import org.jspecify.annotations.Nullable;
 
 /** The softmax family, the losses over classes, and dropout. */
 final class OnnxSoftmaxOps extends OnnxFamily {
@@ -30,13 +33,16 @@ final class OnnxSoftmaxOps extends OnnxFamily {
         name,
         1,
         "x",
-        a -> alongAxis(a, a.version() < 13, f).compose((NodeCall c) -> c.input(0))::apply);
+        a ->
+            alongAxis(a, a.version() < 13, a.version() < 13 ? 1 : -1, f)
+                    .compose((NodeCall c) -> c.input(0))
+                ::apply);
   }
 
   /** Before opset 13, the axis and all that follow it count as one. */
   static UnaryOperator<NDArray> alongAxis(
-      OnnxAttributes a, boolean flattens, BiFunction<NDArray, Integer, NDArray> f) {
-    int given = a.axis("axis", flattens ? 1 : -1);
+      OnnxAttributes a, boolean flattens, int usual, BiFunction<NDArray, Integer, NDArray> f) {
+    int given = a.axis("axis", usual);
     return x -> {
       int axis = Shapes.axis(given, x.shape());
       return flattens && axis < x.rank() - 1
@@ -83,28 +89,30 @@ final class OnnxSoftmaxOps extends OnnxFamily {
     boolean wantsMask = a.hasOutput(1);
     boolean boolMask = a.version() >= 10;
     return c -> {
-      NDArray x = c.input(0);
-      if (!wantsMask) {
-        return List.of(Functional.dropout(x, rate));
-      }
-      NDArray factors = Functional.dropout(NDArray.onesLike(x), rate);
-      return List.of(x.mul(factors), factors.ne(0).to(boolMask ? DType.BOOL : x.dtype()));
+      DType mask = boolMask ? DType.BOOL : c.input(0).dtype();
+      return drop(c.input(0), x -> Functional.dropout(x, rate), wantsMask ? mask : null);
     };
   }
 
   private static MultiBody dropout(OnnxAttributes a) {
-    a.ignore("seed");
+    Function<Device, NDArray> keys = OnnxRandomOps.keys(a);
     boolean wantsMask = a.hasOutput(1);
     return c -> {
-      NDArray x = c.input(0);
       double rate = c.integer(2, 0) != 0 ? c.number(1, 0.5) : 0;
-      try (var _ = Autograd.training(true)) {
-        if (!wantsMask) {
-          return List.of(Functional.dropout(x, rate));
-        }
-        NDArray factors = Functional.dropout(NDArray.onesLike(x), rate);
-        return List.of(x.mul(factors), factors.ne(0));
-      }
+      DropoutOperators.checkRate("ratio", rate);
+      return drop(
+          c.input(0),
+          x -> rate == 0 ? x : DropoutOperators.DROPOUT.apply(rate, x, keys.apply(c.device())),
+          wantsMask ? DType.BOOL : null);
     };
+  }
+
+  private static List<NDArray> drop(
+      NDArray x, UnaryOperator<NDArray> dropout, @Nullable DType mask) {
+    if (mask == null) {
+      return List.of(dropout.apply(x));
+    }
+    NDArray factors = dropout.apply(NDArray.onesLike(x));
+    return List.of(x.mul(factors), factors.ne(0).to(mask));
   }
 }
