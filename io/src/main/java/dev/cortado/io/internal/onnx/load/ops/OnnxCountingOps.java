@@ -8,7 +8,6 @@ import dev.cortado.io.internal.imported.NodeCall;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.Comparator;
-import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
@@ -69,7 +68,10 @@ final class OnnxCountingOps extends OnnxFamily {
   private static final class NGrams {
     private final TreeMap<long[], Integer> columns = new TreeMap<>(Arrays::compare);
     private final Set<Integer> lengths = new TreeSet<>();
-    private final Map<Integer, Double> weights = new HashMap<>();
+
+    /** By output column, as ONNX Runtime reads them and so as converters write them. */
+    private final double[] weights;
+
     private final String mode;
     private final long mostSkipped;
     private final long width;
@@ -83,10 +85,9 @@ final class OnnxCountingOps extends OnnxFamily {
       long[] pool = a.integers("pool_int64s");
       long[] starts = a.sizes("ngram_counts", 0);
       long[] indexes = a.sizes("ngram_indexes", 0);
-      double[] given = a.numbers("weights");
-      a.require(
-          given.length == 0 || given.length == indexes.length, "weights", "one for each n-gram");
       width = Arrays.stream(indexes).max().orElse(-1) + 1;
+      weights = a.numbers("weights");
+      a.require(weights.length == 0 || weights.length >= width, "weights", "one for each column");
       int gram = 0;
       for (int n = 1; n <= starts.length; n++) {
         long end = n < starts.length ? starts[n] : pool.length;
@@ -97,7 +98,6 @@ final class OnnxCountingOps extends OnnxFamily {
           if (shortest <= n && n <= longest) {
             lengths.add(n);
             columns.put(Arrays.copyOfRange(pool, (int) at, (int) at + n), (int) indexes[gram]);
-            weights.put((int) indexes[gram], given.length == 0 ? 1 : given[gram]);
           }
         }
       }
@@ -119,7 +119,7 @@ final class OnnxCountingOps extends OnnxFamily {
                 columns.get(
                     IntStream.range(0, n).mapToLong(i -> tokens[first + i * stride]).toArray());
             if (column != null) {
-              double weight = mode.equals("TF") ? 1 : weights.getOrDefault(column, 1.0);
+              double weight = mode.equals("TF") || weights.length == 0 ? 1 : weights[column];
               found.merge(
                   at / length * width + column,
                   weight,
