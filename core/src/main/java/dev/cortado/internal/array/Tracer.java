@@ -61,6 +61,14 @@ public interface Tracer {
   /** Adds a guard that must hold for a replay. Only the first for each owner is kept. */
   void dependsOn(Object owner, String change, BooleanSupplier holds);
 
+  /**
+   * Called before code chooses its kernels by the values of arrays. Returns whether it may read
+   * them, outside this tracer, because nothing that is recorded will be replayed.
+   */
+  default boolean giveUp(String reason) {
+    return false;
+  }
+
   /** Returns the thread's tracer, or null if it is not capturing. */
   static @Nullable Tracer current() {
     return ThreadState.current().tracer();

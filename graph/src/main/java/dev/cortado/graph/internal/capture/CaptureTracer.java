@@ -42,6 +42,7 @@ final class CaptureTracer implements Tracer, Observer {
   private final Map<Long, View> keys = new HashMap<>();
   private final Runnable onOperator;
   private @Nullable String operator;
+  private @Nullable String obstacle;
   private boolean suspended;
   private boolean insideForward;
   private boolean readOnHost;
@@ -64,6 +65,17 @@ final class CaptureTracer implements Tracer, Observer {
   /** Returns whether a kernel threw, which makes the rest of the capture depend on values. */
   boolean hasFailedKernel() {
     return kernelFailed || launching;
+  }
+
+  /** Returns why the function's kernels cannot be replayed, or null. */
+  @Nullable String obstacle() {
+    return obstacle;
+  }
+
+  @Override
+  public boolean giveUp(String reason) {
+    obstacle = obstacle == null ? reason : obstacle;
+    return true;
   }
 
   boolean ranBackward() {

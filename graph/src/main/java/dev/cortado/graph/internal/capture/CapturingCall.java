@@ -90,7 +90,7 @@ final class CapturingCall {
       tracer.releaseTape();
       throw e;
     }
-    JavaStateWatcher.FinalState after = watcher.afterCapture(before);
+    JavaStateWatcher.FinalState after = watcher.afterCapture(before, tracer.obstacle());
     javaState = after.state();
     javaProblem = after.problem();
     tracer.javaState.set(javaState);

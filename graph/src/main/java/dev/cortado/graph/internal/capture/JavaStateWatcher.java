@@ -47,8 +47,18 @@ final class JavaStateWatcher {
     return latest;
   }
 
-  /** A replay skips the function's writes, so it is exact only if they changed nothing. */
-  synchronized FinalState afterCapture(JavaState before) {
+  /**
+   * A replay skips the function's writes, so it is exact only if they changed nothing.
+   *
+   * @param obstacle why the kernels that the function launched depend on values, or null
+   */
+  synchronized FinalState afterCapture(JavaState before, @Nullable String obstacle) {
+    if (obstacle != null) {
+      cause = obstacle;
+      wastedCaptures++;
+      backOff("Compile only the parts of it whose shapes and branches do not depend on values");
+      return new FinalState(before, obstacle);
+    }
     JavaState after = before;
     if (function != null && (before.change() != null || before.canBeNarrowed())) {
       after = latest = JavaState.of(function);
@@ -62,20 +72,19 @@ final class JavaStateWatcher {
     boolean wasted = replays.getAndSet(0) < USEFUL_REPLAYS;
     wastedCaptures = cause == null ? 0 : wasted ? wastedCaptures + 1 : 1;
     if (after.obstacle() != null || wastedCaptures >= MAX_WASTED_CAPTURES) {
-      backOff();
+      backOff(
+          "To have it replayed, pass what varies in as arrays, or use assumingConstantState() if"
+              + " that cannot affect it");
     }
     return new FinalState(after, problem);
   }
 
-  private void backOff() {
+  private void backOff(String advice) {
     eagerCallsLeft = 1 << Math.clamp(wastedCaptures, MAX_WASTED_CAPTURES, MAX_BACKOFF_EXPONENT);
     if (!warned) {
       warned = true;
       LoggerFactory.getLogger("dev.cortado.graph.Graph")
-          .warn(
-              "A compiled function runs eagerly, since {}. To have it replayed, pass what varies"
-                  + " in as arrays, or use assumingConstantState() if that cannot affect it",
-              cause);
+          .warn("A compiled function runs eagerly, since {}. {}", cause, advice);
     }
   }
 

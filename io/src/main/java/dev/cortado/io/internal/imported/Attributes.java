@@ -22,7 +22,7 @@ public class Attributes {
 
   public Attributes(Node node) {
     this.node = node;
-    read.add(ImportedGraph.CAPTURES);
+    read.addAll(List.of(ImportedGraph.CAPTURES, ImportedGraph.METADATA));
   }
 
   public Node node() {

@@ -1,121 +1,160 @@
 package dev.cortado.io.internal.imported;
 
 import dev.cortado.CortadoException;
-import dev.cortado.Device;
 import dev.cortado.NDArray;
 import dev.cortado.Scope;
 import dev.cortado.Shape;
-import dev.cortado.internal.array.Leaf;
-import dev.cortado.io.internal.imported.ImportedGraph.Node;
+import dev.cortado.internal.array.Array;
+import dev.cortado.internal.array.ThreadState;
+import dev.cortado.internal.memory.ScopeFrame;
 import dev.cortado.io.internal.imported.ImportedGraph.ValueRef;
 import java.util.ArrayList;
-import java.util.HashMap;
-import java.util.IdentityHashMap;
 import java.util.List;
-import java.util.Map;
 import java.util.Objects;
 import java.util.Optional;
 import java.util.function.BiFunction;
+import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 
-/** One forward pass through a graph. It releases each value after the last node that reads it. */
+/**
+ * One forward pass through a graph. A value is an array, a {@link HostValue}, an {@link
+ * ArraySequence} or the empty {@code Optional}. The slot of each computed value has a reference of
+ * its own, which ends after the last step that reads it. Variables belong to the caller.
+ */
 final class GraphRun {
-  final Device device;
+  /**
+   * What a run shares with those of its subgraphs.
+   *
+   * @param scope outlives all of them
+   * @param initializer creates a missing variable
+   */
+  record Context(
+      Placement placement,
+      @Nullable ScopeFrame scope,
+      @Nullable BiFunction<String, Optional<Shape>, NDArray> initializer) {}
 
-  /** Shared with the runs of subgraphs. See {@link NodeCall#withHostValues}. */
-  final IdentityHashMap<NDArray, long[]> hostValues;
-
+  final Context context;
   private final LoadedGraph loaded;
-  private final Map<String, NDArray> variables;
-  private final @Nullable BiFunction<String, Optional<Shape>, NDArray> initializer;
-  private final Map<ValueRef, NDArray> values = new HashMap<>();
+  private final Schedule schedule;
+  private final @Nullable Object[] slots;
+  private final boolean[] owned;
 
-  /** Counted by array and not by value, because an operator may return its own input. */
-  private final IdentityHashMap<NDArray, Integer> readsLeft = new IdentityHashMap<>();
-
-  GraphRun(
-      LoadedGraph loaded,
-      Map<String, NDArray> variables,
-      @Nullable BiFunction<String, Optional<Shape>, NDArray> initializer,
-      Device device,
-      IdentityHashMap<NDArray, long[]> hostValues) {
+  GraphRun(LoadedGraph loaded, Context context, Function<String, @Nullable Object> variables) {
     this.loaded = loaded;
-    this.variables = variables;
-    this.initializer = initializer;
-    this.device = device;
-    this.hostValues = hostValues;
+    this.context = context;
+    schedule = loaded.schedule();
+    slots = schedule.constants.clone();
+    owned = new boolean[slots.length];
+    schedule.variables.forEach((name, slot) -> slots[slot] = variables.apply(name));
   }
 
-  List<NDArray> outputs() {
-    try (Scope scope = Scope.open()) {
-      for (Node node : loaded.graph.nodes().values()) {
-        if (!node.isVariable()) {
-          compute(node);
-          node.inputs().forEach(this::releaseIfLastUse);
+  /** Returns the outputs, as references that the caller should {@link #release}. */
+  List<Object> outputs() {
+    for (int index = 0; index < schedule.steps.size(); index++) {
+      Step step = schedule.steps.get(index);
+      compute(step);
+      for (int slot : step.inputs()) {
+        if (slot != Step.NONE && schedule.lastUse[slot] == index) {
+          clear(slot);
         }
       }
-      List<NDArray> outputs = new ArrayList<>();
-      for (ValueRef output : loaded.graph.outputs()) {
-        NDArray array = read(output, Optional.empty());
-        // The caller may release an output, which must not release an input or a parameter too.
-        // A no-op may also return an alias of one, from which no backward pass could start.
-        boolean variable = readsLeft.remove(array) == null || Leaf.of(array) != null;
-        outputs.add(scope.keep(variable ? array.copy() : array));
-      }
-      return List.copyOf(outputs);
     }
+    List<Object> outputs = new ArrayList<>();
+    for (int i = 0; i < schedule.outputs.length; i++) {
+      int slot = schedule.outputs[i];
+      Object value = require(slot, loaded.graph().outputs().get(i), Optional.empty());
+      outputs.add(owned[slot] ? value : retain(value));
+      owned[slot] = false;
+    }
+    return outputs;
   }
 
-  List<NDArray> runSubgraph(ImportedGraph graph, Map<String, NDArray> arguments) {
-    LoadedGraph inner = Objects.requireNonNull(loaded.subgraphs.get(graph));
-    return new GraphRun(inner, arguments, null, device, hostValues).outputs();
-  }
-
-  @Nullable NDArray find(ValueRef value) {
-    NDArray computed = values.get(value);
-    return computed != null ? computed : variables.get(value.node());
+  List<Object> runSubgraph(ImportedGraph graph, Function<String, @Nullable Object> variables) {
+    return new GraphRun(loaded.subgraph(graph), context, variables).outputs();
   }
 
   /** Returns a value. The shape is for a variable that the initializer has yet to create. */
-  NDArray read(ValueRef value, Optional<Shape> shape) {
-    NDArray array = find(value);
-    if (array == null) {
-      if (initializer == null) {
-        throw new CortadoException("'" + value + "' has no value");
-      }
-      array = initializer.apply(value.node(), shape).to(device).leaveScopes();
-      variables.put(value.node(), array);
+  Object require(int slot, ValueRef value, Optional<Shape> shape) {
+    if (slot == Step.NONE || (slots[slot] == null && context.initializer == null)) {
+      throw new CortadoException("'" + value + "' has no value");
+    } else if (slots[slot] == null) {
+      slots[slot] = Objects.requireNonNull(context.initializer).apply(value.node(), shape);
     }
-    return array;
+    return Objects.requireNonNull(slots[slot]);
   }
 
-  private void compute(Node node) {
-    try (Scope scope = Scope.open()) {
-      List<?> outputs = loaded.translation(node).body().apply(new NodeCall(this, node));
-      for (int i = 0; i < outputs.size(); i++) {
-        ValueRef value = new ValueRef(node.name(), i);
-        Integer uses = loaded.uses.get(value);
-        if (uses != null) {
-          NDArray array = scope.keep((NDArray) outputs.get(i));
-          values.put(value, array);
-          // An input that has no count is a variable, which the caller owns.
-          if (readsLeft.containsKey(array)
-              || node.inputs().stream().noneMatch(input -> array.equals(find(input)))) {
-            readsLeft.merge(array, uses, Integer::sum);
-          }
-        }
-      }
-    } catch (CortadoException | ArithmeticException e) {
-      throw new CortadoException(node.label() + ": " + e.getMessage(), e);
+  static @Nullable Object[] gather(Step step, @Nullable Object[] slots) {
+    @Nullable Object[] inputs = new Object[step.inputs().length];
+    for (int i = 0; i < inputs.length; i++) {
+      inputs[i] = step.inputs()[i] == Step.NONE ? null : slots[step.inputs()[i]];
     }
+    return inputs;
   }
 
-  private void releaseIfLastUse(ValueRef value) {
-    NDArray array = values.get(value);
-    if (array != null && Objects.equals(readsLeft.computeIfPresent(array, (_, n) -> n - 1), 0)) {
-      readsLeft.remove(array);
-      hostValues.remove(array);
+  /** Returns a new reference to a value, in the current scope. */
+  static Object retain(Object value) {
+    return switch (value) {
+      case NDArray array -> Array.alias(array);
+      case ArraySequence sequence -> sequence.retain();
+      default -> value;
+    };
+  }
+
+  static void release(@Nullable Object value) {
+    if (value instanceof NDArray array) {
       array.release();
+    } else if (value instanceof ArraySequence sequence) {
+      sequence.release();
+    }
+  }
+
+  private void compute(Step step) {
+    @Nullable Object[] inputs = gather(step, slots);
+    List<HostValue> known = loaded.host.evaluate(step, inputs);
+    if (!known.isEmpty() && known.size() >= step.outputs().length) {
+      store(step, known);
+      return;
+    }
+    ScopeFrame outer = ThreadState.current().scope();
+    NodeCall call = new NodeCall(this, step, inputs);
+    try (var _ = Scope.open()) {
+      List<?> results = step.translation().body().apply(call);
+      if (results.size() < step.outputs().length) {
+        throw new CortadoException(
+            "it gave %d outputs; expected %d".formatted(results.size(), step.outputs().length));
+      }
+      try (var _ = ThreadState.current().switchScope(outer)) {
+        store(step, results);
+      }
+      results.forEach(GraphRun::releaseIfUnheld);
+      call.finish();
+    } catch (CortadoException | ArithmeticException e) {
+      throw new CortadoException(step.node().label() + ": " + e.getMessage(), e);
+    }
+  }
+
+  private void store(Step step, List<?> results) {
+    for (int i = 0; i < step.outputs().length; i++) {
+      int slot = step.outputs()[i];
+      if (slot != Step.NONE) {
+        Object result = results.get(i);
+        slots[slot] =
+            retain(result instanceof List<?> list ? ArraySequence.of(list, context.scope) : result);
+        owned[slot] = true;
+      }
+    }
+  }
+
+  private static void releaseIfUnheld(Object result) {
+    if (result instanceof ArraySequence sequence) {
+      sequence.retain().release();
+    }
+  }
+
+  private void clear(int slot) {
+    if (owned[slot]) {
+      owned[slot] = false;
+      release(slots[slot]);
     }
   }
 }

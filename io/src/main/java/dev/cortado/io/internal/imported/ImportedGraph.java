@@ -28,6 +28,9 @@ public record ImportedGraph(
   /** The attribute that names, for each of a node's last inputs, a variable of its subgraphs. */
   public static final String CAPTURES = "(captures)";
 
+  /** The attribute with a map of the exporter's notes on a node, which change no result. */
+  public static final String METADATA = "(metadata)";
+
   public ImportedGraph(SequencedMap<String, Node> nodes, List<ValueRef> outputs) {
     this(nodes, outputs, List.of());
   }
@@ -79,6 +82,23 @@ public record ImportedGraph(
     /** Returns the names under which the node's subgraphs see its last inputs. */
     public List<String> captures() {
       return attributes.get(CAPTURES) instanceof String[] names ? List.of(names) : List.of();
+    }
+
+    /** Returns the values that the node's subgraphs capture, by their names there. */
+    public SequencedMap<String, ValueRef> captured() {
+      SequencedMap<String, ValueRef> captured = new LinkedHashMap<>();
+      List<String> names = captures();
+      for (int i = 0; i < names.size(); i++) {
+        captured.put(names.get(i), inputs.get(inputs.size() - names.size() + i));
+      }
+      return captured;
+    }
+
+    public List<ImportedGraph> subgraphs() {
+      return attributes.values().stream()
+          .filter(ImportedGraph.class::isInstance)
+          .map(ImportedGraph.class::cast)
+          .toList();
     }
 
     public boolean isVariable() {

@@ -3,12 +3,21 @@ package dev.cortado.io.internal.imported;
 import dev.cortado.CortadoException;
 import dev.cortado.Device;
 import dev.cortado.NDArray;
+import dev.cortado.Scope;
 import dev.cortado.Shape;
+import dev.cortado.internal.array.Array;
+import dev.cortado.internal.array.ThreadState;
+import dev.cortado.internal.memory.ScopeFrame;
+import dev.cortado.internal.memory.Storage;
 import dev.cortado.io.internal.imported.ImportedGraph.Node;
 import dev.cortado.io.internal.imported.ImportedGraph.ValueRef;
 import java.util.HashMap;
 import java.util.IdentityHashMap;
 import java.util.List;
+import java.util.HashSet;
+import java.util.Set;
+import java.util.function.UnaryOperator;
+import java.util.stream.IntStream;
 import java.util.Map;
 import java.util.Objects;
 import java.util.Optional;
@@ -18,31 +27,30 @@ import org.jspecify.annotations.Nullable;
 
 /** A graph whose nodes are all translated and checked. Any number of threads may run it. */
 public final class LoadedGraph {
-  final ImportedGraph graph;
-
-  /** How many node inputs and graph outputs read each value. */
-  final Map<ValueRef, Integer> uses = new HashMap<>();
-
-  final IdentityHashMap<ImportedGraph, LoadedGraph> subgraphs = new IdentityHashMap<>();
-
+  final HostEvaluator host;
+  private final ImportedGraph graph;
+  private final Set<ValueRef> used = new HashSet<>();
+  private final Map<String, Integer> usedOutputs = new HashMap<>();
+  private final IdentityHashMap<ImportedGraph, LoadedGraph> subgraphs = new IdentityHashMap<>();
   private final Map<String, Translation> translations = new HashMap<>();
   private final Map<String, InputRole> roles = new HashMap<>();
+  private @Nullable Schedule schedule;
 
   private LoadedGraph(
       ImportedGraph graph,
       Function<Node, Optional<Translation>> translator,
-      LoadProblems problems) {
+      LoadProblems problems,
+      HostEvaluator host) {
     this.graph = graph;
+    this.host = host;
     for (Node node : graph.nodes().values()) {
       if (!node.isVariable()) {
         problems.check(node, () -> translator.apply(node).ifPresent(found -> add(node, found)));
       }
-      for (Object attribute : node.attributes().values()) {
-        if (attribute instanceof ImportedGraph inner) {
-          LoadedGraph loaded = new LoadedGraph(inner, translator, problems);
-          problems.check(node, loaded::useOutputs);
-          subgraphs.put(inner, loaded);
-        }
+      for (ImportedGraph inner : node.subgraphs()) {
+        LoadedGraph loaded = new LoadedGraph(inner, translator, problems, host);
+        problems.check(node, loaded::useOutputs);
+        subgraphs.put(inner, loaded);
       }
     }
   }
@@ -60,10 +68,24 @@ public final class LoadedGraph {
       Function<Node, A> attributes,
       LoadProblems problems) {
     LoadedGraph loaded =
-        new LoadedGraph(graph, node -> table.translate(attributes.apply(node), problems), problems);
+        new LoadedGraph(graph, node -> table.translate(attributes.apply(node), problems), problems, new HostEvaluator());
     problems.throwIfAny();
     loaded.useOutputs();
+    loaded.fold(Map.of());
     return loaded;
+  }
+
+  public ImportedGraph graph() {
+    return graph;
+  }
+
+  public LoadedGraph subgraph(ImportedGraph inner) {
+    return Objects.requireNonNull(subgraphs.get(inner));
+  }
+
+  /** Returns a value that depends on constants alone and is small, or else null. */
+  public @Nullable HostValue constant(ValueRef value) {
+    return schedule().constant(value);
   }
 
   public Translation translation(Node node) {
@@ -89,7 +111,76 @@ public final class LoadedGraph {
       @Nullable BiFunction<String, Optional<Shape>, NDArray> initializer) {
     Device device =
         variables.values().stream().map(NDArray::device).findFirst().orElse(Device.cpu());
-    return new GraphRun(this, variables, initializer, device, new IdentityHashMap<>()).outputs();
+    BiFunction<String, Optional<Shape>, NDArray> create =
+        initializer == null
+            ? null
+            : (name, shape) ->
+                variables.computeIfAbsent(
+                    name, _ -> initializer.apply(name, shape).to(device).leaveScopes());
+    return run(variables, Placement.on(device), create).stream().map(NDArray.class::cast).toList();
+  }
+
+  /** Runs on values that are arrays, lists of arrays or the empty optional, and returns such. */
+  public List<Object> run(Map<String, ?> variables, Placement placement) {
+    return run(variables, placement, null);
+  }
+
+  private List<Object> run(
+      Map<String, ?> variables,
+      Placement placement,
+      @Nullable BiFunction<String, Optional<Shape>, NDArray> initializer) {
+    try (Scope scope = Scope.open()) {
+      ScopeFrame frame = ThreadState.current().scope();
+      Function<String, @Nullable Object> lookup =
+          name -> {
+            Object value = variables.get(name);
+            return value instanceof List<?> list ? ArraySequence.of(list, frame).retain() : value;
+          };
+      List<Object> outputs =
+          new GraphRun(this, new GraphRun.Context(placement, frame, initializer), lookup).outputs();
+      Set<Storage> given = new HashSet<>();
+      for (Object value : variables.values()) {
+        for (Object each : value instanceof List<?> list ? list : List.of(value)) {
+          if (each instanceof NDArray array) {
+            given.add(Array.of(array).hold().storage());
+          }
+        }
+      }
+      // Writing to an output must change no input or parameter, nor can a backward pass start at one.
+      UnaryOperator<NDArray> own =
+          x -> scope.keep(given.contains(Array.of(x).hold().storage()) ? x.copy() : x);
+      return outputs.stream().map(value -> export(value, placement, own)).toList();
+    }
+  }
+
+  private static Object export(Object value, Placement placement, UnaryOperator<NDArray> own) {
+    return switch (value) {
+      case ArraySequence sequence ->
+          IntStream.range(0, sequence.size()).mapToObj(sequence::get).map(own).toList();
+      case Optional<?> _ -> value;
+      default -> own.apply(NodeCall.toArray(value, placement));
+    };
+  }
+
+  Schedule schedule() {
+    return Objects.requireNonNull(schedule);
+  }
+
+  /** Returns the number of a node's outputs up to the last that is read. */
+  int usedOutputs(Node node) {
+    return usedOutputs.getOrDefault(node.name(), 0);
+  }
+
+  /** Schedules this graph and its subgraphs, to which it passes the constants that they capture. */
+  private void fold(Map<String, HostValue> known) {
+    schedule = new Schedule(this, used, known);
+    for (Node node : graph.nodes().values()) {
+      Map<String, HostValue> captured = new HashMap<>();
+      node.captured()
+          .forEach(
+              (name, value) -> Optional.ofNullable(constant(value)).ifPresent(c -> captured.put(name, c)));
+      node.subgraphs().forEach(inner -> subgraph(inner).fold(captured));
+    }
   }
 
   private void add(Node node, Translation translation) {
@@ -123,6 +214,7 @@ public final class LoadedGraph {
       throw new CortadoException("its statistics come from an operator; expected variables");
     }
     roles.merge(value.node(), role, (a, b) -> a.compareTo(b) > 0 ? a : b);
-    uses.merge(value, 1, Integer::sum);
+    used.add(value);
+    usedOutputs.merge(value.node(), value.output() + 1, Math::max);
   }
 }

@@ -5,39 +5,72 @@ import dev.cortado.DType;
 import dev.cortado.Device;
 import dev.cortado.NDArray;
 import dev.cortado.Shape;
-import dev.cortado.io.internal.imported.ImportedGraph.Node;
+import dev.cortado.internal.array.Array;
+import dev.cortado.internal.array.Tracer;
+import java.util.ArrayList;
 import java.util.Arrays;
+import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Objects;
 import java.util.Optional;
 import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
 
 /** What the body of a {@link Translation} works with: one node's inputs in one run. */
 public final class NodeCall {
-  private final GraphRun run;
-  private final Node node;
+  private static final Placement HOST = Placement.on(Device.cpu());
 
-  NodeCall(GraphRun run, Node node) {
+  /** Null on the host. */
+  private final @Nullable GraphRun run;
+
+  private final Placement placement;
+  private final Step step;
+  private final @Nullable Object[] values;
+  private final @Nullable NDArray[] arrays;
+  private final List<Subgraph> subgraphs = new ArrayList<>();
+
+  NodeCall(@Nullable GraphRun run, Step step, @Nullable Object[] values) {
     this.run = run;
-    this.node = node;
+    this.step = step;
+    this.values = values;
+    placement = run == null ? HOST : run.context.placement();
+    arrays = new NDArray[values.length];
   }
 
   public int count() {
-    return node.inputs().size();
+    return values.length;
   }
 
   public Device device() {
-    return run.device;
+    return placement.device();
+  }
+
+  /** Returns the type that stands for one that the file names, once the model is converted. */
+  public DType type(DType named) {
+    return placement.convert(named);
   }
 
   /** Returns false for an optional input without a value, and a weight that is not created yet. */
   public boolean has(int index) {
-    return index < count() && run.find(node.inputs().get(index)) != null;
+    return index < count() && values[index] != null;
   }
 
+  /** Returns an input of any kind as it is, to return it or to pass it to a subgraph. */
+  public Object value(int index) {
+    return value(index, Optional.empty());
+  }
+
+  /** Returns an input that must be an array, on the run's device. */
   public NDArray input(int index) {
-    return run.read(node.inputs().get(index), Optional.empty());
+    Object value = value(index);
+    NDArray array = arrays[index];
+    if (array == null) {
+      // Scales and statistics keep their precision in a converted model.
+      boolean converts = step.translation().inputs().get(index) == InputRole.DATA;
+      array = arrays[index] = toArray(value, converts ? placement : Placement.on(device()));
+    }
+    return array;
   }
 
   public NDArray input(int index, NDArray fallback) {
@@ -48,22 +81,42 @@ public final class NodeCall {
     return has(index) ? input(index) : null;
   }
 
-  /** Returns the type that stands for one that the file names, once the model is converted. */
-  public DType type(DType named) {
-    return named;
+  public List<NDArray> inputs() {
+    return IntStream.range(0, count()).mapToObj(this::input).toList();
+  }
+
+  /** Returns a weight that must have these sizes. A run that initializes creates it with them. */
+  public NDArray weight(int index, long... sizes) {
+    Shape shape = Shape.of(sizes);
+    return requireShape(index, toArray(value(index, Optional.of(shape)), placement), shape);
+  }
+
+  public ArraySequence sequence(int index) {
+    if (value(index) instanceof ArraySequence sequence) {
+      return sequence;
+    }
+    throw new CortadoException("input " + index + " is not a sequence");
+  }
+
+  public Shape shape(int index) {
+    return switch (value(index)) {
+      case HostValue host -> host.shape();
+      case NDArray array -> array.shape();
+      default -> input(index).shape();
+    };
   }
 
   /** Returns whether an input's values can be read without waiting for a device. */
   public boolean isOnHost(int index) {
-    return hostValues(index).isPresent();
+    return value(index) instanceof HostValue;
   }
 
   public long[] longs(int index) {
-    return input(index).detach().to(DType.INT64).toLongArray();
+    return read(value(index)).longs();
   }
 
   public double[] doubles(int index) {
-    return input(index).detach().to(DType.FLOAT64).toDoubleArray();
+    return read(value(index)).doubles();
   }
 
   public int[] ints(int index) {
@@ -88,41 +141,36 @@ public final class NodeCall {
     return has(index) ? number(index) : fallback;
   }
 
-  private void requireOneElement(int index) {
-    Shape shape = input(index).shape();
-    if (shape.size() != 1) {
-      throw new CortadoException(
-          "input %d has the shape %s; expected one element".formatted(index, shape));
+  /** Returns a value on the host. If it was not there, a compiled graph will run eagerly. */
+  public HostValue read(Object value) {
+    if (value instanceof HostValue host) {
+      return host;
     }
+    NDArray array = toArray(value, Placement.on(device()));
+    Tracer tracer = Tracer.current();
+    return tracer != null && tracer.giveUp(step.node().label() + " depends on an array's values")
+        ? Tracer.outside(() -> HostValue.of(array))
+        : HostValue.of(array);
   }
 
-  public List<NDArray> inputs() {
-    return IntStream.range(0, count()).mapToObj(this::input).toList();
+  /** Returns a value that must be an array, as a new reference. */
+  public NDArray array(Object value) {
+    NDArray array = toArray(value, placement);
+    return array.equals(value) ? Array.alias(array) : array;
   }
 
-  /** Returns a weight that must have these sizes. A run that initializes creates it with them. */
-  public NDArray weight(int index, long... sizes) {
-    Shape shape = Shape.of(sizes);
-    return requireShape(index, run.read(node.inputs().get(index), Optional.of(shape)), shape);
-  }
-
-  /**
-   * Returns an output after recording its values, which were computed on the host, as shapes are.
-   * Later nodes get them without reading the array, which would wait for a GPU and fail a capture.
-   */
-  public NDArray withHostValues(NDArray output, long... values) {
-    run.hostValues.put(output, values);
-    return output;
-  }
-
-  /** Returns the values of an input if they are known on the host. Do not modify them. */
-  public Optional<long[]> hostValues(int index) {
-    return Optional.ofNullable(run.hostValues.get(input(index)));
-  }
-
-  /** Runs a graph that is an attribute of this node, on its variables by name. */
-  public List<NDArray> run(ImportedGraph subgraph, Map<String, NDArray> variables) {
-    return run.runSubgraph(subgraph, variables);
+  /** Returns a graph that is an attribute of this node, ready to be called. */
+  public Subgraph subgraph(ImportedGraph graph) {
+    if (run == null) {
+      throw new CortadoException("a subgraph cannot run on the host");
+    }
+    List<String> names = step.node().captures();
+    Map<String, Object> captured = new HashMap<>();
+    for (int i = 0; i < names.size(); i++) {
+      captured.put(names.get(i), value(count() - names.size() + i));
+    }
+    subgraphs.add(new Subgraph(run, graph, captured));
+    return subgraphs.getLast();
   }
 
   public static NDArray requireShape(int index, NDArray input, Shape shape) {
@@ -131,5 +179,40 @@ public final class NodeCall {
           "input %d has the shape %s; expected %s".formatted(index, input.shape(), shape));
     }
     return input;
+  }
+
+  void finish() {
+    subgraphs.forEach(Subgraph::release);
+  }
+
+  static NDArray toArray(Object value, Placement placement) {
+    return switch (value) {
+      case HostValue host -> host.toArray(placement.device(), placement.convert(host.dtype()));
+      case NDArray array -> {
+        // A scalar yields to the type of any other operand.
+        DType type = placement.convert(array.dtype());
+        yield type.equals(array.dtype()) || array.rank() == 0 ? array : array.to(type);
+      }
+      case ArraySequence _ -> throw new CortadoException("it got a sequence; expected an array");
+      default -> throw new CortadoException("it got an empty optional; expected an array");
+    };
+  }
+
+  private Object value(int index, Optional<Shape> shape) {
+    if (index >= count() || step.inputs()[index] == Step.NONE) {
+      throw new CortadoException("input " + index + " is missing");
+    } else if (values[index] == null) {
+      values[index] =
+          Objects.requireNonNull(run)
+              .require(step.inputs()[index], step.node().inputs().get(index), shape);
+    }
+    return Objects.requireNonNull(values[index]);
+  }
+
+  private void requireOneElement(int index) {
+    if (shape(index).size() != 1) {
+      throw new CortadoException(
+          "input %d has the shape %s; expected one element".formatted(index, shape(index)));
+    }
   }
 }

@@ -45,6 +45,8 @@ public final class OnnxOperators {
 
     // Values and control flow.
     families.add(new OnnxValueOps());
+    families.add(new OnnxControlOps());
+    families.add(new OnnxSequenceOps());
     return families.stream().flatMap(family -> family.definitions.stream()).toList();
   }
 }

@@ -3,6 +3,7 @@ package dev.cortado.io.internal.onnx.load.ops;
 import dev.cortado.CortadoException;
 import dev.cortado.DType;
 import dev.cortado.NDArray;
+import dev.cortado.io.internal.imported.HostValue;
 import java.util.Arrays;
 import java.util.List;
 import java.util.function.Supplier;
@@ -12,14 +13,10 @@ final class OnnxValueOps extends OnnxFamily {
   OnnxValueOps() {
     startFamily("Constants and sizes");
     add("Constant", 1, "", OnnxValueOps::constant);
-    unary("Identity", 1, x -> x);
-    add("Shape", 1, "data", _ -> shape(0, Long.MAX_VALUE));
-    add("Shape", 15, "data", a -> shape(a.integer("start", 0), a.integer("end", Long.MAX_VALUE)));
-    add(
-        "Size",
-        1,
-        "data",
-        _ -> c -> NDArray.of(new long[] {c.input(0).size()}).reshape().to(c.device()));
+    addMulti("Identity", 1, "input", 1, _ -> c -> List.of(c.value(0)));
+    addMulti("Shape", 1, "data", 1, _ -> shape(0, Long.MAX_VALUE));
+    addMulti("Shape", 15, "data", 1, a -> shape(a.integer("start", 0), a.integer("end", Long.MAX_VALUE)));
+    addMulti("Size", 1, "data", 1, _ -> c -> List.of(HostValue.scalar(c.shape(0).size(), DType.INT64)));
   }
 
   private static Body constant(OnnxAttributes a) {
@@ -44,12 +41,12 @@ final class OnnxValueOps extends OnnxFamily {
     return c -> value.get().to(c.device());
   }
 
-  private static Body shape(long start, long end) {
+  private static MultiBody shape(long start, long end) {
     return c -> {
-      long[] sizes = c.input(0).shape().toArray();
+      long[] sizes = c.shape(0).toArray();
       int from = clamp(start, sizes.length);
       int to = Math.max(from, clamp(end, sizes.length));
-      return NDArray.of(Arrays.copyOfRange(sizes, from, to)).to(c.device());
+      return List.of(HostValue.vector(Arrays.copyOfRange(sizes, from, to)));
     };
   }
 
