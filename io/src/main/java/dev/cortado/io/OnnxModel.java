@@ -132,7 +132,7 @@ public final class OnnxModel extends UnaryLayer {
   public OnnxModel withOutputs(String... names) {
     Arguments.noNulls("OnnxModel.withOutputs", "names", names);
     LoadedOnnx part =
-        withContext("OnnxModel.withOutputs", () -> network.withOutputs(List.of(names), data()));
+        withContext("OnnxModel.withOutputs", () -> network.withOutputs(List.of(names)));
     OnnxModel model = of(part, weights);
     if (isFrozen()) {
       model.freeze();

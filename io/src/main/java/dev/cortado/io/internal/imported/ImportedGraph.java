@@ -28,7 +28,7 @@ public record ImportedGraph(
   /** The attribute that names, for each of a node's last inputs, a variable of its subgraphs. */
   public static final String CAPTURES = "(captures)";
 
-  /** The attribute with a map of the exporter's notes on a node, which change no result. */
+  /** The attribute with what a file notes about a node, besides its own attributes. */
   public static final String METADATA = "(metadata)";
 
   public ImportedGraph(SequencedMap<String, Node> nodes, List<ValueRef> outputs) {

@@ -12,17 +12,17 @@ import dev.cortado.internal.memory.Storage;
 import dev.cortado.io.internal.imported.ImportedGraph.Node;
 import dev.cortado.io.internal.imported.ImportedGraph.ValueRef;
 import java.util.HashMap;
+import java.util.HashSet;
 import java.util.IdentityHashMap;
 import java.util.List;
-import java.util.HashSet;
-import java.util.Set;
-import java.util.function.UnaryOperator;
-import java.util.stream.IntStream;
 import java.util.Map;
 import java.util.Objects;
 import java.util.Optional;
+import java.util.Set;
 import java.util.function.BiFunction;
 import java.util.function.Function;
+import java.util.function.UnaryOperator;
+import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
 
 /** A graph whose nodes are all translated and checked. Any number of threads may run it. */
@@ -68,7 +68,11 @@ public final class LoadedGraph {
       Function<Node, A> attributes,
       LoadProblems problems) {
     LoadedGraph loaded =
-        new LoadedGraph(graph, node -> table.translate(attributes.apply(node), problems), problems, new HostEvaluator());
+        new LoadedGraph(
+            graph,
+            node -> table.translate(attributes.apply(node), problems),
+            problems,
+            new HostEvaluator());
     problems.throwIfAny();
     loaded.useOutputs();
     loaded.fold(Map.of());
@@ -121,7 +125,7 @@ public final class LoadedGraph {
   }
 
   /** Runs on values that are arrays, lists of arrays or the empty optional, and returns such. */
-  public List<Object> run(Map<String, ?> variables, Placement placement) {
+  public List<Object> runValues(Map<String, ?> variables, Placement placement) {
     return run(variables, placement, null);
   }
 
@@ -146,7 +150,8 @@ public final class LoadedGraph {
           }
         }
       }
-      // Writing to an output must change no input or parameter, nor can a backward pass start at one.
+      // Writing to an output must change no input or parameter, nor can a backward pass start at
+      // one.
       UnaryOperator<NDArray> own =
           x -> scope.keep(given.contains(Array.of(x).hold().storage()) ? x.copy() : x);
       return outputs.stream().map(value -> export(value, placement, own)).toList();
@@ -178,7 +183,8 @@ public final class LoadedGraph {
       Map<String, HostValue> captured = new HashMap<>();
       node.captured()
           .forEach(
-              (name, value) -> Optional.ofNullable(constant(value)).ifPresent(c -> captured.put(name, c)));
+              (name, value) ->
+                  Optional.ofNullable(constant(value)).ifPresent(c -> captured.put(name, c)));
       node.subgraphs().forEach(inner -> subgraph(inner).fold(captured));
     }
   }

@@ -147,10 +147,16 @@ public final class NodeCall {
       return host;
     }
     NDArray array = toArray(value, Placement.on(device()));
+    return dependOnValues() ? Tracer.outside(() -> HostValue.of(array)) : HostValue.of(array);
+  }
+
+  /**
+   * Declares that the shapes or the nodes that follow depend on an array's values, so that a
+   * compiled graph must run eagerly. Returns whether one is being captured.
+   */
+  public boolean dependOnValues() {
     Tracer tracer = Tracer.current();
-    return tracer != null && tracer.giveUp(step.node().label() + " depends on an array's values")
-        ? Tracer.outside(() -> HostValue.of(array))
-        : HostValue.of(array);
+    return tracer != null && tracer.giveUp(step.node().label() + " depends on an array's values");
   }
 
   /** Returns a value that must be an array, as a new reference. */

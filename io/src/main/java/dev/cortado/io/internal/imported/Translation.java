@@ -11,7 +11,8 @@ import java.util.function.UnaryOperator;
  * A node translated into array operations. The body returns new arrays or its own inputs, never an
  * array that it keeps between runs, since the run releases them.
  *
- * @param body returns for each output an array, a {@link HostValue}, a list of arrays or an {@link ArraySequence}, or the empty {@code Optional}
+ * @param body returns for each output an array, a {@link HostValue}, a list of arrays or an {@link
+ *     ArraySequence}, or the empty {@code Optional}
  * @param pure whether the same inputs always give the same outputs, so that it may run on the host
  */
 public record Translation(

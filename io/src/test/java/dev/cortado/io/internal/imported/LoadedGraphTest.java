@@ -23,9 +23,12 @@ class LoadedGraphTest {
 
   LoadedGraphTest() {
     table.add("Add", 1, _ -> Translation.of(2, call -> call.input(0).add(call.input(1))));
-    table.add("Identity", 1, _ -> Translation.unary(x -> x));
+    table.add(
+        "Identity",
+        1,
+        _ -> new Translation(Translation.data(1), 1, call -> List.of(call.value(0))));
     table.add("Repeat", 1, LoadedGraphTest::repeat);
-    table.add("Shape", 1, _ -> Translation.of(1, LoadedGraphTest::shape));
+    table.add("Shape", 1, _ -> new Translation(Translation.data(1), 1, LoadedGraphTest::shape));
     table.add("Reshape", 1, _ -> Translation.of(2, LoadedGraphTest::reshape));
   }
 
@@ -33,24 +36,25 @@ class LoadedGraphTest {
   private static Translation repeat(Attributes attributes) {
     ImportedGraph body = attributes.get("body", ImportedGraph.class);
     int times = attributes.size("times", 1);
-    return Translation.of(
-        2,
+    return new Translation(
+        Translation.data(2),
+        1,
         call -> {
-          NDArray state = call.input(0);
+          Subgraph step = call.subgraph(body);
+          List<Object> state = List.of(call.value(0));
           for (int i = 0; i < times; i++) {
-            state = call.run(body, Map.of("state", state, "outer", call.input(1))).getFirst();
+            state = step.call(state);
           }
           return state;
         });
   }
 
-  private static NDArray shape(NodeCall call) {
-    long[] sizes = call.input(0).shape().toArray();
-    return call.withHostValues(NDArray.of(sizes), sizes);
+  private static List<HostValue> shape(NodeCall call) {
+    return List.of(HostValue.vector(call.shape(0).toArray()));
   }
 
   private static NDArray reshape(NodeCall call) {
-    return call.input(0).reshape(call.hostValues(1).orElseGet(call.input(1)::toLongArray));
+    return call.input(0).reshape(call.longs(1));
   }
 
   @Test
@@ -107,7 +111,12 @@ class LoadedGraphTest {
     ImportedGraph graph =
         graph(
             node("twice", "Add", Map.of(), "x", "x"),
-            node("y", "Repeat", Map.of("body", body, "times", 3L), "x", "twice"));
+            node(
+                "y",
+                "Repeat",
+                Map.of("body", body, "times", 3L, ImportedGraph.CAPTURES, new String[] {"outer"}),
+                "x",
+                "twice"));
     NDArray x = NDArray.ones(1).requireGrad();
     try (var _ = Autograd.record()) {
       NDArray y = run(graph, Map.of("x", x));
@@ -133,14 +142,12 @@ class LoadedGraphTest {
                 }));
     ImportedGraph graph =
         graph(
-            node("same", "Identity", Map.of(), "x"),
-            node("a", "Watch", Map.of(), "same"),
+            node("a", "Watch", Map.of(), "x"),
             node("b", "Watch", Map.of(), "a"),
             node("c", "Watch", Map.of(), "b"));
     assertThat(run(graph, Map.of("x", NDArray.ones(1))).item()).isEqualTo(-1);
     assertThat(live).containsExactly(1L, 2L, 2L);
-    assertThatThrownBy(() -> run(graph, Map.of()))
-        .hasMessage("node 'same' (Identity): 'x' has no value");
+    assertThatThrownBy(() -> run(graph, Map.of())).hasMessage("node 'a' (Watch): 'x' has no value");
   }
 
   @Test
@@ -151,7 +158,12 @@ class LoadedGraphTest {
             graph(
                 node("shape", "Shape", Map.of(), "like"),
                 node("same", "Identity", Map.of(), "shape"),
-                node("y", "Repeat", Map.of("body", body), "x", "same")));
+                node(
+                    "y",
+                    "Repeat",
+                    Map.of("body", body, ImportedGraph.CAPTURES, new String[] {"outer"}),
+                    "x",
+                    "same")));
     // A capture throws if an array's values are read.
     Graph compiled =
         Graph.compile(in -> loaded.run(Map.of("x", in.get(0), "like", in.get(1)), null))
@@ -192,6 +204,7 @@ class LoadedGraphTest {
       }
       nodes.put(call.name(), call);
     }
-    return new ImportedGraph(nodes, List.of(new ValueRef(nodes.lastEntry().getKey(), 0)));
+    return new ImportedGraph(
+        nodes, List.of(new ValueRef(nodes.lastEntry().getKey(), 0)), List.of("state"));
   }
 }

@@ -3,6 +3,7 @@ package dev.cortado.io.internal.onnx.load;
 import static dev.cortado.io.internal.file.FileErrors.quote;
 
 import dev.cortado.io.internal.file.FileErrors;
+import dev.cortado.io.internal.imported.ImportedGraph;
 import dev.cortado.io.internal.imported.NameSet;
 import dev.cortado.io.internal.onnx.proto.OnnxFile;
 import dev.cortado.io.internal.onnx.proto.OnnxFile.Callee;
@@ -163,7 +164,9 @@ final class FunctionInliner {
     count("", function.attributes().size() + function.defaults().size());
     Set<String> declared = new HashSet<>(function.attributes());
     for (String attribute : frame.arguments.keySet()) {
-      if (!declared.contains(attribute) && !function.defaults().containsKey(attribute)) {
+      if (!declared.contains(attribute)
+          && !attribute.equals(ImportedGraph.METADATA)
+          && !function.defaults().containsKey(attribute)) {
         throw new IOException(
             label + " is given the attribute " + quote(attribute) + ", which it lacks");
       }

@@ -8,6 +8,7 @@ import dev.cortado.io.internal.imported.LoadProblems;
 import dev.cortado.io.internal.imported.LoadedGraph;
 import dev.cortado.io.internal.imported.OperatorTable;
 import dev.cortado.io.internal.onnx.load.ops.OnnxAttributes;
+import dev.cortado.io.internal.onnx.load.program.OnnxProgram;
 import dev.cortado.io.internal.onnx.proto.OnnxFile;
 import dev.cortado.io.internal.onnx.proto.OnnxFile.Declaration;
 import dev.cortado.io.internal.onnx.proto.StoredTensor;
@@ -15,6 +16,7 @@ import dev.cortado.io.internal.onnx.proto.TensorValues;
 import java.io.IOException;
 import java.util.IdentityHashMap;
 import java.util.LinkedHashMap;
+import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.SequencedMap;
@@ -67,13 +69,12 @@ public final class LinkedOnnx {
       check(table, values);
       ImportedGraph filled = withArrays(graph, inliner.initializers, values);
       List<String> inputs = signature.inputs(graph, /* all= */ signature.hasDeclaredOutputs());
+      OnnxProgram program =
+          OnnxProgram.of(filled, table, file.graph().metadata(), signature::isInput);
+      Set<String> names = new LinkedHashSet<>(inliner.initializers.keySet());
+      program.weights().forEach(weight -> names.add(weight.name()));
       return new LoadedOnnx(
-          filled,
-          signature,
-          inputs,
-          table,
-          ParameterNames.of(inliner.initializers.keySet()),
-          file.metadata());
+          filled, signature, inputs, program, ParameterNames.of(names), file.metadata());
     } catch (IOException | CortadoException e) {
       arrays.values().forEach(NDArray::release);
       throw e;

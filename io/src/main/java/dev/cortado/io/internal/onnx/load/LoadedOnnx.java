@@ -7,8 +7,6 @@ import dev.cortado.internal.array.ThreadState;
 import dev.cortado.io.internal.imported.ImportedGraph;
 import dev.cortado.io.internal.imported.ImportedGraph.Node;
 import dev.cortado.io.internal.imported.ModelCalls;
-import dev.cortado.io.internal.imported.OperatorTable;
-import dev.cortado.io.internal.onnx.load.ops.OnnxAttributes;
 import dev.cortado.io.internal.onnx.load.program.OnnxProgram;
 import dev.cortado.io.internal.onnx.load.program.OnnxProgram.Weight;
 import java.util.Collections;
@@ -17,7 +15,6 @@ import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
-import java.util.SequencedMap;
 import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
 
@@ -27,7 +24,6 @@ public final class LoadedOnnx {
   private final OnnxSignature signature;
   private final List<String> inputs;
   private final List<String> required;
-  private final OperatorTable<OnnxAttributes> table;
   private final Map<String, String> parameterNames;
   private final Map<String, String> metadata;
   private final OnnxProgram program;
@@ -39,17 +35,16 @@ public final class LoadedOnnx {
       ImportedGraph graph,
       OnnxSignature signature,
       List<String> inputs,
-      OperatorTable<OnnxAttributes> table,
+      OnnxProgram program,
       Map<String, String> parameterNames,
       Map<String, String> metadata) {
     this.graph = graph;
     this.signature = signature;
     this.inputs = inputs;
-    this.table = table;
+    this.program = program;
     this.parameterNames = parameterNames;
     this.metadata = Collections.unmodifiableMap(metadata);
     required = signature.inputs(graph, false);
-    program = OnnxProgram.of(graph, table);
   }
 
   public ImportedGraph graph() {
@@ -76,8 +71,8 @@ public final class LoadedOnnx {
     return Objects.requireNonNull(parameterNames.get(initializer));
   }
 
-  /** Returns the part that computes some values, from the weights' current arrays. */
-  public LoadedOnnx withOutputs(List<String> names, Map<String, NDArray> weights) {
+  /** Returns the part that computes some values. */
+  public LoadedOnnx withOutputs(List<String> names) {
     if (names.isEmpty()) {
       throw new CortadoException("no output is named; expected at least one");
     }
@@ -85,13 +80,13 @@ public final class LoadedOnnx {
     ImportedGraph part = cut.cut(graph);
     List<String> needed = cut.inputs(part, false);
     return new LoadedOnnx(
-        withValues(part, weights, Set.of()), cut, needed, table, parameterNames, metadata);
+        part, cut, needed, program.withOutputs(part.outputs()), parameterNames, metadata);
   }
 
   /** Checks a call's inputs, and returns the outputs for them and the weights' current arrays. */
   public List<Object> run(Map<String, ?> given, Map<String, NDArray> weights) {
     ModelCalls.checkNames(given, signature::isInput, inputs, required);
-    Map<String, Object> variables = new LinkedHashMap<>(weights);
+    Map<String, Object> variables = new LinkedHashMap<>();
     Set<String> constants = new HashSet<>();
     given.forEach(
         (name, value) -> {
@@ -99,19 +94,15 @@ public final class LoadedOnnx {
           if (value != null && node != null && node.isVariable()) {
             Object checked =
                 InputChecks.check(name, value, signature.type(name), type -> fits(type, weights));
-            if (variables.put(name, checked) == null && !node.attributes().isEmpty()) {
+            variables.put(name, checked);
+            if (!weights.containsKey(name) && !node.attributes().isEmpty()) {
               constants.add(name);
             }
           }
         });
-    if (constants.isEmpty()) {
-      return program.run(variables);
-    }
-    OnnxProgram other =
-        overriding.computeIfAbsent(
-            constants, _ -> OnnxProgram.of(withValues(graph, weights, constants), table));
-    other.weights().forEach(weight -> variables.putIfAbsent(weight.name(), weight.array()));
-    return other.run(variables);
+    OnnxProgram chosen =
+        constants.isEmpty() ? program : overriding.computeIfAbsent(constants, program::withInputs);
+    return chosen.run(variables, weights);
   }
 
   /** A converted model takes its parameters' type, and under autocast any layer may give halves. */
@@ -121,16 +112,5 @@ public final class LoadedOnnx {
     return floats.isEmpty()
         || floats.contains(type)
         || type.equals(ThreadState.current().autocast());
-  }
-
-  /** Returns a graph with new values for some initializers, and without those of others. */
-  private static ImportedGraph withValues(
-      ImportedGraph graph, Map<String, NDArray> values, Set<String> removed) {
-    SequencedMap<String, Node> nodes = new LinkedHashMap<>(graph.nodes());
-    values.forEach(
-        (name, array) ->
-            nodes.replace(name, Node.variable(name, Map.of(ImportedGraph.VALUE, array))));
-    removed.forEach(name -> nodes.replace(name, Node.variable(name, Map.of())));
-    return new ImportedGraph(nodes, graph.outputs(), graph.inputs());
   }
 }

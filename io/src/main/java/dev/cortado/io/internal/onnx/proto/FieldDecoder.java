@@ -67,6 +67,22 @@ final class FieldDecoder {
     entries.put(key, value);
   }
 
+  /** Returns the value of an entry if it has a given key. The others may be long stack traces. */
+  String entry(String wanted, String fallback) throws IOException {
+    String key = "";
+    String value = fallback;
+    for (in.enter(); in.next(); ) {
+      if (in.field() == OnnxSchema.ENTRY_KEY) {
+        key = in.text();
+      } else if (in.field() == OnnxSchema.ENTRY_VALUE && key.equals(wanted)) {
+        value = text();
+      } else {
+        in.skip();
+      }
+    }
+    return value;
+  }
+
   void opset(Map<String, Long> opsets) throws IOException {
     String domain = "";
     long version = 0;

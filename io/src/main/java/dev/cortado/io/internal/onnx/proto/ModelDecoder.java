@@ -5,6 +5,7 @@ import dev.cortado.io.internal.arrays.ArrayFormats;
 import dev.cortado.io.internal.arrays.UnsupportedFormats;
 import dev.cortado.io.internal.file.ByteSource;
 import dev.cortado.io.internal.file.FileErrors;
+import dev.cortado.io.internal.imported.ImportedGraph;
 import dev.cortado.io.internal.onnx.proto.OnnxFile.Callee;
 import dev.cortado.io.internal.onnx.proto.OnnxFile.Function;
 import dev.cortado.io.internal.onnx.proto.OnnxFile.Graph;
@@ -110,13 +111,19 @@ final class ModelDecoder {
   private Graph graph() throws IOException {
     FileErrors.checkLimit("the nesting of graphs", nesting++, OnnxFile.MAX_NESTING);
     Graph graph =
-        new Graph(new ArrayList<>(), new ArrayList<>(), new ArrayList<>(), new ArrayList<>());
+        new Graph(
+            new ArrayList<>(),
+            new ArrayList<>(),
+            new ArrayList<>(),
+            new ArrayList<>(),
+            new LinkedHashMap<>());
     for (in.enter(); in.next(); ) {
       switch (in.field()) {
         case OnnxSchema.GRAPH_NODE -> graph.nodes().add(node());
         case OnnxSchema.GRAPH_INITIALIZER -> graph.initializers().add(fields.tensor());
         case OnnxSchema.GRAPH_SPARSE_INITIALIZER -> graph.initializers().add(fields.sparseTensor());
         case OnnxSchema.GRAPH_INPUT -> graph.inputs().add(fields.declaration());
+        case OnnxSchema.GRAPH_METADATA -> fields.entry(graph.metadata());
         case OnnxSchema.GRAPH_OUTPUT -> graph.outputs().add(fields.declaration());
         default -> in.skip();
       }
@@ -131,6 +138,7 @@ final class ModelDecoder {
     String name = "";
     String domain = "";
     String operator = "";
+    String origin = "";
     String overload = "";
     List<String> inputs = new ArrayList<>();
     List<String> outputs = new ArrayList<>();
@@ -141,11 +149,21 @@ final class ModelDecoder {
         case OnnxSchema.NODE_DOMAIN -> domain = fields.domain();
         case OnnxSchema.NODE_OP_TYPE -> operator = fields.name();
         case OnnxSchema.NODE_OVERLOAD -> overload = fields.name();
+        case OnnxSchema.NODE_METADATA -> origin = fields.entry("pkg.torch.onnx.fx_node", origin);
         case OnnxSchema.NODE_INPUT -> inputs.add(fields.name());
         case OnnxSchema.NODE_OUTPUT -> outputs.add(fields.name());
         case OnnxSchema.NODE_ATTRIBUTE -> attribute(attributes);
         default -> in.skip();
       }
+    }
+    List<OnnxFile.Type> bodyOutputs =
+        attributes.get("body") instanceof Graph body
+            ? body.outputs().stream().map(OnnxFile.Declaration::type).toList()
+            : List.of();
+    if (attributes.containsKey(ImportedGraph.METADATA)) {
+      throw new IOException("the attribute '" + ImportedGraph.METADATA + "' is not supported");
+    } else if (domain.isEmpty() && !(origin.isEmpty() && bodyOutputs.isEmpty())) {
+      attributes.put(ImportedGraph.METADATA, new OnnxFile.Notes(origin, bodyOutputs));
     }
     return new Node(name, new Callee(domain, operator, overload), inputs, outputs, attributes);
   }

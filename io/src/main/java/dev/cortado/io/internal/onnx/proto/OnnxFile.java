@@ -26,7 +26,16 @@ public record OnnxFile(
       List<Node> nodes,
       List<StoredTensor> initializers,
       List<Declaration> inputs,
-      List<Declaration> outputs) {}
+      List<Declaration> outputs,
+      Map<String, String> metadata) {}
+
+  /**
+   * What a file says about a node besides its attributes, among which this is kept.
+   *
+   * @param origin the call that PyTorch made the node from, or ""
+   * @param bodyOutputs the declared types of the outputs of its subgraph "body"
+   */
+  public record Notes(String origin, List<Type> bodyOutputs) {}
 
   /**
    * A {@code NodeProto}. An empty name stands for an input or an output that is left out.

@@ -37,6 +37,7 @@ public final class OnnxSchema {
   static final int GRAPH_OUTPUT = 12;
   static final int GRAPH_VALUE_INFO = 13;
   static final int GRAPH_SPARSE_INITIALIZER = 15;
+  static final int GRAPH_METADATA = 16;
 
   static final int NODE_INPUT = 1;
   static final int NODE_OUTPUT = 2;
@@ -45,6 +46,7 @@ public final class OnnxSchema {
   static final int NODE_ATTRIBUTE = 5;
   static final int NODE_DOMAIN = 7;
   static final int NODE_OVERLOAD = 8;
+  static final int NODE_METADATA = 9;
 
   static final int ATTRIBUTE_NAME = 1;
   static final int ATTRIBUTE_FLOAT = 2;

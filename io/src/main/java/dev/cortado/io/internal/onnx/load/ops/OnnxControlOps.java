@@ -73,7 +73,9 @@ final class OnnxControlOps extends OnnxFamily {
       long batch = commonLength(all.stream().map(x -> x.size(0)).toList());
       long longest = all.getLast().size(1);
       long[] lengths = c.has(0) ? c.longs(0) : null;
-      if (lengths != null && (lengths.length != batch || Arrays.stream(lengths).anyMatch(n -> n < 0 || n > longest))) {
+      if (lengths != null
+          && (lengths.length != batch
+              || Arrays.stream(lengths).anyMatch(n -> n < 0 || n > longest))) {
         throw new CortadoException(
             "expected %d sequence lengths from 0 to %d".formatted(batch, longest));
       }
@@ -82,7 +84,8 @@ final class OnnxControlOps extends OnnxFamily {
         int sample = n;
         long length = lengths == null ? longest : lengths[n];
         List<NDArray> own = all.stream().map(x -> x.select(0, sample)).toList();
-        List<NDArray> inputs = own.stream().skip(scan.states).map(x -> x.slice(0, 0, length)).toList();
+        List<NDArray> inputs =
+            own.stream().skip(scan.states).map(x -> x.slice(0, 0, length)).toList();
         List<Object> outputs = scan.run(c, own.subList(0, scan.states), inputs);
         for (int i = 0; i < outputs.size(); i++) {
           NDArray y = c.array(outputs.get(i));
@@ -156,7 +159,9 @@ final class OnnxControlOps extends OnnxFamily {
       List<Object> inputs = values(c, 0, a.inputCount());
       long length = c.sequence(0).size();
       commonLength(
-          inputs.stream().map(x -> x instanceof ArraySequence all ? all.size() : length).toList());
+          inputs.stream()
+              .map(x -> x instanceof ArraySequence all ? (long) all.size() : length)
+              .toList());
       Subgraph body = c.subgraph(graph);
       List<List<NDArray>> results = lists(graph.outputs().size());
       for (int i = 0; i < length; i++) {
@@ -189,7 +194,8 @@ final class OnnxControlOps extends OnnxFamily {
   }
 
   /** Stacks what the body gave as one output. Without any steps, only the file knows its type. */
-  private static NDArray stack(OnnxAttributes a, NodeCall c, List<NDArray> steps, int output, int axis) {
+  private static NDArray stack(
+      OnnxAttributes a, NodeCall c, List<NDArray> steps, int output, int axis) {
     if (!steps.isEmpty()) {
       return NDArray.stack(steps, axis);
     }

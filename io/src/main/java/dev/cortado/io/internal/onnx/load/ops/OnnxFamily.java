@@ -22,6 +22,9 @@ abstract class OnnxFamily {
   /** The most outputs of an operator that has any number. */
   static final int ANY = Integer.MAX_VALUE;
 
+  private static final List<String> SIZED_BY_VALUES =
+      List.of("Compress", "NonMaxSuppression", "NonZero", "Unique");
+
   interface Body extends Function<NodeCall, NDArray> {}
 
   /** Returns the outputs in order. It may stop after the last one that the node has. */
@@ -62,7 +65,10 @@ abstract class OnnxFamily {
     define(name, since, inputs, mostOutputs, true, translator);
   }
 
-  /** Adds an operator whose outputs can differ between calls, so that it is never folded. */
+  /**
+   * Adds an operator whose outputs can differ between calls, or that calls a subgraph. It is never
+   * folded.
+   */
   void addRandom(
       String name,
       int since,
@@ -86,7 +92,14 @@ abstract class OnnxFamily {
             throw new CortadoException(
                 "it has %d outputs; expected at most %d".formatted(a.outputCount(), mostOutputs));
           }
-          return new Translation(roles, a.outputCount(), translator.apply(a), pure);
+          MultiBody body = translator.apply(a);
+          MultiBody declared =
+              c -> {
+                c.dependOnValues();
+                return body.apply(c);
+              };
+          return new Translation(
+              roles, a.outputCount(), SIZED_BY_VALUES.contains(name) ? declared : body, pure);
         };
     definitions.add(new Definition(family, name, since, checked));
   }

@@ -13,27 +13,56 @@ import java.util.function.Function;
 final class OnnxSequenceOps extends OnnxFamily {
   OnnxSequenceOps() {
     startFamily("Sequences and optionals");
-    addValue("SequenceEmpty", 11, "", a -> {
-      a.dtype("dtype", DType.FLOAT32);
-      return _ -> List.of();
-    });
+    addValue(
+        "SequenceEmpty",
+        11,
+        "",
+        a -> {
+          a.dtype("dtype", DType.FLOAT32);
+          return _ -> List.of();
+        });
     addValue("SequenceConstruct", 11, "inputs...", _ -> NodeCall::inputs);
-    addValue("SequenceLength", 11, "sequence", _ -> c -> HostValue.scalar(c.sequence(0).size(), DType.INT64));
-    addValue("SequenceAt", 11, "sequence #position", _ -> c -> c.sequence(0).get(position(c, 1, 1)));
-    addValue("SequenceInsert", 11, "sequence tensor #position?", _ -> c -> c.sequence(0).insert(position(c, 2, 0), c.input(1)));
-    addValue("SequenceErase", 11, "sequence #position?", _ -> c -> c.sequence(0).erase(position(c, 1, 1)));
+    addValue(
+        "SequenceLength",
+        11,
+        "sequence",
+        _ -> c -> HostValue.scalar(c.sequence(0).size(), DType.INT64));
+    addValue(
+        "SequenceAt", 11, "sequence #position", _ -> c -> c.sequence(0).get(position(c, 1, 1)));
+    addValue(
+        "SequenceInsert",
+        11,
+        "sequence tensor #position?",
+        _ -> c -> c.sequence(0).insert(position(c, 2, 0), c.input(1)));
+    addValue(
+        "SequenceErase",
+        11,
+        "sequence #position?",
+        _ -> c -> c.sequence(0).erase(position(c, 1, 1)));
     addValue("SplitToSequence", 11, "input #split?", OnnxSequenceOps::split);
     addValue("ConcatFromSequence", 11, "sequence", OnnxSequenceOps::concat);
-    addValue("Optional", 15, "input?", a -> {
-      a.ignore("type");
-      return c -> c.has(0) ? c.value(0) : Optional.empty();
-    });
-    addValue("OptionalHasElement", 15, "input?", _ -> c -> HostValue.scalar(isPresent(c) ? 1 : 0, DType.BOOL));
+    addValue(
+        "Optional",
+        15,
+        "input?",
+        a -> {
+          a.ignore("type");
+          return c -> c.has(0) ? c.value(0) : Optional.empty();
+        });
+    addValue(
+        "OptionalHasElement",
+        15,
+        "input?",
+        _ -> c -> HostValue.scalar(isPresent(c) ? 1 : 0, DType.BOOL));
     addValue("OptionalGetElement", 15, "input", _ -> OnnxSequenceOps::element);
   }
 
   /** Adds an operator of one output, which need not be an array. */
-  private void addValue(String name, int since, String inputs, Function<OnnxAttributes, Function<NodeCall, Object>> translator) {
+  private void addValue(
+      String name,
+      int since,
+      String inputs,
+      Function<OnnxAttributes, Function<NodeCall, Object>> translator) {
     addMulti(name, since, inputs, 1, translator.andThen(body -> c -> List.of(body.apply(c))));
   }
 
@@ -56,14 +85,19 @@ final class OnnxSequenceOps extends OnnxFamily {
       if (c.has(1) && c.shape(1).rank() > 0) {
         return x.split(axis, c.longs(1));
       }
-      return x.size(axis) == 0 ? List.of() : c.has(1) || keep ? x.split(axis, c.integer(1, 1)) : x.unbind(axis);
+      return x.size(axis) == 0
+          ? List.of()
+          : c.has(1) || keep ? x.split(axis, c.integer(1, 1)) : x.unbind(axis);
     };
   }
 
   private static Function<NodeCall, Object> concat(OnnxAttributes a) {
     int axis = a.axis("axis");
     boolean stack = a.flag("new_axis", false);
-    return c -> stack ? NDArray.stack(c.sequence(0).arrays(), axis) : NDArray.concat(c.sequence(0).arrays(), axis);
+    return c ->
+        stack
+            ? NDArray.stack(c.sequence(0).arrays(), axis)
+            : NDArray.concat(c.sequence(0).arrays(), axis);
   }
 
   private static boolean isPresent(NodeCall c) {

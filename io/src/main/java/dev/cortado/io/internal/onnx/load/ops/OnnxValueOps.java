@@ -15,8 +15,14 @@ final class OnnxValueOps extends OnnxFamily {
     add("Constant", 1, "", OnnxValueOps::constant);
     addMulti("Identity", 1, "input", 1, _ -> c -> List.of(c.value(0)));
     addMulti("Shape", 1, "data", 1, _ -> shape(0, Long.MAX_VALUE));
-    addMulti("Shape", 15, "data", 1, a -> shape(a.integer("start", 0), a.integer("end", Long.MAX_VALUE)));
-    addMulti("Size", 1, "data", 1, _ -> c -> List.of(HostValue.scalar(c.shape(0).size(), DType.INT64)));
+    addMulti(
+        "Shape",
+        15,
+        "data",
+        1,
+        a -> shape(a.integer("start", 0), a.integer("end", Long.MAX_VALUE)));
+    addMulti(
+        "Size", 1, "data", 1, _ -> c -> List.of(HostValue.scalar(c.shape(0).size(), DType.INT64)));
   }
 
   private static Body constant(OnnxAttributes a) {

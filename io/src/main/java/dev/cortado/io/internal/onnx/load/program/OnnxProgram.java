@@ -3,59 +3,128 @@ package dev.cortado.io.internal.onnx.load.program;
 import dev.cortado.DType;
 import dev.cortado.Device;
 import dev.cortado.NDArray;
+import dev.cortado.io.internal.imported.HostValue;
 import dev.cortado.io.internal.imported.ImportedGraph;
 import dev.cortado.io.internal.imported.ImportedGraph.Node;
-import dev.cortado.io.internal.imported.LoadProblems;
+import dev.cortado.io.internal.imported.ImportedGraph.ValueRef;
 import dev.cortado.io.internal.imported.LoadedGraph;
 import dev.cortado.io.internal.imported.OperatorTable;
+import dev.cortado.io.internal.imported.Placement;
 import dev.cortado.io.internal.onnx.load.ops.OnnxAttributes;
+import dev.cortado.io.internal.onnx.load.program.WeightChoice.Kind;
 import java.util.ArrayList;
+import java.util.Collection;
+import java.util.HashMap;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Objects;
+import java.util.SequencedMap;
+import java.util.Set;
+import java.util.function.Predicate;
+import java.util.stream.Stream;
 
 /** An ONNX graph that is ready to run. Any number of threads may run it. */
 public final class OnnxProgram {
-  /** An initializer that the model keeps as a parameter, or as a buffer if it is not trained. */
+  /**
+   * An initializer that the model keeps as a parameter, or as a buffer if it is not trained.
+   *
+   * @param array its values in the file, which the model takes over
+   */
   public record Weight(String name, NDArray array, boolean trained) {}
 
-  private final LoadedGraph loaded;
-  private final List<Weight> weights = new ArrayList<>();
+  /** With a variable for each weight, and the values of its constants on the host. */
+  private final ImportedGraph graph;
 
-  private OnnxProgram(
-      ImportedGraph graph, OperatorTable<OnnxAttributes> table, LoadProblems problems) {
-    loaded = LoadedGraph.of(graph, table, OnnxAttributes::new, problems);
+  private final OperatorTable<OnnxAttributes> table;
+  private final List<Weight> weights;
+  private final LoadedGraph loaded;
+
+  private OnnxProgram(ImportedGraph graph, OperatorTable<OnnxAttributes> table, List<Weight> all) {
+    this.graph = graph;
+    this.table = table;
+    weights = all.stream().filter(weight -> graph.nodes().containsKey(weight.name)).toList();
+    loaded = LoadedGraph.of(graph, table, OnnxAttributes::new);
+  }
+
+  /**
+   * Prepares a graph, or throws one error with all its problems.
+   *
+   * @param metadata the exporter's notes on the graph
+   * @param isInput whether a call may give a value in place of an initializer
+   */
+  public static OnnxProgram of(
+      ImportedGraph parsed,
+      OperatorTable<OnnxAttributes> table,
+      Map<String, String> metadata,
+      Predicate<String> isInput) {
+    LoadedGraph checked = LoadedGraph.of(parsed, table, OnnxAttributes::new);
+    TorchNotes notes = new TorchNotes(metadata);
+    ImportedGraph graph = MergedWeights.separate(checked, notes, isInput);
+    boolean onlyConstants =
+        parsed.nodes().values().stream()
+            .map(MergedWeights::arrayOf)
+            .noneMatch(array -> array != null && array.dtype().isFloat());
+    WeightChoice choice = new WeightChoice(new ValueUses(graph, checked), notes, onlyConstants);
+    SequencedMap<String, Node> nodes = new LinkedHashMap<>(graph.nodes());
+    List<Weight> weights = new ArrayList<>();
     for (Node node : graph.nodes().values()) {
-      if (node.isVariable()
-          && node.attributes().get(ImportedGraph.VALUE) instanceof NDArray array) {
-        weights.add(new Weight(node.name(), array, array.dtype().isFloat()));
+      NDArray array = MergedWeights.arrayOf(node);
+      if (array != null) {
+        Kind kind = choice.of(node, array);
+        Map<String, ?> attributes = Map.of();
+        if (kind == Kind.CONSTANT) {
+          attributes = Map.of(ImportedGraph.VALUE, HostValue.of(array));
+        } else {
+          NDArray own =
+              parsed.nodes().containsKey(node.name())
+                  ? array
+                  : node.attributes().containsKey(MergedWeights.WAS_CONSTANT)
+                      ? array.detach()
+                      : array.copy();
+          weights.add(new Weight(node.name(), own, kind == Kind.PARAMETER));
+        }
+        nodes.put(node.name(), Node.variable(node.name(), attributes));
       }
     }
-  }
-
-  public static OnnxProgram of(ImportedGraph graph, OperatorTable<OnnxAttributes> table) {
-    return of(graph, table, new LoadProblems());
-  }
-
-  /** Prepares a graph, or throws one error with its problems and those found before. */
-  public static OnnxProgram of(
-      ImportedGraph graph, OperatorTable<OnnxAttributes> table, LoadProblems problems) {
-    return new OnnxProgram(graph, table, problems);
+    return new OnnxProgram(
+        new ImportedGraph(nodes, graph.outputs(), graph.inputs()), table, weights);
   }
 
   public List<Weight> weights() {
-    return List.copyOf(weights);
+    return weights;
   }
 
-  /** Returns the outputs for the inputs and the weights' current values, by name. */
-  public List<Object> run(Map<String, ?> variables) {
-    Map<String, NDArray> arrays = new LinkedHashMap<>();
-    variables.forEach((name, value) -> arrays.put(name, (NDArray) value));
-    return List.copyOf(loaded.run(arrays, null));
+  /** Returns the part that computes other values of the parsed graph, with the same weights. */
+  public OnnxProgram withOutputs(List<ValueRef> outputs) {
+    return new OnnxProgram(graph.withOutputs(outputs), table, weights);
   }
 
-  /** Like {@link #run(Map)}, with the type that stands for the file's float32. */
-  public List<Object> run(Map<String, ?> variables, Device device, DType floatType) {
-    return run(variables);
+  /** Returns a program that takes some of this one's constants as inputs. */
+  public OnnxProgram withInputs(Set<String> constants) {
+    SequencedMap<String, Node> nodes = new LinkedHashMap<>(graph.nodes());
+    constants.forEach(name -> nodes.replace(name, Node.variable(name, Map.of())));
+    return new OnnxProgram(
+        new ImportedGraph(nodes, graph.outputs(), graph.inputs()), table, weights);
+  }
+
+  /** Returns the outputs for some inputs, which may replace weights, and the weights' arrays. */
+  public List<Object> run(Map<String, ?> inputs, Map<String, NDArray> current) {
+    Map<String, Object> variables = new HashMap<>(current);
+    variables.putAll(inputs);
+    Map<DType, DType> types = new HashMap<>();
+    for (Weight weight : weights) {
+      // Buffers keep their precision, so parameters tell what the model was converted to.
+      DType now = Objects.requireNonNull(current.get(weight.name)).dtype();
+      types.merge(weight.array.dtype(), now, (other, _) -> weight.trained ? now : other);
+    }
+    Device device =
+        Stream.concat(current.values().stream(), inputs.values().stream())
+            .flatMap(value -> value instanceof Collection<?> all ? all.stream() : Stream.of(value))
+            .filter(NDArray.class::isInstance)
+            .map(array -> ((NDArray) array).device())
+            .findFirst()
+            .orElse(Device.cpu());
+    return loaded.runValues(variables, new Placement(device, types));
   }
 }
