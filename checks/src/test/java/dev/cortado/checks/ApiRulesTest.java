@@ -4,6 +4,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.cortado.CortadoException;
 import dev.cortado.Stateful;
+import dev.cortado.io.ImportedOperator;
 import dev.cortado.models.recognition.CtcNetwork;
 import dev.cortado.models.recognition.WordScorer;
 import dev.cortado.nn.Cell;
@@ -49,6 +50,7 @@ class ApiRulesTest {
             CtcNetwork.class,
             Cell.class,
             Cell.Step.class,
+            ImportedOperator.class,
             Initializer.class,
             Metric.class,
             Schedule.class,

@@ -11,8 +11,11 @@ import dev.cortado.io.Audio;
 import dev.cortado.io.AudioReader;
 import dev.cortado.io.Checkpoint;
 import dev.cortado.io.DataFolder;
+import dev.cortado.io.ImportOptions;
+import dev.cortado.io.ImportedOperator;
 import dev.cortado.io.LogMel;
 import dev.cortado.io.MxnetModel;
+import dev.cortado.io.OnnxModel;
 import dev.cortado.io.Subset;
 import dev.cortado.io.Table;
 import dev.cortado.io.Weights;
@@ -154,6 +157,7 @@ final class SampleValues implements AutoCloseable {
     ArrayFiles.write(folder.resolve("weights.npz"), Map.of("x", NDArray.ones(1)));
     weights = Weights.open(folder.resolve("weights.npz"));
     known.add(weights);
+    known.addAll(importing());
     Audio audio = Audio.of(new float[1600], 16_000);
     audio.write(folder.resolve("sound.wav"));
     known.addAll(List.of(audio, AudioReader.open(folder.resolve("sound.wav"))));
@@ -180,6 +184,19 @@ final class SampleValues implements AutoCloseable {
       ApiClasses.callsOf(optimizer)
           .forEach(builder -> attempt(builder, Map.of("x", parameter)).ifPresent(known::add));
     }
+  }
+
+  private static List<Object> importing() {
+    List<Object> specimens = new ArrayList<>();
+    ImportedOperator operator =
+        node -> {
+          specimens.add(node);
+          return inputs -> inputs;
+        };
+    Path file = Path.of("../io/src/test/resources/dev/cortado/io/linear.onnx");
+    OnnxModel model = OnnxModel.load(file, ImportOptions.defaults().operator("Add", operator));
+    specimens.addAll(List.of(operator, model, model.type("x"), model.nodes().getFirst()));
+    return specimens;
   }
 
   private static List<Object> speechRecognition() {

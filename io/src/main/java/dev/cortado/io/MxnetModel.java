@@ -16,7 +16,6 @@ import dev.cortado.io.internal.mxnet.SymbolParser;
 import dev.cortado.io.internal.mxnet.SymbolVariable;
 import dev.cortado.nn.Parameter;
 import dev.cortado.nn.UnaryLayer;
-import java.io.IOException;
 import java.io.InputStream;
 import java.nio.file.Path;
 import java.util.ArrayList;
@@ -75,23 +74,38 @@ public final class MxnetModel extends UnaryLayer {
    *     that are missing or wrongly shaped
    */
   public static MxnetModel load(Path symbol, Path params) {
-    Arguments.notNull("MxnetModel.load", "symbol", symbol);
-    Arguments.notNull("MxnetModel.load", "params", params);
-    return load(symbol).adopt(ArrayFiles.read(params), params.toString());
+    return load(symbol, params, ImportOptions.defaults());
   }
 
   /** Like {@link #load(Path, Path)}, from streams that are read to the end and left open. */
   public static MxnetModel load(InputStream symbol, InputStream params) {
-    Arguments.notNull("MxnetModel.load", "symbol", symbol);
-    Arguments.notNull("MxnetModel.load", "params", params);
-    return load(symbol).adopt(ArrayFiles.read(params), "a stream");
+    return load(symbol, params, ImportOptions.defaults());
   }
 
   /** Like {@link #load(Path, Path)}, from the files' bytes. */
   public static MxnetModel load(byte[] symbol, byte[] params) {
+    return load(symbol, params, ImportOptions.defaults());
+  }
+
+  /** Like {@link #load(Path, Path)}, with other outputs or operators of your own. */
+  public static MxnetModel load(Path symbol, Path params, ImportOptions options) {
     Arguments.notNull("MxnetModel.load", "symbol", symbol);
     Arguments.notNull("MxnetModel.load", "params", params);
-    return load(symbol).adopt(ArrayFiles.read(params), params.length + " bytes");
+    return load(symbol, options).adopt(ArrayFiles.read(params), params.toString());
+  }
+
+  /** Like {@link #load(InputStream, InputStream)}, with other outputs or operators of your own. */
+  public static MxnetModel load(InputStream symbol, InputStream params, ImportOptions options) {
+    Arguments.notNull("MxnetModel.load", "symbol", symbol);
+    Arguments.notNull("MxnetModel.load", "params", params);
+    return load(symbol, options).adopt(ArrayFiles.read(params), "a stream");
+  }
+
+  /** Like {@link #load(byte[], byte[])}, with other outputs or operators of your own. */
+  public static MxnetModel load(byte[] symbol, byte[] params, ImportOptions options) {
+    Arguments.notNull("MxnetModel.load", "symbol", symbol);
+    Arguments.notNull("MxnetModel.load", "params", params);
+    return load(symbol, options).adopt(ArrayFiles.read(params), params.length + " bytes");
   }
 
   /**
@@ -99,17 +113,32 @@ public final class MxnetModel extends UnaryLayer {
    * or {@link #withRandomParameters} gives them values.
    */
   public static MxnetModel load(Path symbol) {
-    return ByteSource.read(CONTENT, symbol, MxnetModel::decode);
+    return load(symbol, ImportOptions.defaults());
   }
 
   /** Like {@link #load(Path)}, from a stream that is read to its end and left open. */
   public static MxnetModel load(InputStream symbol) {
-    return ByteSource.read(CONTENT, symbol, MxnetModel::decode);
+    return load(symbol, ImportOptions.defaults());
   }
 
   /** Like {@link #load(Path)}, from the file's bytes. */
   public static MxnetModel load(byte[] symbol) {
-    return ByteSource.read(CONTENT, symbol, MxnetModel::decode);
+    return load(symbol, ImportOptions.defaults());
+  }
+
+  /** Like {@link #load(Path)}, with other outputs or operators of your own. */
+  public static MxnetModel load(Path symbol, ImportOptions options) {
+    return ByteSource.read(CONTENT, symbol, decoder(options));
+  }
+
+  /** Like {@link #load(InputStream)}, with other outputs or operators of your own. */
+  public static MxnetModel load(InputStream symbol, ImportOptions options) {
+    return ByteSource.read(CONTENT, symbol, decoder(options));
+  }
+
+  /** Like {@link #load(byte[])}, with other outputs or operators of your own. */
+  public static MxnetModel load(byte[] symbol, ImportOptions options) {
+    return ByteSource.read(CONTENT, symbol, decoder(options));
   }
 
   /**
@@ -199,8 +228,13 @@ public final class MxnetModel extends UnaryLayer {
     }
   }
 
-  private static MxnetModel decode(ByteSource source) throws IOException {
-    return new MxnetModel(new LoadedSymbol(SymbolParser.parse(source)), Map.of(), Map.of());
+  private static ByteSource.Decoder<MxnetModel> decoder(ImportOptions options) {
+    Arguments.notNull("MxnetModel.load", "options", options);
+    return source -> {
+      var network =
+          new LoadedSymbol(SymbolParser.parse(source), options.outputs, options.operators);
+      return new MxnetModel(network, Map.of(), Map.of());
+    };
   }
 
   /** Takes over the storage of arrays that were just read. */

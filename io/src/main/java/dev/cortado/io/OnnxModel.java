@@ -9,10 +9,11 @@ import dev.cortado.autograd.Autograd;
 import dev.cortado.internal.check.Arguments;
 import dev.cortado.io.internal.file.ByteSource;
 import dev.cortado.io.internal.file.FileErrors;
+import dev.cortado.io.internal.imported.Attributes;
+import dev.cortado.io.internal.imported.ImportedGraph;
 import dev.cortado.io.internal.imported.ModelCalls;
 import dev.cortado.io.internal.onnx.load.LinkedOnnx;
 import dev.cortado.io.internal.onnx.load.LoadedOnnx;
-import dev.cortado.io.internal.onnx.load.ops.OnnxOperators;
 import dev.cortado.io.internal.onnx.load.program.OnnxProgram.Weight;
 import dev.cortado.io.internal.onnx.proto.OnnxFile;
 import dev.cortado.io.internal.onnx.proto.TensorValues;
@@ -22,10 +23,10 @@ import java.io.IOException;
 import java.io.InputStream;
 import java.nio.file.Path;
 import java.util.ArrayList;
+import java.util.Collections;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
-import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -61,17 +62,35 @@ public final class OnnxModel extends UnaryLayer {
    * @throws CortadoException listing all the operators, types and attributes that are not supported
    */
   public static OnnxModel load(Path path) {
-    return ByteSource.read(CONTENT, path, source -> decode(source, path));
+    return load(path, ImportOptions.defaults());
   }
 
   /** Like {@link #load(Path)}, from a stream that is read to its end and left open. */
   public static OnnxModel load(InputStream stream) {
-    return ByteSource.read(CONTENT, stream, source -> decode(source, null));
+    return load(stream, ImportOptions.defaults());
   }
 
   /** Like {@link #load(Path)}, from the file's bytes. */
   public static OnnxModel load(byte[] bytes) {
-    return ByteSource.read(CONTENT, bytes, source -> decode(source, null));
+    return load(bytes, ImportOptions.defaults());
+  }
+
+  /** Like {@link #load(Path)}, with other outputs or operators of your own. */
+  public static OnnxModel load(Path path, ImportOptions options) {
+    Arguments.notNull("OnnxModel.load", "options", options);
+    return ByteSource.read(CONTENT, path, source -> decode(source, path, options));
+  }
+
+  /** Like {@link #load(InputStream)}, with other outputs or operators of your own. */
+  public static OnnxModel load(InputStream stream, ImportOptions options) {
+    Arguments.notNull("OnnxModel.load", "options", options);
+    return ByteSource.read(CONTENT, stream, source -> decode(source, null, options));
+  }
+
+  /** Like {@link #load(byte[])}, with other outputs or operators of your own. */
+  public static OnnxModel load(byte[] bytes, ImportOptions options) {
+    Arguments.notNull("OnnxModel.load", "options", options);
+    return ByteSource.read(CONTENT, bytes, source -> decode(source, null, options));
   }
 
   /**
@@ -120,6 +139,26 @@ public final class OnnxModel extends UnaryLayer {
     return network.signature().outputs();
   }
 
+  /** Returns what the file declares of one of its inputs or outputs. */
+  public OnnxType type(String name) {
+    Arguments.notNull("OnnxModel.type", "name", name);
+    boolean known = network.signature().isInput(name) || outputs().contains(name);
+    Arguments.require(
+        known, "OnnxModel.type", "the name", "'" + name + "'", "one of inputs() or outputs()");
+    return new OnnxType(network.signature().type(name));
+  }
+
+  /**
+   * Returns the nodes that the outputs need, each after its inputs. Local functions are expanded,
+   * and the values that a node's subgraphs read are its last inputs.
+   */
+  public List<Node> nodes() {
+    return network.graph().nodes().values().stream()
+        .filter(node -> !node.isVariable())
+        .map(node -> new Node(node, network.graph()))
+        .toList();
+  }
+
   /** Returns the file's metadata, in its order. */
   public Map<String, String> metadata() {
     return network.metadata();
@@ -140,11 +179,27 @@ public final class OnnxModel extends UnaryLayer {
     return model;
   }
 
-  private static OnnxModel decode(ByteSource source, @Nullable Path path) throws IOException {
+  /**
+   * Writes a copy of the file that this model was loaded from, with the current values of the
+   * parameters and buffers in the file's types. External data goes to a file beside the copy, named
+   * as it is plus ".data". The two paths may be the same, and a failure leaves the target intact.
+   */
+  public void write(Path original, Path target) {
+    Arguments.notNull("OnnxModel.write", "original", original);
+    Arguments.notNull("OnnxModel.write", "target", target);
+    try (ByteSource source = ByteSource.open(original)) {
+      network.rewrite(source, original, data(), target);
+    } catch (IOException e) {
+      throw FileErrors.cannot("write a copy of the ONNX model " + original + " to " + target, e);
+    }
+  }
+
+  private static OnnxModel decode(ByteSource source, @Nullable Path path, ImportOptions options)
+      throws IOException {
     try (var _ = Autograd.pause();
         TensorValues values = new TensorValues(source, path)) {
-      LinkedOnnx linked = new LinkedOnnx(OnnxFile.read(source), List.of(), Set.of());
-      LoadedOnnx network = linked.load(OnnxOperators.table(), values);
+      LinkedOnnx linked = new LinkedOnnx(OnnxFile.read(source), options.outputs, options.operators);
+      LoadedOnnx network = linked.load(values);
       OnnxModel model = of(network, Map.of());
       // The parameters hold the storage now, and free it when the model is moved or converted.
       network.weights().forEach(weight -> weight.array().release());
@@ -177,5 +232,59 @@ public final class OnnxModel extends UnaryLayer {
     Map<String, NDArray> data = new LinkedHashMap<>();
     weights.forEach((name, weight) -> data.put(name, weight.data()));
     return data;
+  }
+
+  /** A call of an operator in a model's main graph. */
+  public static final class Node {
+    private final ImportedGraph.Node node;
+    private final List<String> inputs;
+
+    private Node(ImportedGraph.Node node, ImportedGraph graph) {
+      this.node = node;
+      inputs =
+          node.inputs().stream()
+              .map(
+                  value ->
+                      value.isOmitted() ? "" : graph.producer(value).outputs().get(value.output()))
+              .toList();
+    }
+
+    /** Returns the name, or else its first output's, with "#2", "#3" and so on if it repeats. */
+    public String name() {
+      return node.name();
+    }
+
+    /** Returns the operator's name, after its domain and a dot unless that is the default. */
+    public String operator() {
+      return node.operator();
+    }
+
+    /** Returns the attributes as text. Tensors and subgraphs are only described. */
+    public Map<String, String> attributes() {
+      Map<String, String> attributes = new LinkedHashMap<>();
+      node.attributes().forEach((name, value) -> attributes.put(name, Attributes.show(value)));
+      attributes.keySet().removeAll(List.of(ImportedGraph.CAPTURES, ImportedGraph.METADATA));
+      return Collections.unmodifiableMap(attributes);
+    }
+
+    /** Returns the names of the values that it reads, with "" for one that is left out. */
+    public List<String> inputs() {
+      return inputs;
+    }
+
+    /** Returns the names of the values that it computes, for {@link OnnxModel#withOutputs}. */
+    public List<String> outputs() {
+      return List.copyOf(node.outputs());
+    }
+
+    @Override
+    public String toString() {
+      return String.join(", ", outputs())
+          + " = "
+          + operator()
+          + "("
+          + String.join(", ", inputs)
+          + ")";
+    }
   }
 }

@@ -4,8 +4,8 @@
  * <ul>
  *   <li>Arrays and weights: {@link ArrayFiles}. Training state: {@link Checkpoint} and {@link
  *       CheckpointFiles}.
- *   <li>Models: {@link MxnetModel} imports one, {@link OnnxExport} exports one, and {@link
- *       FileSummary} describes a model or an array file.
+ *   <li>Models: {@link OnnxModel} and {@link MxnetModel} import one, with {@link ImportOptions};
+ *       {@link OnnxExport} exports one, and {@link FileSummary} describes a model or an array file.
  *   <li>Data: {@link Audio}, {@link AudioReader} and {@link LogMel}, {@link Images}, {@link Table},
  *       {@link Manifest} and {@link Texts}.
  * </ul>

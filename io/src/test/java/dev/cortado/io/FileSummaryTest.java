@@ -95,6 +95,7 @@ class FileSummaryTest {
     assertThat(linesOf(symbol))
         .contains(
             "An MXNet symbol: 12 nodes",
+            "Cortado can load it.",
             "data ? ?",
             "conv_weight float32 (2, 1, 3, 3)",
             "rnn:1 RNN",
@@ -110,6 +111,7 @@ class FileSummaryTest {
     assertThat(linesOf(Fixtures.resource("linear.onnx")))
         .contains(
             "An ONNX model of opset 17: 2 arrays, 9 values",
+            "Cortado can load it.",
             "alphabet abc",
             "x float32 (batch, 2)",
             "y float32 (?, 3)",

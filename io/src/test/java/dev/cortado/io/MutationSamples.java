@@ -140,19 +140,29 @@ final class MutationSamples {
 
   private void addModels() {
     addBinary("onnx", Fixtures.resource("linear.onnx"), FileSummary::of);
+    addBinary(
+        "onnx tensors",
+        Fixtures.resource("storage.onnx"),
+        file -> run(OnnxModel.load(file)::run, Map.of()));
+    addBinary(
+        "onnx functions",
+        Fixtures.resource("structure.onnx"),
+        file -> run(OnnxModel.load(file)::run, OnnxModelTest.structureInputs(true)));
     byte[] symbol = Fixtures.resource("small-symbol.json");
     Map<String, NDArray> input = Map.of("data", NDArray.ones(2, 1, 4, 4));
     Map<String, NDArray> weights = MxnetModel.load(symbol).withRandomParameters(input).state();
     addText("symbol, inspected", symbol, FileSummary::of);
     addText(
-        "symbol, run", symbol, file -> run(MxnetModel.load(file).withParameters(weights), input));
+        "symbol, run",
+        symbol,
+        file -> run(MxnetModel.load(file).withParameters(weights)::forward, input));
   }
 
-  private static void run(MxnetModel model, Map<String, NDArray> input) {
+  private static void run(Consumer<Map<String, NDArray>> model, Map<String, NDArray> input) {
     try {
-      model.forward(input);
+      model.accept(input);
     } catch (CortadoException e) {
-      // A valid symbol may well describe a computation that does not fit.
+      // A valid model may well describe a computation that does not fit.
       if (!e.getMessage().contains("out of memory")) {
         throw e;
       }

@@ -7,7 +7,10 @@ import picocli.CommandLine.Command;
 import picocli.CommandLine.Parameters;
 
 /** Prints a summary of an array file or a model file. */
-@Command(name = "inspect", description = "List the names, types, shapes and statistics in a file.")
+@Command(
+    name = "inspect",
+    description =
+        "List the names, types, shapes and statistics in a file, and say whether a model will load.")
 final class InspectCommand extends BaseCommand implements Runnable {
   @SuppressWarnings("NullAway.Init") // Picocli sets it.
   @Parameters(

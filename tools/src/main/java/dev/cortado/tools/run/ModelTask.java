@@ -8,7 +8,9 @@ import dev.cortado.models.internal.config.Config;
 import dev.cortado.models.internal.decoders.LanguageNetwork;
 import dev.cortado.models.internal.pretrained.Labels;
 import dev.cortado.models.internal.pretrained.ModelLoader;
+import java.io.File;
 import java.util.List;
+import java.util.Locale;
 import java.util.Optional;
 import java.util.Set;
 
@@ -35,7 +37,8 @@ enum ModelTask {
       "a Whisper model",
       OptionGroups.decodingAnd(
           "--align", "--srt", "--vtt", "--output", "--language", "--translate")),
-  LINES("a line recognizer", OptionGroups.decodingAnd("--align"));
+  LINES("a line recognizer", OptionGroups.decodingAnd("--align")),
+  ONNX("an ONNX model", "--output", "--value");
 
   private final String description;
 
@@ -45,6 +48,15 @@ enum ModelTask {
   ModelTask(String description, String... options) {
     this.description = description;
     this.options = Set.of(options);
+  }
+
+  /** Other models are folders or names on the hub; a file of such a folder gets that error. */
+  static boolean isOnnxFile(String model) {
+    File file = new File(model);
+    if (file.exists()) {
+      return !file.isDirectory() && !model.matches("(?i).*\\.(json|safetensors|bin|pt|pth)");
+    }
+    return model.toLowerCase(Locale.ROOT).endsWith(".onnx");
   }
 
   /** Goes by the head that config.json names. The task's loader then checks the backbone. */
@@ -100,7 +112,11 @@ enum ModelTask {
   }
 
   boolean takesFiles() {
-    return this == IMAGE_CLASSIFICATION || this == CTC_SPEECH || this == WHISPER || this == LINES;
+    return this == IMAGE_CLASSIFICATION
+        || this == CTC_SPEECH
+        || this == WHISPER
+        || this == LINES
+        || this == ONNX;
   }
 
   /** A model with one output scores pairs, unless its label or its problem type says otherwise. */

@@ -5,7 +5,7 @@ import java.util.Optional;
 import java.util.Set;
 import java.util.stream.Stream;
 
-/** Which options of a recognizer go together, so that none is ignored. */
+/** Which options go together, so that none is ignored. */
 final class OptionGroups {
   private static final List<String> DECODING =
       List.of(
@@ -26,10 +26,13 @@ final class OptionGroups {
   }
 
   /** Returns what is wrong with the options that were given, for a number of inputs. */
-  static Optional<String> conflict(Set<String> given, int inputs) {
+  static Optional<String> conflict(ModelTask task, Set<String> given, int inputs) {
     boolean subtitles = given.contains("--srt") || given.contains("--vtt");
     boolean toFolder = given.contains("--output");
-    if (given.containsAll(List.of("--srt", "--vtt"))) {
+    if (task == ModelTask.ONNX) {
+      return Optional.of("--output takes the outputs of one input, but there are " + inputs)
+          .filter(_ -> toFolder && inputs > 1);
+    } else if (given.containsAll(List.of("--srt", "--vtt"))) {
       return Optional.of("give --srt or --vtt, not both");
     } else if (toFolder && !subtitles) {
       return Optional.of("--output needs --srt or --vtt");

@@ -16,12 +16,6 @@ final class RecognizerArguments {
   private boolean vtt;
 
   @Option(
-      names = "--output",
-      paramLabel = "DIR",
-      description = "Write each recording's subtitles to a file in this folder.")
-  private @Nullable Path output;
-
-  @Option(
       names = "--align",
       paramLabel = "FILE",
       description = "Find the places of the words in this file, which is the input's text.")
@@ -46,7 +40,7 @@ final class RecognizerArguments {
     return align == null ? null : Texts.read(align);
   }
 
-  @Nullable SubtitleOutput subtitles() {
+  @Nullable SubtitleOutput subtitles(@Nullable Path output) {
     return srt || vtt ? new SubtitleOutput(srt, output) : null;
   }
 

@@ -1,8 +1,13 @@
 package dev.cortado.tools.run;
 
 import com.fasterxml.jackson.jr.ob.JSON;
+import dev.cortado.CortadoException;
+import dev.cortado.DType;
+import dev.cortado.NDArray;
+import dev.cortado.Scope;
 import dev.cortado.examples.run.Commands;
 import dev.cortado.io.Messages;
+import dev.cortado.io.internal.file.JavaHeap;
 import dev.cortado.models.Prediction;
 import dev.cortado.models.recognition.Transcript;
 import dev.cortado.models.text.Completion;
@@ -10,18 +15,24 @@ import dev.cortado.models.text.Entity;
 import java.io.IOException;
 import java.io.PrintWriter;
 import java.io.UncheckedIOException;
+import java.nio.file.InvalidPathException;
 import java.nio.file.Path;
 import java.util.Arrays;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Locale;
 import java.util.Map;
+import java.util.function.Consumer;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
+import org.jspecify.annotations.Nullable;
 
 /** Prints each input's result, as a line of JSON or as text that cannot control a terminal. */
 final class ResultPrinter {
   private static final Pattern BETWEEN_BREAKS = Pattern.compile("[^\n\t]+");
+
+  /** The heap that a number takes while its line is built and escaped. */
+  private static final int JSON_BYTES = 48;
 
   private final PrintWriter out;
   private final boolean json;
@@ -119,11 +130,59 @@ final class ResultPrinter {
     }
   }
 
-  /** Keeps an input that failed in its place among the lines of JSON. */
-  void failure(String input, String message) {
+  /** Prints a model's outputs, without their values if they went to a file. */
+  void arrays(String input, Map<String, NDArray> outputs, @Nullable Path file) {
     if (json) {
-      printJson(object("input", input, "error", message));
+      Map<String, Object> described = new LinkedHashMap<>();
+      outputs.forEach((name, array) -> described.put(name, object(array, file == null)));
+      Map<String, Object> object = object("input", input, "outputs", described);
+      if (file != null) {
+        object.put("output", file.toString());
+      }
+      printJson(object);
+    } else if (file != null) {
+      printRow(input, file.toString());
+    } else {
+      if (batch) {
+        printRow(input);
+      }
+      outputs.forEach((name, array) -> out.println(Commands.oneLine(name) + "\t" + array));
     }
+  }
+
+  /** Reports a file that fails, and goes on to the next while anyone is reading the results. */
+  void forEachFile(List<String> inputs, Consumer<String> action, Consumer<String> onFailure) {
+    for (int i = 0; i < inputs.size() && isRead(); i++) {
+      String input = inputs.get(i);
+      try (var _ = Scope.open()) {
+        action.accept(input);
+      } catch (CortadoException | InvalidPathException e) {
+        String cause = String.valueOf(e.getMessage());
+        String message = cause.contains(input) ? cause : input + ": " + cause;
+        if (json) {
+          printJson(object("input", input, "error", message));
+        }
+        onFailure.accept(message);
+      }
+    }
+  }
+
+  private static Map<String, Object> object(NDArray array, boolean withValues) {
+    DType type = array.dtype();
+    Map<String, Object> object = object("type", type.name(), "shape", array.shape().toArray());
+    if (withValues) {
+      JavaHeap.require(array.size() * JSON_BYTES, "printing an output as JSON, without --output,");
+      object.put(
+          "values",
+          type.equals(DType.BOOL)
+              ? array.toBooleanArray()
+              : !type.isFloat()
+                  ? array.to(DType.INT64).toLongArray()
+                  : type.equals(DType.FLOAT64)
+                      ? array.toDoubleArray()
+                      : array.to(DType.FLOAT32).toFloatArray());
+    }
+    return object;
   }
 
   private static Map<String, Object> fields(String input, Transcript transcript) {

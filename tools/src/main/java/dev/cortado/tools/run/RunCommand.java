@@ -35,14 +35,14 @@ public final class RunCommand extends BaseCommand implements Callable<Integer> {
       index = "0",
       paramLabel = "MODEL",
       description =
-          "A folder, or a name on the Hugging Face hub with an optional @REVISION. It decides the task.")
+          "A folder, an .onnx file, or a name on the Hugging Face hub with an optional @REVISION. It decides the task.")
   private String model;
 
   @Parameters(
       index = "1..*",
       paramLabel = "INPUT",
       description =
-          "A text for a text model, and otherwise a file. For speech, - is standard input.")
+          "A text for a text model, an .npz of inputs for ONNX, and otherwise a file. For speech, - is standard input.")
   private List<String> arguments = new ArrayList<>();
 
   @Option(
@@ -71,6 +71,20 @@ public final class RunCommand extends BaseCommand implements Callable<Integer> {
       description = "Pair this text with each input, for a reranker or a classifier of pairs.")
   private @Nullable String query;
 
+  @Option(
+      names = "--output",
+      paramLabel = "PATH",
+      description =
+          "Write an ONNX model's outputs to this array file, or each recording's subtitles to a file in this folder.")
+  private @Nullable Path output;
+
+  @Option(
+      names = "--value",
+      paramLabel = "NAME",
+      description =
+          "Compute this value of an ONNX model in place of its outputs. It may be repeated.")
+  private List<String> values = new ArrayList<>();
+
   @Mixin private GenerationOptions generation = new GenerationOptions();
   @Mixin private RecognizerArguments recognition = new RecognizerArguments();
 
@@ -93,15 +107,22 @@ public final class RunCommand extends BaseCommand implements Callable<Integer> {
     List<String> inputs = inputs();
     Device place = Device.parse(device);
     DType type = DType.of(dtype);
-    ModelFiles files = ModelFiles.resolve(model);
-    ModelTask task = ModelTask.of(files);
+    ModelFiles files = ModelTask.isOnnxFile(model) ? null : ModelFiles.resolve(model);
+    ModelTask task = files == null ? ModelTask.ONNX : ModelTask.of(files);
     if (task.takesFiles() && inputFile != null) {
       inputs = inputs.stream().map(String::strip).filter(line -> !line.isEmpty()).toList();
     }
     checkOptions(task, inputs.size());
     var printer = new ResultPrinter(out(), json, inputFile != null || inputs.size() > 1);
     try {
-      run(task, new Runners(files, place, type, truncate, inputs, printer, this::warn, this::fail));
+      if (files == null) {
+        OnnxRunner runner = new OnnxRunner(Path.of(model), values, place, type, output);
+        printer.forEachFile(inputs, input -> runner.run(input, printer), this::fail);
+      } else {
+        run(
+            task,
+            new Runners(files, place, type, truncate, inputs, printer, this::warn, this::fail));
+      }
     } catch (TooLongException e) {
       String fewer = e.tokensLeft() > 0 ? "pass --max-tokens " + e.tokensLeft() + ", " : "";
       throw new CortadoException(e.problem() + ", " + fewer + "or pass --truncate to cut it", e);
@@ -120,7 +141,7 @@ public final class RunCommand extends BaseCommand implements Callable<Integer> {
       }
       given.add(option.longestName());
     }
-    Optional<String> conflict = OptionGroups.conflict(given, inputs);
+    Optional<String> conflict = OptionGroups.conflict(task, given, inputs);
     if (conflict.isPresent()) {
       throw usageError(conflict.get());
     }
@@ -139,8 +160,9 @@ public final class RunCommand extends BaseCommand implements Callable<Integer> {
       case TOKEN_CLASSIFICATION -> runners.classifyTokens();
       case IMAGE_CLASSIFICATION -> runners.classifyImages();
       case GENERATION -> runners.generate(generation);
-      case CTC_SPEECH, WHISPER -> runners.transcribe(recognition);
+      case CTC_SPEECH, WHISPER -> runners.transcribe(recognition, output);
       case LINES -> runners.readLines(recognition);
+      case ONNX -> throw new AssertionError("an ONNX model has no ModelFiles");
     }
   }
 

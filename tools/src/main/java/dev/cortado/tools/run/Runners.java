@@ -1,10 +1,8 @@
 package dev.cortado.tools.run;
 
-import dev.cortado.CortadoException;
 import dev.cortado.DType;
 import dev.cortado.Device;
 import dev.cortado.NDArray;
-import dev.cortado.Scope;
 import dev.cortado.io.Audio;
 import dev.cortado.io.AudioReader;
 import dev.cortado.models.ModelFiles;
@@ -19,7 +17,6 @@ import dev.cortado.models.text.TextClassifier;
 import dev.cortado.models.text.TextGenerator;
 import dev.cortado.models.text.TokenClassifier;
 import dev.cortado.models.vision.ImageClassifier;
-import java.nio.file.InvalidPathException;
 import java.nio.file.Path;
 import java.util.Collections;
 import java.util.List;
@@ -82,8 +79,8 @@ record Runners(
     forEachFile(input -> printer.prediction(input, classifier.classify(Path.of(input))));
   }
 
-  void transcribe(RecognizerArguments options) {
-    SubtitleOutput subtitles = options.subtitles();
+  void transcribe(RecognizerArguments options, @Nullable Path output) {
+    SubtitleOutput subtitles = options.subtitles(output);
     String text = options.textToAlign();
     SpeechRecognizer loaded = options.applyTo(SpeechRecognizer.load(files, device, dtype));
     Predicate<String> canSpell = loaded.isCtc() ? loaded.alphabet()::canSpell : _ -> true;
@@ -131,19 +128,8 @@ record Runners(
         });
   }
 
-  /** Reports a file that fails, and goes on to the next while anyone is reading the results. */
   private void forEachFile(Consumer<String> action) {
-    for (int i = 0; i < inputs.size() && printer.isRead(); i++) {
-      String input = inputs.get(i);
-      try (var _ = Scope.open()) {
-        action.accept(input);
-      } catch (CortadoException | InvalidPathException e) {
-        String cause = String.valueOf(e.getMessage());
-        String message = cause.contains(input) ? cause : input + ": " + cause;
-        printer.failure(input, message);
-        onFailure.accept(message);
-      }
-    }
+    printer.forEachFile(inputs, action, onFailure);
   }
 
   void generate(GenerationOptions options) {

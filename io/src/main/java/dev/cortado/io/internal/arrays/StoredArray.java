@@ -124,7 +124,7 @@ public record StoredArray(String name, Layout layout, Values values) {
   }
 
   /** Reads and discards the values, to detect damage without allocating an array. */
-  void verify() throws IOException {
+  public void verify() throws IOException {
     long bytes = layout.shape().size() * layout.type().readAs.bytes();
     ByteBuffer buffer = ByteBuffer.allocate((int) Math.min(bytes, ArrayChunks.BYTES));
     try (InputStream stream = values.open()) {

@@ -1,12 +1,13 @@
 package dev.cortado.io.internal.imported;
 
 import dev.cortado.CortadoException;
+import dev.cortado.NDArray;
 import dev.cortado.io.internal.file.FileErrors;
 import dev.cortado.io.internal.imported.ImportedGraph.Node;
 import java.util.Arrays;
-import java.util.HashSet;
 import java.util.List;
 import java.util.Set;
+import java.util.concurrent.ConcurrentHashMap;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -18,7 +19,9 @@ public class Attributes {
   protected static final int MAX_RANK = 32;
 
   private final Node node;
-  private final Set<String> read = new HashSet<>();
+
+  /** Concurrent, because a user's operator may read attributes while it runs. */
+  private final Set<String> read = ConcurrentHashMap.newKeySet();
 
   public Attributes(Node node) {
     this.node = node;
@@ -31,6 +34,11 @@ public class Attributes {
 
   public boolean has(String name) {
     return value(name) != null;
+  }
+
+  /** Like {@link #has}, but the attribute must still be read. */
+  public boolean isPresent(String name) {
+    return stored(name) != null;
   }
 
   /** Accepts attributes whose values cannot change the result. */
@@ -106,6 +114,10 @@ public class Attributes {
     return has(name) ? get(name, long[].class).clone() : new long[0];
   }
 
+  public double[] numbers(String name) {
+    return has(name) ? get(name, double[].class).clone() : new double[0];
+  }
+
   public long[] sizes(String name, long min) {
     return Arrays.stream(integers(name))
         .map(n -> inRange(name, n, min, Integer.MAX_VALUE))
@@ -125,22 +137,31 @@ public class Attributes {
   }
 
   public CortadoException invalid(String name, String expected) {
-    Object value = node.attributes().get(name);
-    String shown =
-        switch (value) {
-          case null -> "None";
-          case long[] list -> Arrays.toString(list);
-          case double[] list -> Arrays.toString(list);
-          case String[] list -> Arrays.toString(list);
-          default -> value.toString();
-        };
+    String shown = show(node.attributes().get(name));
     return new CortadoException(
         "'%s' is %s; expected %s".formatted(name, FileErrors.quote(shown), expected));
   }
 
+  /** Returns an attribute's value as text. */
+  public static String show(@Nullable Object value) {
+    return switch (value) {
+      case null -> "None";
+      case long[] list -> Arrays.toString(list);
+      case double[] list -> Arrays.toString(list);
+      case Object[] list -> Arrays.toString(list);
+      case NDArray array -> array.dtype() + " " + array.shape();
+      case ImportedGraph _ -> "a graph";
+      default -> value.toString();
+    };
+  }
+
   /** Returns the stored value, and marks it as read. */
-  protected @Nullable Object value(String name) {
+  protected final @Nullable Object value(String name) {
     read.add(name);
+    return stored(name);
+  }
+
+  protected @Nullable Object stored(String name) {
     return node.attributes().get(name);
   }
 

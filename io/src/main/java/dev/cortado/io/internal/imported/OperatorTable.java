@@ -18,6 +18,15 @@ public final class OperatorTable<A extends Attributes> {
     entries.computeIfAbsent(name, _ -> new TreeMap<>()).put(sinceVersion, translator);
   }
 
+  /** Returns a copy of this table in which a user's operators hold for every version. */
+  public OperatorTable<A> with(Map<String, Function<Attributes, Translation>> operators) {
+    OperatorTable<A> copy = new OperatorTable<>();
+    entries.forEach((name, versions) -> copy.entries.put(name, new TreeMap<>(versions)));
+    copy.entries.keySet().removeAll(operators.keySet());
+    operators.forEach((name, translator) -> copy.add(name, 0, translator::apply));
+    return copy;
+  }
+
   /** Returns a node's translation, or reports that the table has no entry for it. */
   Optional<Translation> translate(A attributes, LoadProblems problems) {
     Node node = attributes.node();

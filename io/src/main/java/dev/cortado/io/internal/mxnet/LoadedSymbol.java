@@ -3,6 +3,7 @@ package dev.cortado.io.internal.mxnet;
 import dev.cortado.CortadoException;
 import dev.cortado.NDArray;
 import dev.cortado.autograd.Autograd;
+import dev.cortado.io.internal.imported.Attributes;
 import dev.cortado.io.internal.imported.ImportedGraph;
 import dev.cortado.io.internal.imported.ImportedGraph.Node;
 import dev.cortado.io.internal.imported.ImportedGraph.ValueRef;
@@ -10,6 +11,7 @@ import dev.cortado.io.internal.imported.InputRole;
 import dev.cortado.io.internal.imported.LoadProblems;
 import dev.cortado.io.internal.imported.LoadedGraph;
 import dev.cortado.io.internal.imported.ModelCalls;
+import dev.cortado.io.internal.imported.Translation;
 import dev.cortado.io.internal.mxnet.SymbolParser.Symbol;
 import java.util.ArrayList;
 import java.util.Collection;
@@ -29,16 +31,29 @@ public final class LoadedSymbol {
   private static final Pattern OUTPUT = Pattern.compile("(.*)(?::|_output)([0-9]{0,9})");
 
   private final Symbol symbol;
+  private final Map<String, Function<Attributes, Translation>> operators;
   private final LoadedGraph loaded;
   private final Map<String, SymbolVariable> variables = new LinkedHashMap<>();
 
-  /** Throws one error that lists all that is unsupported. */
-  public LoadedSymbol(Symbol symbol) {
-    this.symbol = symbol;
+  /**
+   * Throws one error that lists all that is unsupported.
+   *
+   * @param outputs named as for {@link #withOutputs}, or none for the file's own
+   * @param operators the user's, by name
+   */
+  public LoadedSymbol(
+      Symbol whole,
+      List<String> outputs,
+      Map<String, Function<Attributes, Translation>> operators) {
+    ImportedGraph all = whole.graph();
+    List<ValueRef> heads = outputs.stream().map(name -> find(all, name)).toList();
+    symbol = outputs.isEmpty() ? whole : new Symbol(all.withOutputs(heads), whole.numpyMode());
+    this.operators = operators;
     Set<String> unknownSizes = new HashSet<>();
+    UserNodes userNodes = new UserNodes(symbol.graph(), operators.keySet());
     Function<Node, MxnetAttributes> attributes =
-        node -> new MxnetAttributes(node, symbol.numpyMode(), unknownSizes);
-    loaded = LoadedGraph.of(symbol.graph(), MxnetOperators.ALL.table, attributes);
+        node -> new MxnetAttributes(userNodes.adapt(node), symbol.numpyMode(), unknownSizes);
+    loaded = LoadedGraph.of(symbol.graph(), MxnetOperators.ALL.table.with(operators), attributes);
     LoadProblems problems = new LoadProblems();
     for (Node node : symbol.graph().nodes().values()) {
       if (node.isVariable()) {
@@ -71,8 +86,7 @@ public final class LoadedSymbol {
     if (names.isEmpty()) {
       throw new CortadoException("no output is named; expected at least one");
     }
-    ImportedGraph part = graph().withOutputs(names.stream().map(this::find).toList());
-    return new LoadedSymbol(new Symbol(part, symbol.numpyMode()));
+    return new LoadedSymbol(symbol, names, operators);
   }
 
   /** Runs once to return initial values, outside all scopes, for the variables not given. */
@@ -134,12 +148,12 @@ public final class LoadedSymbol {
     return names.isEmpty() ? "" : " " + heading + ": " + ModelCalls.list(names) + ".";
   }
 
-  private ValueRef find(String name) {
-    if (graph().nodes().containsKey(name)) {
+  private static ValueRef find(ImportedGraph graph, String name) {
+    if (graph.nodes().containsKey(name)) {
       return new ValueRef(name, 0);
     }
     Matcher suffixed = OUTPUT.matcher(name);
-    if (!suffixed.matches() || !graph().nodes().containsKey(suffixed.group(1))) {
+    if (!suffixed.matches() || !graph.nodes().containsKey(suffixed.group(1))) {
       throw new CortadoException("no node is named '" + name + "'; expected one of nodes()");
     }
     return new ValueRef(suffixed.group(1), Integer.parseInt("0" + suffixed.group(2)));

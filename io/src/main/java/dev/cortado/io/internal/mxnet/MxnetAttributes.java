@@ -3,13 +3,13 @@ package dev.cortado.io.internal.mxnet;
 import dev.cortado.DType;
 import dev.cortado.io.internal.imported.Attributes;
 import dev.cortado.io.internal.imported.ImportedGraph.Node;
-import java.util.Arrays;
 import java.util.List;
 import java.util.Objects;
 import java.util.Optional;
 import java.util.Set;
 import java.util.regex.Pattern;
 import java.util.stream.LongStream;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /** MXNet stores each attribute as the text of a Python literal. "None" counts as absent. */
@@ -19,6 +19,8 @@ final class MxnetAttributes extends Attributes {
       Pattern.compile(
           "__.*__|(.*_)?(lr_mult|wd_mult|ctx_group|force_mirroring|mirror_stage|profiler_scope)"
               + "|workspace|cudnn_tune|cudnn_off");
+
+  private static final Pattern COMMA = Pattern.compile(",");
 
   /** Whether the model was saved in the mode that allows 0-d arrays and sizes of 0. */
   final boolean numpyMode;
@@ -47,12 +49,12 @@ final class MxnetAttributes extends Attributes {
 
   @Override
   public double number(String name) {
-    try {
-      return Double.parseDouble(
-          get(name, String.class).replace("inf", "Infinity").replace("nan", "NaN"));
-    } catch (NumberFormatException e) {
-      throw invalid(name, "a number");
-    }
+    return parseNumber(name, get(name, String.class));
+  }
+
+  @Override
+  public double[] numbers(String name) {
+    return items(name).mapToDouble(item -> parseNumber(name, item)).toArray();
   }
 
   @Override
@@ -64,18 +66,10 @@ final class MxnetAttributes extends Attributes {
 
   /** Returns a tuple whose items may be None. A single number is a tuple of one. */
   List<Optional<Long>> tupleWithNones(String name) {
-    String text = has(name) ? get(name, String.class) : "";
-    boolean enclosed = text.matches("(?s)\\(.*\\)|\\[.*]");
-    String inner = (enclosed ? text.substring(1, text.length() - 1) : text).strip();
-    if (inner.isEmpty()) {
-      return List.of();
-    }
-    require(
-        inner.chars().filter(c -> c == ',').count() < MAX_RANK,
-        name,
-        MAX_RANK + " numbers at most");
-    return Arrays.stream(inner.replaceFirst(",\\z", "").split(",", -1))
-        .map(item -> Optional.of(item.strip()).filter(number -> !number.equals("None")))
+    List<String> items = items(name).limit(MAX_RANK + 1).toList();
+    require(items.size() <= MAX_RANK, name, MAX_RANK + " numbers at most");
+    return items.stream()
+        .map(item -> Optional.of(item).filter(number -> !number.equals("None")))
         .map(item -> item.map(number -> parseInteger(name, number)))
         .toList();
   }
@@ -118,14 +112,31 @@ final class MxnetAttributes extends Attributes {
   }
 
   @Override
-  protected @Nullable Object value(String name) {
-    String text = Objects.toString(super.value(name), "None").strip();
+  protected @Nullable Object stored(String name) {
+    String text = Objects.toString(super.stored(name), "None").strip();
     return text.equals("None") ? null : text;
   }
 
   @Override
   protected List<String> unread() {
     return super.unread().stream().filter(HINT.asMatchPredicate().negate()).toList();
+  }
+
+  private Stream<String> items(String name) {
+    String text = has(name) ? get(name, String.class) : "";
+    boolean enclosed = text.matches("(?s)\\(.*\\)|\\[.*]");
+    String inner = (enclosed ? text.substring(1, text.length() - 1) : text).strip();
+    // The space keeps an empty last item, which is an error, from being dropped.
+    String list = inner.replaceFirst(",\\z", "") + " ";
+    return inner.isEmpty() ? Stream.of() : COMMA.splitAsStream(list).map(String::strip);
+  }
+
+  private double parseNumber(String name, String text) {
+    try {
+      return Double.parseDouble(text.replace("inf", "Infinity").replace("nan", "NaN"));
+    } catch (NumberFormatException e) {
+      throw invalid(name, "a number");
+    }
   }
 
   private long parseInteger(String name, String text) {

@@ -49,13 +49,12 @@ public final class ProtoMessage {
   }
 
   public ProtoMessage bytes(int field, long length, Content content) {
-    return delimited(
-        field,
-        length,
-        (out, underlying) -> {
-          out.flush();
-          content.writeTo(underlying);
-        });
+    return delimited(field, length, streamed(content));
+  }
+
+  /** Adds fields that are already encoded. */
+  public ProtoMessage encoded(long length, Content content) {
+    return add(length, streamed(content));
   }
 
   /** Adds a nested message, which must not change afterwards. */
@@ -73,6 +72,13 @@ public final class ProtoMessage {
     for (Encoder field : fields) {
       field.writeTo(out, underlying);
     }
+  }
+
+  private static Encoder streamed(Content content) {
+    return (out, underlying) -> {
+      out.flush();
+      content.writeTo(underlying);
+    };
   }
 
   private ProtoMessage delimited(int field, long length, Encoder content) {

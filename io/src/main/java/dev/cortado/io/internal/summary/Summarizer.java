@@ -16,7 +16,6 @@ import dev.cortado.io.internal.imported.ImportedGraph;
 import dev.cortado.io.internal.mxnet.LoadedSymbol;
 import dev.cortado.io.internal.mxnet.SymbolParser;
 import dev.cortado.io.internal.onnx.load.LinkedOnnx;
-import dev.cortado.io.internal.onnx.load.ops.OnnxOperators;
 import dev.cortado.io.internal.onnx.proto.OnnxFile;
 import dev.cortado.io.internal.onnx.proto.OnnxFile.Declaration;
 import dev.cortado.io.internal.onnx.proto.StoredTensor;
@@ -97,7 +96,7 @@ public final class Summarizer {
     ImportedGraph graph = symbol.graph();
     report.line("An MXNet symbol: " + pluralize(graph.nodes().size(), "node"));
     try {
-      var _ = new LoadedSymbol(symbol);
+      var _ = new LoadedSymbol(symbol, List.of(), Map.of());
       report.line(LOADS);
     } catch (CortadoException e) {
       report.line(REFUSED + e.getMessage());
@@ -131,7 +130,7 @@ public final class Summarizer {
     try (var _ = Scope.open();
         TensorValues tensors = new TensorValues(source, path)) {
       try {
-        new LinkedOnnx(model, List.of(), Set.of()).check(OnnxOperators.table(), tensors);
+        new LinkedOnnx(model, List.of(), Map.of()).check(tensors);
       } catch (IOException | CortadoException e) {
         verdict = REFUSED + e.getMessage();
       }

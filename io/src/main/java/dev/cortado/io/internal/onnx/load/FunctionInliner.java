@@ -55,6 +55,8 @@ final class FunctionInliner {
   /** The initializers of all graphs, by their new names. */
   final Map<String, StoredTensor> initializers = new LinkedHashMap<>();
 
+  final NameSet taken = new NameSet();
+
   /** The highest opset of the default domain that an operator uses. */
   long newestOpset;
 
@@ -62,7 +64,6 @@ final class FunctionInliner {
   private final Map<Callee, Function> functions = new HashMap<>();
   private final Map<StoredTensor, String> hoisted = new IdentityHashMap<>();
   private final Set<Callee> active = new HashSet<>();
-  private final NameSet taken = new NameSet();
   private int graphDepth;
   private long nodeCount;
   private long bytes;
@@ -82,6 +83,10 @@ final class FunctionInliner {
   FlatGraph mainGraph() throws IOException {
     Frame model = new Frame("", file.opsets(), Map.of());
     return graph(file.graph(), new Names(Map.of(), null, model));
+  }
+
+  boolean expands(Node node) {
+    return functions.containsKey(node.callee());
   }
 
   private FlatGraph graph(Graph graph, Names outer) throws IOException {

@@ -4,12 +4,17 @@ import dev.cortado.CortadoException;
 import dev.cortado.DType;
 import dev.cortado.NDArray;
 import dev.cortado.internal.array.ThreadState;
+import dev.cortado.io.internal.file.ByteSource;
 import dev.cortado.io.internal.imported.ImportedGraph;
 import dev.cortado.io.internal.imported.ImportedGraph.Node;
 import dev.cortado.io.internal.imported.ModelCalls;
 import dev.cortado.io.internal.onnx.load.program.OnnxProgram;
 import dev.cortado.io.internal.onnx.load.program.OnnxProgram.Weight;
-import java.util.Collections;
+import dev.cortado.io.internal.onnx.proto.ModelRewriter;
+import dev.cortado.io.internal.onnx.proto.OnnxFile;
+import dev.cortado.io.internal.onnx.proto.TensorValues;
+import java.io.IOException;
+import java.nio.file.Path;
 import java.util.HashSet;
 import java.util.LinkedHashMap;
 import java.util.List;
@@ -20,31 +25,31 @@ import java.util.concurrent.ConcurrentHashMap;
 
 /** A model that is ready to run, once it is given its weights. Any number of threads may use it. */
 public final class LoadedOnnx {
+  /**
+   * What all parts of one file's model share.
+   *
+   * @param replaced the names of the user's operators
+   */
+  record Origin(
+      Set<String> replaced, Map<String, String> parameterNames, Map<String, String> metadata) {}
+
   private final ImportedGraph graph;
   private final OnnxSignature signature;
   private final List<String> inputs;
   private final List<String> required;
-  private final Map<String, String> parameterNames;
-  private final Map<String, String> metadata;
+  private final Origin origin;
   private final OnnxProgram program;
 
   /** For each set of constants that a call has overridden, a program that has not folded them. */
   private final Map<Set<String>, OnnxProgram> overriding = new ConcurrentHashMap<>();
 
-  LoadedOnnx(
-      ImportedGraph graph,
-      OnnxSignature signature,
-      List<String> inputs,
-      OnnxProgram program,
-      Map<String, String> parameterNames,
-      Map<String, String> metadata) {
+  LoadedOnnx(ImportedGraph graph, OnnxSignature signature, OnnxProgram program, Origin origin) {
     this.graph = graph;
     this.signature = signature;
-    this.inputs = inputs;
     this.program = program;
-    this.parameterNames = parameterNames;
-    this.metadata = Collections.unmodifiableMap(metadata);
-    required = signature.inputs(graph, false);
+    this.origin = origin;
+    inputs = signature.inputs(graph, /* all= */ signature.hasDeclaredOutputs());
+    required = signature.inputs(graph, /* all= */ false);
   }
 
   public ImportedGraph graph() {
@@ -60,7 +65,7 @@ public final class LoadedOnnx {
   }
 
   public Map<String, String> metadata() {
-    return metadata;
+    return origin.metadata;
   }
 
   public List<Weight> weights() {
@@ -68,7 +73,7 @@ public final class LoadedOnnx {
   }
 
   public String parameterName(String initializer) {
-    return Objects.requireNonNull(parameterNames.get(initializer));
+    return Objects.requireNonNull(origin.parameterNames.get(initializer));
   }
 
   /** Returns the part that computes some values. */
@@ -78,9 +83,18 @@ public final class LoadedOnnx {
     }
     OnnxSignature cut = new OnnxSignature(signature, names);
     ImportedGraph part = cut.cut(graph);
-    List<String> needed = cut.inputs(part, false);
-    return new LoadedOnnx(
-        part, cut, needed, program.withOutputs(part.outputs()), parameterNames, metadata);
+    return new LoadedOnnx(part, cut, program.withOutputs(part.outputs()), origin);
+  }
+
+  /** Writes a copy of the model's file, in which the weights have their current arrays. */
+  public void rewrite(ByteSource original, Path path, Map<String, NDArray> weights, Path target)
+      throws IOException {
+    OnnxFile file = OnnxFile.read(original);
+    try (TensorValues values = new TensorValues(original, path)) {
+      ModelRewriter rewriter = new ModelRewriter(original, file, values, target);
+      new WeightPlaces(file, origin.replaced, rewriter).put(program.graph(), weights);
+      rewriter.write();
+    }
   }
 
   /** Checks a call's inputs, and returns the outputs for them and the weights' current arrays. */

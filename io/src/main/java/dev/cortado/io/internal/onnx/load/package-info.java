@@ -12,8 +12,9 @@
  *   <li>The tensors are read, and {@link LoadedOnnx} has {@code program} prepare the graph to run.
  * </ol>
  *
- * <p>{@link InputChecks} compares the inputs of a call with their declarations. To add an operator,
- * see {@code ops}.
+ * <p>{@link InputChecks} compares the inputs of a call with their declarations. {@link
+ * WeightPlaces} finds where tuned weights go in a copy of the file. To add an operator, see {@code
+ * ops}.
  */
 @NullMarked
 package dev.cortado.io.internal.onnx.load;

@@ -19,6 +19,8 @@ final class FieldDecoder {
   /** Generous, since loading makes several more objects for each name and number. */
   private static final int ITEM_BYTES = 128;
 
+  final List<StoredTensor> externalTensors = new ArrayList<>();
+
   private final ProtoReader in;
   private long heapBytes;
 
@@ -105,7 +107,8 @@ final class FieldDecoder {
     LongStream.Builder sizes = LongStream.builder();
     Map<String, String> entries = new HashMap<>();
     in.enter();
-    Place place = new StoredTensor.Fields(in.position(), in.end() - in.position());
+    long start = in.position();
+    Place place = new StoredTensor.Fields(start, in.end() - start);
     while (in.next()) {
       switch (in.field()) {
         case OnnxSchema.TENSOR_NAME -> name = name();
@@ -129,14 +132,20 @@ final class FieldDecoder {
               byteCount(entries, "offset", 0),
               byteCount(entries, "length", -1));
     }
-    return new StoredTensor(name, type, shape(sizes), place);
+    StoredTensor tensor = new StoredTensor(name, type, shape(sizes), place, start);
+    if (external) {
+      externalTensors.add(tensor);
+    }
+    return tensor;
   }
 
   StoredTensor sparseTensor() throws IOException {
     StoredTensor values = null;
     StoredTensor indices = null;
     LongStream.Builder sizes = LongStream.builder();
-    for (in.enter(); in.next(); ) {
+    in.enter();
+    long start = in.position();
+    while (in.next()) {
       switch (in.field()) {
         case OnnxSchema.SPARSE_VALUES -> values = tensor();
         case OnnxSchema.SPARSE_INDICES -> indices = tensor();
@@ -148,7 +157,7 @@ final class FieldDecoder {
       throw new IOException("it is damaged: a sparse tensor lacks its values or its indices");
     }
     Place place = new StoredTensor.Sparse(values, indices);
-    return new StoredTensor(values.name(), values.type(), shape(sizes), place);
+    return new StoredTensor(values.name(), values.type(), shape(sizes), place, start);
   }
 
   Declaration declaration() throws IOException {

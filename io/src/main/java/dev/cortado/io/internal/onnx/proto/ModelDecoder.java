@@ -105,7 +105,7 @@ final class ModelDecoder {
       }
       opsets.put("", 1L);
     }
-    return new OnnxFile(opsets, metadata, graph, functions);
+    return new OnnxFile(opsets, metadata, graph, functions, fields.externalTensors);
   }
 
   private Graph graph() throws IOException {
@@ -143,7 +143,9 @@ final class ModelDecoder {
     List<String> inputs = new ArrayList<>();
     List<String> outputs = new ArrayList<>();
     Map<String, Object> attributes = new LinkedHashMap<>();
-    for (in.enter(); in.next(); ) {
+    in.enter();
+    long start = in.position();
+    while (in.next()) {
       switch (in.field()) {
         case OnnxSchema.NODE_NAME -> name = fields.name();
         case OnnxSchema.NODE_DOMAIN -> domain = fields.domain();
@@ -165,7 +167,8 @@ final class ModelDecoder {
     } else if (domain.isEmpty() && !(origin.isEmpty() && bodyOutputs.isEmpty())) {
       attributes.put(ImportedGraph.METADATA, new OnnxFile.Notes(origin, bodyOutputs));
     }
-    return new Node(name, new Callee(domain, operator, overload), inputs, outputs, attributes);
+    return new Node(
+        name, new Callee(domain, operator, overload), inputs, outputs, attributes, start);
   }
 
   private Function function() throws IOException {

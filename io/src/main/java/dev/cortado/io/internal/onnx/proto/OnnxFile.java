@@ -12,9 +12,14 @@ import org.jspecify.annotations.Nullable;
  * domain is always the empty string.
  *
  * @param opsets the version of each domain
+ * @param externalTensors those whose values are in other files, wherever in the model they are
  */
 public record OnnxFile(
-    Map<String, Long> opsets, Map<String, String> metadata, Graph graph, List<Function> functions) {
+    Map<String, Long> opsets,
+    Map<String, String> metadata,
+    Graph graph,
+    List<Function> functions,
+    List<StoredTensor> externalTensors) {
   /** How deep graphs, and types, may lie in each other. */
   public static final int MAX_NESTING = 32;
 
@@ -42,13 +47,15 @@ public record OnnxFile(
    *
    * @param attributes each a Long, Double, String, long[], double[], String[], {@link
    *     StoredTensor}, {@link Graph}, {@link Type}, {@link Reference} or {@link Unreadable}
+   * @param position where its message starts in the file
    */
   public record Node(
       String name,
       Callee callee,
       List<String> inputs,
       List<String> outputs,
-      Map<String, Object> attributes) {}
+      Map<String, Object> attributes,
+      long position) {}
 
   /** Identifies an operator or a function. */
   public record Callee(String domain, String name, String overload) {

@@ -9,8 +9,9 @@ import java.util.Optional;
  * A tensor in an ONNX file, whose values {@link TensorValues} reads.
  *
  * @param type the code of the elements' type
+ * @param position where its message starts in the file
  */
-public record StoredTensor(String name, long type, Shape shape, Place place) {
+public record StoredTensor(String name, long type, Shape shape, Place place, long position) {
   /** Where the values are. */
   public sealed interface Place {}
 

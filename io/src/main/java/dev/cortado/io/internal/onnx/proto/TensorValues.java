@@ -16,6 +16,7 @@ import dev.cortado.io.internal.onnx.proto.StoredTensor.Sparse;
 import dev.cortado.io.internal.protobuf.ProtoReader;
 import java.io.Closeable;
 import java.io.IOException;
+import java.io.OutputStream;
 import java.nio.file.Path;
 import java.util.Arrays;
 import java.util.Collections;
@@ -57,9 +58,29 @@ public final class TensorValues implements Closeable {
     return stored.read(Device.cpu(), stored.layout().type().readAs).leaveScopes();
   }
 
+  /** Throws if {@link #read} would, and reads the values only if some could be invalid. */
+  public void verify(StoredTensor tensor) throws IOException {
+    StoredArray stored = open(tensor);
+    if (tensor.place() instanceof Sparse || stored.layout().type() == StoredType.UINT64) {
+      stored.verify();
+    }
+  }
+
   /** Checks that all of a tensor's values exist. They can be read until the next call. */
   public StoredArray open(StoredTensor tensor) throws IOException {
     return open(tensor, files);
+  }
+
+  /** Returns the length of an external tensor, which may be of a type that cannot be read. */
+  long externalBytes(StoredTensor tensor) throws IOException {
+    long given = ((External) tensor.place()).length();
+    return given > 0 ? given : Math.ceilDiv(open(tensor).layout().bytes(), perByte(tensor));
+  }
+
+  void copyExternal(StoredTensor tensor, OutputStream out) throws IOException {
+    external(tensor, (External) tensor.place(), externalBytes(tensor), files)
+        .open()
+        .transferTo(out);
   }
 
   @Override
@@ -75,8 +96,7 @@ public final class TensorValues implements Closeable {
             .orElseThrow(() -> new IOException(tensor + " has the type " + tensor.typeName()));
     Layout layout = new Layout(type, tensor.shape());
     long count = tensor.shape().size();
-    int perByte =
-        tensor.typeName().endsWith("int4") ? 2 : tensor.typeName().endsWith("int2") ? 4 : 1;
+    int perByte = perByte(tensor);
     long units = Math.ceilDiv(count, perByte);
     Values stored =
         switch (tensor.place()) {
@@ -95,6 +115,10 @@ public final class TensorValues implements Closeable {
                 .stream(count, 1);
     boolean packed = perByte > 1 && !(tensor.place() instanceof Sparse);
     return new StoredArray(tensor.name(), layout, packed ? unpacked : stored);
+  }
+
+  private static int perByte(StoredTensor tensor) {
+    return tensor.typeName().endsWith("int4") ? 2 : tensor.typeName().endsWith("int2") ? 4 : 1;
   }
 
   private Values fields(StoredTensor tensor, Fields fields, StoredType type, long units)
@@ -179,54 +203,6 @@ public final class TensorValues implements Closeable {
       throw new IOException(
           "it is damaged: %s, of type %s and shape %s, has %d %s; expected %d"
               .formatted(tensor, tensor.typeName(), tensor.shape(), found, unit, expected));
-    }
-  }
-
-  /** Fills the gaps between a sparse tensor's values with zeros. */
-  private static final class Densifier implements Elements {
-    private final StoredTensor tensor;
-    private final long[] sizes;
-    private final Elements values;
-    private final Elements indices;
-    private long left;
-    private long position;
-    private long nextIndex = -1;
-
-    Densifier(StoredTensor tensor, long[] sizes, long count, Elements values, Elements indices)
-        throws IOException {
-      this.tensor = tensor;
-      this.sizes = sizes;
-      this.values = values;
-      this.indices = indices;
-      left = count;
-      readIndex();
-    }
-
-    @Override
-    public long next() throws IOException {
-      if (position++ != nextIndex) {
-        return 0;
-      }
-      readIndex();
-      return values.next();
-    }
-
-    private void readIndex() throws IOException {
-      if (left-- == 0) {
-        return;
-      }
-      boolean inside = true;
-      nextIndex = 0;
-      for (long size : sizes) {
-        long index = indices.next();
-        inside &= index >= 0 && index < size;
-        nextIndex = nextIndex * size + index;
-      }
-      if (!inside || nextIndex < position) {
-        throw new IOException(
-            "it is damaged: the indices of %s do not ascend within its shape %s"
-                .formatted(tensor, tensor.shape()));
-      }
     }
   }
 }

@@ -30,10 +30,6 @@ public final class OnnxAttributes extends Attributes {
     return node().version();
   }
 
-  public double[] numbers(String name) {
-    return has(name) ? get(name, double[].class).clone() : new double[0];
-  }
-
   public List<String> strings(String name) {
     return has(name) ? List.of(get(name, String[].class)) : List.of();
   }

@@ -91,6 +91,11 @@ public final class OnnxProgram {
         new ImportedGraph(nodes, graph.outputs(), graph.inputs()), table, weights);
   }
 
+  /** Returns the parsed graph's nodes, which read each weight from a variable of its name. */
+  public ImportedGraph graph() {
+    return graph;
+  }
+
   public List<Weight> weights() {
     return weights;
   }
