@@ -172,6 +172,17 @@ class OnnxEdgesTest {
   }
 
   @Test
+  void productsBroadcastOverABatchThatIsEmptyAtRunTime() throws Exception {
+    NDArray matrix = Rng.normal(3, 3);
+    for (NDArray fixed : List.of(matrix, matrix.unsqueeze(0), matrix.tile(2, 1, 1, 1))) {
+      UnaryOperator<NDArray> batch = x -> x.unsqueeze(1).unsqueeze(2).mul(matrix);
+      addVector("left" + fixed.rank(), x -> batch.apply(x).matmul(fixed), 0, 1, 5);
+      addVector("right" + fixed.rank(), x -> fixed.matmul(batch.apply(x)), 0, 1, 5);
+    }
+    cases.assertAllMatch();
+  }
+
+  @Test
   void linearUpsamplingSpreadsNaNNoFurtherThanCortado() throws Exception {
     float[] pixels = Rng.normal(7 * 7).toFloatArray();
     pixels[16] = Float.NaN;

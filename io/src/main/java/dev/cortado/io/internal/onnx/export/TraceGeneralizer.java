@@ -86,7 +86,42 @@ final class TraceGeneralizer {
         && IntStream.range(0, shape.rank()).noneMatch(axis -> traces.size(value, axis).varies)) {
       return List.of(graph.constant(value.type(), shape, MemorySegment.ofArray(new byte[0])));
     }
-    return graph.addNode(barriers.insertBefore(node.withInputs(this::remapped)));
+    OnnxNode copy = node.withInputs(this::remapped);
+    if (node.operator().equals("MatMul")) {
+      copy = withEmptyBatchesBroadcast(node, copy);
+    }
+    return graph.addNode(barriers.insertBefore(copy));
+  }
+
+  /** ONNX Runtime's MatMul cannot broadcast a batch axis of size 1 to size 0, so Expand does. */
+  private OnnxNode withEmptyBatchesBroadcast(OnnxNode traced, OnnxNode copy) {
+    List<OnnxValue> operands = new ArrayList<>(copy.inputs());
+    // One matrix on the right is no batch: it multiplies all the rows on the left at once.
+    Shape right = reference.nodes().shapeOf(traced.inputs().getLast());
+    for (int i = 0; right != null && right.rank() > 2 && i < 2; i++) {
+      if (broadcastsToEmpty(traced.inputs().get(i), traced.inputs().get(1 - i))) {
+        OnnxValue batch = graph.sizes(copy.inputs().get(1 - i), 0, -2);
+        OnnxValue sizes = graph.concat(List.of(batch, graph.longs(1, 1)), 0);
+        operands.set(i, graph.op("Expand", operands.get(i), sizes));
+      }
+    }
+    return new OnnxNode(copy.operator(), operands, copy.attributes(), copy.types(), null);
+  }
+
+  /** Returns whether, in some trace, one operand lacks a batch axis that is empty in the other. */
+  private boolean broadcastsToEmpty(OnnxValue operand, OnnxValue other) {
+    Shape own = reference.nodes().shapeOf(operand);
+    Shape theirs = reference.nodes().shapeOf(other);
+    for (int back = 3; own != null && theirs != null && back <= theirs.rank(); back++) {
+      long[] sizes = traces.size(other, theirs.rank() - back).values;
+      for (int trace = 0; trace < sizes.length; trace++) {
+        if (sizes[trace] == 0
+            && (back > own.rank() || traces.size(operand, own.rank() - back).values[trace] == 1)) {
+          return true;
+        }
+      }
+    }
+    return false;
   }
 
   private OnnxValue remapped(OnnxValue value) {

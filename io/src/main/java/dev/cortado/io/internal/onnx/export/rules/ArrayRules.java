@@ -70,8 +70,9 @@ final class ArrayRules {
   /** Multiplies a call's first two inputs. */
   static OnnxValue matmul(TracedCall<None> call) {
     GraphBuilder graph = call.graph();
-    OnnxValue a = call.widened(0);
-    OnnxValue b = call.widened(1);
+    // The shapes tell later whether a batch axis can be empty.
+    OnnxValue a = graph.setShape(call.widened(0), call.shape(0));
+    OnnxValue b = graph.setShape(call.widened(1), call.shape(1));
     if (call.rank(1) > 2 && call.shape(0).size(-1) == 0) {
       // Over an empty axis, ONNX Runtime clears only the first matrix of a batch. Add a term of 0.
       OnnxValue zero = graph.scalar(a.type(), 0);
