@@ -13,6 +13,7 @@ The file is gzipped text, which OnnxCase reads. Each case is these lines:
     input NAME VALUE     for each input
     output VALUE         for each output
     moments VALUE        for each output if they are random: its means, then its deviations
+    error TEXT           in place of the outputs: a part of the error that the model must give
 
 A value is `TYPE (SIZES) BASE64`, `sequence COUNT VALUE...`, `none` or `unsupported`.
 """
@@ -49,6 +50,7 @@ class Case:
     absolute: float
     group: str = "own"
     moments: Sequence[np.ndarray] = ()
+    error: str = ""
 
 
 @dataclass
@@ -99,6 +101,7 @@ def node(
     outputs: int = 1,
     reference: bool = False,
     tolerance: float | None = None,
+    error: str = "",
     **attributes: object,
 ) -> Case:
     """Makes a case of one node. An input or an attribute that is None is omitted."""
@@ -119,7 +122,10 @@ def node(
     shown = [f"{value.dtype}{list(value.shape)}" for value in fed.values()]
     shown += [str(value.tolist()) for value in fixed.values() if value.size <= 8]
     shown += [f"{key}={value}" for key, value in given.items() if len(str(value)) < 40]
-    return case(f"{operator}-{opset}({';'.join(shown)})", model, fed, reference, tolerance)
+    name = f"{operator}-{opset}({';'.join(shown)})"
+    if error:
+        return Case(name, model, fed, [], 0, 0, error=error)
+    return case(name, model, fed, reference, tolerance)
 
 
 def text(source: str, reference: bool = False, **inputs: Value) -> Case:
@@ -154,6 +160,7 @@ def write(path: Path, cases: Iterable[Case], level: int = 1) -> None:
             lines += [f"input {name} {encoded(value)}" for name, value in c.inputs.items()]
             lines += [f"output {encoded(value)}" for value in c.outputs]
             lines += [f"moments {encoded(value)}" for value in c.moments]
+            lines += [f"error {c.error}"] if c.error else []
             file.write(("\n".join(lines) + "\n").encode())
 
 

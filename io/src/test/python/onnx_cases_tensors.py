@@ -52,7 +52,7 @@ class Draws:
         return [int(axis) - rank * self.between(0, 1) for axis in chosen]
 
     def array(self, shape: Sequence[int], dtype: str = "float32") -> np.ndarray:
-        if dtype.startswith("float"):
+        if "float" in dtype:
             return np.asarray(self.rng.normal(0, 2, shape), dtype)
         return np.asarray(
             self.rng.integers(0, 2, shape) if dtype == "bool" else self.rng.integers(-9, 10, shape)
@@ -280,6 +280,74 @@ def products(d: Draws) -> Iterator[Case]:
     yield node("Det", d.opset(11), d.array([*d.shape(0)[:2], m, m]) / 2)
 
 
+def other_types(d: Draws) -> Iterator[Case]:
+    """Cases for types that ONNX Runtime lacks, which the onnx package's evaluator computes."""
+    x = d.array([3, 4], d.pick(["int8", "uint8", "float16", "bfloat16"]))
+    y = np.where(x == 0, 3, x)[::-1].astype(x.dtype)
+    for name in ("Add", "Sub", "Mul", "Div", "Max", "Less"):
+        yield node(name, 14, x, y, reference=True)
+    yield node("Mod", 14, x, y, fmod=1, reference=True)
+    for name in ("Abs", "Sign", "ReduceMax", "ArgMin", "Trilu"):
+        yield node(name, 18, x, reference=True)
+    yield node("Clip", 13, x, None, y[0, 0], reference=True)
+    yield node("Pad", 13, x, ints([1, 0, 0, 2]), Const(y[0, 0]), reference=True)
+    empty = d.array([2, 0], d.pick(STORED[:-1]))
+    yield node(d.pick(["ReduceMax", "ReduceMin"]), 20, empty, ints([1]), reference=True)
+    x = d.array([3, 3], d.pick(["int32", "int64"]))
+    yield node("Gemm", 13, x, x, x[0], alpha=2.0, transB=1, reference=True)
+    yield node("PRelu", 16, x, x[0], reference=True)
+    yield node("Relu", 14, x, reference=True)
+    x = x > 0
+    yield node("Equal", 13, x, x[0])
+    yield node("Pad", 13, x, ints([1, 0, 0, 2]), d.either(True, bool))
+    yield node("Tile", 13, x, ints([2, 1]))
+    yield node("Trilu", 14, x)
+    yield node("ScatterND", 18, x, ints([[0], [0]]), x[1:], reduction=d.pick(["add", "mul"]))
+
+
+def samplers(d: Draws) -> Iterator[Case]:
+    def drawn(case: Case, mean: object, deviation: object) -> Case:
+        zeros = np.zeros(case.outputs[0].shape)
+        case.outputs = [zeros.astype(case.outputs[0].dtype)]
+        case.moments = [np.stack([zeros + mean, zeros + deviation])]
+        return case
+
+    x, seed = d.array([4, 8]), d.pick([None, 5.0])
+    suffix, inputs, shape = d.pick([("", [], x.shape), ("Like", [x], None)])
+    options = {"seed": seed, "shape": shape, "dtype": d.pick([None, TensorProto.DOUBLE])}
+    yield drawn(node("RandomNormal" + suffix, 9, *inputs, mean=3.0, scale=2.0, **options), 3, 2)
+    yield drawn(
+        node("RandomUniform" + suffix, 9, *inputs, low=-2.0, high=4.0, **options), 1, 3**0.5
+    )
+    weights = np.array([[0.2, 0.5, 0.3]], np.float32)
+    yield drawn(node("Multinomial", 9, np.log(weights) + 1, sample_size=32, seed=seed), 1.1, 0.7)
+
+
+def errors(d: Draws) -> Iterator[Case]:
+    x, huge = d.array([2, 3]), 2**62
+    for index in (3, -4):
+        yield node("Gather", 13, x, d.either([index]), axis=1, error="out of range")
+        yield node("GatherND", 13, x, d.either([0, index]), error="out of range")
+    yield node("ScatterElements", 18, x, ints([[2]]), x[:1, :1], reduction="max", error="range")
+    yield node("ScatterND", 18, x, ints([[0]]), x[0], error="expected (1, 3)")
+    yield node("Div", 14, ints([1]).value, d.either([0]), error="divisor is 0")
+    yield node("Reshape", 14, x, d.either([4, -1]), error="(2, 3)")
+    yield node("Squeeze", 13, x, d.either([1]), error="(2, 3)")
+    yield node("Unsqueeze", 13, x, d.either([0, -4]), error="different ones")
+    yield node("Slice", 13, x, *map(ints, ([0], [1], [0], [0])), error="step")
+    yield node("Split", 13, x, outputs=2, axis=1, error="cannot split")
+    yield node("Range", 11, *[d.either(n, np.float32) for n in (0, 1, 0)], error="do not lead")
+    yield node("TopK", 11, x, d.either([4]), outputs=2, error="4")
+    yield node("ReduceSum", 13, x, d.either([huge]), error=str(huge))
+    yield node("Cast", 19, x, to=TensorProto.UINT16, error="uint16")
+    yield node("Pad", 18, x, ints([0] * 4), mode="mirror", error="mirror")
+    yield node("Relu", 14, x, alpha=0.5, error="'alpha' is not supported")
+    yield node("ConstantOfShape", 9, d.either([huge, 8]), error=str(huge))
+    yield node("Tile", 13, x, d.either([huge, 1]), error=str(huge))
+    yield node("Pad", 18, x, d.either([0, huge, 0, huge]), mode="reflect", error=str(huge))
+
+
 def cases(rng: np.random.Generator) -> Iterator[Case]:
-    for family in (elementwise, fills, reductions, shapes, indexing, products):
+    families = (elementwise, fills, reductions, shapes, indexing, products)
+    for family in (*families, other_types, samplers, errors):
         yield from family(Draws(rng))

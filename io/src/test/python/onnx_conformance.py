@@ -25,6 +25,9 @@ SUITES = ("node", "pytorch-converted", "pytorch-operator", "simple")
 # Two units in the last place at least, as OnnxCase allows.
 HALF_TOLERANCES = {"float16": 2**-9, "bfloat16": 2**-6}
 DRAWS = 400
+# These expect int8 results to wrap around, where the specification says that they saturate. They
+# count as passed for neither runtime, and Cortado must give what ONNX Runtime gives.
+ERRATA = "test_qlinearmatmul_.D_int8"
 
 
 def read(path: Path, port: onnx.ValueInfoProto) -> Value:
@@ -76,6 +79,9 @@ def load(folder: Path) -> Iterator[Case]:
         case.group = "plain" if suite == "node" and is_plain(case) else suite
         if re.match("test_bernoulli|test_training_dropout(?!_zero)", case.name):
             use_distribution(case)
+        if re.match(ERRATA, case.name):
+            case.outputs = session(model).run(None, case.inputs)
+            case.name += "_erratum"
         yield case
 
 
@@ -116,6 +122,8 @@ def matches(result: Value, expected: Value, case: Case) -> bool:
 
 
 def runtime_passes(case: Case) -> bool:
+    if re.match(ERRATA, case.name):
+        return False
     try:
         runtime = session(case.model)
         if not case.moments:

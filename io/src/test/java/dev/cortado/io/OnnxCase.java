@@ -1,5 +1,6 @@
 package dev.cortado.io;
 
+import dev.cortado.CortadoException;
 import dev.cortado.DType;
 import dev.cortado.NDArray;
 import dev.cortado.Scope;
@@ -36,6 +37,7 @@ final class OnnxCase {
   private final double relative;
   private final double absolute;
   private byte[] model = {};
+  private String error = "";
 
   private OnnxCase(Iterator<String> words) {
     name = words.next();
@@ -56,6 +58,7 @@ final class OnnxCase {
           case "input" -> cases.getLast().inputs.put(words.next(), value(words));
           case "output" -> cases.getLast().outputs.add(value(words));
           case "moments" -> cases.getLast().moments.add((NDArray) value(words));
+          case "error" -> cases.getLast().error = line.split(" ", 2)[1];
           default -> throw new IOException("cannot read " + line);
         }
       }
@@ -92,7 +95,7 @@ final class OnnxCase {
     try {
       return fault(load());
     } catch (RuntimeException e) {
-      return name + " does not load: " + e;
+      return fault(e);
     }
   }
 
@@ -101,17 +104,33 @@ final class OnnxCase {
       String fault = moments.isEmpty() ? difference(loaded.run(inputs), outputs) : bias(loaded);
       return fault.isEmpty() ? "" : name + " " + fault;
     } catch (RuntimeException e) {
-      return name + " fails: " + e;
+      return fault(e);
     }
   }
 
-  /** Returns how a result differs in kind, type, shape or values, or "". */
+  private String fault(RuntimeException e) {
+    boolean expected =
+        e instanceof CortadoException && String.valueOf(e.getMessage()).contains(error);
+    return expected && !error.isEmpty() ? "" : name + " fails: " + e;
+  }
+
+  /** Returns whether the case has one right result, and not a distribution or an error. */
+  boolean isDeterministic() {
+    return moments.isEmpty() && error.isEmpty();
+  }
+
   String difference(Object result, Object expected) {
+    return difference(result, expected, relative, absolute);
+  }
+
+  /** Returns how a result differs in kind, type, shape or values, or "". */
+  static String difference(Object result, Object expected, double relative, double absolute) {
     if (result instanceof List<?> all && expected instanceof List<?> wanted) {
       return all.size() != wanted.size()
           ? "has %d values; expected %d".formatted(all.size(), wanted.size())
           : IntStream.range(0, all.size())
-              .mapToObj(i -> "[" + i + "] " + difference(all.get(i), wanted.get(i)))
+              .mapToObj(
+                  i -> "[" + i + "] " + difference(all.get(i), wanted.get(i), relative, absolute))
               .filter(text -> !text.endsWith("] "))
               .collect(Collectors.joining("; "));
     }

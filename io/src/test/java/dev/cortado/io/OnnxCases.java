@@ -2,17 +2,24 @@ package dev.cortado.io;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import dev.cortado.CortadoException;
+import dev.cortado.DType;
 import dev.cortado.NDArray;
+import dev.cortado.Scope;
 import java.io.IOException;
 import java.nio.file.Path;
+import java.util.ArrayList;
 import java.util.HashMap;
+import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Objects;
 import java.util.function.UnaryOperator;
 
-/** A folder of exported models and of our results, for ONNX Runtime to match. */
+/** A folder of exported models and of our results, which ONNX Runtime and OnnxModel must match. */
 final class OnnxCases {
   private final Path folder;
+  private final Map<String, List<Path>> files = new LinkedHashMap<>();
   private int count;
 
   OnnxCases(Path folder) {
@@ -46,7 +53,9 @@ final class OnnxCases {
     Map<String, NDArray> arrays = new HashMap<>();
     put(arrays, "input", inputs);
     put(arrays, "output", outputs);
-    ArrayFiles.write(folder.resolve(name + "." + count++ + ".npz"), arrays);
+    Path file = folder.resolve(name + "." + count++ + ".npz");
+    ArrayFiles.write(file, arrays);
+    files.computeIfAbsent(name, _ -> new ArrayList<>()).add(file);
   }
 
   private static void put(Map<String, NDArray> arrays, String prefix, List<NDArray> values) {
@@ -58,5 +67,43 @@ final class OnnxCases {
   void assertAllMatch() throws IOException, InterruptedException {
     assertThat(Python.run("check_onnx.py", folder.toString()).strip())
         .isEqualTo(count + " matched");
+    List<String> faults = new ArrayList<>();
+    files.forEach(
+        (name, calls) -> {
+          try (var _ = Scope.open()) {
+            OnnxModel model = OnnxModel.load(folder.resolve(name + ".onnx"));
+            for (Path call : calls) {
+              String fault = importFault(model, ArrayFiles.read(call));
+              if (!fault.isEmpty()) {
+                faults.add(call.getFileName() + " " + fault);
+              }
+            }
+          } catch (CortadoException e) {
+            faults.add(name + ": " + e.getMessage());
+          }
+        });
+    assertThat(String.join("\n", faults)).as("faults of the imported models").isEmpty();
+  }
+
+  /** Holds a model that was loaded again to the tolerances of check_onnx.py. */
+  private static String importFault(OnnxModel model, Map<String, NDArray> arrays) {
+    Map<String, NDArray> inputs = new HashMap<>(arrays);
+    inputs.keySet().retainAll(model.inputs());
+    if (!arrays.containsKey("output0")) {
+      try {
+        return "did not fail, but gave " + model.forward(inputs);
+      } catch (CortadoException _) {
+        return "";
+      }
+    }
+    List<NDArray> results = model.forward(inputs);
+    StringBuilder faults = new StringBuilder();
+    for (int i = 0; i < results.size(); i++) {
+      NDArray expected = Objects.requireNonNull(arrays.get("output" + i));
+      double tolerance =
+          expected.dtype() == DType.FLOAT64 ? 1e-9 : expected.dtype().bytes() == 4 ? 1e-4 : 1e-3;
+      faults.append(OnnxCase.difference(results.get(i), expected, tolerance, tolerance));
+    }
+    return faults.toString();
   }
 }

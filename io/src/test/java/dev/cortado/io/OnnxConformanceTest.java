@@ -37,6 +37,7 @@ class OnnxConformanceTest {
     Map<String, Integer> tests = new TreeMap<>();
     Map<String, Integer> passed = new HashMap<>();
     Map<String, Integer> refused = new HashMap<>();
+    Map<String, Integer> errata = new HashMap<>();
     List<String> wrong = new ArrayList<>();
     try (var _ = Scope.open()) {
       for (OnnxCase test : OnnxCase.read(file)) {
@@ -44,7 +45,7 @@ class OnnxConformanceTest {
         try {
           String fault = test.fault(test.load());
           if (fault.isEmpty()) {
-            passed.merge(test.group, 1, Integer::sum);
+            (test.name.endsWith("_erratum") ? errata : passed).merge(test.group, 1, Integer::sum);
           } else {
             wrong.add(fault);
           }
@@ -65,12 +66,14 @@ class OnnxConformanceTest {
     }
 
     // The plain tests are node tests too.
-    List<Map<String, Integer>> columns = List.of(tests, passed, refused, runtime);
+    List<Map<String, Integer>> columns = List.of(tests, passed, refused, errata, runtime);
     columns.forEach(counts -> counts.merge("node", counts.getOrDefault("plain", 0), Integer::sum));
-    System.out.printf("%-18s%8s%8s%8s%14s%n", "", "tests", "passed", "refused", "ONNX Runtime");
+    System.out.printf(
+        "%-18s%8s%8s%8s%8s%14s%n", "", "tests", "passed", "refused", "errata", "ONNX Runtime");
     for (String group : tests.keySet()) {
       Stream<Integer> counts = columns.stream().map(column -> column.getOrDefault(group, 0));
-      System.out.printf("%-18s%8d%8d%8d%14d%n", Stream.concat(Stream.of(group), counts).toArray());
+      System.out.printf(
+          "%-18s%8d%8d%8d%8d%14d%n", Stream.concat(Stream.of(group), counts).toArray());
     }
     wrong.forEach(System.out::println);
     assertThat(tests.values()).as("tests that were found").anyMatch(count -> count > 0);

@@ -120,7 +120,14 @@ public final class NodeCall {
   }
 
   public int[] ints(int index) {
-    return Arrays.stream(longs(index)).mapToInt(Math::toIntExact).toArray();
+    long[] integers = longs(index);
+    for (long value : integers) {
+      if (value != (int) value) {
+        throw new CortadoException(
+            "input %d has the value %d; expected one that fits in int32".formatted(index, value));
+      }
+    }
+    return Arrays.stream(integers).mapToInt(value -> (int) value).toArray();
   }
 
   public long integer(int index) {

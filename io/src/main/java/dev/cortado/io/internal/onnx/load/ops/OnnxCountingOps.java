@@ -4,6 +4,7 @@ import dev.cortado.DType;
 import dev.cortado.NDArray;
 import dev.cortado.Shape;
 import dev.cortado.internal.kernel.Shapes;
+import dev.cortado.io.internal.imported.HostValue;
 import dev.cortado.io.internal.imported.NodeCall;
 import java.util.ArrayList;
 import java.util.Arrays;
@@ -29,7 +30,7 @@ final class OnnxCountingOps extends OnnxFamily {
     boolean sorted = a.flag("sorted", true);
     return c -> {
       NDArray x = flat ? c.input(0).reshape(c.input(0).size()) : c.input(0);
-      long[] keys = orderedKeys(x.detach().moveAxis(axis, 0));
+      long[] keys = orderedKeys(c.read(x.detach().moveAxis(axis, 0)));
       long[] inverse = new long[Math.toIntExact(x.size(axis))];
       int width = keys.length / Math.max(1, inverse.length);
       Map<long[], List<Integer>> places = new TreeMap<>(Arrays::compare);
@@ -55,13 +56,13 @@ final class OnnxCountingOps extends OnnxFamily {
   }
 
   /** Returns integers that compare as the values do, with one zero, and NaN last. */
-  private static long[] orderedKeys(NDArray x) {
+  private static long[] orderedKeys(HostValue x) {
     return x.dtype().isFloat()
-        ? Arrays.stream(x.toDoubleArray())
+        ? Arrays.stream(x.doubles())
             .mapToLong(value -> Double.doubleToLongBits(value + 0.0))
             .map(bits -> bits < 0 ? bits ^ Long.MAX_VALUE : bits)
             .toArray()
-        : x.toLongArray();
+        : x.longs();
   }
 
   /** The vocabulary of a TfIdfVectorizer. */
@@ -104,7 +105,7 @@ final class OnnxCountingOps extends OnnxFamily {
     }
 
     NDArray count(NodeCall c) {
-      Shape shape = c.input(0).shape();
+      Shape shape = c.shape(0);
       NDArray y = NDArray.zeros(Shapes.withSize(shape, -1, width), DType.FLOAT32);
       long[] tokens = c.longs(0);
       int length = (int) shape.size(-1);

@@ -47,7 +47,7 @@ final class OnnxCreationOps extends OnnxFamily {
 
   private static Body castLike(OnnxAttributes a) {
     ignoreFloat8Rounding(a);
-    return c -> c.input(0).to(c.input(1).dtype());
+    return c -> c.input(0).to(c.type(c.input(1).dtype()));
   }
 
   private static void ignoreFloat8Rounding(OnnxAttributes a) {

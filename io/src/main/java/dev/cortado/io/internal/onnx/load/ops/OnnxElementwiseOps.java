@@ -114,15 +114,13 @@ final class OnnxElementwiseOps extends OnnxFamily {
 
   private static NDArray power(NodeCall c) {
     NDArray x = c.input(0);
-    if (!x.dtype().isFloat() || !c.isOnHost(1) || c.input(1).size() != 1) {
+    if (!x.dtype().isFloat() || !c.isOnHost(1) || c.shape(1).size() != 1) {
       return power(x, c.input(1));
     }
     // A known exponent picks a formula that is many times faster than the general power.
     double exponent = c.number(1);
     NDArray y = exponent == 3 && !Types.isHalf(x.dtype()) ? x.square().mul(x) : x.pow(exponent);
-    return c.input(1).rank() > x.rank()
-        ? y.reshape(Shapes.broadcast(x.shape(), c.input(1).shape()))
-        : y;
+    return c.shape(1).rank() > x.rank() ? y.reshape(Shapes.broadcast(x.shape(), c.shape(1))) : y;
   }
 
   /** The result has the type of the base, whatever that of the exponent. */

@@ -42,7 +42,7 @@ final class OnnxIndexOps extends OnnxFamily {
 
   private static Body gather(int axis) {
     return c ->
-        c.isOnHost(1) && c.input(1).rank() == 0
+        c.isOnHost(1) && c.shape(1).rank() == 0
             ? c.input(0).select(axis, c.integer(1))
             : c.input(0).take(axis, indices(c, axis));
   }

@@ -12,6 +12,8 @@ import java.util.stream.IntStream;
 
 /** Padding, in which a negative amount crops before the rest is added. */
 final class OnnxPadOps extends OnnxFamily {
+  private static final long MAX_MARGIN = 1L << 58;
+
   OnnxPadOps() {
     startFamily("Slices and joins");
     add("Pad", 2, "data", OnnxPadOps::byAttributes);
@@ -94,6 +96,9 @@ final class OnnxPadOps extends OnnxFamily {
       return x.pad(padding.replicate());
     } else if (Math.max(before, after) < size) {
       return x.pad(wrap ? padding.circular() : padding.reflect());
+    }
+    if (Math.max(before, after) > MAX_MARGIN) {
+      throw new CortadoException("a pad is " + Math.max(before, after) + "; expected 2^58 at most");
     }
     NDArray positions = RangeFactories.arange(-before, size + after, 1, x.device());
     long last = size - 1;
