@@ -97,6 +97,7 @@ def case(
 def node(
     operator: str,
     opset: int,
+    /,
     *inputs: np.ndarray | Const | None,
     outputs: int = 1,
     reference: bool = False,
@@ -117,7 +118,8 @@ def node(
         [onnx.ValueInfoProto(name=name) for name in results],
         [numpy_helper.from_array(value, name) for name, value in fixed.items()],
     )
-    model = helper.make_model(graph, opset_imports=[helper.make_opsetid("", opset)], ir_version=10)
+    opsets = [helper.make_opsetid(graph.node[0].domain, opset)]
+    model = helper.make_model(graph, opset_imports=opsets, ir_version=10)
     given = {key: value for key, value in attributes.items() if value is not None}
     shown = [f"{value.dtype}{list(value.shape)}" for value in fed.values()]
     shown += [str(value.tolist()) for value in fixed.values() if value.size <= 8]

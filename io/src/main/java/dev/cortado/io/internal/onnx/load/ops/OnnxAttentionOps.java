@@ -184,7 +184,7 @@ final class OnnxAttentionOps extends OnnxFamily {
           "input %d has the shape %s; expected (positions, %d) with position_ids (N, L), or else (N, L, %d)"
               .formatted(index, c.input(index).shape(), pairs, pairs));
     }
-    return table.unsqueeze(1).to(Types.computed(table.dtype()));
+    return table.unsqueeze(1).to(Types.computed(c.input(0).dtype()));
   }
 
   private static Body scatter(OnnxAttributes a) {

@@ -80,7 +80,7 @@ final class OnnxQuantizedOps extends OnnxFamily {
       NDArray x = c.input(0);
       NDArray scale = align.apply(c.input(1), x);
       return dequantize(x, scale, c.has(2) ? align.apply(c.input(2), x) : null)
-          .to(output.map(c::type).orElse(scale.dtype()));
+          .to(c.type(output.orElse(scale.dtype())));
     };
   }
 

@@ -65,7 +65,7 @@ final class OnnxRecurrentOps extends OnnxFamily {
       for (int i = FIRST_STATE; i <= FIRST_STATE + (type == CellType.LSTM ? 1 : 0); i++) {
         states.add(
             c.has(i)
-                ? NodeCall.requireShape(i, timeFirst(c.input(i)), shape)
+                ? NodeCall.requireShape(i, timeFirst(c.input(i)), shape).to(x.dtype())
                 : NDArray.zeros(shape, x.dtype(), x.device()));
       }
       NDArray lengths = c.inputOrNull(LENGTHS);

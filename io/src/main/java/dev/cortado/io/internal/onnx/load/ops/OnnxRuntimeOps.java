@@ -122,7 +122,7 @@ final class OnnxRuntimeOps extends OnnxFamily {
       NDArray scale = c.input(1).to(FLOAT32).mul(alpha).mul(c.input(4).to(FLOAT32));
       return c.has(7)
           ? OnnxQuantizedOps.saturate(sums.to(FLOAT32).mul(scale.div(c.input(7))), c.input(8))
-          : sums.to(FLOAT32).mul(scale).to(c.input(1).dtype());
+          : sums.to(FLOAT32).mul(scale).to(c.type(FLOAT32));
     };
   }
 
@@ -131,20 +131,19 @@ final class OnnxRuntimeOps extends OnnxFamily {
    */
   private static MultiBody lstm(OnnxAttributes a) {
     var layer = OnnxRecurrentOps.Layer.of(a, CellType.LSTM);
-    return c ->
-        layer.run(
-            c,
-            IntegerProducts.centered(c.input(1), byDirection(c.input(9))).transpose(1, 2),
-            IntegerProducts.centered(c.input(2), byDirection(c.input(11))).transpose(1, 2),
-            (x, weight, direction, index) -> {
-              List<NDArray> q = OnnxQuantizedOps.quantizeByRange(x.to(FLOAT32));
-              NDArray left = IntegerProducts.centered(q.get(0), q.get(2));
-              NDArray scale = c.input(8 + 2 * index).get(direction).mul(q.get(1));
-              return IntegerProducts.matmul(left, weight.transpose())
-                  .to(FLOAT32)
-                  .mul(scale)
-                  .to(x.dtype());
-            });
+    return c -> {
+      List<NDArray> scales = List.of(c.input(8), c.input(10));
+      return layer.run(
+          c,
+          IntegerProducts.centered(c.input(1), byDirection(c.input(9))).transpose(1, 2),
+          IntegerProducts.centered(c.input(2), byDirection(c.input(11))).transpose(1, 2),
+          (x, weight, direction, index) -> {
+            List<NDArray> q = OnnxQuantizedOps.quantizeByRange(x.to(FLOAT32));
+            NDArray left = IntegerProducts.centered(q.get(0), q.get(2));
+            NDArray sums = IntegerProducts.matmul(left, weight.transpose()).to(FLOAT32);
+            return sums.mul(scales.get(index).get(direction).mul(q.get(1))).to(x.dtype());
+          });
+    };
   }
 
   private static NDArray byDirection(NDArray zero) {

@@ -66,7 +66,7 @@ final class OnnxSoftmaxOps extends OnnxFamily {
     return c -> {
       NDArray x = c.input(0).moveAxis(1, -1);
       NDArray labels = c.input(1);
-      ClassOptions options = c.has(2) ? plain.classWeights(c.input(2)) : plain;
+      ClassOptions options = c.has(2) ? plain.classWeights(c.input(2).to(x.dtype())) : plain;
       NDArray losses =
           ofLogits
               ? Losses.crossEntropy(x, labels, options)
