@@ -31,6 +31,9 @@ public record ImportedGraph(
   /** The attribute with what a file notes about a node, besides its own attributes. */
   public static final String METADATA = "(metadata)";
 
+  /** The attribute of a node that stands for several, and has a translation of its own. */
+  public static final String TRANSLATION = "(translation)";
+
   public ImportedGraph(SequencedMap<String, Node> nodes, List<ValueRef> outputs) {
     this(nodes, outputs, List.of());
   }

@@ -30,6 +30,9 @@ public final class OperatorTable<A extends Attributes> {
   /** Returns a node's translation, or reports that the table has no entry for it. */
   Optional<Translation> translate(A attributes, LoadProblems problems) {
     Node node = attributes.node();
+    if (node.attributes().get(ImportedGraph.TRANSLATION) instanceof Translation own) {
+      return Optional.of(own);
+    }
     var versions = entries.get(node.operator());
     var entry = versions == null ? null : versions.floorEntry(node.version());
     if (entry == null) {

@@ -11,6 +11,7 @@ import dev.cortado.io.internal.imported.LoadedGraph;
 import dev.cortado.io.internal.imported.OperatorTable;
 import dev.cortado.io.internal.imported.Placement;
 import dev.cortado.io.internal.onnx.load.ops.OnnxAttributes;
+import dev.cortado.io.internal.onnx.load.patterns.Patterns;
 import dev.cortado.io.internal.onnx.load.program.WeightChoice.Kind;
 import java.util.ArrayList;
 import java.util.Collection;
@@ -22,6 +23,7 @@ import java.util.Objects;
 import java.util.SequencedMap;
 import java.util.Set;
 import java.util.function.Predicate;
+import java.util.stream.Collectors;
 import java.util.stream.Stream;
 
 /** An ONNX graph that is ready to run. Any number of threads may run it. */
@@ -44,7 +46,9 @@ public final class OnnxProgram {
     this.graph = graph;
     this.table = table;
     weights = all.stream().filter(weight -> graph.nodes().containsKey(weight.name)).toList();
-    loaded = LoadedGraph.of(graph, table, OnnxAttributes::new);
+    Set<String> names = weights.stream().map(Weight::name).collect(Collectors.toSet());
+    ImportedGraph fused = Patterns.apply(LoadedGraph.of(graph, table, OnnxAttributes::new), names);
+    loaded = LoadedGraph.of(fused, table, OnnxAttributes::new);
   }
 
   /**
