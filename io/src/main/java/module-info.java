@@ -28,6 +28,10 @@ module dev.cortado.io {
   exports dev.cortado.io.internal.protobuf to
       dev.cortado.train;
 
+  // A compiled graph finds the user's operators inside an imported model.
+  opens dev.cortado.io to
+      dev.cortado.graph;
+
   uses javax.imageio.spi.ImageReaderSpi;
   uses javax.sound.sampled.spi.AudioFileReader;
   uses javax.sound.sampled.spi.FormatConversionProvider;

@@ -1,12 +1,9 @@
 package dev.cortado.io;
 
 import dev.cortado.internal.check.Arguments;
-import dev.cortado.io.internal.imported.Attributes;
-import dev.cortado.io.internal.imported.Translation;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
-import java.util.function.Function;
 
 /**
  * How {@link OnnxModel} and {@link MxnetModel} load a model. It is immutable: each method returns
@@ -25,10 +22,9 @@ public final class ImportOptions {
   /** Empty for the file's own. */
   final List<String> outputs;
 
-  final Map<String, Function<Attributes, Translation>> operators;
+  final Map<String, ImportedOperator> operators;
 
-  private ImportOptions(
-      List<String> outputs, Map<String, Function<Attributes, Translation>> operators) {
+  private ImportOptions(List<String> outputs, Map<String, ImportedOperator> operators) {
     this.outputs = outputs;
     this.operators = operators;
   }
@@ -56,7 +52,7 @@ public final class ImportOptions {
     Arguments.notNull("ImportOptions.operator", "name", name);
     Arguments.notNull("ImportOptions.operator", "operator", operator);
     var all = new HashMap<>(operators);
-    all.put(name, attributes -> new ImportedNode(attributes).translate(operator));
+    all.put(name, operator);
     return new ImportOptions(outputs, Map.copyOf(all));
   }
 

@@ -10,6 +10,7 @@ import dev.cortado.io.internal.imported.NodeCall;
 import dev.cortado.io.internal.imported.Translation;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.function.Consumer;
 import java.util.function.UnaryOperator;
 import java.util.stream.IntStream;
 
@@ -138,9 +139,10 @@ public final class ImportedNode {
     return node.label();
   }
 
-  Translation translate(ImportedOperator operator) {
+  Translation translate(ImportedOperator operator, Consumer<Object> onBound) {
     UnaryOperator<List<NDArray>> body = operator.bind(this);
     Arguments.notNull("ImportedOperator.bind", "the result", body);
+    onBound.accept(body);
     return new Translation(List.copyOf(roles), outputCount(), call -> run(body, call));
   }
 
@@ -150,8 +152,7 @@ public final class ImportedNode {
     List<NDArray> results = Arguments.noNulls("your operator", "the outputs", body.apply(given));
     int count = outputCount();
     Arguments.atLeast("your operator", "the number of outputs", results.size(), count);
-    // New views, because the run releases them, and the function may return an array that it keeps.
-    return results.stream().limit(count).map(array -> array.unsqueeze(0).squeeze(0)).toList();
+    return results.subList(0, count);
   }
 
   private static String checked(String name) {

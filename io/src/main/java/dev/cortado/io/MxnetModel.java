@@ -42,12 +42,17 @@ public final class MxnetModel extends UnaryLayer {
   private static final String CONTENT = "an MXNet symbol";
 
   private final LoadedSymbol network;
+  private final UserOperators operators;
   private final Map<String, Parameter> bound = new LinkedHashMap<>();
   private final List<SymbolVariable> unbound = new ArrayList<>();
 
   private MxnetModel(
-      LoadedSymbol network, Map<String, Parameter> shared, Map<String, NDArray> arrays) {
+      LoadedSymbol network,
+      UserOperators operators,
+      Map<String, Parameter> shared,
+      Map<String, NDArray> arrays) {
     this.network = network;
+    this.operators = operators;
     for (SymbolVariable variable : network.variables()) {
       String name = variable.parameterName();
       Parameter parameter = shared.get(variable.name());
@@ -231,9 +236,11 @@ public final class MxnetModel extends UnaryLayer {
   private static ByteSource.Decoder<MxnetModel> decoder(ImportOptions options) {
     Arguments.notNull("MxnetModel.load", "options", options);
     return source -> {
+      UserOperators operators = new UserOperators();
       var network =
-          new LoadedSymbol(SymbolParser.parse(source), options.outputs, options.operators);
-      return new MxnetModel(network, Map.of(), Map.of());
+          new LoadedSymbol(
+              SymbolParser.parse(source), options.outputs, operators.bind(options.operators));
+      return new MxnetModel(network, operators, Map.of(), Map.of());
     };
   }
 
@@ -248,7 +255,7 @@ public final class MxnetModel extends UnaryLayer {
   }
 
   private MxnetModel derive(LoadedSymbol part, Map<String, NDArray> arrays) {
-    MxnetModel model = new MxnetModel(part, bound, arrays);
+    MxnetModel model = new MxnetModel(part, operators, bound, arrays);
     if (isFrozen()) {
       model.freeze();
     }

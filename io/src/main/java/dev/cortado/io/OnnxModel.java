@@ -43,12 +43,14 @@ public final class OnnxModel extends UnaryLayer {
   private static final String CONTENT = "an ONNX model";
 
   private final LoadedOnnx network;
+  private final UserOperators operators;
 
   /** By the names of their initializers. */
   private final Map<String, Parameter> weights;
 
-  private OnnxModel(LoadedOnnx network, Map<String, Parameter> weights) {
+  private OnnxModel(LoadedOnnx network, UserOperators operators, Map<String, Parameter> weights) {
     this.network = network;
+    this.operators = operators;
     this.weights = weights;
     WeightTree tree = new WeightTree();
     weights.forEach((name, weight) -> tree.add(network.parameterName(name), weight));
@@ -172,7 +174,7 @@ public final class OnnxModel extends UnaryLayer {
     Arguments.noNulls("OnnxModel.withOutputs", "names", names);
     LoadedOnnx part =
         withContext("OnnxModel.withOutputs", () -> network.withOutputs(List.of(names)));
-    OnnxModel model = of(part, weights);
+    OnnxModel model = of(part, operators, weights);
     if (isFrozen()) {
       model.freeze();
     }
@@ -198,16 +200,19 @@ public final class OnnxModel extends UnaryLayer {
       throws IOException {
     try (var _ = Autograd.pause();
         TensorValues values = new TensorValues(source, path)) {
-      LinkedOnnx linked = new LinkedOnnx(OnnxFile.read(source), options.outputs, options.operators);
+      UserOperators operators = new UserOperators();
+      LinkedOnnx linked =
+          new LinkedOnnx(OnnxFile.read(source), options.outputs, operators.bind(options.operators));
       LoadedOnnx network = linked.load(values);
-      OnnxModel model = of(network, Map.of());
+      OnnxModel model = of(network, operators, Map.of());
       // The parameters hold the storage now, and free it when the model is moved or converted.
       network.weights().forEach(weight -> weight.array().release());
       return model;
     }
   }
 
-  private static OnnxModel of(LoadedOnnx network, Map<String, Parameter> shared) {
+  private static OnnxModel of(
+      LoadedOnnx network, UserOperators operators, Map<String, Parameter> shared) {
     Map<String, Parameter> weights = new LinkedHashMap<>();
     try (var _ = Scope.open()) {
       for (Weight weight : network.weights()) {
@@ -219,7 +224,7 @@ public final class OnnxModel extends UnaryLayer {
         weights.put(weight.name(), parameter);
       }
     }
-    return new OnnxModel(network, weights);
+    return new OnnxModel(network, operators, weights);
   }
 
   private List<Object> compute(Map<String, ?> inputs) {

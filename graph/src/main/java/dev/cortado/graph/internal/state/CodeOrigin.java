@@ -28,7 +28,7 @@ enum CodeOrigin {
       Pattern.compile(
           Pattern.quote(ROOT)
               + "\\.((nn\\.)?[^.]+|(internal|autograd|graph|ops|nn\\.optim|nn\\.internal)\\..+"
-              + "|io\\.(MxnetModel|LogMel)[^.]*)");
+              + "|io\\.(MxnetModel|OnnxModel|WeightTree|UserOperators|LogMel)[^.]*)");
 
   /** The engine's packages whose objects can contain a user's, such as a container of layers. */
   private static final Set<String> CONTAINER_PACKAGES =
@@ -109,6 +109,10 @@ enum CodeOrigin {
     } else if (owner.equals(ROOT + ".graph")) {
       // Only the function of a nested Graph matters, and not its cache.
       return type.equals(Function.class);
+    } else if (owner.equals(ROOT + ".io")) {
+      // An imported model has a user's code in one place, and otherwise only caches.
+      return type.getSimpleName().equals("UserOperators")
+          || field.getDeclaringClass().getSimpleName().equals("UserOperators");
     }
     // An optimizer reruns a user's schedule on each replay, but a direct call of it does not.
     return (CONTAINER_PACKAGES.contains(owner)

@@ -8,8 +8,8 @@ import java.util.function.Function;
 import java.util.function.UnaryOperator;
 
 /**
- * A node translated into array operations. The body returns new arrays or its own inputs, never an
- * array that it keeps between runs, since the run releases them.
+ * A node translated into array operations. The body runs in a scope of its own, and the run takes
+ * its own reference to each result.
  *
  * @param body returns for each output an array, a {@link HostValue}, a list of arrays or an {@link
  *     ArraySequence}, or the empty {@code Optional}

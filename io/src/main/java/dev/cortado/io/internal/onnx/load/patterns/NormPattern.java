@@ -144,7 +144,8 @@ final class NormPattern {
       return bias == null ? y : y.add(bias);
     }
 
-    private NDArray normalize(NDArray x, Shape shape, @Nullable NDArray weight, @Nullable NDArray bias) {
+    private NDArray normalize(
+        NDArray x, Shape shape, @Nullable NDArray weight, @Nullable NDArray bias) {
       return centered
           ? Norms.layerNorm(x, shape, weight, bias, epsilon)
           : Norms.rmsNorm(x, shape, weight, epsilon);
