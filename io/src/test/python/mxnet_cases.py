@@ -554,7 +554,32 @@ def numpy_mode() -> Cases:
         yield Case("_ones", [], mode | {"shape": shape})
 
 
+def detection() -> Cases:
+    for attrs in grid(offset=(..., (1, 2)), center_crop=BOTH):
+        yield Case("Crop", [r(1, 2, 4, 5)], attrs | {"num_args": 1, "h_w": (3, 2)})
+        yield Case("Crop", [r(2, 1, 4, 5), r(1, 2, 1, 3)], attrs | {"num_args": 2})
+    shapes = {"sizes": (..., (0.5, 0.2)), "ratios": (..., (4, 0.25, 1)), "clip": BOTH}
+    for attrs in some(8, **shapes, steps=(..., (0.3, 0.1)), offsets=(..., (0.5, 0.25))):
+        yield Case("_contrib_MultiBoxPrior", [r(2, 1, 2, 3)], attrs)
+    limits = {"threshold": (..., 0.7), "nms_threshold": (..., 0.2, 0), "nms_topk": (..., 4)}
+    for attrs in some(
+        12, **limits, clip=BOTH, force_suppress=BOTH, variances=(..., (0.2, 0.1, 0.4, 0.3))
+    ):
+        near = r(1, 7, 2, low=0, high=0.3)
+        anchors = np.concatenate([near, near + r(1, 7, 2, low=0.4, high=1)], 2)
+        yield Case(
+            "_contrib_MultiBoxDetection", [r(2, 3, 7, low=0, high=1), r(2, 28), anchors], attrs
+        )
+    # A score and an overlap right at their thresholds, and a tie.
+    exact = [
+        c([[[0, 0, 0], [0.5, 0.5, 0.25]]]),
+        c([[0] * 12]),
+        c([[[0, 0, 1, 1], [0, 0, 1, 0.5], [0, 0, 0.5, 0.5]]]),
+    ]
+    yield Case("_contrib_MultiBoxDetection", exact, {"threshold": 0.25})
+
+
 def every_case() -> list[Case]:
     families = (unary, binary, reductions, softmaxes, outputs, layers, convolutions, pools, norms)
-    families += (sequences, products, shapes, indexing, constants, numpy_mode)
+    families += (sequences, products, shapes, indexing, constants, numpy_mode, detection)
     return [case for family in families for case in family()]

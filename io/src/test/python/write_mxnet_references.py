@@ -397,6 +397,22 @@ def outputs() -> None:
     case("CTCLoss", [r(4, 2, 3), c([[0, -1], [1, 1]])], ctc([4, 4], 2), blank_label="last")
     both = {"use_data_lengths": True, "use_label_lengths": True}
     case("CTCLoss", [r(4, 2, 3), c([[1, 2], [2, 1]]), c([3, 4]), c([1, 2])], ctc([3, 4], 0), **both)
+    for labels in ([1, 0, 2, 1], [0, 1, 2, 1]):
+        case(
+            "WarpCTC",
+            [
+                torch.linspace(0, 30, 24)
+                .sin()
+                .round(decimals=3)
+                .double()
+                .reshape(8, 3)
+                .requires_grad_(),
+                c(labels, torch.int32),
+            ],
+            soft,
+            lambda x, _: ctc([4, 4], 0)(x.reshape(4, 2, 3), c([[1, 0], [2, 1]])).sum(),
+            **{"label_length": 2, "input_length": 4},
+        )
 
 
 def products() -> None:

@@ -60,6 +60,9 @@ SUBTLE = [
     "_arange",
     "_ones",
     "_contrib_BilinearResize2D",
+    "Crop",
+    "_contrib_MultiBoxPrior",
+    "_contrib_MultiBoxDetection",
 ]
 
 

@@ -10,6 +10,8 @@ module dev.cortado.ops {
   exports dev.cortado.ops.internal.attention to
       dev.cortado.io,
       dev.cortado.nn;
+  exports dev.cortado.ops.internal.detection to
+      dev.cortado.io;
   exports dev.cortado.ops.internal.layer to
       dev.cortado.io;
   exports dev.cortado.ops.internal.norm to
@@ -19,6 +21,10 @@ module dev.cortado.ops {
   exports dev.cortado.ops.internal.rnn to
       dev.cortado.io,
       dev.cortado.nn;
+  exports dev.cortado.ops.internal.sampling to
+      dev.cortado.io;
+  exports dev.cortado.ops.internal.signal to
+      dev.cortado.io;
   exports dev.cortado.ops.internal.softmax to
       dev.cortado.io;
   exports dev.cortado.ops.internal.spatial to

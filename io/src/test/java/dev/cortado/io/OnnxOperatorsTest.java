@@ -48,6 +48,7 @@ class OnnxOperatorsTest {
           "weighted_cross_entropy",
           "einsum",
           "upsample_linear",
+          "roi_align",
           "batch_norm");
 
   private record Call(
@@ -121,6 +122,8 @@ class OnnxOperatorsTest {
             "tensordot",
             "upsample_nearest",
             "upsample_linear",
+            "upsample_nearest_exact",
+            "upsample_cubic",
             "max_pool",
             "flatten");
   }

@@ -19,6 +19,12 @@ public final class Upsample extends UnaryLayer {
     return new Upsample(x -> Upsampling.nearest(x, target));
   }
 
+  /** Returns {@link Upsampling#nearestExact} as a layer. */
+  public static Upsample nearestExact(Upsampling.Target target) {
+    Arguments.notNull("Upsample.nearestExact", "target", target);
+    return new Upsample(x -> Upsampling.nearestExact(x, target));
+  }
+
   /** Returns linear interpolation without aligned corners. */
   public static Upsample linear(Upsampling.Target target) {
     return linear(target, false);
@@ -28,6 +34,17 @@ public final class Upsample extends UnaryLayer {
   public static Upsample linear(Upsampling.Target target, boolean alignCorners) {
     Arguments.notNull("Upsample.linear", "target", target);
     return new Upsample(x -> Upsampling.linear(x, target, alignCorners));
+  }
+
+  /** Returns cubic interpolation without aligned corners. */
+  public static Upsample cubic(Upsampling.Target target) {
+    return cubic(target, false);
+  }
+
+  /** Returns cubic interpolation that aligns the corner pixels' centers, or else their edges. */
+  public static Upsample cubic(Upsampling.Target target, boolean alignCorners) {
+    Arguments.notNull("Upsample.cubic", "target", target);
+    return new Upsample(x -> Upsampling.cubic(x, target, alignCorners));
   }
 
   /** Returns {@link Upsampling#antialiasedLinear} as a layer. */

@@ -37,6 +37,14 @@ public final class Upsampling {
     return UpsampleOperators.NEAREST.apply(target.resize, x);
   }
 
+  /**
+   * Like {@link #nearest}, at {@code floor((i + 0.5) / scale)}: PyTorch's {@code nearest-exact}.
+   */
+  public static NDArray nearestExact(NDArray x, Target target) {
+    Arguments.notNull("upsample_nearest_exact", "target", target);
+    return UpsampleOperators.NEAREST_EXACT.apply(target.resize, x);
+  }
+
   /** Interpolates floats along each spatial axis, without aligned corners. */
   public static NDArray linear(NDArray x, Target target) {
     return linear(x, target, false);
@@ -53,6 +61,21 @@ public final class Upsampling {
     Arguments.notNull("upsample_linear", "target", target);
     return UpsampleOperators.LINEAR.apply(
         new UpsampleOperators.Linear(target.resize, alignCorners), x);
+  }
+
+  /** Interpolates floats with a cubic filter, without aligned corners. */
+  public static NDArray cubic(NDArray x, Target target) {
+    return cubic(x, target, false);
+  }
+
+  /**
+   * Like {@link #linear(NDArray, Target, boolean)}, with PyTorch's {@code bicubic} filter, which
+   * can overshoot the input's range.
+   */
+  public static NDArray cubic(NDArray x, Target target, boolean alignCorners) {
+    Arguments.notNull("upsample_cubic", "target", target);
+    return UpsampleOperators.CUBIC.apply(
+        new UpsampleOperators.Cubic(target.resize, alignCorners), x);
   }
 
   /**

@@ -6,7 +6,9 @@ import static org.assertj.core.api.Assertions.within;
 
 import dev.cortado.DType;
 import dev.cortado.NDArray;
+import dev.cortado.Scope;
 import dev.cortado.Shape;
+import java.util.List;
 import java.util.SplittableRandom;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -14,7 +16,7 @@ import org.junit.jupiter.params.provider.ValueSource;
 
 class SignalsTest {
   @ParameterizedTest
-  @ValueSource(ints = {1, 2, 400, 521, 1024, 1102, 2205, 65_536})
+  @ValueSource(ints = {1, 2, 400, 521, 1024, 1102, 2205, 4099, 65_536})
   void everySizeGivesTheSpectrumOfTheDefinition(int size) {
     SplittableRandom random = new SplittableRandom(size);
     double[] signal = random.doubles(size, -1, 1).toArray();
@@ -27,6 +29,20 @@ class SignalsTest {
         expected[1] -= signal[i] * Math.sin(2 * Math.PI * bin * i / size);
       }
       assertThat(spectrum.get(bin).toDoubleArray()).containsExactly(expected, within(1e-7));
+    }
+  }
+
+  /** Primes, a product of two, a prime's double and a power of two. */
+  @ParameterizedTest
+  @ValueSource(ints = {67, 521, 67 * 71, 2 * 1031, 8192})
+  void aPureToneHasOneBinAndTheInverseRestoresIt(int size) {
+    try (var _ = Scope.open()) {
+      NDArray angles = NDArray.arange(size).to(DType.FLOAT64).mul(2 * Math.PI * 11 / size);
+      NDArray tone = NDArray.stack(List.of(angles.cos(), angles.sin()), 1);
+      NDArray expected = NDArray.zerosLike(tone);
+      expected.get(11, 0).fill(size);
+      assertThat(Signals.fft(tone).sub(expected).abs().max().item()).isLessThan(1e-9);
+      assertThat(Signals.ifft(expected).sub(tone).abs().max().item()).isLessThan(1e-12);
     }
   }
 
@@ -47,7 +63,8 @@ class SignalsTest {
         .hasMessageContaining("window is (8)");
     assertThatThrownBy(() -> Signals.stft(signal, window, 8, 0, true))
         .hasMessageContaining("hop 0");
-    assertThatThrownBy(() -> Signals.stft(signal, window, 4099, 2, true))
-        .hasMessageContaining("two numbers up to 4096");
+    assertThatThrownBy(() -> Signals.fft(signal)).hasMessageContaining("(..., n, 2)");
+    assertThatThrownBy(() -> Signals.irfft(NDArray.zeros(3, 2), 1L << 40))
+        .hasMessageContaining("expected 1 to");
   }
 }

@@ -15,7 +15,7 @@ import java.util.stream.Stream;
 enum Allowance {
   /** How many times more than usual the operator magnifies rounding errors. */
   CONDITION,
-  /** Whether the gradient is that of a quantile, which differences at one key do not measure. */
+  /** Whether the gradient is not what differences measure, as that of a quantile is not. */
   IMPLICIT_GRADIENT,
   /** The outputs, by number, that are in the compute type where the inputs are halves. */
   WIDE_OUTPUTS;

@@ -9,5 +9,11 @@ class SignalReferenceTest extends ReferenceSuite {
     call("stft/odd", in -> Signals.stft(in[0], in[1], 7, 3, true));
     call("stft/plain", in -> Signals.stft(in[0], in[1], 8, 9, false));
     call("stft/split", in -> Signals.stft(in[0], in[1], 525, 300, true));
+    call("dft/fft", in -> Signals.fft(in[0]));
+    call("dft/ifft", in -> Signals.ifft(in[0]));
+    call("dft/rfft", in -> Signals.rfft(in[0]));
+    for (int n : new int[] {1, 4, 7, 12}) {
+      call("dft/irfft" + n, in -> Signals.irfft(in[0], n));
+    }
   }
 }

@@ -57,6 +57,16 @@ final class MxnetAttributes extends Attributes {
     return items(name).mapToDouble(item -> parseNumber(name, item)).toArray();
   }
 
+  /** Returns a tuple of this many numbers, or of any number but none if the count is 0. */
+  double[] numbers(String name, int count, double... fallback) {
+    double[] numbers = has(name) ? numbers(name) : fallback;
+    require(
+        count == 0 ? numbers.length > 0 : numbers.length == count,
+        name,
+        count == 0 ? "at least one number" : count + " numbers");
+    return numbers;
+  }
+
   @Override
   public long[] integers(String name) {
     return tupleWithNones(name).stream()

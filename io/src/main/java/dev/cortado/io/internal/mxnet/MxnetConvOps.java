@@ -41,6 +41,7 @@ final class MxnetConvOps extends OperatorFamily {
     add("Convolution Convolution_v1", a -> convolution(a, false));
     add("Deconvolution", a -> convolution(a, true));
     add("UpSampling", this::upsampling);
+    add("Crop", this::crop);
     add("_contrib_BilinearResize2D", this::bilinearResize);
   }
 
@@ -67,6 +68,32 @@ final class MxnetConvOps extends OperatorFamily {
     return LongStream.of(target).allMatch(size -> size == 0)
         ? Translation.weighted(weights, call -> spec.apply(call, adjusted))
         : Translation.weighted(weights, call -> spec.apply(call, unpadded, target));
+  }
+
+  /** Crops to 'h_w', or to the size of a second input, which gets no gradient. */
+  private Translation crop(MxnetAttributes attributes) {
+    int inputs = attributes.inputCount("num_args");
+    attributes.require(inputs <= 2, "num_args", "1 or 2");
+    long[] offset = attributes.perAxis("offset", 2, 0);
+    long[] size = attributes.perAxis("h_w", 2, 0);
+    attributes.require(inputs == 2 || (size[0] > 0 && size[1] > 0), "h_w", "a height and a width");
+    boolean centered = attributes.flag("center_crop", false);
+    return Translation.of(
+        inputs,
+        call -> {
+          NDArray y = requireRank(call.input(0), 4);
+          for (int axis = 2; axis < 4; axis++) {
+            long kept = inputs == 2 ? requireRank(call.input(1), 4).size(axis) : size[axis - 2];
+            long start = centered ? Math.max(0, y.size(axis) - kept) / 2 : offset[axis - 2];
+            if (start + kept > y.size(axis)) {
+              throw new CortadoException(
+                  "the crop runs from %d to %d on axis %d; expected it within %s"
+                      .formatted(start, start + kept, axis, call.input(0).shape()));
+            }
+            y = y.slice(axis, start, start + kept);
+          }
+          return y;
+        });
   }
 
   /** An odd excess loses one more element at the start than at the end. */

@@ -26,6 +26,7 @@ final class MxnetOperators {
             new MxnetActivationOps(),
             new MxnetSequenceOps(),
             new MxnetOutputOps(),
+            new MxnetDetectionOps(),
             new MxnetProductOps(),
             new MxnetElementwiseOps(),
             new MxnetReductionOps(),

@@ -3,6 +3,7 @@ package dev.cortado.io.internal.mxnet;
 import dev.cortado.DType;
 import dev.cortado.NDArray;
 import dev.cortado.Shape;
+import dev.cortado.autograd.Backward;
 import dev.cortado.io.internal.imported.InputRole;
 import dev.cortado.io.internal.imported.Translation;
 import dev.cortado.ops.Ctc;
@@ -29,10 +30,19 @@ final class MxnetOutputOps extends OperatorFamily {
     addFunction("make_loss", x -> x);
     addFunction("BlockGrad stop_gradient", NDArray::detach);
     add("CTCLoss ctc_loss _contrib_CTCLoss _contrib_ctc_loss", this::ctc);
+    add("WarpCTC _contrib_WarpCTC", this::warpCtc);
   }
 
-  /** {@code slope} maps the prediction, in at least float32, and the label to the gradient. */
+  /** Maps the input, the prediction in at least float32, and the label to the gradient. */
+  private interface Slope {
+    NDArray apply(NDArray x, NDArray y, NDArray label);
+  }
+
   private Translation outputLayer(UnaryFn predict, BinaryFn slope) {
+    return outputLayer(predict, (_, y, label) -> slope.apply(y, label));
+  }
+
+  private Translation outputLayer(UnaryFn predict, Slope slope) {
     return Translation.of(
         List.of(InputRole.DATA, InputRole.OPTIONAL),
         call -> {
@@ -41,7 +51,7 @@ final class MxnetOutputOps extends OperatorFamily {
             return predict.apply(x);
           }
           NDArray y = predict.apply(x.detach());
-          return withGradient(x, y, slope.apply(widen(y), call.input(1).detach()));
+          return withGradient(x, y, slope.apply(x.detach(), widen(y), call.input(1).detach()));
         });
   }
 
@@ -136,6 +146,37 @@ final class MxnetOutputOps extends OperatorFamily {
           };
       return withGradient(x, y, normalized);
     };
+  }
+
+  /**
+   * The plugin's output layer, on scores (steps * N, classes). Each sequence has 'label_length'
+   * labels, of which the blank, 0, is padding wherever it stands.
+   */
+  private Translation warpCtc(MxnetAttributes attributes) {
+    int steps = attributes.size("input_length");
+    int width = attributes.size("label_length");
+    return outputLayer(
+        x -> Functional.softmax(requireRank(x, 2), 1),
+        (x, _, label) -> {
+          attributes.require(
+              x.size(0) % steps == 0, "input_length", "a divisor of the rows of " + x.shape());
+          long count = x.size(0) / steps;
+          attributes.require(
+              label.size() == count * width,
+              "label_length",
+              "the labels of one of the " + count + " sequences in " + label.shape());
+          NDArray padded = toIndices(label).reshape(count, width);
+          NDArray labels = padded.gather(1, padded.eq(0).to(DType.INT32).argsort(1));
+          NDArray scores = widen(x).detach().requireGrad();
+          NDArray losses =
+              Ctc.loss(
+                  scores.unflatten(0, steps, count),
+                  labels,
+                  NDArray.full(Shape.of(count), steps, DType.INT64, x.device()),
+                  labels.countNonzero(1),
+                  Ctc.Options.defaults().blank(0).zeroInfinity(true));
+          return Backward.of(losses.sum()).gradients(List.of(scores)).getFirst();
+        });
   }
 
   /**

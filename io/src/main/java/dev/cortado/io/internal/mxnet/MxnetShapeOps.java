@@ -4,6 +4,7 @@ import dev.cortado.CortadoException;
 import dev.cortado.NDArray;
 import dev.cortado.Shape;
 import dev.cortado.internal.kernel.Shapes;
+import dev.cortado.io.internal.imported.PixelBlocks;
 import java.util.ArrayDeque;
 import java.util.ArrayList;
 import java.util.Arrays;
@@ -40,8 +41,14 @@ final class MxnetShapeOps extends OperatorFamily {
     addBinary("broadcast_like", this::broadcastLike);
     addUnary("tile", a -> a.sizes("reps", 1), NDArray::tile);
     addUnary("repeat", this::repeat);
-    addUnary("depth_to_space", a -> a.size("block_size"), this::depthToSpace);
-    addUnary("space_to_depth", a -> a.size("block_size"), this::spaceToDepth);
+    addUnary(
+        "depth_to_space",
+        a -> a.size("block_size"),
+        (x, block) -> PixelBlocks.depthToSpace(x, block, false));
+    addUnary(
+        "space_to_depth",
+        a -> a.size("block_size"),
+        (x, block) -> PixelBlocks.spaceToDepth(x, block));
   }
 
   private UnaryFn reshape(MxnetAttributes attributes) {
@@ -190,15 +197,5 @@ final class MxnetShapeOps extends OperatorFamily {
     boolean flat = !attributes.has("axis");
     int axis = attributes.axis("axis", 0);
     return x -> (flat ? x.flatten() : x).repeat(axis, count);
-  }
-
-  private NDArray depthToSpace(NDArray x, int block) {
-    NDArray blocks = requireRank(x, 4).unflatten(1, block, block, -1);
-    return blocks.permute(0, 3, 4, 1, 5, 2).flatten(4, 5).flatten(2, 3);
-  }
-
-  private NDArray spaceToDepth(NDArray x, int block) {
-    NDArray blocks = requireRank(x, 4).unflatten(3, -1, block).unflatten(2, -1, block);
-    return blocks.permute(0, 3, 5, 1, 2, 4).flatten(1, 3);
   }
 }

@@ -27,6 +27,8 @@ import dev.cortado.ops.internal.activation.ActivationOperators;
 import dev.cortado.ops.internal.attention.AttentionOperator;
 import dev.cortado.ops.internal.attention.RotaryOperator;
 import dev.cortado.ops.internal.ctc.CtcOperator;
+import dev.cortado.ops.internal.detection.NmsOperator;
+import dev.cortado.ops.internal.detection.RoiAlignOperator;
 import dev.cortado.ops.internal.layer.LayerOperators;
 import dev.cortado.ops.internal.linalg.LinalgOperators;
 import dev.cortado.ops.internal.loss.ClassLosses;
@@ -42,7 +44,9 @@ import dev.cortado.ops.internal.random.DiscreteSamplers;
 import dev.cortado.ops.internal.random.DropoutOperators;
 import dev.cortado.ops.internal.random.RandomOperators;
 import dev.cortado.ops.internal.rnn.RnnOperator;
+import dev.cortado.ops.internal.sampling.GridOperators;
 import dev.cortado.ops.internal.sequence.SequenceOperators;
+import dev.cortado.ops.internal.signal.DftOperator;
 import dev.cortado.ops.internal.signal.StftOperator;
 import dev.cortado.ops.internal.softmax.SoftmaxOperators;
 import dev.cortado.ops.internal.spatial.ConvOperators;
@@ -89,6 +93,10 @@ final class BuiltIn {
           AttentionOperator.class,
           RotaryOperator.class,
           StftOperator.class,
+          DftOperator.class,
+          GridOperators.class,
+          NmsOperator.class,
+          RoiAlignOperator.class,
           LinalgOperators.class,
           NormOperators.class,
           ScalingOperators.class,

@@ -39,7 +39,9 @@ public final class StftOperator {
     long missing = size - window.size(0);
     NDArray weights = window.to(type).pad(0, missing / 2, missing - missing / 2);
     NDArray frames = padded.unfold(-1, size, settings.hop).mul(weights);
-    return RealFourier.transform(frames, (int) size).transpose(-2, -3).to(signal.dtype());
+    return Fourier.transform(frames.unsqueeze(-1), size / 2 + 1)
+        .transpose(-2, -3)
+        .to(signal.dtype());
   }
 
   private static void check(Settings settings, NDArray signal, NDArray window) {
@@ -50,7 +52,7 @@ public final class StftOperator {
       throw new CortadoException(
           "the FFT size is %d and the hop %d; expected 1 or more".formatted(size, settings.hop));
     }
-    RealFourier.smallerFactor(size);
+    DftOperator.checkLength(size);
     if (window.rank() != 1 || window.size(0) < 1 || window.size(0) > size) {
       throw new CortadoException(
           "the shape of the window is %s; expected (1) to (%d), the FFT size"

@@ -1,6 +1,7 @@
 package dev.cortado.ops.internal.spatial;
 
 import dev.cortado.NDArray;
+import dev.cortado.ops.internal.sampling.Taps;
 
 /** The weight that an antialiased resize gives to an element, by its distance. */
 public enum ResizeFilter {
@@ -19,12 +20,7 @@ public enum ResizeFilter {
   NDArray weights(NDArray distance) {
     return switch (this) {
       case LINEAR -> distance.rsub(1.0).maximum(0.0);
-      case CUBIC -> {
-        NDArray d = distance.minimum(2.0);
-        NDArray near = d.mul(1.5).sub(2.5).mul(d).mul(d).add(1.0);
-        NDArray far = d.sub(5.0).mul(d).add(8.0).mul(d).sub(4.0).mul(-0.5);
-        yield NDArray.where(d.lt(1.0), near, far);
-      }
+      case CUBIC -> Taps.cubicWeights(distance, -0.5);
     };
   }
 }

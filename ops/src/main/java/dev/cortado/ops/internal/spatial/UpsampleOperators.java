@@ -10,10 +10,13 @@ import dev.cortado.internal.array.Factories;
 import dev.cortado.internal.kernel.Shapes;
 import dev.cortado.internal.op.Operator;
 import dev.cortado.internal.op.Precision;
+import dev.cortado.ops.internal.sampling.Taps;
 
 /** Resampling, one spatial axis at a time. */
 public final class UpsampleOperators {
   public record Linear(Resize resize, boolean alignCorners) {}
+
+  public record Cubic(Resize resize, boolean alignCorners) {}
 
   private interface AxisResampler {
     NDArray apply(NDArray x, int axis, long size, double spacing);
@@ -53,6 +56,35 @@ public final class UpsampleOperators {
                       .add(new Linear(Resize.to(1, 3, 5), true), s.normal(1, 2, 2, 3, 2))
                       .add(new Linear(Resize.by(2), true), s.normal(0, 2, 3)))
           .largeSamples(s -> s.add(new Linear(Resize.by(2), false), s.normal(8, 64, 28, 28)))
+          .build();
+
+  public static final Operator<Resize> NEAREST_EXACT =
+      Operator.<Resize>named("upsample_nearest_exact", "x -> y", Precision.FOLLOW)
+          .summary(
+              "`Upsampling.nearestExact(x, target)`: a new size, from the values at the new centers")
+          .composite((resize, in) -> resample(in[0], resize, UpsampleOperators::nearestExact))
+          .upcastInputs()
+          .samples(
+              s ->
+                  s.add(Resize.by(1.5), s.normal(2, 17, 4, 3))
+                      .add(Resize.to(4), s.normal(2, 2, 7))
+                      .add(Resize.by(2), s.normal(0, 2, 3)))
+          .largeSamples(s -> s.add(Resize.by(2), s.normal(8, 64, 28, 28)))
+          .build();
+
+  public static final Operator<Cubic> CUBIC =
+      Operator.<Cubic>named("upsample_cubic", "x -> y", Precision.FOLLOW)
+          .summary(
+              "`Upsampling.cubic(x, target, alignCorners)`: a new size, by cubic interpolation")
+          .composite((cubic, in) -> cubic(in[0], cubic))
+          .upcastInputs()
+          .samples(
+              s ->
+                  s.add(new Cubic(Resize.by(2), false), s.normal(2, 17, 4, 3))
+                      .add(new Cubic(Resize.to(3, 7), true), s.normal(2, 2, 5, 4))
+                      .add(new Cubic(Resize.by(0.7), false), s.normal(1, 2, 9))
+                      .add(new Cubic(Resize.by(2), true), s.normal(0, 2, 3)))
+          .largeSamples(s -> s.add(new Cubic(Resize.by(2), false), s.normal(8, 64, 28, 28)))
           .build();
 
   public static final Operator<AntialiasedResize> ANTIALIASED =
@@ -108,13 +140,41 @@ public final class UpsampleOperators {
     return SpatialArrays.channelsFirst(y.shape().equals(unchanged) ? y.copy() : y.contiguous());
   }
 
-  /** Finds the positions in float32 as PyTorch does, which decides those near a boundary. */
   private static NDArray nearest(NDArray x, int axis, long size, double spacing) {
+    return nearest(x, axis, size, size == 2 * x.size(axis) ? 0.5 : spacing, 0);
+  }
+
+  private static NDArray nearestExact(NDArray x, int axis, long size, double spacing) {
+    return nearest(x, axis, size, spacing, 0.5);
+  }
+
+  /** Finds the positions in float32 as PyTorch does, which decides those near a boundary. */
+  private static NDArray nearest(NDArray x, int axis, long size, double spacing, double offset) {
     NDArray positions =
         Factories.arange(size, x.device())
             .to(Math.max(size, x.size(axis)) <= EXACT_IN_FLOAT32 ? FLOAT32 : FLOAT64)
-            .mul(size == 2 * x.size(axis) ? 0.5 : spacing);
+            .add(offset)
+            .mul(spacing);
     return x.take(axis, positions.to(INT64).minimum(x.size(axis) - 1));
+  }
+
+  private static NDArray cubic(NDArray images, Cubic cubic) {
+    SpatialArrays.spatialAxesOfFloats(images);
+    return resample(
+        images,
+        cubic.resize,
+        (x, axis, size, spacing) ->
+            Taps.cubic(positions(x, axis, size, spacing, cubic.alignCorners), -0.75)
+                .clamped(x.size(axis))
+                .resample(x, axis));
+  }
+
+  private static NDArray positions(
+      NDArray x, int axis, long size, double spacing, boolean alignCorners) {
+    NDArray places = Factories.arange(size, x.device()).to(FLOAT64);
+    return alignCorners
+        ? places.mul(x.size(axis) - 1).div(Math.max(1, size - 1))
+        : places.add(0.5).mul(spacing).sub(0.5);
   }
 
   private static NDArray linear(NDArray images, Linear linear) {
@@ -124,11 +184,7 @@ public final class UpsampleOperators {
         linear.resize,
         (x, axis, size, spacing) -> {
           long last = x.size(axis) - 1;
-          NDArray places = Factories.arange(size, x.device()).to(FLOAT64);
-          NDArray positions =
-              linear.alignCorners
-                  ? places.mul(last).div(Math.max(1, size - 1))
-                  : places.add(0.5).mul(spacing).sub(0.5).clip(0, last);
+          NDArray positions = positions(x, axis, size, spacing, linear.alignCorners).clip(0, last);
           NDArray below = positions.to(INT64);
           NDArray share = positions.sub(below).to(x.dtype());
           for (int later = axis + 1; later < x.rank(); later++) {

@@ -150,6 +150,12 @@ final class FunctionInliner {
         }
       }
       long version = version(node.callee().domain(), names.frame);
+      // From opset 19, align_corners has two readings. PyTorch means that of opset 18.
+      if (file.producer().equals("pytorch")
+          && node.callee().toString().equals("Resize")
+          && "align_corners".equals(attributes.get("coordinate_transformation_mode"))) {
+        version = Math.min(version, 18);
+      }
       all.add(new FlatNode(name, node.callee().toString(), version, inputs, outputs, attributes));
     }
   }

@@ -77,6 +77,7 @@ final class ModelDecoder {
 
   private OnnxFile decode() throws IOException {
     long irVersion = 0;
+    String producer = "";
     Graph graph = null;
     Map<String, Long> opsets = new LinkedHashMap<>();
     Map<String, String> metadata = new LinkedHashMap<>();
@@ -84,6 +85,7 @@ final class ModelDecoder {
     while (in.next()) {
       switch (in.field()) {
         case OnnxSchema.MODEL_IR_VERSION -> irVersion = in.int64();
+        case OnnxSchema.MODEL_PRODUCER_NAME -> producer = fields.name();
         case OnnxSchema.MODEL_OPSET_IMPORT -> fields.opset(opsets);
         case OnnxSchema.MODEL_METADATA -> fields.entry(metadata);
         case OnnxSchema.MODEL_FUNCTIONS -> functions.add(function());
@@ -105,7 +107,7 @@ final class ModelDecoder {
       }
       opsets.put("", 1L);
     }
-    return new OnnxFile(opsets, metadata, graph, functions, fields.externalTensors);
+    return new OnnxFile(producer, opsets, metadata, graph, functions, fields.externalTensors);
   }
 
   private Graph graph() throws IOException {

@@ -11,10 +11,12 @@ import org.jspecify.annotations.Nullable;
  * The messages of an ONNX file, with each tensor's values left where they are stored. The default
  * domain is always the empty string.
  *
+ * @param producer the name of the tool that wrote it
  * @param opsets the version of each domain
  * @param externalTensors those whose values are in other files, wherever in the model they are
  */
 public record OnnxFile(
+    String producer,
     Map<String, Long> opsets,
     Map<String, String> metadata,
     Graph graph,

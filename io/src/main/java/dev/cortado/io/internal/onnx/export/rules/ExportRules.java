@@ -19,6 +19,7 @@ public final class ExportRules {
     ArrayRules.addTo(ALL);
     ReductionRules.addTo(ALL);
     ResizeRules.addTo(ALL);
+    VisionRules.addTo(ALL);
     LayerRules.addTo(ALL);
     PoolRules.addTo(ALL);
     RecurrentRule.addTo(ALL);

@@ -20,6 +20,11 @@ final class ResizeRules {
 
   private static final long EXACT_IN_FLOAT32 = 1 << 24;
 
+  /** For a = -0.75, each neighbor's weight as a polynomial in the position's fraction. */
+  private static final double[][] CUBIC_TAPS = {
+    {-0.75, 1.5, -0.75, 0}, {1.25, -2.25, 0, 1}, {-1.25, 1.5, 0.75, 0}, {0.75, -0.75, 0, 0}
+  };
+
   /** Resizes an axis to a 0-d size, reading source positions a float64 spacing apart. */
   private interface AxisResizer {
     OnnxValue apply(GraphBuilder graph, OnnxValue x, int axis, OnnxValue size, OnnxValue spacing);
@@ -30,6 +35,16 @@ final class ResizeRules {
   static void addTo(ExportRules rules) {
     rules.add(UpsampleOperators.NEAREST, ResizeRules::nearest);
     rules.add(UpsampleOperators.LINEAR, ResizeRules::linear);
+    rules.add(
+        UpsampleOperators.NEAREST_EXACT,
+        call -> resizeByAxis(call, call.attributes(), nearestResizer(true)));
+    rules.add(
+        UpsampleOperators.CUBIC,
+        call ->
+            resizeByAxis(
+                call,
+                call.attributes().resize(),
+                cubicResizer(call.attributes().alignCorners(), call.rank(0))));
     rules.addGeneral(
         UpsampleOperators.ANTIALIASED,
         (resize, in) ->
@@ -56,7 +71,7 @@ final class ResizeRules {
     Resize resize = call.attributes();
     return call.widened(0).type() == DType.FLOAT32 && hasIntegerFactors(resize, MAX_NEAREST_FACTOR)
         ? resize(call, resize, "nearest", "asymmetric")
-        : resizeByAxis(call, resize, ResizeRules::nearest);
+        : resizeByAxis(call, resize, nearestResizer(false));
   }
 
   private static OnnxValue linear(TracedCall<UpsampleOperators.Linear> call) {
@@ -120,33 +135,72 @@ final class ResizeRules {
     return x;
   }
 
-  private static OnnxValue nearest(
-      GraphBuilder graph, OnnxValue x, int axis, OnnxValue size, OnnxValue spacing) {
-    OnnxValue before = graph.size(x, axis);
-    graph.require(
-        graph.compare("LessOrEqual", graph.op("Max", size, before), graph.int64(EXACT_IN_FLOAT32)),
-        "an axis is longer than 2^24");
-    OnnxValue isDoubled = graph.compare("Equal", size, graph.add(before, before));
-    OnnxValue step = graph.cast(graph.where(isDoubled, graph.float64(0.5), spacing), DType.FLOAT32);
-    OnnxValue indices =
-        graph.cast(graph.mul(graph.cast(graph.range(size), DType.FLOAT32), step), DType.INT64);
-    return graph.gather(x, axis, graph.op("Min", indices, graph.sub(before, graph.int64(1))));
+  private static AxisResizer nearestResizer(boolean centered) {
+    return (graph, x, axis, size, spacing) -> {
+      OnnxValue before = graph.size(x, axis);
+      graph.require(
+          graph.compare(
+              "LessOrEqual", graph.op("Max", size, before), graph.int64(EXACT_IN_FLOAT32)),
+          "an axis is longer than 2^24");
+      OnnxValue isDoubled = graph.compare("Equal", size, graph.add(before, before));
+      OnnxValue step = centered ? spacing : graph.where(isDoubled, graph.float64(0.5), spacing);
+      OnnxValue places =
+          graph.add(
+              graph.cast(graph.range(size), DType.FLOAT32),
+              graph.scalar(DType.FLOAT32, centered ? 0.5 : 0));
+      OnnxValue indices =
+          graph.cast(graph.mul(places, graph.cast(step, DType.FLOAT32)), DType.INT64);
+      return graph.gather(x, axis, graph.op("Min", indices, graph.sub(before, graph.int64(1))));
+    };
+  }
+
+  /** Returns the float64 position of each new element among the old, of which this is the last. */
+  private static OnnxValue positions(
+      GraphBuilder graph, OnnxValue last, OnnxValue size, OnnxValue spacing, boolean alignCorners) {
+    OnnxValue one = graph.float64(1);
+    OnnxValue half = graph.float64(0.5);
+    OnnxValue indices = graph.cast(graph.range(size), DType.FLOAT64);
+    return alignCorners
+        ? graph.div(
+            graph.mul(indices, last),
+            graph.op("Max", graph.sub(graph.cast(size, DType.FLOAT64), one), one))
+        : graph.sub(graph.mul(graph.add(indices, half), spacing), half);
+  }
+
+  private static AxisResizer cubicResizer(boolean alignCorners, int rank) {
+    return (graph, x, axis, size, spacing) -> {
+      OnnxValue last = graph.sub(graph.cast(graph.size(x, axis), DType.FLOAT64), graph.float64(1));
+      OnnxValue positions = positions(graph, last, size, spacing, alignCorners);
+      OnnxValue below = graph.op("Floor", positions);
+      OnnxValue share = graph.sub(positions, below);
+      long[] later = LongStream.range(1, rank - axis).toArray();
+      OnnxValue zero = graph.scalar(x.type(), 0);
+      OnnxValue sum = zero;
+      for (int tap = 0; tap < CUBIC_TAPS.length; tap++) {
+        OnnxValue weight = graph.float64(0);
+        for (double coefficient : CUBIC_TAPS[tap]) {
+          weight = graph.add(graph.mul(weight, share), graph.float64(coefficient));
+        }
+        weight = graph.unsqueeze(graph.cast(weight, x.type()), later);
+        OnnxValue place = graph.op("Relu", graph.add(below, graph.float64(tap - 1)));
+        OnnxValue values =
+            graph.gather(x, axis, graph.cast(graph.op("Min", place, last), DType.INT64));
+        // A neighbor without weight must not spread its NaN.
+        sum =
+            graph.add(
+                sum,
+                graph.where(graph.compare("Equal", weight, zero), zero, graph.mul(values, weight)));
+      }
+      return sum;
+    };
   }
 
   private static AxisResizer linearResizer(boolean alignCorners, int rank) {
     return (graph, x, axis, size, spacing) -> {
       OnnxValue one = graph.float64(1);
-      OnnxValue half = graph.float64(0.5);
       OnnxValue last = graph.sub(graph.cast(graph.size(x, axis), DType.FLOAT64), one);
-      OnnxValue indices = graph.cast(graph.range(size), DType.FLOAT64);
-      OnnxValue positions;
-      if (alignCorners) {
-        OnnxValue gaps = graph.op("Max", graph.sub(graph.cast(size, DType.FLOAT64), one), one);
-        positions = graph.div(graph.mul(indices, last), gaps);
-      } else {
-        OnnxValue centers = graph.sub(graph.mul(graph.add(indices, half), spacing), half);
-        positions = graph.op("Min", graph.op("Relu", centers), last);
-      }
+      OnnxValue centers = positions(graph, last, size, spacing, alignCorners);
+      OnnxValue positions = graph.op("Min", graph.op("Relu", centers), last);
       OnnxValue below = graph.op("Floor", positions);
       // An axis that keeps its size must not read a neighbor, which might be NaN.
       OnnxValue isKept = graph.compare("Equal", size, graph.size(x, axis));

@@ -42,6 +42,10 @@ public final class OnnxOperators {
     families.add(new OnnxRuntimeOps());
 
     // Images and signals.
+    families.add(new OnnxResizeOps());
+    families.add(new OnnxImageOps());
+    families.add(new OnnxDetectionOps());
+    families.add(new OnnxSignalOps());
 
     // Values and control flow.
     families.add(new OnnxValueOps());
