@@ -61,7 +61,8 @@ public final class CpuBackend implements Backend {
   public void launch(Kernel kernel) {
     switch (kernel) {
       case Kernel.Map map -> CpuMap.run(map);
-      case Kernel.MapBatch _, Kernel.MatmulMap _ -> prepare(kernel).run();
+      case Kernel.MapBatch _, Kernel.MatmulMap _, Kernel.ConvMap _, ConvKernel _ ->
+          prepare(kernel).run();
       case Kernel.Check check -> check(check);
       case Kernel.Host host -> host.run();
       case Kernel.Reduce reduce -> CpuReduction.run(reduce);
@@ -70,7 +71,6 @@ public final class CpuBackend implements Backend {
       case Kernel.Matmul matmul -> CpuMatmul.prepare(matmul, null).run();
       case ScanKernel scan -> CpuScan.run(scan);
       case SortKernel sort -> CpuSort.run(sort);
-      case ConvKernel conv -> CpuConvolution.run(conv);
       case PoolKernel pool -> CpuPooling.run(pool);
       case NormKernel norm -> CpuNorm.run(norm);
       case AttentionKernel attention -> CpuAttention.run(attention);
@@ -94,6 +94,8 @@ public final class CpuBackend implements Backend {
       case Kernel.MapBatch batch -> CpuMap.prepare(batch.maps());
       case Kernel.Matmul matmul -> CpuMatmul.prepare(matmul, null);
       case Kernel.MatmulMap both -> CpuMatmul.prepare(both.matmul(), new Epilogue(both.map()));
+      case ConvKernel conv -> CpuConvolution.prepare(conv);
+      case Kernel.ConvMap both -> CpuConvolution.prepare(both);
       default -> () -> launch(kernel);
     };
   }

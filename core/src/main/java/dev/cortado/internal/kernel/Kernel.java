@@ -7,6 +7,7 @@ import dev.cortado.internal.ir.Expr;
 import dev.cortado.internal.ir.Program;
 import dev.cortado.internal.ir.ProgramCache;
 import dev.cortado.internal.ir.Types;
+import dev.cortado.internal.memory.Storage;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.function.BiConsumer;
@@ -30,6 +31,7 @@ public sealed interface Kernel
         Kernel.Check,
         Kernel.Host,
         Kernel.MatmulMap,
+        Kernel.ConvMap,
         Kernel.MapBatch,
         Kernel.TruePositions,
         ScanKernel,
@@ -203,6 +205,32 @@ public sealed interface Kernel
     @Override
     public List<View> outputs() {
       return Stream.concat(Stream.of(matmul.output), map.outputs.stream()).toList();
+    }
+  }
+
+  /**
+   * Optional: a convolution fused with a map that reads its result, and may overwrite it. The map
+   * has a row for each pixel and a column for each channel, and overwrites no other input.
+   *
+   * @param constants small maps of weights, each with one output that only {@code map} reads. The
+   *     backend provides the memory for those, and may keep them until the weights change.
+   */
+  record ConvMap(ConvKernel.Forward conv, List<Map> constants, Map map) implements Kernel {
+    @Override
+    public List<View> inputs() {
+      List<View> inputs = new ArrayList<>(conv.inputs());
+      List<Storage> own = new ArrayList<>(List.of(conv.result().hold().storage()));
+      for (Map constant : constants) {
+        inputs.addAll(constant.inputs);
+        own.add(constant.outputs.getFirst().hold().storage());
+      }
+      map.inputs.stream().filter(view -> !own.contains(view.hold().storage())).forEach(inputs::add);
+      return inputs;
+    }
+
+    @Override
+    public List<View> outputs() {
+      return Stream.concat(Stream.of(conv.result()), map.outputs.stream()).toList();
     }
   }
 

@@ -33,17 +33,16 @@ public sealed interface NormKernel extends Kernel {
 
   Norm norm();
 
-  /** Computes the statistics, unless they are given, and the output. */
+  /** Computes the statistics and the output. With given statistics, that pass is a map instead. */
   record Forward(Norm norm, View bias, View output) implements NormKernel {
     @Override
     public List<View> inputs() {
-      return Kernel.present(
-          norm.x, norm.weight, bias, norm.source == Source.GIVEN ? norm.statistics : null);
+      return List.of(norm.x, norm.weight, bias);
     }
 
     @Override
     public List<View> outputs() {
-      return Kernel.present(output, norm.source == Source.GIVEN ? null : norm.statistics);
+      return List.of(output, norm.statistics);
     }
   }
 

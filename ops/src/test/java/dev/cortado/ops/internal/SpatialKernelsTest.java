@@ -105,9 +105,9 @@ class SpatialKernelsTest {
     }
   }
 
-  /** Large channels-last images are cut into borders and an interior; others are copied whole. */
+  /** Channels-last images are read in place, in several blocks; others are copied. */
   @Property(tries = 20, seed = "7")
-  void aDepthwiseConvolutionIsTheSameWhenItsBordersAreCutOff(@ForAll long seed) {
+  void aDepthwiseConvolutionIsTheSameInEitherLayout(@ForAll long seed) {
     SplittableRandom random = new SplittableRandom(seed);
     ConvSettings settings =
         DEFAULTS
@@ -117,7 +117,7 @@ class SpatialKernelsTest {
             .withGroups(32);
     try (var _ = Scope.open()) {
       NDArray x =
-          quarters(random, 2, 32, random.nextLong(64, 68), random.nextLong(64, 68)).to(FLOAT32);
+          quarters(random, 2, 32, random.nextLong(24, 28), random.nextLong(24, 28)).to(FLOAT32);
       NDArray weight =
           quarters(random, 64, 1, random.nextLong(1, 5), random.nextLong(1, 5)).to(FLOAT32);
       assertThat(ConvOperators.CONV.apply(settings, channelsLast(x), weight).toFloatArray())

@@ -1,175 +1,208 @@
 package dev.cortado.internal.cpu.conv;
 
-import dev.cortado.DType;
+import static dev.cortado.internal.cpu.loop.Alignment.LINE;
+
+import dev.cortado.internal.cpu.conv.Chunks.Chunk;
+import dev.cortado.internal.cpu.conv.ConvBlocks.Block;
 import dev.cortado.internal.cpu.conv.IndirectGemm.Panel;
 import dev.cortado.internal.cpu.emit.RowKernel;
-import dev.cortado.internal.cpu.loop.KernelWorkspace;
-import dev.cortado.internal.cpu.loop.LoopNest;
+import dev.cortado.internal.cpu.loop.BumpAllocator;
+import dev.cortado.internal.cpu.loop.Matrix;
 import dev.cortado.internal.cpu.loop.StridedArray;
 import dev.cortado.internal.cpu.loop.Workers;
-import dev.cortado.internal.cpu.matmul.Panels;
+import dev.cortado.internal.cpu.matmul.Epilogue;
 import dev.cortado.internal.ir.Program;
-import dev.cortado.internal.kernel.Shapes;
-import java.util.ArrayList;
-import java.util.List;
+import dev.cortado.internal.kernel.View;
+import dev.cortado.internal.memory.Storage;
+import org.jspecify.annotations.Nullable;
 
-/** Multiplies {@link Patches} by a weight: a forward pass, or one phase of an input gradient. */
+/**
+ * Multiplies {@link Patches} by a weight: a forward pass, or one phase of an input gradient. It is
+ * planned once from the layouts, in which addresses count from those that a run is given.
+ */
 final class ConvForward {
-  private static final long MIN_BLOCK_ROWS = 192;
+  /**
+   * The addresses of one run.
+   *
+   * @param images what {@link ConvImages#load} returned
+   * @param bias dense (parts, padded columns) in the type of the sums, or 0 if there is none
+   */
+  record Operands(long images, View weight, long bias, long result) {}
 
+  final Patches patches;
   private final ConvColumns columns;
-  private final Patches patches;
-  private final StridedArray bias;
   private final StridedArray result;
   private final StridedArray resultRows;
-  private final DType type;
-  private final int panelWidth;
-  private final long rowBytes;
+  private final @Nullable Epilogue epilogue;
+  private final PackedFilter filter;
+  private final long panelBytes;
+  private final long zeros;
+  private final Chunks chunks;
+  private final long rows;
   private final boolean inPlace;
-
-  /** The weights: (independent products, panels of output channels, taps..., panel width). */
-  private final StridedArray packed;
+  private final double cost;
 
   /**
-   * Prepares a result (N, ..., parts, columns).
+   * Plans a result (N, ..., parts, columns).
    *
-   * @param weight (taps..., parts, columns)
-   * @param bias (parts, padded columns), in the tiles' type
+   * @param weight (taps..., channels, parts, columns)
+   * @param epilogue for a row per pixel and a column per channel, or null. The panels must then be
+   *     in the order of the channels.
    */
   ConvForward(
       ConvColumns columns,
       Patches patches,
       StridedArray weight,
-      StridedArray bias,
       StridedArray result,
-      KernelWorkspace workspace) {
+      @Nullable Epilogue epilogue) {
     this.columns = columns;
     this.patches = patches;
-    this.bias = bias;
     this.result = result;
-    resultRows = result.select(-1, 0).select(-1, 0);
-    type = columns.tiles().type();
-    panelWidth = (int) Math.min(columns.tiles().panelWidth(), columns.padded());
-    rowBytes = (long) panelWidth * type.bytes();
+    this.epilogue = epilogue;
+    resultRows = result.select(-1, 0).select(-1, 0).merged();
+    rows = resultRows.count();
     inPlace = columns.fitsInPlace(result);
-    packed = pack(weight, workspace);
+    StridedArray images = patches.images.layout;
+    long zeroCount = Math.max(images.size(-2) * images.size(-1), columns.panelWidth());
+    long zeroBytes = zeroCount * columns.type().bytes() + LINE;
+    filter = new PackedFilter(weight, columns.type(), columns.panelWidth(), zeroBytes);
+    panelBytes = filter.panelBytes();
+    zeros = filter.zeros();
+    // An empty sum runs as one product of zeros.
+    chunks = panelBytes == 0 ? new Chunks(1, 1) : new Chunks(patches.runs, patches.length);
+    cost = columns.cost(rows, filter.depth()) + (epilogue == null ? 0 : epilogue.cost());
   }
 
-  private StridedArray pack(StridedArray weight, KernelWorkspace workspace) {
-    long[] sizes = patches.taps().sizes();
-    sizes =
-        Shapes.splice(LoopNest.append(sizes, panelWidth), 0, 0, columns.parts(), columns.panels());
-    StridedArray panels = StridedArray.allocate(workspace, type, sizes);
-    // For the usual weight layout, two vectorized copies beat one scalar copy.
-    StridedArray source = weight.move(-3, 0).dense(workspace).move(0, -3).move(-2, 0);
-    long whole = columns.count() / panelWidth;
-    long rest = columns.count() % panelWidth;
-    source.split(-1, whole, panelWidth).move(-2, 1).copyTo(panels.slice(1, 0, whole, 1));
-    if (rest > 0) {
-      // The padding lanes are computed and discarded, but leftover subnormals would be slow.
-      StridedArray last = panels.select(1, whole);
-      last.zero();
-      source.slice(-1, whole * panelWidth, rest, 1).copyTo(last.slice(-1, 0, rest, 1));
-    }
-    return panels;
-  }
-
-  void run() {
+  void run(Operands operands) {
+    int threads = Workers.threadsFor(cost);
     long panels = columns.parts() * columns.panels();
-    int threads = columns.threads(patches);
-    // Blocks of pixels have a minimum size, since each block reads all its weights.
-    long wantedColumnBlocks =
-        Math.ceilDiv(4L * threads, Math.ceilDiv(resultRows.count(), MIN_BLOCK_ROWS));
-    long columnBlocks =
-        Math.clamp(
-            wantedColumnBlocks, Math.ceilDiv(panels, Panels.BLOCK_ROW_BYTES / rowBytes), panels);
-    int blockRows = IndirectGemm.blockRows(resultRows.count(), columnBlocks, threads);
-    long rowBlocks = Math.ceilDiv(resultRows.count(), blockRows);
-    long items = rowBlocks * columnBlocks;
-    int tasks = (int) Math.min(items, threads == 1 ? 1 : 16L * threads);
-    long scratchRowBytes = Math.ceilDiv(panels, columnBlocks) * rowBytes;
-    StridedArray scratchRows =
-        new StridedArray(0, type, List.of(new StridedArray.Axis(blockRows, scratchRowBytes)));
-    Workers.run(
-        tasks,
-        threads,
-        inPlace ? 0 : blockRows * scratchRowBytes,
-        (task, scratch) -> {
-          IndirectGemm product = new IndirectGemm();
-          List<Panel> block = List.of();
-          long first = items * task / tasks;
-          for (long item = first; item < items * (task + 1) / tasks; item++) {
-            long row = item / columnBlocks * blockRows;
-            int rows = (int) Math.min(blockRows, resultRows.count() - row);
-            long group = item % columnBlocks;
-            long from = panels * group / columnBlocks;
-            if (item == first || columnBlocks > 1) {
-              block = block(from, panels * (group + 1) / columnBlocks, scratch);
+    ConvBlocks blocks =
+        ConvBlocks.of(
+            rows,
+            IndirectGemm.maxRows(chunks),
+            panels,
+            IndirectGemm.maxPanels(chunks, columns),
+            threads == 1 ? 1 : 2L * threads,
+            !columns.lanewise() && (columns.parts() > 1 || columns.count() > rows));
+    try (Storage packed = filter.load(operands.weight, zeros)) {
+      BumpAllocator size = new BumpAllocator(0);
+      var _ = new Worker(operands, packed.address(), blocks, size);
+      int tasks = (int) Math.min(blocks.count(), threads == 1 ? 1 : 16L * threads);
+      Workers.run(
+          tasks,
+          threads,
+          size.bytes(),
+          (task, scratch) -> {
+            var worker = new Worker(operands, packed.address(), blocks, new BumpAllocator(scratch));
+            long end = blocks.count() * (task + 1) / tasks;
+            for (long block = blocks.count() * task / tasks; block < end; block++) {
+              worker.multiply(blocks.get(block));
             }
-            product.selectRows(
-                patches.pixels(), row, inPlace ? resultRows : scratchRows, inPlace ? row : 0, rows);
-            multiply(product, block);
-            if (!inPlace) {
-              copyOut(block, from, row, rows, scratchRowBytes);
-            }
-          }
-        });
-  }
-
-  /** Returns a range of panels, numbered consecutively across all parts. */
-  private List<Panel> block(long from, long to, long scratch) {
-    List<Panel> block = new ArrayList<>();
-    for (long index = from; index < to; index++) {
-      long part = index / columns.panels();
-      long panel = index % columns.panels();
-      long column = panel * panelWidth;
-      block.add(
-          new Panel(
-              columns.tile(column),
-              columns.offset(patches, part, column),
-              packed.address() + part * packed.stride(0) + panel * packed.stride(1),
-              rowBytes,
-              bias.address() + part * bias.stride(0) + column * type.bytes(),
-              inPlace ? resultOffset(index) : scratch + (index - from) * rowBytes));
+          });
     }
-    return block;
   }
 
-  private long resultOffset(long index) {
-    long column = index % columns.panels() * panelWidth;
-    return index / columns.panels() * result.stride(-2) + column * result.stride(-1);
-  }
+  private final class Worker {
+    private final Operands operands;
+    private final long packed;
+    private final IndirectGemm product;
+    private final long spills;
 
-  private void multiply(IndirectGemm product, List<Panel> block) {
-    long depth = patches.taps().count();
-    int chunk = IndirectGemm.chunkLength(depth);
-    long first = 0;
-    do {
-      product.selectSteps(patches.taps(), first, (int) Math.min(chunk, depth - first));
-      product.multiply(block, first, first == 0);
-      first += chunk;
-    } while (first < depth);
-  }
+    /** Where the sums go if the result has another type, or no whole vectors. */
+    private final Matrix spare;
 
-  /** Copies sums to the result, with one call for each run of evenly spaced pixels. */
-  private void copyOut(
-      List<Panel> block, long firstPanel, long row, int rows, long scratchRowBytes) {
-    long[] targets = new long[rows];
-    resultRows.listAddresses(row, rows, targets);
-    long[] strides = {type.bytes(), result.stride(-1)};
-    long[] rowStrides = {scratchRowBytes, resultRows.stride(-1)};
-    RowKernel copy = RowKernel.of(Program.cast(type, result.type()), strides);
-    for (int start = 0, end = 1; start < rows; start = end++) {
-      while (end < rows && targets[end] == targets[end - 1] + rowStrides[1]) {
-        end++;
+    Worker(Operands operands, long packed, ConvBlocks blocks, BumpAllocator memory) {
+      this.operands = operands;
+      this.packed = packed;
+      product = new IndirectGemm(columns, blocks.maxRows(), chunks.maxRuns(), memory);
+      spills = memory.take(epilogue == null ? 0 : epilogue.scratchBytes());
+      long width = (long) blocks.maxPanels() * columns.panelWidth();
+      spare = memory.matrix(columns.type(), inPlace ? 0 : blocks.maxRows(), width);
+    }
+
+    void multiply(Block block) {
+      Panel[] panels = new Panel[block.panels()];
+      for (int i = 0; i < panels.length; i++) {
+        panels[i] = panel(block.panel() + i, i);
       }
-      for (int i = 0; i < block.size(); i++) {
-        long index = firstPanel + i;
-        long[] addresses = {
-          block.get(i).c() + start * scratchRowBytes, targets[start] + resultOffset(index)
-        };
-        int width = columns.width(index % columns.panels() * panelWidth);
-        copy.run(addresses, strides, width, rowStrides, end - start, 0);
+      if (inPlace) {
+        product.selectRows(resultRows, block.row(), block.rows());
+      } else {
+        product.selectRows(StridedArray.rowsOf(spare, block.rows()), 0, block.rows());
+      }
+      IndirectGemm.Finisher finisher =
+          inPlace && epilogue == null ? null : (row, count) -> finish(block, row, count);
+      for (long index = 0; index < chunks.count(); index++) {
+        Chunk chunk = chunks.get(index);
+        if (panelBytes == 0) {
+          product.listEvenly(packed + zeros, 0);
+        } else if (chunk.start() == 0) {
+          patches.list(operands.images, packed + zeros, block.row(), block.rows(), chunk, product);
+        }
+        product.multiply(
+            panels,
+            chunk,
+            patches.channelStride,
+            chunk.firstRun() * patches.length + chunk.start(),
+            index == 0,
+            index == chunks.count() - 1 ? finisher : null);
+      }
+    }
+
+    private Panel panel(long index, int inBlock) {
+      long part = columns.partOf(index);
+      long column = columns.columnOf(index);
+      long bias = operands.bias + (part * columns.padded() + column) * columns.type().bytes();
+      return new Panel(
+          columns.width(column),
+          panelBytes == 0 ? 0 : columns.offset(patches.groupStride, part, column),
+          packed + index * panelBytes,
+          columns.panelRowBytes(),
+          operands.bias == 0 ? packed + zeros : bias,
+          inPlace ? resultAddress(index) : inBlock * columns.panelRowBytes());
+    }
+
+    private long resultAddress(long panel) {
+      return operands.result
+          + columns.partOf(panel) * result.stride(-2)
+          + columns.columnOf(panel) * result.stride(-1);
+    }
+
+    private void finish(Block block, int row, int count) {
+      if (!inPlace) {
+        copyOut(block, row, count);
+      }
+      if (epilogue != null) {
+        long first = channelOf(block.panel());
+        long width = channelOf(block.panel() + block.panels()) - first;
+        epilogue.run(block.row() + row, first, count, width, spills);
+      }
+    }
+
+    private long channelOf(long panel) {
+      return columns.partOf(panel) * columns.count() + columns.columnOf(panel);
+    }
+
+    /** Copies sums to the result, with one call for each run of evenly spaced pixels. */
+    private void copyOut(Block block, int row, int count) {
+      long[] targets = new long[count];
+      resultRows.listAddresses(block.row() + row, count, targets);
+      long[] strides = {spare.columnStride(), result.stride(-1)};
+      long[] rowStrides = {spare.rowStride(), resultRows.stride(-1)};
+      RowKernel copy = RowKernel.of(Program.cast(spare.type(), result.type()), strides);
+      for (int start = 0, end = 1; start < count; start = end++) {
+        while (end < count && targets[end] == targets[end - 1] + rowStrides[1]) {
+          end++;
+        }
+        for (int i = 0; i < block.panels(); i++) {
+          long panel = block.panel() + i;
+          long[] addresses = {
+            spare.at(row + start, (long) i * columns.panelWidth()),
+            targets[start] + resultAddress(panel)
+          };
+          int width = columns.width(columns.columnOf(panel));
+          copy.run(addresses, strides, width, rowStrides, end - start, 0);
+        }
       }
     }
   }

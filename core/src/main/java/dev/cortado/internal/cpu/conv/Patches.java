@@ -1,22 +1,17 @@
 package dev.cortado.internal.cpu.conv;
 
-import dev.cortado.DType;
-import dev.cortado.internal.cpu.emit.GemmTiles;
-import dev.cortado.internal.cpu.loop.KernelWorkspace;
+import dev.cortado.internal.cpu.conv.Chunks.Chunk;
+import dev.cortado.internal.cpu.emit.Raw;
 import dev.cortado.internal.cpu.loop.StridedArray;
-import dev.cortado.internal.cpu.loop.StridedArray.Axis;
 import java.util.ArrayList;
+import java.util.Collections;
 import java.util.List;
 
 /**
- * The im2col matrix of a batch of images, which is never built: an element's address is that of its
- * patch plus the offset of its tap (its position in the filter).
- *
- * @param pixels (N, ...), where each patch starts
- * @param taps (..., channels of a group), offsets that are never negative
- * @param groupStride the distance in bytes between the patches of two groups
+ * The im2col matrix of a batch of images, which is never built. A row is the patch of one result
+ * pixel, and is read as runs of channels: one for each tap (a position in the filter).
  */
-record Patches(StridedArray pixels, StridedArray taps, long groupStride) {
+final class Patches {
   /** Along one axis, patch i has tap k at {@code start + i * stride + k * dilation}. */
   record SlidingWindow(long start, long patches, long stride, long taps, long dilation) {
     long lowest() {
@@ -27,69 +22,130 @@ record Patches(StridedArray pixels, StridedArray taps, long groupStride) {
       return start + (patches - 1) * stride + Math.max(0, (taps - 1) * dilation);
     }
 
-    /** Returns the patches in [first, end), with pixels counted from another origin. */
-    SlidingWindow part(long first, long end, long origin) {
-      return new SlidingWindow(
-          start + first * stride - origin, end - first, stride, taps, dilation);
+    long position(long patch, long tap) {
+      return start + patch * stride + tap * dilation;
     }
   }
 
-  /** Returns the patches of images (N, ..., groups, channels) that {@link #pad} has prepared. */
-  static Patches of(StridedArray images, List<SlidingWindow> windows) {
-    StridedArray pixels = images.select(-1, 0).select(-1, 0);
-    List<Axis> taps = new ArrayList<>();
-    long firstTap = 0;
-    for (int i = 0; i < windows.size(); i++) {
-      SlidingWindow window = windows.get(i);
-      pixels = pixels.slice(1 + i, window.lowest(), window.patches, window.stride);
-      taps.add(new Axis(window.taps, window.dilation * images.stride(1 + i)));
-      firstTap += (window.start - window.lowest()) * images.stride(1 + i);
+  /** An axis of the images, whose pixels are this many bytes apart. */
+  private record Axis(SlidingWindow window, long size, long step) {
+    boolean contains(long position) {
+      return position >= 0 && position < size;
     }
-    taps.add(images.axes().getLast());
-    return new Patches(pixels, new StridedArray(firstTap, images.type(), taps), images.stride(-2));
   }
 
-  /** Tells whether tiles can read the images in place, if no padding is needed. */
-  static boolean hasTileLayout(StridedArray images, GemmTiles tiles, boolean lanewise) {
-    int axis = lanewise ? -2 : -1;
-    return images.type() == tiles.type()
-        && (images.size(axis) == 1 || images.stride(axis) == tiles.type().bytes())
-        && (!lanewise || images.size(axis) % tiles.lanes() == 0);
+  /** Runs shorter than this spend too much of their time on addresses. */
+  private static final int SHORT_RUN = 16;
+
+  private static final Axis ABSENT = new Axis(new SlidingWindow(0, 1, 1, 1, 1), 1, 0);
+
+  final ConvImages images;
+
+  /** The number of runs in a patch, and of elements in a run. */
+  final long runs;
+
+  final long length;
+
+  /** The distances in bytes between the elements of a run, and between the runs of two groups. */
+  final long channelStride;
+
+  final long groupStride;
+
+  private final long origin;
+  private final long imageStride;
+  private final Axis depth;
+  private final Axis height;
+  private final Axis width;
+
+  /** Takes images (N, ..., groups, channels) whose address is 0. */
+  static Patches of(StridedArray given, List<SlidingWindow> windows, ConvColumns columns) {
+    SlidingWindow last = windows.getLast();
+    // With few channels, as in a network's first layer, a padded copy joins a line of taps.
+    boolean joins =
+        given.size(-2) == 1 && given.size(-1) < SHORT_RUN && last.dilation == 1 && last.taps > 1;
+    ConvImages images =
+        joins ? ConvImages.padded(given, windows, columns) : ConvImages.of(given, columns);
+    return new Patches(images, windows, joins, columns);
   }
 
   /**
-   * Returns images (N, ..., groups, channels) as tiles read them: channels-last, in their type, and
-   * with zeros wherever the windows leave the bounds. Copies the images only if necessary.
+   * Plans the patches of some images.
    *
-   * @param lanewise whether vectors run across the groups, which must then be innermost
+   * @param joins whether the taps along the last axis make one run. The images must be padded.
    */
-  static StridedArray pad(
-      StridedArray images,
-      List<SlidingWindow> windows,
-      GemmTiles tiles,
-      boolean lanewise,
-      KernelWorkspace workspace) {
-    StridedArray source = lanewise ? images.swap(-1, -2) : images;
-    DType type = tiles.type();
-    long[] sizes = source.sizes();
-    boolean usable = hasTileLayout(images, tiles, lanewise);
+  Patches(ConvImages images, List<SlidingWindow> windows, boolean joins, ConvColumns columns) {
+    this.images = images;
+    StridedArray layout = images.layout;
+    List<Axis> axes = new ArrayList<>(Collections.nCopies(3 - windows.size(), ABSENT));
+    long address = layout.address();
     for (int i = 0; i < windows.size(); i++) {
-      SlidingWindow window = windows.get(i);
-      sizes[1 + i] = Math.max(sizes[1 + i], window.highest() + 1) + Math.max(0, -window.lowest());
-      usable &= sizes[1 + i] == source.size(1 + i);
+      SlidingWindow w = windows.get(i);
+      long step = layout.stride(1 + i);
+      if (joins) {
+        long taps = i == windows.size() - 1 ? 1 : w.taps;
+        address += w.lowest() * step;
+        w = new SlidingWindow(w.start - w.lowest(), w.patches, w.stride, taps, w.dilation);
+      }
+      axes.add(new Axis(w, joins ? Long.MAX_VALUE : layout.size(1 + i), step));
     }
-    if (usable) {
-      return images;
+    origin = address;
+    imageStride = layout.stride(0);
+    depth = axes.get(0);
+    height = axes.get(1);
+    width = axes.get(2);
+    runs = depth.window.taps * height.window.taps * width.window.taps;
+    length = layout.size(-1) * (joins ? windows.getLast().taps : 1);
+    long size = columns.type().bytes();
+    channelStride = columns.lanewise() ? layout.size(-2) * size : size;
+    groupStride = columns.lanewise() ? size : layout.size(-1) * size;
+  }
+
+  /**
+   * Lists the runs of a chunk for some consecutive patches.
+   *
+   * @param base what {@link ConvImages#load} returned
+   * @param zeros the address of a pixel of zeros, which stands for the padding
+   */
+  void list(long base, long zeros, long first, int count, Chunk chunk, IndirectGemm product) {
+    SlidingWindow across = width.window;
+    for (int done = 0; done < count; ) {
+      long line = (first + done) / across.patches;
+      long x = first + done - line * across.patches;
+      long plane = line / height.window.patches;
+      long y = line - plane * height.window.patches;
+      long image = plane / depth.window.patches;
+      long z = plane - image * depth.window.patches;
+      int pixels = (int) Math.min(count - done, across.patches - x);
+      long kx = chunk.firstRun() % across.taps;
+      long ky = chunk.firstRun() / across.taps % height.window.taps;
+      long kz = chunk.firstRun() / across.taps / height.window.taps;
+      for (int run = 0; run < chunk.runs(); run++) {
+        long iz = depth.window.position(z, kz);
+        long iy = height.window.position(y, ky);
+        long start = base + origin + image * imageStride + iz * depth.step + iy * height.step;
+        long size = depth.contains(iz) && height.contains(iy) ? width.size : 0;
+        long entries = product.entries(run) + (long) done * Long.BYTES;
+        listLine(start, across.position(x, kx), size, zeros, entries, pixels);
+        if (++kx == across.taps) {
+          kx = 0;
+          if (++ky == height.window.taps) {
+            ky = 0;
+            kz++;
+          }
+        }
+      }
+      done += pixels;
     }
-    StridedArray copy = StridedArray.allocate(workspace, type, sizes);
-    for (int axis = 1; axis <= windows.size(); axis++) {
-      long start = Math.max(0, -windows.get(axis - 1).lowest());
-      long end = start + source.size(axis);
-      copy.slice(axis, 0, start, 1).zero();
-      copy.slice(axis, end, sizes[axis] - end, 1).zero();
-      copy = copy.slice(axis, start, source.size(axis), 1);
+    product.complete(chunk.runs());
+  }
+
+  private void listLine(long line, long first, long size, long zeros, long entries, int count) {
+    long stride = width.window.stride;
+    long step = width.step;
+    long x = first;
+    for (long at = entries, end = at + (long) count * Long.BYTES; at != end; at += Long.BYTES) {
+      Raw.setLong(at, Long.compareUnsigned(x, size) < 0 ? line + x * step : zeros);
+      x += stride;
     }
-    source.copyTo(copy);
-    return lanewise ? copy.swap(-1, -2) : copy;
   }
 }

@@ -3,160 +3,192 @@ package dev.cortado.internal.cpu.conv;
 import static dev.cortado.internal.cpu.conv.WinogradTiles.SIDE;
 
 import dev.cortado.DType;
-import dev.cortado.internal.cpu.emit.GemmTiles;
+import dev.cortado.internal.cpu.conv.Chunks.Chunk;
+import dev.cortado.internal.cpu.conv.ConvBlocks.Block;
+import dev.cortado.internal.cpu.conv.IndirectGemm.Panel;
 import dev.cortado.internal.cpu.emit.RowKernel;
 import dev.cortado.internal.cpu.loop.BumpAllocator;
 import dev.cortado.internal.cpu.loop.FiniteCheck;
-import dev.cortado.internal.cpu.loop.KernelWorkspace;
 import dev.cortado.internal.cpu.loop.Matrix;
-import dev.cortado.internal.cpu.loop.ParallelFor;
 import dev.cortado.internal.cpu.loop.StridedArray;
 import dev.cortado.internal.cpu.loop.Workers;
-import dev.cortado.internal.cpu.matmul.Panels;
+import dev.cortado.internal.cpu.matmul.Epilogue;
+import dev.cortado.internal.kernel.View;
+import dev.cortado.internal.memory.Storage;
 import java.util.concurrent.atomic.AtomicBoolean;
+import org.jspecify.annotations.Nullable;
 
 /** A 3 x 3 convolution or its input gradient, as 16 products of transformed tiles and weights. */
 final class WinogradForward {
   /** Tiles per block: few enough that their transforms stay in the L2 cache. */
-  private static final int BLOCK = 48;
+  private static final int BLOCK = 54;
 
+  private final ConvColumns columns;
   private final WinogradTiles input;
-  private final GemmTiles gemm;
+  private final WinogradFilter filter;
   private final DType type;
   private final StridedArray result;
-  private final long outputs;
+  private final @Nullable Epilogue epilogue;
+  private final Chunks chunks;
   private final long bias;
-  private final Matrix zeros;
+  private final long zeros;
   private final long[] finishStrides;
   private final RowKernel finish;
-
-  /** The transformed weight: (4, 4, channels, outputs). */
-  private final StridedArray filter;
 
   /**
    * Prepares a result (N, H, W, 1, K).
    *
-   * @param weight (3, 3, C, 1, K)
-   * @param flipped whether to reverse the taps, as a transposed convolution does
-   * @param bias (1, K), in the compute type
+   * @param bias the address of K values in the type of the sums, or 0 if there are none
+   * @param epilogue for a row per pixel and a column per channel, or null
    */
   WinogradForward(
+      ConvColumns columns,
       WinogradTiles input,
-      StridedArray weight,
-      boolean flipped,
-      StridedArray bias,
-      StridedArray result) {
-    KernelWorkspace workspace = input.workspace;
+      WinogradFilter filter,
+      long bias,
+      StridedArray result,
+      @Nullable Epilogue epilogue) {
+    this.columns = columns;
     this.input = input;
-    gemm = input.gemm;
+    this.filter = filter;
     this.result = result;
-    this.bias = bias.address();
-    type = gemm.type();
-    outputs = result.size(-1);
-    zeros = workspace.zeros(type, outputs);
+    this.epilogue = epilogue;
+    type = columns.type();
+    chunks = new Chunks(1, input.channels);
+    zeros = input.workspace.zeros(type, columns.count()).address();
+    this.bias = bias == 0 ? zeros : bias;
     long size = type.bytes();
     finishStrides = new long[] {size, size, size, size, size, result.stride(-1), result.stride(-1)};
     finish = RowKernel.of(WinogradPrograms.results(result.type()), finishStrides);
-    // In this order, the copy of a weight in its usual layout is a plain transpose.
-    StridedArray taps =
-        StridedArray.allocate(workspace, type, input.channels, 3, 3, outputs).move(0, 2);
-    weight.select(-2, 0).copyTo(taps);
-    if (flipped) {
-      taps = taps.slice(0, 2, 3, -1).slice(1, 2, 3, -1);
-    }
-    StridedArray intermediate =
-        StridedArray.allocate(workspace, type, 3, SIDE, input.channels, outputs);
-    filter = StridedArray.allocateRows(workspace, type, SIDE, SIDE, input.channels, outputs);
-    WinogradPrograms.along(1, WinogradPrograms.taps(type), taps, intermediate);
-    WinogradPrograms.along(0, WinogradPrograms.taps(type), intermediate, filter);
   }
 
   /** Returns false if the result is invalid because the transforms gave NaN or an infinity. */
-  boolean run() {
-    BumpAllocator size = new BumpAllocator(0);
-    var _ = new Worker(size);
-    double cost = 32.0 * input.count() * input.channels * outputs / gemm.lanes();
-    long block = Math.clamp(input.count() / Workers.threadsFor(cost), GemmTiles.MAX_ROWS, BLOCK);
+  boolean run(View weight) {
+    int threads = Workers.threadsFor(SIDE * SIDE * columns.cost(input.count(), input.channels));
+    long panels = columns.panels();
+    // Blocks side by side repeat a transform, so there is no more than one for each thread.
+    ConvBlocks blocks =
+        ConvBlocks.of(
+            input.count(), BLOCK, panels, panels, threads, columns.count() > input.count());
     AtomicBoolean finite = new AtomicBoolean(true);
-    ParallelFor.run(
-        Math.ceilDiv(input.count(), block),
-        cost,
-        size.bytes(),
-        (from, to, scratch) -> {
-          Worker worker = new Worker(new BumpAllocator(scratch));
-          for (long first = from * block; first < to * block; first += block) {
-            worker.runBlock(first, (int) Math.min(block, input.count() - first));
-          }
-          if (!worker.check.passed()) {
-            finite.set(false);
-          }
-        });
+    try (Storage factors = filter.load(weight)) {
+      BumpAllocator size = new BumpAllocator(0);
+      var _ = new Worker(factors.address(), blocks, size);
+      int tasks = (int) Math.min(blocks.count(), threads == 1 ? 1 : 16L * threads);
+      Workers.run(
+          tasks,
+          threads,
+          size.bytes(),
+          (task, scratch) -> {
+            Worker worker = new Worker(factors.address(), blocks, new BumpAllocator(scratch));
+            long end = blocks.count() * (task + 1) / tasks;
+            for (long block = blocks.count() * task / tasks; block < end; block++) {
+              worker.runBlock(blocks.get(block));
+            }
+            if (!worker.check.passed()) {
+              finite.set(false);
+            }
+          });
+    }
     return finite.get();
   }
 
   private final class Worker {
+    private final long factors;
+    private final IndirectGemm product;
     private final Matrix[] transformed;
     private final Matrix[] products;
 
     /** One per row of the transform, with two rows per tile: the tile's two output columns. */
-    private final Matrix[] columns;
+    private final Matrix[] halves;
 
     private final long spills;
     private final FiniteCheck check;
 
-    Worker(BumpAllocator memory) {
-      spills = memory.take(finish.scratchBytes());
-      check = new FiniteCheck(memory, type, outputs);
-      transformed = WinogradTiles.entries(memory, type, BLOCK, input.channels);
-      products = WinogradTiles.entries(memory, type, BLOCK, outputs);
-      columns = WinogradTiles.entries(memory, type, 2 * BLOCK, outputs);
+    Worker(long factors, ConvBlocks blocks, BumpAllocator memory) {
+      this.factors = factors;
+      int rows = blocks.maxRows();
+      long width = (long) blocks.maxPanels() * columns.panelWidth();
+      product = new IndirectGemm(columns, rows, 1, memory);
+      spills =
+          memory.take(
+              Math.max(finish.scratchBytes(), epilogue == null ? 0 : epilogue.scratchBytes()));
+      check = new FiniteCheck(memory, type, width);
+      transformed = WinogradTiles.entries(memory, type, rows, input.channels);
+      products = WinogradTiles.entries(memory, type, rows, width);
+      halves = WinogradTiles.entries(memory, type, 2L * rows, width);
     }
 
-    void runBlock(long first, int count) {
+    void runBlock(Block block) {
+      long column = columns.columnOf(block.panel());
+      long width = Math.min((long) block.panels() * columns.panelWidth(), columns.count() - column);
+      product.selectRows(
+          StridedArray.rowsOf(products[0].movedTo(0), block.rows()), 0, block.rows());
+      product.listEvenly(0, transformed[0].rowStride());
       for (int row = 0; row < SIDE; row++) {
-        input.transform(row, first, count, input.part(0, 1), transformed);
+        input.transform(row, block.row(), block.rows(), input.part(0, 1), transformed);
         for (int i = 0; i < SIDE; i++) {
-          long address = filter.address() + row * filter.stride(0) + i * filter.stride(1);
-          Matrix b = new Matrix(address, type, filter.stride(2), type.bytes());
-          Panels.multiplyInPlace(
-              gemm, count, outputs, input.channels, transformed[i], b, zeros, products[i]);
+          long entry = factors + (row * SIDE + i) * filter.entryBytes();
+          multiply(block, transformed[i].address(), entry, products[i].address());
         }
-        sumAcross(count, columns[row]);
-        check.add(columns[row], 2L * count, outputs);
+        sumAcross(block.rows(), width, halves[row]);
+        check.add(halves[row], 2L * block.rows(), width);
       }
-      sumDown(first, count);
+      sumDown(block, column, width);
     }
 
-    private void sumAcross(int count, Matrix to) {
+    private void multiply(Block block, long a, long entry, long c) {
+      long rowBytes = columns.panelRowBytes();
+      long panelBytes = filter.panelBytes();
+      Panel[] panels = new Panel[block.panels()];
+      for (int i = 0; i < panels.length; i++) {
+        long index = block.panel() + i;
+        int width = columns.width(index * columns.panelWidth());
+        panels[i] =
+            new Panel(width, a, entry + index * panelBytes, rowBytes, zeros, c + i * rowBytes);
+      }
+      for (long index = 0; index < chunks.count(); index++) {
+        Chunk chunk = chunks.get(index);
+        product.multiply(panels, chunk, type.bytes(), chunk.start(), index == 0, null);
+      }
+    }
+
+    private void sumAcross(int count, long width, Matrix to) {
       long[] addresses = {0, 0, 0, 0, to.at(0, 0), to.at(1, 0)};
       long[] rowStrides = {0, 0, 0, 0, 2 * to.rowStride(), 2 * to.rowStride()};
       for (int i = 0; i < SIDE; i++) {
         addresses[i] = products[i].address();
         rowStrides[i] = products[i].rowStride();
       }
-      RowKernel.dense(WinogradPrograms.sums(type), 0).run(addresses, outputs, rowStrides, count, 0);
+      RowKernel.dense(WinogradPrograms.sums(type), 0).run(addresses, width, rowStrides, count, 0);
     }
 
-    private void sumDown(long first, int count) {
-      long row = columns[0].rowStride();
+    private void sumDown(Block block, long channel, long width) {
+      long row = halves[0].rowStride();
       long[] rowStrides = {row, row, row, row, 0, result.stride(2), result.stride(2)};
-      long[] addresses = {0, 0, 0, 0, bias, 0, 0};
+      long[] addresses = {0, 0, 0, 0, bias + channel * type.bytes(), 0, 0};
       input.forEachSegment(
-          first,
-          count,
+          block.row(),
+          block.rows(),
           (image, line, column, length, offset) -> {
             for (int i = 0; i < SIDE; i++) {
-              addresses[i] = columns[i].at(2L * offset, 0);
+              addresses[i] = halves[i].at(2L * offset, 0);
             }
             long upper =
                 result.address()
                     + image * result.stride(0)
-                    + 2 * (line * result.stride(1) + column * result.stride(2));
+                    + 2 * (line * result.stride(1) + column * result.stride(2))
+                    + channel * result.stride(-1);
             // If the image has no lower line, both go to the upper one, which is stored last.
-            addresses[5] = 2 * line + 1 < result.size(1) ? upper + result.stride(1) : upper;
+            long lines = Math.min(2, result.size(1) - 2 * line);
+            addresses[5] = upper + (lines - 1) * result.stride(1);
             addresses[6] = upper;
             long pixels = Math.min(2L * length, result.size(2) - 2 * column);
-            finish.run(addresses, finishStrides, outputs, rowStrides, pixels, spills);
+            finish.run(addresses, finishStrides, width, rowStrides, pixels, spills);
+            for (long y = 2 * line; epilogue != null && y < 2 * line + lines; y++) {
+              long pixel = (image * result.size(1) + y) * result.size(2) + 2 * column;
+              epilogue.run(pixel, channel, pixels, width, spills);
+            }
           });
     }
   }

@@ -1,7 +1,8 @@
 package dev.cortado.internal.cpu.conv;
 
 import dev.cortado.DType;
-import dev.cortado.internal.cpu.loop.CpuMap;
+import dev.cortado.internal.cpu.emit.ColumnKernel;
+import dev.cortado.internal.cpu.emit.ColumnKernel.Role;
 import dev.cortado.internal.cpu.loop.StridedArray;
 import dev.cortado.internal.ir.Expr;
 import dev.cortado.internal.ir.Program;
@@ -76,36 +77,42 @@ final class WinogradPrograms {
   }
 
   /** Maps three taps to four factors. */
-  static Program taps(DType type) {
-    return PROGRAMS.get(
-        List.of("taps", type),
-        builder -> {
-          List<Expr> w = builder.inputs(type, 3);
+  static ColumnKernel taps(DType type) {
+    return ColumnKernel.of(
+        List.of(WinogradPrograms.class, "taps", type),
+        d -> {
+          List<Expr> w = Stream.generate(() -> d.input(Role.ELEMENT, type)).limit(3).toList();
           Expr ends = w.get(0).add(w.get(2));
           Stream.of(w.get(0), ends.add(w.get(1)).mul(0.5), ends.sub(w.get(1)).mul(0.5), w.get(2))
-              .forEach(value -> builder.output(value, type));
+              .forEach(value -> d.store(value, type));
         });
   }
 
   /** Maps the gradients of four factors to those of three taps. */
-  static Program tapGradients(DType type) {
-    return PROGRAMS.get(
-        List.of("tap gradients", type),
-        builder -> {
-          List<Expr> u = builder.inputs(type, 4);
+  static ColumnKernel tapGradients(DType type) {
+    return ColumnKernel.of(
+        List.of(WinogradPrograms.class, "tap gradients", type),
+        d -> {
+          List<Expr> u = Stream.generate(() -> d.input(Role.ELEMENT, type)).limit(4).toList();
           Expr mean = u.get(1).add(u.get(2)).mul(0.5);
           Stream.of(u.get(0).add(mean), u.get(1).sub(u.get(2)).mul(0.5), mean.add(u.get(3)))
-              .forEach(value -> builder.output(value, type));
+              .forEach(value -> d.store(value, type));
         });
   }
 
-  /** Runs a program whose inputs and outputs are the slices of two arrays along an axis. */
-  static void along(int axis, Program program, StridedArray from, StridedArray to) {
-    StridedArray[] operands = new StridedArray[(int) (from.size(axis) + to.size(axis))];
-    for (int i = 0; i < operands.length; i++) {
-      operands[i] =
-          i < from.size(axis) ? from.select(axis, i) : to.select(axis, i - from.size(axis));
+  /** Runs a kernel along axis 1 of two arrays (i, j, rows, columns), for each index of axis 0. */
+  static void along(ColumnKernel kernel, StridedArray from, StridedArray to) {
+    int inputs = (int) from.size(1);
+    long[] addresses = new long[inputs + (int) to.size(1)];
+    int size = from.type().bytes();
+    for (long i = 0; i < from.size(0); i++) {
+      for (int j = 0; j < addresses.length; j++) {
+        StridedArray array = j < inputs ? from : to;
+        long index = j < inputs ? j : j - inputs;
+        addresses[j] = array.address() + i * array.stride(0) + index * array.stride(1);
+      }
+      kernel.run(
+          addresses, (int) from.size(3), from.size(2), from.stride(2) / size, to.stride(2) / size);
     }
-    CpuMap.run(program, StridedArray.nest(operands));
   }
 }

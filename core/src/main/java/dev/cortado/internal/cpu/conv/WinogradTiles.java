@@ -1,7 +1,6 @@
 package dev.cortado.internal.cpu.conv;
 
 import dev.cortado.DType;
-import dev.cortado.internal.cpu.conv.Patches.SlidingWindow;
 import dev.cortado.internal.cpu.emit.GemmTiles;
 import dev.cortado.internal.cpu.emit.RowKernel;
 import dev.cortado.internal.cpu.loop.BumpAllocator;
@@ -11,6 +10,7 @@ import dev.cortado.internal.cpu.loop.Matrix;
 import dev.cortado.internal.cpu.loop.StridedArray;
 import dev.cortado.internal.ir.Program;
 import dev.cortado.internal.kernel.ConvKernel.Axis;
+import java.util.Arrays;
 import java.util.List;
 
 /**
@@ -40,7 +40,7 @@ final class WinogradTiles {
   /** With fewer channels or tiles, the transforms cost what the products save. */
   private static final long MIN_CHANNELS = GemmTiles.MAX_LANES;
 
-  private static final long MIN_TILES = 192;
+  private static final long MIN_TILES = 48;
 
   /** Small images of odd size waste too much of their last tiles. */
   private static final long MIN_IMAGE_SIDE = 4;
@@ -50,6 +50,8 @@ final class WinogradTiles {
   final KernelWorkspace workspace;
 
   private final StridedArray images;
+  private final long[] padding;
+  private final long zeros;
   private final long down;
   private final long across;
   private final int width;
@@ -69,23 +71,19 @@ final class WinogradTiles {
       long[] padding,
       int width,
       StridedArray result,
-      GemmTiles gemm,
+      ConvColumns columns,
       KernelWorkspace workspace) {
+    gemm = columns.tiles();
     DType type = gemm.type();
     this.width = width;
-    this.gemm = gemm;
+    this.padding = padding;
     this.workspace = workspace;
     channels = given.size(-1);
     down = Math.ceilDiv(result.size(1), 2);
     across = Math.ceilDiv(result.size(2), 2);
-    List<SlidingWindow> windows =
-        List.of(
-            new SlidingWindow(-padding[0], down, 2, width, 1),
-            new SlidingWindow(-padding[1], across, 2, width, 1));
-    images =
-        Patches.pad(given, windows, gemm, false, workspace)
-            .slice(1, -padding[0], 2 * down + width - 2, 1)
-            .slice(2, -padding[1], 2 * across + width - 2, 1);
+    ConvImages readable = ConvImages.of(given.movedBy(-given.address()), columns);
+    images = readable.layout.movedBy(readable.load(given.address(), workspace));
+    zeros = workspace.zeros(type, channels).address();
     rowSums = width == SIDE ? OF_PIXELS : OF_GRADIENTS;
     Program program =
         width == SIDE ? WinogradPrograms.pixels(type) : WinogradPrograms.gradients(type);
@@ -116,8 +114,8 @@ final class WinogradTiles {
     return tiles >= MIN_TILES;
   }
 
-  static WinogradTiles ofGradients(StridedArray y, GemmTiles gemm, KernelWorkspace workspace) {
-    return new WinogradTiles(y, new long[2], 2, y, gemm, workspace);
+  static WinogradTiles ofGradients(StridedArray y, ConvColumns columns, KernelWorkspace workspace) {
+    return new WinogradTiles(y, new long[2], 2, y, columns, workspace);
   }
 
   long count() {
@@ -154,26 +152,35 @@ final class WinogradTiles {
     long imageStride = images.stride(0);
     long lineStride = images.stride(1);
     long pixelStride = images.stride(2);
+    long lines = images.size(1);
+    long pixels = images.size(2);
     long[] addresses = new long[1 + 2 * width + SIDE];
     long[] rowStrides = new long[addresses.length];
     addresses[0] = factors.at(sum.factor + 1);
-    for (int i = 1; i < rowStrides.length; i++) {
-      rowStrides[i] = i <= 2 * width ? 2 * pixelStride : entries[0].rowStride();
-    }
+    Arrays.fill(rowStrides, 1 + 2 * width, rowStrides.length, entries[0].rowStride());
     forEachSegment(
         first,
         count,
         (image, line, column, length, offset) -> {
-          long corner =
-              start + image * imageStride + 2 * (line * lineStride + column * pixelStride);
-          for (int i = 0; i < width; i++) {
-            addresses[1 + i] = corner + sum.first * lineStride + i * pixelStride;
-            addresses[1 + width + i] = corner + sum.second * lineStride + i * pixelStride;
+          for (int done = 0; done < length; ) {
+            long left = 2 * (column + done) - padding[1];
+            // A tile that reaches into the padding at either side runs on its own.
+            long inside = left < 0 ? 0 : Math.floorDiv(pixels - left - width, 2) + 1;
+            int tiles = Math.clamp(inside, 1, length - done);
+            for (int i = 0; i < 2 * width; i++) {
+              long y = 2 * line - padding[0] + (i < width ? sum.first : sum.second);
+              long x = left + (i < width ? i : i - width);
+              boolean exists = y >= 0 && y < lines && x >= 0 && x < pixels;
+              addresses[1 + i] =
+                  exists ? start + image * imageStride + y * lineStride + x * pixelStride : zeros;
+              rowStrides[1 + i] = exists ? 2 * pixelStride : 0;
+            }
+            for (int i = 0; i < SIDE; i++) {
+              addresses[1 + 2 * width + i] = entries[i].at(offset + done, 0);
+            }
+            transform.run(addresses, part.count, rowStrides, tiles, 0);
+            done += tiles;
           }
-          for (int i = 0; i < SIDE; i++) {
-            addresses[1 + 2 * width + i] = entries[i].at(offset, 0);
-          }
-          transform.run(addresses, part.count, rowStrides, length, 0);
         });
   }
 

@@ -4,22 +4,26 @@ import static dev.cortado.internal.cpu.conv.WinogradTiles.SIDE;
 
 import dev.cortado.DType;
 import dev.cortado.internal.cpu.conv.WinogradTiles.Channels;
+import dev.cortado.internal.cpu.emit.ColumnKernel;
 import dev.cortado.internal.cpu.emit.GemmTiles;
 import dev.cortado.internal.cpu.emit.Raw;
 import dev.cortado.internal.cpu.loop.BumpAllocator;
 import dev.cortado.internal.cpu.loop.FiniteCheck;
 import dev.cortado.internal.cpu.loop.KernelWorkspace;
 import dev.cortado.internal.cpu.loop.Matrix;
+import dev.cortado.internal.cpu.loop.ParallelFor;
 import dev.cortado.internal.cpu.loop.StridedArray;
 import dev.cortado.internal.cpu.loop.Workers;
 import dev.cortado.internal.cpu.matmul.Panels;
+import java.util.concurrent.atomic.AtomicBoolean;
 
 /**
  * The weight gradient of a {@link WinogradForward}. A task sums one row of the transform over one
  * slice of the tiles. The slices depend only on the sizes.
  */
 final class WinogradWeightGradient {
-  private static final int BLOCK = 96;
+  private static final int BLOCK = 128;
+  private static final int SQUARE = 64;
   private static final long MAX_SLICES = 16;
   private static final long MIN_SLICE_TILES = 1024;
 
@@ -81,15 +85,43 @@ final class WinogradWeightGradient {
                   pixels.part(task / across % down, down),
                   gradients.part(task % across, across));
         });
-    StridedArray intermediate =
-        StridedArray.allocate(workspace, type, 3, SIDE, pixels.channels, gradients.channels);
-    StridedArray taps =
-        StridedArray.allocate(workspace, type, pixels.channels, 3, 3, gradients.channels)
-            .move(0, 2);
-    WinogradPrograms.along(0, WinogradPrograms.tapGradients(type), sums.addToFirst(), intermediate);
-    WinogradPrograms.along(1, WinogradPrograms.tapGradients(type), intermediate, taps);
-    taps.copyTo(result.select(-2, 0));
-    return FiniteCheck.passes(taps, workspace);
+    return transformBack(sums.addToFirst(), result.select(-2, 0));
+  }
+
+  /** Maps (4, 4, C, K) to (3, 3, C, K), in squares that stay in the cache from step to step. */
+  private boolean transformBack(StridedArray factors, StridedArray result) {
+    long across = Math.ceilDiv(gradients.channels, SQUARE);
+    long squareBytes = (long) SQUARE * SQUARE * type.bytes();
+    ColumnKernel kernel = WinogradPrograms.tapGradients(type);
+    AtomicBoolean finite = new AtomicBoolean(true);
+    ParallelFor.run(
+        Math.ceilDiv(pixels.channels, SQUARE) * across,
+        2.0 * factors.count(),
+        (3 * SIDE + 3 * 3 + 1) * squareBytes,
+        (from, to, scratch) -> {
+          BumpAllocator memory = new BumpAllocator(scratch);
+          long first = memory.take(3 * SIDE * squareBytes);
+          long second = memory.take(3 * 3 * squareBytes);
+          FiniteCheck check = new FiniteCheck(memory, type, SQUARE);
+          for (long square = from; square < to; square++) {
+            long row = square / across * SQUARE;
+            long column = square % across * SQUARE;
+            long rows = Math.min(SQUARE, pixels.channels - row);
+            long columns = Math.min(SQUARE, gradients.channels - column);
+            StridedArray given = factors.slice(2, row, rows, 1).slice(3, column, columns, 1);
+            StridedArray half = StridedArray.rowMajor(first, type, 3, SIDE, rows, columns);
+            // In this order, the copy to a weight's usual layout is a plain transpose.
+            StridedArray taps = StridedArray.rowMajor(second, type, rows, 3, 3, columns).move(0, 2);
+            WinogradPrograms.along(kernel, given.swap(0, 1), half.swap(0, 1));
+            WinogradPrograms.along(kernel, half, taps);
+            check.add(Matrix.rowMajor(second, type, columns), 3 * 3 * rows, columns);
+            taps.copyTo(result.slice(2, row, rows, 1).slice(3, column, columns, 1));
+          }
+          if (!check.passed()) {
+            finite.set(false);
+          }
+        });
+    return finite.get();
   }
 
   private final class Worker {
@@ -108,8 +140,9 @@ final class WinogradWeightGradient {
       Matrix entry =
           new Matrix(address, type, sums.stride(3), type.bytes())
               .from(inputChannels.first(), outputChannels.first());
-      for (long first = start; first < end; first += BLOCK) {
-        int count = (int) Math.min(BLOCK, end - first);
+      long block = Math.ceilDiv(end - start, Math.ceilDiv(end - start, BLOCK));
+      for (long first = start; first < end; first += block) {
+        int count = (int) Math.min(block, end - first);
         pixels.transform(row, first, count, inputChannels, left);
         gradients.transform(row, first, count, outputChannels, right);
         for (int i = 0; i < SIDE; i++) {

@@ -64,6 +64,10 @@ public final class Raw {
         : ALL.get(ValueLayout.JAVA_INT_UNALIGNED, masked(address, 4));
   }
 
+  public static void setLong(long address, long value) {
+    ALL.set(ValueLayout.JAVA_LONG_UNALIGNED, masked(address, 8), value);
+  }
+
   public static double getDouble(long address) {
     return ALL.get(ValueLayout.JAVA_DOUBLE_UNALIGNED, masked(address, 8));
   }
@@ -80,6 +84,11 @@ public final class Raw {
   public static void write(double[] values, long address) {
     long to = check(address, 8L * values.length);
     MemorySegment.copy(values, 0, ALL, ValueLayout.JAVA_DOUBLE_UNALIGNED, to, values.length);
+  }
+
+  public static void write(long[] values, long address) {
+    long to = check(address, 8L * values.length);
+    MemorySegment.copy(values, 0, ALL, ValueLayout.JAVA_LONG_UNALIGNED, to, values.length);
   }
 
   public static void copy(long from, long to, long bytes) {

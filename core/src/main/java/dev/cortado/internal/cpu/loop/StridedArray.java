@@ -39,12 +39,22 @@ public record StridedArray(long address, DType type, List<Axis> axes) {
     return of(images).move(1, -1);
   }
 
+  public static StridedArray rowMajor(long address, DType type, long... sizes) {
+    Shape shape = Shape.of(sizes);
+    return of(address, type, shape, View.rowMajorStrides(shape));
+  }
+
+  /** Returns the first element of each row of a matrix. */
+  public static StridedArray rowsOf(Matrix matrix, long rows) {
+    return new StridedArray(
+        matrix.address(), matrix.type(), List.of(new Axis(rows, matrix.rowStride())));
+  }
+
   /** Returns a row-major array of uninitialized values. */
   public static StridedArray allocate(KernelWorkspace workspace, DType type, long... sizes) {
-    Shape shape = Shape.of(sizes);
     // The extra line is room for a vector that starts at the last element.
-    long address = workspace.bytes(shape.size() * type.bytes() + LINE);
-    return of(address, type, shape, View.rowMajorStrides(shape));
+    long address = workspace.bytes(Shape.of(sizes).size() * type.bytes() + LINE);
+    return rowMajor(address, type, sizes);
   }
 
   /** Like {@link #allocate}, but pads each row as {@link KernelWorkspace#matrix} does. */
@@ -87,6 +97,23 @@ public record StridedArray(long address, DType type, List<Axis> axes) {
     return axis < 0 ? axis + rank() : axis;
   }
 
+  public StridedArray movedBy(long bytes) {
+    return new StridedArray(address + bytes, type, axes);
+  }
+
+  /** Returns the same elements in the same order, with as few axes as possible, but one. */
+  public StridedArray merged() {
+    List<Axis> merged = new ArrayList<>(List.of(axes.getFirst()));
+    for (Axis axis : axes.subList(1, rank())) {
+      Axis outer = merged.getLast();
+      if (axis.size != 1) {
+        boolean continues = outer.size == 1 || outer.stride == axis.size * axis.stride;
+        merged.add(continues ? new Axis(merged.removeLast().size * axis.size, axis.stride) : axis);
+      }
+    }
+    return new StridedArray(address, type, merged);
+  }
+
   public StridedArray move(int from, int to) {
     List<Axis> moved = new ArrayList<>(axes);
     moved.add(index(to), moved.remove(index(from)));
@@ -120,18 +147,27 @@ public record StridedArray(long address, DType type, List<Axis> axes) {
     return new StridedArray(address + start * stride(axis), type, changed);
   }
 
-  /** Returns this array if it is contiguous, and otherwise a contiguous copy. */
-  public StridedArray dense(KernelWorkspace workspace) {
+  /** Tells whether the axes from one on are row-major, with no gaps. */
+  public boolean isDenseFrom(int first) {
     long expected = type.bytes();
-    for (Axis axis : axes.reversed()) {
+    for (int i = rank() - 1; i >= index(first); i--) {
+      Axis axis = axes.get(i);
       if (axis.size > 1 && axis.stride != expected) {
-        StridedArray copy = allocate(workspace, type, sizes());
-        copyTo(copy);
-        return copy;
+        return false;
       }
       expected *= axis.size;
     }
-    return this;
+    return true;
+  }
+
+  /** Returns this array if it is contiguous, and otherwise a contiguous copy. */
+  public StridedArray dense(KernelWorkspace workspace) {
+    if (isDenseFrom(0)) {
+      return this;
+    }
+    StridedArray copy = allocate(workspace, type, sizes());
+    copyTo(copy);
+    return copy;
   }
 
   /** Copies to an array of the same sizes, converting the type if needed. */

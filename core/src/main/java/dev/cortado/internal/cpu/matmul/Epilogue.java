@@ -25,15 +25,15 @@ public final class Epilogue {
     kernel = RowKernel.of(map.program(), columns.strides);
   }
 
-  long scratchBytes() {
+  public long scratchBytes() {
     return kernel.scratchBytes();
   }
 
-  double cost() {
+  public double cost() {
     return (double) rows.size * columns.size * kernel.cost();
   }
 
-  void run(long row, long column, long height, long width, long scratch) {
+  public void run(long row, long column, long height, long width, long scratch) {
     long[] addresses = new long[views.length];
     for (int i = 0; i < views.length; i++) {
       addresses[i] = views[i].address() + row * rows.strides[i] + column * columns.strides[i];

@@ -49,10 +49,8 @@ final class CpuChannelNorm {
   }
 
   void forward(NormKernel.Forward kernel) {
-    if (!given) {
-      forEachBlock(this::momentsPass);
-      forEach(statistics.sets, this::mergeMoments);
-    }
+    forEachBlock(this::momentsPass);
+    forEach(statistics.sets, this::mergeMoments);
     FloatBufferView bias = FloatBufferView.of(kernel.bias());
     forEachBlock(
         scratch -> {

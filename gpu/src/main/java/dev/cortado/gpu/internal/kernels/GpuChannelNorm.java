@@ -76,7 +76,7 @@ final class GpuChannelNorm {
   }
 
   void forward(NormKernel.Forward kernel) {
-    View sums = statisticsGiven ? null : sums();
+    View sums = sums();
     View factors = scratch.dense(computed, 2, lines);
     setsAsRows().launch(call("norm_factors").pointers(norm.x(), sums, factors));
     View bias = kernel.bias().restride(Shape.of(channels, 1), new long[] {1, 0}, 0);

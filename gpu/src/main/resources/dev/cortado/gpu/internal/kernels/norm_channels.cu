@@ -102,10 +102,10 @@ extern "C" __global__ void __launch_bounds__(256) norm_sums(
   }
 }
 
-// Sets `factors` (2, lines) to the mean and the scale times the weight. Given statistics have no sums.
+// Sets `factors` (2, lines) to the mean and the scale times the weight.
 extern "C" __global__ void norm_factors(
     Norm norm, Lines lines, const Element* x, const Sums* sums, Value* factors, Rows sets) {
-  const int64 terms = sums ? lines.in_set * lines.chunks : 0;
+  const int64 terms = lines.in_set * lines.chunks;
   FOR_EACH_ROW(set, sets) {
     Sums own = {};
     FOR_EACH_IN_ROW(i, terms, set, sets) {
@@ -114,9 +114,8 @@ extern "C" __global__ void norm_factors(
     }
     own = {all_reduce<Sum>(own.plain, sets.lanes), all_reduce<Sum>(own.products, sets.lanes)};
     if (set >= sets.count) continue;
-    const Moments moments =
-        sums ? norm.moments(lines.shift(norm, x, set), own.plain, own.products) : norm.get(set);
-    if (sums && sets.lane() == 0) norm.put(set, moments);
+    const Moments moments = norm.moments(lines.shift(norm, x, set), own.plain, own.products);
+    if (sets.lane() == 0) norm.put(set, moments);
     FOR_EACH_IN_ROW(i, lines.in_set, set, sets) {
       const int64 line = set * lines.in_set + i;
       factors[line] = moments.mean;

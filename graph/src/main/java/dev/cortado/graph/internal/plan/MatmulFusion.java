@@ -50,7 +50,7 @@ final class MatmulFusion {
   }
 
   /** Returns a map as a loop over the product's rows and columns, or null if it is not one. */
-  private static Kernel.@Nullable Map reindexed(View product, Kernel.Map map, View read) {
+  static Kernel.@Nullable Map reindexed(View product, Kernel.Map map, View read) {
     View whole = read.broadcastTo(map.outputs().getFirst().shape());
     if (!whole.coversStorage() || map.program().usesPosition()) {
       return null;

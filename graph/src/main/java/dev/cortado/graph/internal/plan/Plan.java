@@ -47,6 +47,7 @@ public record Plan(
       plan = PlanVerifier.checked("pointwise fusion", MapFusion.apply(plan));
       plan = PlanVerifier.checked("batching", UpdateBatching.apply(plan));
       plan = PlanVerifier.checked("matmul fusion", MatmulFusion.apply(plan));
+      plan = PlanVerifier.checked("convolution fusion", ConvFusion.apply(plan));
     }
     return plan;
   }

@@ -34,14 +34,12 @@ final class NormKernelCall {
     channelsLast = plan.positions() > 1 && !x.isContiguous() && viewOf(x).strides()[1] == 1;
   }
 
-  /** Returns the output and the statistics. */
+  /** Returns the output and the statistics, which are empty if they were given. */
   NDArray[] forward() {
-    NDArray statistics =
-        plan.source() == Source.GIVEN
-            ? NDArray.stack(List.of(in[MEAN].to(type), in[VARIANCE].to(type)), 0)
-                .reshape(plan.statistics())
-                .contiguous()
-            : allocate(plan.statistics());
+    if (plan.source() == Source.GIVEN) {
+      return new NDArray[] {FixedBatchNorm.forward(plan, in), allocate(Shape.of(0))};
+    }
+    NDArray statistics = allocate(plan.statistics());
     NDArray y = likeInput();
     if (x.size() > 0) {
       NDArray bias = in.length > BIAS ? in[BIAS] : NDArray.zeros(in[1].shape(), type, x.device());
@@ -50,7 +48,13 @@ final class NormKernelCall {
     return new NDArray[] {y, statistics};
   }
 
-  NDArray[] backward(NDArray statistics, NDArray gradient) {
+  NDArray[] backward(NDArray saved, NDArray gradient) {
+    NDArray statistics =
+        plan.source() == Source.GIVEN
+            ? NDArray.stack(List.of(in[MEAN].to(type), in[VARIANCE].to(type)), 0)
+                .reshape(plan.statistics())
+                .contiguous()
+            : saved;
     NDArray dx = likeInput();
     NDArray parameters = allocate(Shape.of(2, plan.channels()));
     if (x.size() > 0) {

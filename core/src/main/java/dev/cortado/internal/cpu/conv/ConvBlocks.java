@@ -1,0 +1,68 @@
+package dev.cortado.internal.cpu.conv;
+
+import static dev.cortado.internal.cpu.loop.Alignment.roundUp;
+
+import dev.cortado.internal.cpu.emit.GemmTiles;
+
+/**
+ * How the rows and the panels of a product are split into blocks, which are the threads' work
+ * items. The split never changes a value.
+ *
+ * @param byColumns whether consecutive blocks, which go to one thread, share their panels
+ */
+record ConvBlocks(long rows, long panels, long down, long across, boolean byColumns) {
+  record Block(long row, int rows, long panel, int panels) {}
+
+  /** From this many blocks for each thread on, an odd one hardly matters. */
+  private static final int MANY = 8;
+
+  /**
+   * Plans blocks of about these sizes at most.
+   *
+   * @param shares how many equal shares the blocks should make
+   * @param byColumns whether to split the panels first, because they are the larger operand
+   */
+  static ConvBlocks of(
+      long rows, long maxRows, long panels, long maxPanels, long shares, boolean byColumns) {
+    long strips = Math.ceilDiv(rows, GemmTiles.MAX_ROWS);
+    long down = Math.ceilDiv(strips, maxRows / GemmTiles.MAX_ROWS);
+    long across = Math.ceilDiv(panels, maxPanels);
+    if (down * across % shares != 0 && down * across < MANY * shares) {
+      if (byColumns) {
+        across = Math.min(panels, roundUp(across, shares));
+        down = Math.clamp(Math.ceilDiv(shares, across), down, strips);
+      } else {
+        down = Math.min(strips, roundUp(down, shares));
+        across = Math.clamp(Math.ceilDiv(shares, down), across, panels);
+      }
+    }
+    return new ConvBlocks(rows, panels, down, across, byColumns);
+  }
+
+  long count() {
+    return down * across;
+  }
+
+  int maxRows() {
+    return (int) Math.ceilDiv(rows, down * GemmTiles.MAX_ROWS) * GemmTiles.MAX_ROWS;
+  }
+
+  int maxPanels() {
+    return (int) Math.ceilDiv(panels, across);
+  }
+
+  Block get(long index) {
+    long i = byColumns ? index % down : index / across;
+    long j = byColumns ? index / down : index % across;
+    long row = firstRow(i);
+    long panel = panels * j / across;
+    return new Block(
+        row, (int) (firstRow(i + 1) - row), panel, (int) (panels * (j + 1) / across - panel));
+  }
+
+  private long firstRow(long block) {
+    long strips = Math.ceilDiv(rows, GemmTiles.MAX_ROWS);
+    // Short blocks come first, since the last strip may be short too.
+    return Math.min(rows, (strips - Chunks.share(strips, down - block, down)) * GemmTiles.MAX_ROWS);
+  }
+}
