@@ -90,6 +90,10 @@ final class OnnxCase {
     return OnnxModel.load(model);
   }
 
+  OnnxModel load(ImportOptions options) {
+    return OnnxModel.load(model, options);
+  }
+
   /** Loads and runs the case, and returns what is wrong, or "". */
   String fault() {
     try {

@@ -37,6 +37,9 @@ public final class Array implements NDArray {
   /** Returns a contiguous, uninitialized array in the current scope. */
   public static Array allocate(Shape shape, DType dtype, Device device) {
     Tracer tracer = Tracer.current();
+    if (tracer != null) {
+      tracer.allocating(shape);
+    }
     boolean shapeOnly = ShapeTracer.skipsValues(tracer) && shape.size() > 0;
     Hold hold = Backends.of(device).pool().allocate(shapeOnly ? 0 : shape.size() * dtype.bytes());
     if (shapeOnly) {

@@ -2,6 +2,7 @@ package dev.cortado.internal.array;
 
 import dev.cortado.CortadoException;
 import dev.cortado.NDArray;
+import dev.cortado.Shape;
 import dev.cortado.internal.kernel.Kernel;
 import dev.cortado.internal.kernel.View;
 import dev.cortado.internal.memory.Hold;
@@ -17,6 +18,9 @@ import org.jspecify.annotations.Nullable;
  * else that a replay must repeat or check. Code with Java-side state uses the static methods.
  */
 public interface Tracer {
+  /** Called before memory is taken for a new array, which an exception prevents. */
+  default void allocating(Shape shape) {}
+
   void allocated(View view);
 
   /**

@@ -155,6 +155,7 @@ final class GraphRun {
     if (owned[slot]) {
       owned[slot] = false;
       release(slots[slot]);
+      slots[slot] = null;
     }
   }
 }

@@ -19,8 +19,8 @@ import org.jspecify.annotations.Nullable;
  * CPU, hidden from capture, the tape and autocast, and caches the results.
  */
 final class HostEvaluator {
-  /** The cache is emptied when it holds about this many longs. */
-  private static final long MAX_CACHED = 1 << 19;
+  /** Folding stops, and the cache is emptied, at about this many longs. */
+  private static final long MAX_HELD = 1 << 19;
 
   private static final int ENTRY_OVERHEAD = 32;
 
@@ -29,6 +29,7 @@ final class HostEvaluator {
   private final Map<List<Object>, Integer> kinds = new HashMap<>();
   private final Map<Key, List<HostValue>> cache = new ConcurrentHashMap<>();
   private final AtomicLong cached = new AtomicLong();
+  private long folded;
 
   /** Returns a number that nodes share if they compute the same function, as layers' nodes do. */
   int kindOf(Node node) {
@@ -50,6 +51,13 @@ final class HostEvaluator {
         List.of(node.operator(), node.version(), attributes, omitted), _ -> kinds.size());
   }
 
+  /** Like {@link #evaluate}, for results that a schedule keeps. Past a limit, it gives none. */
+  List<HostValue> fold(Step step, @Nullable Object[] inputs) {
+    List<HostValue> outputs = folded < MAX_HELD ? evaluate(step, inputs) : List.of();
+    folded += outputs.stream().mapToInt(HostValue::size).sum();
+    return outputs;
+  }
+
   /** Returns a step's outputs, or none if it has to run on the device. */
   List<HostValue> evaluate(Step step, @Nullable Object[] inputs) {
     if (!step.translation().pure()) {
@@ -64,7 +72,7 @@ final class HostEvaluator {
     List<HostValue> outputs = cache.get(key);
     if (outputs == null) {
       outputs = compute(step, inputs);
-      if (cached.addAndGet(sizeOf(key.inputs) + sizeOf(outputs)) > MAX_CACHED) {
+      if (cached.addAndGet(sizeOf(key.inputs) + sizeOf(outputs)) > MAX_HELD) {
         cached.set(0);
         cache.clear();
       }

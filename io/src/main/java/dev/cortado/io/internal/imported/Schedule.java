@@ -70,7 +70,7 @@ final class Schedule {
     }
     int kind = translation.pure() ? loaded.host.kindOf(node) : 0;
     Step step = new Step(node, translation, kind, inputs, results);
-    List<HostValue> folded = loaded.host.evaluate(step, GraphRun.gather(step, constants));
+    List<HostValue> folded = loaded.host.fold(step, GraphRun.gather(step, constants));
     if (folded.isEmpty() || folded.size() < results.length) {
       for (int slot : inputs) {
         if (slot != Step.NONE) {

@@ -2,6 +2,7 @@ package dev.cortado.io.internal.imported;
 
 import dev.cortado.CortadoException;
 import dev.cortado.NDArray;
+import dev.cortado.Shape;
 import dev.cortado.internal.array.Array;
 import dev.cortado.internal.array.Leaf;
 import dev.cortado.internal.array.Tracer;
@@ -14,17 +15,20 @@ import java.util.function.LongSupplier;
 import java.util.function.UnaryOperator;
 import org.jspecify.annotations.Nullable;
 
-/** Stops a computation on the host before it fills a large array, as a few sizes can ask it to. */
+/** Stops a computation on the host before it makes a large array, as a few sizes can ask it to. */
 final class SizeLimit implements Tracer {
   /** Temporaries may be larger than results. */
   private static final long MAX_SIZE = 8L * HostValue.MAX_SIZE;
 
   @Override
-  public void allocated(View view) {
-    if (view.shape().size() > MAX_SIZE) {
+  public void allocating(Shape shape) {
+    if (shape.size() > MAX_SIZE) {
       throw new CortadoException("an array is too large for the host");
     }
   }
+
+  @Override
+  public void allocated(View view) {}
 
   @Override
   public void launching(Kernel kernel) {}

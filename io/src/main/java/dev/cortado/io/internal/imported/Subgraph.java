@@ -1,6 +1,6 @@
 package dev.cortado.io.internal.imported;
 
-import java.util.ArrayList;
+import dev.cortado.CortadoException;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
@@ -10,7 +10,7 @@ public final class Subgraph {
   private final GraphRun run;
   private final ImportedGraph graph;
   private final Map<String, Object> variables;
-  private List<Object> latest = new ArrayList<>();
+  private List<Object> latest = List.of();
 
   Subgraph(GraphRun run, ImportedGraph graph, Map<String, Object> captured) {
     this.run = run;
@@ -23,6 +23,10 @@ public final class Subgraph {
    * until the next call or the node's end: use {@link NodeCall#array} to keep one longer.
    */
   public List<Object> call(List<?> arguments) {
+    if (!arguments.isEmpty() && Thread.currentThread().isInterrupted()) {
+      // Nothing else can end a loop whose condition stays true.
+      throw new CortadoException("the thread was interrupted");
+    }
     for (int i = 0; i < arguments.size(); i++) {
       variables.put(graph.inputs().get(i), arguments.get(i));
     }
