@@ -93,6 +93,9 @@ void compare() {
     results.put("autocast 0", model.forward(inputs).getFirst());
   }
   Map<String, NDArray> step = read("step");
+  DType type = step.get("rate").dtype();
+  model.to(type);
+  NDArray before = model.forward(inputs).getFirst();
   try (var _ = Autograd.record()) {
     model.forward(inputs).getFirst().mul(step.get("direction")).sum().backward();
   }
@@ -100,9 +103,10 @@ void compare() {
     results.put("gradient " + name, parameter.grad());
     parameter.data().subInPlace(parameter.grad().mul(step.get("rate")));
   });
-  NDArray tuned = model.forward(inputs).getFirst();
-  results.put("step", tuned.sub(results.get("eager 0")));
+  results.put("step", model.forward(inputs).getFirst().sub(before));
 
+  model.to(DType.FLOAT32);
+  NDArray tuned = model.forward(inputs).getFirst();
   OnnxModel other = load();
   Map<String, NDArray> original = other.state();
   other.forward(inputs);
@@ -173,6 +177,9 @@ def network(name: str) -> tuple[object, list[Arrays], list[int]]:
                 layer.momentum = 1
                 nn.init.uniform_(layer.weight, 0.2, 0.6)
                 nn.init.normal_(layer.bias, 0, 0.3)
+            elif getattr(layer, "bias", None) is not None and not layer.bias.any():
+                # The newer exporter drops a bias of zeros.
+                nn.init.normal_(layer.bias, 0, 0.1)
         with torch.no_grad():
             model(torch.randn(8, 3, 64, 64))
     return model.eval(), [{"x": torch.randn(shape).numpy()} for shape in shapes], axes
@@ -192,9 +199,11 @@ def export(name: str, path: Path) -> tuple[object, list[Arrays]]:
     else:
         dynamic = {"dynamic_shapes": (dict.fromkeys(axes, torch.export.Dim.AUTO),)}
         options = {"dynamo": True, "external_data": False, "verbose": False, **dynamic}
-    torch.onnx.export(model, example, path, input_names=["x"], **options)
-    # Both exporters fold batch norms into the convolutions before them.
-    return (fuse(model) if len(axes) == 3 else model), inputs
+    if not path.exists():
+        torch.onnx.export(model, example, path, input_names=["x"], **options)
+    # Both exporters fold batch norms into convolutions. In float32, a few of a deep network's
+    # many ReLUs would round to the other side of zero, and change its gradients by a percent.
+    return (fuse(model).double().requires_grad_() if len(axes) == 3 else model), inputs
 
 
 def download(name: str, path: Path) -> tuple[object, list[Arrays]]:
@@ -222,11 +231,13 @@ def download(name: str, path: Path) -> tuple[object, list[Arrays]]:
 
 
 def tune(model: object, inputs: Arrays, folder: Path) -> Arrays:
-    """Takes a step that changes the output by a few percent, and returns what it gave."""
+    """Takes a step that changes the output by about a percent, and returns what it gave."""
     import torch
 
     def run() -> torch.Tensor:
-        y = model(**{name: torch.from_numpy(value) for name, value in inputs.items()})
+        given = {name: torch.from_numpy(value) for name, value in inputs.items()}
+        dtype = next(model.parameters()).dtype
+        y = model(**{k: x.to(dtype) if x.is_floating_point() else x for k, x in given.items()})
         return getattr(y, "last_hidden_state", y)
 
     before = run()

@@ -104,6 +104,10 @@ public record ImportedGraph(
           .toList();
     }
 
+    public Node withInputs(List<ValueRef> values) {
+      return new Node(name, operator, version, attributes, values, outputs);
+    }
+
     public boolean isVariable() {
       return operator.equals(VARIABLE);
     }

@@ -75,7 +75,7 @@ public final class Patterns {
     attributes.replaceAll(
         (_, value) ->
             value instanceof ImportedGraph inner ? apply(loaded.subgraph(inner), weights) : value);
-    return copy(node, attributes, index.inputs(node));
+    return node.withAttributes(attributes).withInputs(index.inputs(node));
   }
 
   /** Returns the node for a match, or null if something else reads one of its inner values. */
@@ -99,7 +99,7 @@ public final class Patterns {
       List<ValueRef> local = new ArrayList<>(index.inputs(node));
       local.replaceAll(
           in -> inputs.contains(in) ? new ValueRef(captures[inputs.indexOf(in)], 0) : in);
-      nodes.put(node.name(), copy(node, node.attributes(), local));
+      nodes.put(node.name(), node.withInputs(local));
     }
     ImportedGraph original = new ImportedGraph(nodes, List.of(root));
     // A constant with axes would add them to a result of lower rank.
@@ -141,11 +141,6 @@ public final class Patterns {
       }
     }
     inner.put(value.node(), index.node(value));
-  }
-
-  private static Node copy(Node node, Map<String, ?> attributes, List<ValueRef> inputs) {
-    return new Node(
-        node.name(), node.operator(), node.version(), attributes, inputs, node.outputs());
   }
 
   private static @Nullable Match linear(GraphIndex g, ValueRef root) {

@@ -32,8 +32,8 @@ final class MergedWeights {
   private final NameSet names = new NameSet();
   private final SequencedMap<String, Node> nodes = new LinkedHashMap<>();
 
-  /** For each initializer, whose weight its first reader takes it for. */
-  private final Map<String, String> firstOwners = new HashMap<>();
+  /** For each initializer, the owner that keeps it: the one of its name, or else the first. */
+  private final Map<String, String> keepers = new HashMap<>();
 
   private final Map<Owner, ValueRef> copies = new HashMap<>();
 
@@ -47,6 +47,10 @@ final class MergedWeights {
   static ImportedGraph separate(LoadedGraph loaded, TorchNotes notes, Predicate<String> isInput) {
     MergedWeights merged = new MergedWeights(loaded, notes);
     ImportedGraph graph = loaded.graph();
+    graph.nodes().values().stream()
+        .flatMap(node -> merged.owners(node).values().stream())
+        .filter(owner -> owner.name.equals(owner.variable))
+        .forEach(owner -> merged.keepers.put(owner.variable, owner.name));
     for (Node node : graph.nodes().values()) {
       merged.nodes.put(node.name(), merged.separate(node, isInput));
     }
@@ -71,43 +75,57 @@ final class MergedWeights {
           node.name(), "Identity", node.version(), Map.of(), List.of(variable), node.outputs());
     }
     List<ValueRef> inputs = new ArrayList<>(node.inputs());
+    owners(node)
+        .forEach(
+            (index, owner) -> {
+              keepers.putIfAbsent(owner.variable, owner.name);
+              if (!owner.name.equals(keepers.get(owner.variable))
+                  && !isInput.test(owner.variable)) {
+                boolean named =
+                    isRenaming(node) || (notes.knows(owner.variable) && notes.knows(owner.name));
+                Map<String, ?> attributes = loaded.graph().producer(inputs.get(index)).attributes();
+                inputs.set(
+                    index,
+                    copies.computeIfAbsent(
+                        owner, _ -> add(named ? owner.name : owner.variable, attributes)));
+              }
+            });
+    return node.withInputs(inputs);
+  }
+
+  /** Returns, for each input that is a float initializer, whose weight the node takes it for. */
+  private Map<Integer, Owner> owners(Node node) {
     List<Integer> stored = new ArrayList<>();
-    for (int i = 0; i < inputs.size() - node.captures().size(); i++) {
-      NDArray array =
-          inputs.get(i).isOmitted() ? null : arrayOf(loaded.graph().producer(inputs.get(i)));
+    for (int i = 0; i < node.inputs().size() - node.captures().size(); i++) {
+      ValueRef input = node.inputs().get(i);
+      NDArray array = input.isOmitted() ? null : arrayOf(loaded.graph().producer(input));
       if (array != null && array.dtype().isFloat()) {
         stored.add(i);
       }
     }
     List<String> arguments = stored.isEmpty() ? List.of() : notes.arguments(node);
-    for (int k = 0; k < stored.size(); k++) {
-      int index = stored.get(k);
-      Node variable = loaded.graph().producer(inputs.get(index));
-      String owner =
+    Map<Integer, Owner> owners = new LinkedHashMap<>();
+    for (int index : stored) {
+      String variable = node.inputs().get(index).node();
+      String name =
           arguments.size() == stored.size()
-              ? arguments.get(k)
-              : owner(node, index, variable.name(), arguments);
-      boolean named = notes.knows(variable.name());
-      // PyTorch's older exporter names the output of such a node after the weight that it replaces.
-      boolean renamed = node.operator().equals("Identity") && node.name().matches("Identity_\\d+");
-      owner = renamed ? node.outputs().getFirst() : owner;
-      firstOwners.putIfAbsent(variable.name(), named || renamed ? variable.name() : owner);
-      boolean own = owner.equals(firstOwners.get(variable.name()));
-      if (!own && !isInput.test(variable.name())) {
-        String label = renamed || (named && notes.knows(owner)) ? owner : variable.name();
-        inputs.set(
-            index,
-            copies.computeIfAbsent(
-                new Owner(variable.name(), owner), _ -> add(label, variable.attributes())));
-      }
+              ? arguments.get(owners.size())
+              : owner(node, index, variable, arguments);
+      owners.put(index, new Owner(variable, name));
     }
-    return new Node(
-        node.name(), node.operator(), node.version(), node.attributes(), inputs, node.outputs());
+    return owners;
+  }
+
+  /** PyTorch's older exporter names the output of such a node after the weight that it replaces. */
+  private static boolean isRenaming(Node node) {
+    return node.operator().equals("Identity") && node.name().matches("Identity_\\d+");
   }
 
   /** Returns a name for the weight that an input stands for, if the notes do not simply list it. */
   private String owner(Node node, int index, String variable, List<String> arguments) {
-    if (arguments.contains(variable)) {
+    if (isRenaming(node)) {
+      return node.outputs().getFirst();
+    } else if (arguments.contains(variable)) {
       return variable;
     } else if (arguments.isEmpty()) {
       boolean fixed = loaded.translation(node).inputs().get(index) != InputRole.DATA;

@@ -25,7 +25,8 @@ record WeightChoice(ValueUses uses, TorchNotes notes, boolean constantsMayTrain)
   /** Exporters make up such names for literals, and for what they compute from constants. */
   private static final Pattern MADE_UP =
       Pattern.compile(
-          "::|^_?(val_|v_?)?\\d+(#\\d+)?$|(^|[/_.])const(ant)?(?![a-z])", Pattern.CASE_INSENSITIVE);
+          "::|_output_\\d|^_?(val_|v_?)?\\d+(#\\d+)?$|(^|[/_.])const(ant)?(?![a-z])",
+          Pattern.CASE_INSENSITIVE);
 
   private static final Pattern TRAINED =
       Pattern.compile("(^|[/_.])(weight|bias|alpha|beta|gamma)(#\\d+)?$");
