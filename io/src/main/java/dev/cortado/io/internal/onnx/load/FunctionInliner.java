@@ -1,5 +1,6 @@
 package dev.cortado.io.internal.onnx.load;
 
+import java.lang.reflect.Array;
 import static dev.cortado.io.internal.file.FileErrors.quote;
 
 import dev.cortado.io.internal.file.FileErrors;
@@ -145,7 +146,10 @@ final class FunctionInliner {
         continue;
       }
       for (var attribute : attributes.entrySet()) {
-        if (attribute.getValue() instanceof Closure closure) {
+        // An operator copies the lists that it reads, for each call of the function that holds it.
+        Object value = attribute.getValue();
+        count("", value.getClass().isArray() ? Array.getLength(value) / 16 : 0);
+        if (value instanceof Closure closure) {
           attribute.setValue(graph(closure.graph, closure.names));
         }
       }
