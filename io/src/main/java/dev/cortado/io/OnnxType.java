@@ -41,12 +41,12 @@ public final class OnnxType {
 
   /** Returns whether the value is a list of arrays, which {@link OnnxModel#run} takes or gives. */
   public boolean isSequence() {
-    return type.containers().contains("sequence");
+    return type.isSequence();
   }
 
-  /** Returns whether the value may be {@code Optional.empty()} in {@link OnnxModel#run}. */
+  /** Returns whether the value may be {@code Optional.empty()}, as an input is if left out. */
   public boolean isOptional() {
-    return type.containers().contains("optional");
+    return type.isOptional();
   }
 
   /** Returns a description such as "int64 (batch, 128)". */

@@ -25,8 +25,12 @@ final class OnnxBytes {
     return this;
   }
 
-  OnnxBytes input(String name, int type) {
+  /** The containers are fields of TypeProto, innermost first. */
+  OnnxBytes input(String name, int type, int... containers) {
     ProtoMessage tensor = new ProtoMessage().message(1, new ProtoMessage().int64(1, type));
+    for (int container : containers) {
+      tensor = new ProtoMessage().message(container, new ProtoMessage().message(1, tensor));
+    }
     graph.message(11, new ProtoMessage().string(1, name).message(2, tensor));
     return this;
   }

@@ -1,5 +1,6 @@
 package dev.cortado.io;
 
+import static dev.cortado.io.OnnxBytes.FLOAT;
 import static dev.cortado.io.OnnxBytes.attribute;
 import static dev.cortado.io.OnnxBytes.floats;
 import static dev.cortado.io.OnnxBytes.node;
@@ -23,6 +24,7 @@ import java.util.Collections;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.Random;
 import java.util.stream.IntStream;
 import org.junit.jupiter.api.Test;
@@ -154,6 +156,32 @@ class OnnxModelTest {
                     .hasMessageContaining(message));
     model.to(DType.FLOAT64);
     assertThat(model.forward(x.to(DType.FLOAT64)).toDoubleArray()).containsExactly(14, 22, 30);
+  }
+
+  /** ONNX Runtime 1.24 gives the same results. */
+  @Test
+  void acceptsARepeatedInitializerAndAnyShapeForAScalar() {
+    OnnxBytes file = new OnnxBytes().initializer(floats("w", 1)).initializer(floats("w", 2));
+    assertThat(file.outputs("w").load().forward(Map.of()).getFirst().item()).isEqualTo(2);
+    Map<String, NDArray> inputs = structureInputs(false);
+    inputs.put("c", NDArray.of(new boolean[] {false}));
+    assertThat(OnnxModel.load(STRUCTURE).forward(inputs).get(2).toFloatArray())
+        .containsExactly(2, 1, -3, -2);
+  }
+
+  @Test
+  void takesSequencesAndOptionalsAsDeclared() {
+    OnnxBytes file = new OnnxBytes().input("maybe", FLOAT, 9).input("list", FLOAT, 4);
+    OnnxModel model = file.add("has = OptionalHasElement(maybe)").outputs("has", "list").load();
+    assertThat(model.type("maybe").isOptional()).isTrue();
+    assertThat(model.type("list")).hasToString("sequence of float32");
+    List<Object> outputs = model.run(Map.of("list", List.of(x, x)));
+    assertThat(((NDArray) outputs.get(0)).toBooleanArray()).containsExactly(false);
+    assertThat((List<?>) outputs.get(1)).hasSize(2);
+    outputs = model.run(Map.of("list", List.of(), "maybe", Optional.of(x)));
+    assertThat(((NDArray) outputs.get(0)).toBooleanArray()).containsExactly(true);
+    assertThatThrownBy(() -> model.forward(Map.of("list", x)))
+        .hasMessageContaining("'list' is an array; expected sequence of float32");
   }
 
   @Test

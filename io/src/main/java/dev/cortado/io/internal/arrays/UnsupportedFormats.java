@@ -19,6 +19,13 @@ public final class UnsupportedFormats {
     if (source.has(0, "GGUF")) {
       throw new IOException("it is a GGUF file; use the same model's safetensors weights");
     }
+    if (source.has(4, "ORTM")) {
+      throw new IOException(
+          "it is in ONNX Runtime's own .ort format; use the .onnx file that it was made from");
+    }
+    if (source.has(4, "TFL3")) {
+      throw new IOException("it is a TensorFlow Lite model; convert it to ONNX");
+    }
     rejectPlaceholder(source);
     for (char protocol = 2; protocol <= NEWEST_PICKLE; protocol++) {
       if (source.has(0, "\u0080" + protocol)) {

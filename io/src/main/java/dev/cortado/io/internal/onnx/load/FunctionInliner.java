@@ -1,6 +1,5 @@
 package dev.cortado.io.internal.onnx.load;
 
-import java.lang.reflect.Array;
 import static dev.cortado.io.internal.file.FileErrors.quote;
 
 import dev.cortado.io.internal.file.FileErrors;
@@ -14,6 +13,7 @@ import dev.cortado.io.internal.onnx.proto.OnnxFile.Graph;
 import dev.cortado.io.internal.onnx.proto.OnnxFile.Node;
 import dev.cortado.io.internal.onnx.proto.StoredTensor;
 import java.io.IOException;
+import java.lang.reflect.Array;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.HashSet;
@@ -93,17 +93,18 @@ final class FunctionInliner {
   private FlatGraph graph(Graph graph, Names outer) throws IOException {
     FileErrors.checkLimit("the nesting of graphs", graphDepth++, OnnxFile.MAX_NESTING);
     Names names = new Names(new HashMap<>(), outer, outer.frame);
-    Set<String> initialized = new HashSet<>();
-    for (StoredTensor tensor : graph.initializers()) {
+    // Some tools repeat an initializer. The last one holds, as in ONNX Runtime.
+    Map<String, StoredTensor> stored = new LinkedHashMap<>();
+    graph.initializers().forEach(tensor -> stored.put(tensor.name(), tensor));
+    for (StoredTensor tensor : stored.values()) {
       // The calls of a function share the initializers of its subgraphs.
       String name = define(tensor.name(), hoisted.get(tensor), names);
       hoisted.put(tensor, name);
       initializers.put(name, tensor);
-      initialized.add(tensor.name());
     }
     List<String> inputs = new ArrayList<>();
     for (Declaration input : graph.inputs()) {
-      if (!initialized.contains(input.name())) {
+      if (!stored.containsKey(input.name())) {
         inputs.add(define(input.name(), null, names));
       }
     }

@@ -27,9 +27,9 @@ final class InputChecks {
     Object value =
         given instanceof Optional<?> optional && optional.isPresent() ? optional.get() : given;
     boolean undeclared = type.equals(Type.UNKNOWN);
-    boolean sequence = type.containers().contains("sequence");
+    boolean sequence = type.isSequence();
     switch (value) {
-      case Optional<?> _ when undeclared || type.containers().contains("optional") -> {}
+      case Optional<?> _ when undeclared || type.isOptional() -> {}
       case NDArray array when !sequence -> checkArray(name, array, type, otherFloats);
       case List<?> list when undeclared || sequence -> {
         for (Object item : list) {
@@ -58,9 +58,11 @@ final class InputChecks {
         declared.equals(given)
             || (declared.isFloat() && given.isFloat() && otherFloats.test(given));
     List<Object> sizes = type.sizes();
+    // Exporters also declare a scalar for a shape that they do not know, so that is not enforced.
     // Only fixed axes are read, so that an export of this model keeps the others dynamic.
     boolean shapeFits =
         sizes == null
+            || sizes.isEmpty()
             || (sizes.size() == array.rank()
                 && IntStream.range(0, sizes.size())
                     .allMatch(i -> !(sizes.get(i) instanceof Long size) || size == array.size(i)));

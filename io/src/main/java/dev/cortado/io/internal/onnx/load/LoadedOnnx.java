@@ -20,8 +20,10 @@ import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
+import java.util.Optional;
 import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
+import java.util.stream.Collectors;
 
 /** A model that is ready to run, once it is given its weights. Any number of threads may use it. */
 public final class LoadedOnnx {
@@ -37,6 +39,7 @@ public final class LoadedOnnx {
   private final OnnxSignature signature;
   private final List<String> inputs;
   private final List<String> required;
+  private final List<String> optional;
   private final Origin origin;
   private final OnnxProgram program;
 
@@ -49,7 +52,11 @@ public final class LoadedOnnx {
     this.program = program;
     this.origin = origin;
     inputs = signature.inputs(graph, /* all= */ signature.hasDeclaredOutputs());
-    required = signature.inputs(graph, /* all= */ false);
+    var needed =
+        signature.inputs(graph, /* all= */ false).stream()
+            .collect(Collectors.partitioningBy(name -> signature.type(name).isOptional()));
+    required = needed.getOrDefault(false, List.of());
+    optional = needed.getOrDefault(true, List.of());
   }
 
   public ImportedGraph graph() {
@@ -101,6 +108,7 @@ public final class LoadedOnnx {
   public List<Object> run(Map<String, ?> given, Map<String, NDArray> weights) {
     ModelCalls.checkNames(given, signature::isInput, inputs, required);
     Map<String, Object> variables = new LinkedHashMap<>();
+    optional.forEach(name -> variables.put(name, Optional.empty()));
     Set<String> constants = new HashSet<>();
     given.forEach(
         (name, value) -> {

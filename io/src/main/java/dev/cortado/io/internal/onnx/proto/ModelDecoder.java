@@ -57,12 +57,7 @@ final class ModelDecoder {
   }
 
   private void rejectOtherFormats() throws IOException {
-    if (source.has(4, "ORTM")) {
-      throw new IOException(
-          "it is in ONNX Runtime's own .ort format; use the .onnx file that it was made from");
-    } else if (source.has(4, "TFL3")) {
-      throw new IOException("it is a TensorFlow Lite model; convert it to ONNX");
-    } else if (source.has(0, "\u001f\u008b")) {
+    if (source.has(0, "\u001f\u008b")) {
       throw new IOException("it is compressed with gzip; unpack it");
     } else if (source.has(0, "PK\u0003\u0004")) {
       throw new IOException(

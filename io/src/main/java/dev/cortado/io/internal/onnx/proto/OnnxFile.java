@@ -107,6 +107,14 @@ public record OnnxFile(
   public record Type(List<String> containers, long element, @Nullable List<Object> sizes) {
     public static final Type UNKNOWN = new Type(List.of(), 0, null);
 
+    public boolean isSequence() {
+      return containers.contains("sequence");
+    }
+
+    public boolean isOptional() {
+      return containers.indexOf("optional") == 0;
+    }
+
     /** Returns a name such as "float32" or "sequence of int64". */
     public String label() {
       return containers.stream().map(name -> name + " of ").collect(Collectors.joining())
