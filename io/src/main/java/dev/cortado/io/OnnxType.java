@@ -1,7 +1,7 @@
 package dev.cortado.io;
 
 import dev.cortado.DType;
-import dev.cortado.io.internal.onnx.proto.OnnxFile.Type;
+import dev.cortado.io.internal.onnx.proto.OnnxFile.ValueType;
 import dev.cortado.io.internal.onnx.proto.OnnxSchema;
 import java.util.List;
 import java.util.Objects;
@@ -9,10 +9,10 @@ import java.util.Optional;
 
 /** What an ONNX file declares of an input or an output. A file may leave any part undeclared. */
 public final class OnnxType {
-  private final Type type;
+  private final ValueType type;
   private final List<Object> sizes;
 
-  OnnxType(Type type) {
+  OnnxType(ValueType type) {
     this.type = type;
     sizes = Objects.requireNonNullElse(type.sizes(), List.of());
   }

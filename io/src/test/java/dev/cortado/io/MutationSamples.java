@@ -21,6 +21,7 @@ import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.function.Consumer;
+import java.util.stream.Stream;
 import java.util.zip.CRC32;
 import java.util.zip.GZIPOutputStream;
 import javax.imageio.ImageIO;
@@ -139,15 +140,9 @@ final class MutationSamples {
   }
 
   private void addModels() {
-    addBinary("onnx", Fixtures.resource("linear.onnx"), FileSummary::of);
-    addBinary(
-        "onnx tensors",
-        Fixtures.resource("storage.onnx"),
-        file -> run(OnnxModel.load(file)::run, Map.of()));
-    addBinary(
-        "onnx functions",
-        Fixtures.resource("structure.onnx"),
-        file -> run(OnnxModel.load(file)::run, OnnxModelTest.structureInputs(true)));
+    List<byte[]> onnx =
+        Stream.of("linear.onnx", "storage.onnx", "structure.onnx").map(Fixtures::resource).toList();
+    samples.put("onnx", mutator -> runOnnx(mutator.binary(mutator.oneOf(onnx))));
     byte[] symbol = Fixtures.resource("small-symbol.json");
     Map<String, NDArray> input = Map.of("data", NDArray.ones(2, 1, 4, 4));
     Map<String, NDArray> weights = MxnetModel.load(symbol).withRandomParameters(input).state();
@@ -156,6 +151,14 @@ final class MutationSamples {
         "symbol, run",
         symbol,
         file -> run(MxnetModel.load(file).withParameters(weights)::forward, input));
+  }
+
+  private static void runOnnx(byte[] file) {
+    FileSummary.of(file);
+    OnnxModel model = OnnxModel.load(file);
+    Map<String, NDArray> inputs = OnnxModelTest.structureInputs(true);
+    inputs.keySet().retainAll(model.inputs());
+    run(model::run, inputs);
   }
 
   private static void run(Consumer<Map<String, NDArray>> model, Map<String, NDArray> input) {

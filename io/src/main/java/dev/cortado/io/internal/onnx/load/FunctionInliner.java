@@ -63,7 +63,7 @@ final class FunctionInliner {
 
   private final OnnxFile file;
   private final Map<Callee, Function> functions = new HashMap<>();
-  private final Map<StoredTensor, String> hoisted = new IdentityHashMap<>();
+  private final IdentityHashMap<StoredTensor, String> hoisted = new IdentityHashMap<>();
   private final Set<Callee> active = new HashSet<>();
   private int graphDepth;
   private long nodeCount;

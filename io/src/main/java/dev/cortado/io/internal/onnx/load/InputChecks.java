@@ -4,7 +4,7 @@ import dev.cortado.CortadoException;
 import dev.cortado.DType;
 import dev.cortado.NDArray;
 import dev.cortado.io.internal.file.FileErrors;
-import dev.cortado.io.internal.onnx.proto.OnnxFile.Type;
+import dev.cortado.io.internal.onnx.proto.OnnxFile.ValueType;
 import dev.cortado.io.internal.onnx.proto.OnnxSchema;
 import java.util.List;
 import java.util.Optional;
@@ -23,10 +23,10 @@ final class InputChecks {
    *
    * @param otherFloats the float types that may stand for a declared one
    */
-  static Object check(String name, Object given, Type type, Predicate<DType> otherFloats) {
+  static Object check(String name, Object given, ValueType type, Predicate<DType> otherFloats) {
     Object value =
         given instanceof Optional<?> optional && optional.isPresent() ? optional.get() : given;
-    boolean undeclared = type.equals(Type.UNKNOWN);
+    boolean undeclared = type.equals(ValueType.UNKNOWN);
     boolean sequence = type.isSequence();
     switch (value) {
       case Optional<?> _ when undeclared || type.isOptional() -> {}
@@ -37,7 +37,8 @@ final class InputChecks {
             throw mismatch(name, "a list of something other than arrays", type);
           }
           // Exporters declare the sizes of a sequence's first item, or none.
-          checkArray(name, array, new Type(type.containers(), type.element(), null), otherFloats);
+          checkArray(
+              name, array, new ValueType(type.containers(), type.element(), null), otherFloats);
         }
         return List.copyOf(list);
       }
@@ -51,7 +52,7 @@ final class InputChecks {
   }
 
   private static void checkArray(
-      String name, NDArray array, Type type, Predicate<DType> otherFloats) {
+      String name, NDArray array, ValueType type, Predicate<DType> otherFloats) {
     DType given = array.dtype();
     DType declared = OnnxSchema.dtype(type.element()).orElse(given);
     boolean typeFits =

@@ -38,7 +38,7 @@ public final class LinkedOnnx {
   private final FunctionInliner inliner;
   private final OnnxSignature signature;
   private final ImportedGraph graph;
-  private final Map<StoredTensor, NDArray> arrays = new IdentityHashMap<>();
+  private final IdentityHashMap<StoredTensor, NDArray> arrays = new IdentityHashMap<>();
 
   /**
    * @param outputs the names of values, or none for the file's own outputs

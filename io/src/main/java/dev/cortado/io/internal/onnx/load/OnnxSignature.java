@@ -7,7 +7,7 @@ import dev.cortado.io.internal.imported.ImportedGraph.Node;
 import dev.cortado.io.internal.imported.ImportedGraph.ValueRef;
 import dev.cortado.io.internal.onnx.proto.OnnxFile;
 import dev.cortado.io.internal.onnx.proto.OnnxFile.Declaration;
-import dev.cortado.io.internal.onnx.proto.OnnxFile.Type;
+import dev.cortado.io.internal.onnx.proto.OnnxFile.ValueType;
 import java.util.HashMap;
 import java.util.HashSet;
 import java.util.List;
@@ -16,7 +16,7 @@ import java.util.Set;
 
 /** What a file declares of its inputs and outputs, and the outputs that are wanted of it. */
 public final class OnnxSignature {
-  private final Map<String, Type> types;
+  private final Map<String, ValueType> types;
   private final Set<String> declaredInputs;
   private final List<String> declaredOutputs;
   private final List<String> outputs;
@@ -42,8 +42,8 @@ public final class OnnxSignature {
   }
 
   /** Returns the declared type of one of the file's inputs or outputs. */
-  public Type type(String value) {
-    return types.getOrDefault(value, Type.UNKNOWN);
+  public ValueType type(String value) {
+    return types.getOrDefault(value, ValueType.UNKNOWN);
   }
 
   /** Returns whether a call may give a value, which includes an initializer listed as an input. */

@@ -6,7 +6,7 @@ import dev.cortado.io.internal.imported.ImportedGraph;
 import dev.cortado.io.internal.imported.ImportedGraph.Node;
 import dev.cortado.io.internal.imported.ImportedGraph.ValueRef;
 import dev.cortado.io.internal.imported.LoadProblems;
-import dev.cortado.io.internal.onnx.proto.OnnxFile.Type;
+import dev.cortado.io.internal.onnx.proto.OnnxFile.ValueType;
 import dev.cortado.io.internal.onnx.proto.OnnxSchema;
 import dev.cortado.io.internal.onnx.proto.StoredTensor;
 import dev.cortado.io.internal.onnx.proto.TensorValues;
@@ -42,7 +42,7 @@ final class TypeSupport {
     return check(graph);
   }
 
-  private void check(String kind, String name, Type type) {
+  private void check(String kind, String name, ValueType type) {
     boolean known = type.element() == 0 || OnnxSchema.dtype(type.element()).isPresent();
     if (!known || !CONTAINERS.containsAll(type.containers())) {
       problems.addType(type.label(), kind + FileErrors.quote(name));

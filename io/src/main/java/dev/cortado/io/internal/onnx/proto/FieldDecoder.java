@@ -4,7 +4,7 @@ import dev.cortado.Shape;
 import dev.cortado.io.internal.arrays.StoredArray;
 import dev.cortado.io.internal.file.FileErrors;
 import dev.cortado.io.internal.onnx.proto.OnnxFile.Declaration;
-import dev.cortado.io.internal.onnx.proto.OnnxFile.Type;
+import dev.cortado.io.internal.onnx.proto.OnnxFile.ValueType;
 import dev.cortado.io.internal.onnx.proto.StoredTensor.Place;
 import dev.cortado.io.internal.protobuf.ProtoReader;
 import java.io.IOException;
@@ -163,7 +163,7 @@ final class FieldDecoder {
   Declaration declaration() throws IOException {
     count(4);
     String name = "";
-    Type type = Type.UNKNOWN;
+    ValueType type = ValueType.UNKNOWN;
     for (in.enter(); in.next(); ) {
       switch (in.field()) {
         case OnnxSchema.VALUE_NAME -> name = name();
@@ -175,9 +175,9 @@ final class FieldDecoder {
   }
 
   /** Decodes a type that lies in some containers. */
-  Type type(List<String> containers) throws IOException {
+  ValueType type(List<String> containers) throws IOException {
     FileErrors.checkLimit("the nesting of a type", containers.size(), OnnxFile.MAX_NESTING);
-    Type type = new Type(containers, 0, null);
+    ValueType type = new ValueType(containers, 0, null);
     for (in.enter(); in.next(); ) {
       switch (in.field()) {
         case OnnxSchema.TYPE_TENSOR -> type = tensorType(containers);
@@ -189,7 +189,7 @@ final class FieldDecoder {
         }
         case OnnxSchema.TYPE_OPAQUE -> {
           in.skip();
-          type = new Type(List.of("opaque"), 0, null);
+          type = new ValueType(List.of("opaque"), 0, null);
         }
         default -> in.skip();
       }
@@ -197,17 +197,17 @@ final class FieldDecoder {
     return type;
   }
 
-  private Type contained(List<String> outer, String container, int field) throws IOException {
+  private ValueType contained(List<String> outer, String container, int field) throws IOException {
     List<String> containers = new ArrayList<>(outer);
     containers.add(container);
-    Type type = new Type(containers, 0, null);
+    ValueType type = new ValueType(containers, 0, null);
     for (in.enter(); in.next(field); ) {
       type = type(containers);
     }
     return type;
   }
 
-  private Type tensorType(List<String> containers) throws IOException {
+  private ValueType tensorType(List<String> containers) throws IOException {
     long element = 0;
     List<Object> sizes = null;
     for (in.enter(); in.next(); ) {
@@ -223,7 +223,7 @@ final class FieldDecoder {
         default -> in.skip();
       }
     }
-    return new Type(containers, element, sizes);
+    return new ValueType(containers, element, sizes);
   }
 
   private Object size() throws IOException {

@@ -155,7 +155,7 @@ final class ModelDecoder {
         default -> in.skip();
       }
     }
-    List<OnnxFile.Type> bodyOutputs =
+    List<OnnxFile.ValueType> bodyOutputs =
         attributes.get("body") instanceof Graph body
             ? body.outputs().stream().map(OnnxFile.Declaration::type).toList()
             : List.of();

@@ -42,13 +42,13 @@ public record OnnxFile(
    * @param origin the call that PyTorch made the node from, or ""
    * @param bodyOutputs the declared types of the outputs of its subgraph "body"
    */
-  public record Notes(String origin, List<Type> bodyOutputs) {}
+  public record Notes(String origin, List<ValueType> bodyOutputs) {}
 
   /**
    * A {@code NodeProto}. An empty name stands for an input or an output that is left out.
    *
    * @param attributes each a Long, Double, String, long[], double[], String[], {@link
-   *     StoredTensor}, {@link Graph}, {@link Type}, {@link Reference} or {@link Unreadable}
+   *     StoredTensor}, {@link Graph}, {@link ValueType}, {@link Reference} or {@link Unreadable}
    * @param position where its message starts in the file
    */
   public record Node(
@@ -94,7 +94,7 @@ public record OnnxFile(
   }
 
   /** A {@code ValueInfoProto}. */
-  public record Declaration(String name, Type type) {}
+  public record Declaration(String name, ValueType type) {}
 
   /**
    * A {@code TypeProto}.
@@ -104,8 +104,8 @@ public record OnnxFile(
    * @param element the code of the elements' type, or 0 if it is not declared
    * @param sizes each a Long, an axis name or "?"; null if the rank is not declared
    */
-  public record Type(List<String> containers, long element, @Nullable List<Object> sizes) {
-    public static final Type UNKNOWN = new Type(List.of(), 0, null);
+  public record ValueType(List<String> containers, long element, @Nullable List<Object> sizes) {
+    public static final ValueType UNKNOWN = new ValueType(List.of(), 0, null);
 
     public boolean isSequence() {
       return containers.contains("sequence");

@@ -199,10 +199,10 @@ final class OnnxControlOps extends OnnxFamily {
     if (!steps.isEmpty()) {
       return NDArray.stack(steps, axis);
     }
-    OnnxFile.Type type =
+    OnnxFile.ValueType type =
         a.node().attributes().get(ImportedGraph.METADATA) instanceof OnnxFile.Notes notes
             ? notes.bodyOutputs().get(output)
-            : OnnxFile.Type.UNKNOWN;
+            : OnnxFile.ValueType.UNKNOWN;
     List<Object> declared = type.sizes() == null ? List.of() : type.sizes();
     long[] sizes = declared.stream().mapToLong(size -> size instanceof Long n ? n : 0).toArray();
     DType dtype = c.type(OnnxSchema.dtype(type.element()).orElse(DType.FLOAT32));
