@@ -30,6 +30,7 @@ module dev.cortado.core {
       dev.cortado.autograd,
       dev.cortado.graph,
       dev.cortado.io,
+      dev.cortado.models,
       dev.cortado.nn,
       dev.cortado.ops;
   exports dev.cortado.internal.memory to

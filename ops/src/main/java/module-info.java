@@ -18,6 +18,10 @@ module dev.cortado.ops {
       dev.cortado.io;
   exports dev.cortado.ops.internal.random to
       dev.cortado.io;
+  exports dev.cortado.ops.internal.quantized to
+      dev.cortado.io,
+      dev.cortado.models,
+      dev.cortado.nn;
   exports dev.cortado.ops.internal.rnn to
       dev.cortado.io,
       dev.cortado.nn;

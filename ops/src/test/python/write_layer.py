@@ -18,6 +18,15 @@ def recurrent(layer: nn.Module, x: Tensor, *weights: Tensor) -> list[Tensor]:
     return [output, state[0] if isinstance(state, tuple) else state]
 
 
+def quantized_linear(size: int, x: Tensor, codes: Tensor, *pairs_and_bias: Tensor) -> Tensor:
+    groups, columns, bias = pairs_and_bias
+    if codes.shape[2] < size:
+        runs = codes.unflatten(2, (-1, 32))
+        codes = torch.cat([runs % 16, runs // 16], 3).flatten(2)
+    rounded = (codes * groups[..., :1] + groups[..., 1:]).flatten(1)[:, : len(columns)]
+    return functional.linear(x, rounded * columns[:, 0] + columns[:, 1], bias)
+
+
 cases = Cases("Layer")
 cases.add("linear", functional.linear, normal(2, 3, 4), normal(5, 4), normal(5))
 cases.add("linear/no-bias", functional.linear, normal(4), normal(3, 4))
@@ -49,4 +58,9 @@ for name, layer in {
 }.items():
     weights = [normal(*weight.shape) for weight in layer.parameters()]
     cases.add(name, partial(recurrent, layer), normal(3, 2, 2), *weights)
+for size, count, width, inputs in [(64, 2, 64, 70), (128, 1, 64, 100)]:
+    codes = indices(256, 2, count, width).byte()
+    pairs = [normal(2, count, 2) / 64, normal(inputs, 2)]
+    product = partial(quantized_linear, size)
+    cases.add("quantized_linear", product, normal(inputs), codes, *pairs, normal(2))
 cases.write()

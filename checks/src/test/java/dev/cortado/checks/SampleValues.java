@@ -22,6 +22,7 @@ import dev.cortado.io.Weights;
 import dev.cortado.models.Lora;
 import dev.cortado.models.ModelFiles;
 import dev.cortado.models.ModelHub;
+import dev.cortado.models.Quantization;
 import dev.cortado.models.recognition.Alphabet;
 import dev.cortado.models.recognition.Corpus;
 import dev.cortado.models.recognition.CtcDataset;
@@ -171,6 +172,7 @@ final class SampleValues implements AutoCloseable {
         TextGenerator.load(ModelFiles.of(Path.of("../models/src/test/resources/decoders/gpt2"))));
     known.add(NgramModel.estimate(List.of("x"), 2));
     known.add((WordScorer) (_, _) -> 0);
+    known.add(Quantization.int8());
     known.add(Lora.builder(new Linear(1, 1)).heads().attach());
     known.add(trainingSet());
     known.addAll(speechRecognition());

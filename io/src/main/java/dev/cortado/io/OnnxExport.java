@@ -8,6 +8,7 @@ import dev.cortado.io.internal.file.FileErrors;
 import dev.cortado.io.internal.onnx.export.ExportRequest;
 import dev.cortado.io.internal.onnx.export.Exporter;
 import dev.cortado.nn.Layer;
+import dev.cortado.nn.Parameter;
 import dev.cortado.nn.UnaryLayer;
 import java.io.IOException;
 import java.nio.file.Path;
@@ -129,8 +130,10 @@ public final class OnnxExport {
   public void write(Path path) {
     Map<String, NDArray> names = new LinkedHashMap<>();
     for (Layer layer : layers) {
-      layer.parameters().forEach((name, parameter) -> names.putIfAbsent(name, parameter.data()));
-      layer.buffers().forEach((name, buffer) -> names.putIfAbsent(name, buffer.data()));
+      // A quantized weight's codes are a buffer of the same name.
+      Map<String, Parameter> stored = new LinkedHashMap<>(layer.parameters());
+      stored.putAll(layer.buffers());
+      stored.forEach((name, part) -> names.putIfAbsent(name, part.data()));
     }
     ExportRequest request = new ExportRequest(function, inputs, outputs, ranges, names, metadata);
     try {

@@ -4,8 +4,10 @@ import dev.cortado.CortadoException;
 import dev.cortado.DType;
 import dev.cortado.Device;
 import dev.cortado.NDArray;
+import dev.cortado.Scope;
 import dev.cortado.Shape;
 import dev.cortado.internal.check.Arguments;
+import dev.cortado.internal.ir.Types;
 import dev.cortado.io.internal.arrays.NearNames;
 import dev.cortado.io.internal.arrays.StoredArray;
 import dev.cortado.io.internal.arrays.StoredState;
@@ -16,6 +18,8 @@ import dev.cortado.nn.Layer;
 import dev.cortado.nn.LoadReport;
 import dev.cortado.nn.Parameter;
 import dev.cortado.nn.internal.NamePrefixes;
+import dev.cortado.nn.internal.QuantizedParameters;
+import dev.cortado.ops.internal.quantized.QuantizedWeight;
 import java.io.IOException;
 import java.nio.file.InvalidPathException;
 import java.nio.file.Path;
@@ -23,6 +27,7 @@ import java.util.Collection;
 import java.util.Collections;
 import java.util.LinkedHashMap;
 import java.util.LinkedHashSet;
+import java.util.List;
 import java.util.Map;
 import java.util.Objects;
 import java.util.Set;
@@ -149,9 +154,20 @@ public final class Weights implements AutoCloseable {
     return weights.containsKey(Arguments.notNull("Weights.has", "name", name));
   }
 
-  /** Returns an array's shape, without reading it. */
+  /** Returns whether there is a quantized weight of this name, as {@code Quantization} saves it. */
+  public boolean isQuantized(String name) {
+    Arguments.notNull("Weights.isQuantized", "name", name);
+    return weights.keySet().containsAll(QuantizedParameters.names(name));
+  }
+
+  /** Returns an array's shape, or that which a quantized weight stands for, without reading it. */
   public Shape shape(String name) {
-    return find(Arguments.notNull("Weights.shape", "name", name)).array().layout().shape();
+    Shape shape = find(Arguments.notNull("Weights.shape", "name", name)).array().layout().shape();
+    if (shape.rank() != 3 || !isQuantized(name)) {
+      return shape;
+    }
+    Shape columns = find(QuantizedParameters.names(name).getLast()).array().layout().shape();
+    return Shape.of(shape.size(0), columns.size() / 2);
   }
 
   /**
@@ -162,14 +178,31 @@ public final class Weights implements AutoCloseable {
     var _ = find("Weights.checkShape", name, shape);
   }
 
-  /** Reads an array, which must have this shape, into a new contiguous one in the current scope. */
+  /**
+   * Reads an array, which must have this shape, into a new contiguous one in the current scope. A
+   * quantized weight is read as the floats that it stands for.
+   */
   public NDArray read(String name, long... shape) {
-    return read(find("Weights.read", name, shape));
+    Weight weight = find("Weights.read", name, shape);
+    if (!isQuantized(name)) {
+      return read(weight);
+    }
+    try (Scope scope = Scope.open()) {
+      return scope.keep(readQuantized(name).values(floatType()).contiguous());
+    }
   }
 
-  /** Reads a float array, which must have this shape, as a trainable parameter. */
+  /**
+   * Reads a float array, which must have this shape, as a trainable parameter. A quantized weight
+   * stays so.
+   */
   public Parameter parameter(String name, long... shape) {
     Weight weight = find("Weights.parameter", name, shape);
+    if (isQuantized(name)) {
+      try (var _ = Scope.open()) {
+        return Parameter.of(readQuantized(name).standIn(floatType()));
+      }
+    }
     DType stored = weight.array().layout().type().readAs;
     if (!stored.isFloat()) {
       throw cannotLoad(weight, describe(weight) + " is " + stored + "; expected a float type");
@@ -231,10 +264,27 @@ public final class Weights implements AutoCloseable {
     files.close();
   }
 
+  private DType floatType() {
+    return Objects.requireNonNullElse(dtype, DType.FLOAT32);
+  }
+
+  private QuantizedWeight readQuantized(String name) {
+    Weights wide = to(Types.computed(floatType()));
+    List<NDArray> arrays =
+        QuantizedParameters.names(name).stream().map(part -> wide.read(find(part))).toList();
+    QuantizedWeight weight = new QuantizedWeight(arrays.get(0), arrays.get(1), arrays.get(2));
+    try {
+      var _ = weight.layout();
+    } catch (CortadoException e) {
+      throw cannotLoad(find(name), describe(find(name)) + " is damaged: " + e.getMessage());
+    }
+    return weight;
+  }
+
   private NDArray read(Weight weight) {
     checkOpen();
     DType stored = weight.array().layout().type().readAs;
-    DType type = stored.isFloat() ? Objects.requireNonNullElse(dtype, DType.FLOAT32) : stored;
+    DType type = stored.isFloat() ? floatType() : stored;
     try {
       NDArray array = weight.array().read(Objects.requireNonNullElse(device, Device.cpu()), type);
       used.add(weight.array().name());
@@ -247,7 +297,7 @@ public final class Weights implements AutoCloseable {
   private Weight find(String call, String name, long[] shape) {
     Weight weight = find(Arguments.notNull(call, "name", name));
     Shape expected = Shape.of(Arguments.notNull(call, "shape", shape));
-    Shape stored = weight.array().layout().shape();
+    Shape stored = shape(name);
     if (!stored.equals(expected)) {
       throw cannotLoad(
           weight, describe(weight) + " has the shape " + stored + "; expected " + expected);

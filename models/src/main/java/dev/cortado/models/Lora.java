@@ -114,6 +114,10 @@ public final class Lora {
   /** Adds each adapter to its layer's weight, and detaches. The model then runs at full speed. */
   public void merge() {
     requireAttached("merge");
+    if (adapters.keySet().stream().anyMatch(linear -> linear.weight().isQuantized())) {
+      throw new CortadoException(
+          "Lora.merge: rounding would lose much of a change to a quantized weight; keep the adapters attached, or call Quantization.dequantize(model) first");
+    }
     adapters.forEach(
         (linear, adapter) -> {
           Parameter weight = linear.weight();

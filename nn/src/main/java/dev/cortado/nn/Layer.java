@@ -13,6 +13,7 @@ import dev.cortado.nn.internal.LazyState;
 import dev.cortado.nn.internal.NamePrefixes;
 import dev.cortado.nn.internal.NamedArrays;
 import dev.cortado.nn.internal.ParameterVersions;
+import dev.cortado.nn.internal.QuantizedParameters;
 import dev.cortado.nn.internal.StateFit;
 import java.util.ArrayList;
 import java.util.Collection;
@@ -100,7 +101,10 @@ public abstract class Layer implements Stateful {
     return distinctParts(false);
   }
 
-  /** Returns the buffers of the whole tree by dotted name, each once and not copied. */
+  /**
+   * Returns the buffers of the whole tree by dotted name, each once and not copied. They include
+   * the arrays of quantized weights.
+   */
   public final Map<String, Parameter> buffers() {
     return distinctParts(true);
   }
@@ -127,7 +131,7 @@ public abstract class Layer implements Stateful {
   }
 
   private Map<String, Parameter> distinctParts(boolean buffers) {
-    Map<String, Parameter> parts = checkedParts();
+    Map<String, Parameter> parts = buffers ? storedParts() : checkedParts();
     Set<Parameter> seen = new HashSet<>();
     parts.values().removeIf(part -> part.isBuffer() != buffers || !seen.add(part));
     return Collections.unmodifiableMap(parts);
@@ -136,7 +140,7 @@ public abstract class Layer implements Stateful {
   /** Returns copies of all parameters and buffers, under all their names, outside every scope. */
   @Override
   public final Map<String, NDArray> state() {
-    return NamedArrays.snapshot(dataOf(checkedParts()));
+    return NamedArrays.snapshot(dataOf(storedParts()));
   }
 
   /**
@@ -170,14 +174,16 @@ public abstract class Layer implements Stateful {
   /**
    * Loads the arrays whose names and shapes fit, and leaves the other parameters as they are.
    *
-   * @throws CortadoException if nothing fits
+   * @throws CortadoException if nothing fits, or a quantized weight does not
    */
   public final LoadReport loadMatching(Map<String, NDArray> state) {
     String call = label() + ".loadMatching";
     Arguments.notNull(call, "state", state);
     Map<String, Parameter> targets = targetsOf(state);
     StateFit fit = StateFit.of(call, dataOf(targets), state);
-    if (!fit.released().isEmpty() || (fit.matching().isEmpty() && !targets.isEmpty())) {
+    if (!fit.released().isEmpty()
+        || !fit.quantizedOtherwise().isEmpty()
+        || (fit.matching().isEmpty() && !targets.isEmpty())) {
       throw new CortadoException(call + ": nothing was loaded." + fit.problems());
     }
     targets.keySet().retainAll(new HashSet<>(fit.matching()));
@@ -199,7 +205,7 @@ public abstract class Layer implements Stateful {
     StateFit.checkNoNulls(call, state);
     Arguments.notNull(call, "prefix", prefix);
     Map<String, NDArray> inner = NamedArrays.under(state, NamePrefixes.dotted(prefix));
-    Set<String> wanted = checkedParts().keySet();
+    Set<String> wanted = storedParts().keySet();
     if (!wanted.isEmpty() && Collections.disjoint(inner.keySet(), wanted)) {
       throw new CortadoException(
           call + ": " + NamePrefixes.nothingUnder(prefix, wanted, state.keySet()));
@@ -209,7 +215,7 @@ public abstract class Layer implements Stateful {
 
   private Map<String, Parameter> targetsOf(Map<String, NDArray> state) {
     Arguments.notNull(label() + ".load", "state", state);
-    Map<String, Parameter> targets = checkedParts();
+    Map<String, Parameter> targets = storedParts();
     Set<Parameter> mayBeAbsent = new HashSet<>();
     tree().values().forEach(layer -> mayBeAbsent.addAll(layer.optionalState()));
     state.keySet().stream()
@@ -377,6 +383,20 @@ public abstract class Layer implements Stateful {
     registered.addAll(named.values());
     tree.values().forEach(layer -> LayerFields.requireRegistered(layer, registered));
     return named;
+  }
+
+  /** Like {@link #checkedParts}, with each quantized weight replaced by its buffers. */
+  private Map<String, Parameter> storedParts() {
+    Map<String, Parameter> stored = new LinkedHashMap<>();
+    checkedParts()
+        .forEach(
+            (name, part) -> {
+              List<Parameter> arrays = part.stored();
+              for (int i = 0; i < arrays.size(); i++) {
+                stored.put(name + QuantizedParameters.SUFFIXES.get(i), arrays.get(i));
+              }
+            });
+    return stored;
   }
 
   /** This layer and its descendants, parents first, keyed by the prefix of their names. */

@@ -14,6 +14,8 @@ import dev.cortado.ops.KeyValueCache;
 import dev.cortado.ops.Rng;
 import dev.cortado.ops.Rotary;
 import dev.cortado.ops.internal.attention.MaskParts;
+import dev.cortado.ops.internal.quantized.QuantizedWeight;
+import java.util.ArrayList;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 
@@ -182,7 +184,7 @@ public final class MultiHeadAttention extends Layer {
     long[] widths = {inputWidths[0], shared, shared};
     List<NDArray> matrices =
         weights.size() == 1
-            ? weights.getFirst().data().split(0, widths)
+            ? splitRows(weights.getFirst().data(), widths)
             : weights.stream().map(Parameter::data).toList();
     List<NDArray> biases = bias == null ? null : bias.data().split(0, widths);
     NDArray[] projected = new NDArray[ROLES.size()];
@@ -192,6 +194,20 @@ public final class MultiHeadAttention extends Layer {
               Linear.apply(inputs.get(i), matrices.get(i), biases == null ? null : biases.get(i)));
     }
     return projected;
+  }
+
+  private static List<NDArray> splitRows(NDArray weight, long[] counts) {
+    QuantizedWeight quantized = QuantizedWeight.of(weight);
+    if (quantized == null) {
+      return weight.split(0, counts);
+    }
+    List<NDArray> parts = new ArrayList<>();
+    long start = 0;
+    for (long count : counts) {
+      parts.add(quantized.slice(start, start + count).standIn(weight.dtype()));
+      start += count;
+    }
+    return parts;
   }
 
   @SuppressWarnings("ReferenceEquality") // One array in two roles has one padding.

@@ -12,6 +12,9 @@ import dev.cortado.internal.check.Arguments;
 import dev.cortado.internal.ir.Types;
 import dev.cortado.nn.internal.BookkeepingScope;
 import dev.cortado.nn.internal.ParameterVersions;
+import dev.cortado.nn.internal.QuantizedParameters;
+import dev.cortado.ops.internal.quantized.QuantizedWeight;
+import java.util.List;
 
 /**
  * An array of a layer that keeps its identity while it is loaded, converted and frozen. It and its
@@ -20,6 +23,22 @@ import dev.cortado.nn.internal.ParameterVersions;
 public final class Parameter {
   private final boolean buffer;
   private volatile NDArray data;
+
+  /** The buffers that hold a quantized weight, whose data is then a stand-in. Otherwise empty. */
+  private volatile List<Parameter> parts = List.of();
+
+  /** A stand-in takes no gradient either way, so it cannot tell. */
+  private volatile boolean frozenWhileQuantized;
+
+  static {
+    QuantizedParameters.install((parameter, data) -> ((Parameter) parameter).replace(data));
+  }
+
+  private Parameter(QuantizedWeight weight, DType dtype) {
+    buffer = false;
+    parts = weight.arrays().stream().map(Parameter::buffer).toList();
+    data = standIn(dtype);
+  }
 
   private Parameter(NDArray array, boolean buffer) {
     this.buffer = buffer;
@@ -37,6 +56,10 @@ public final class Parameter {
     Arguments.notNull("Parameter.of", "array", array);
     DType dtype = array.dtype();
     Arguments.require(dtype.isFloat(), "Parameter.of", "the array", dtype, "a float type");
+    QuantizedWeight quantized = QuantizedWeight.of(array);
+    if (quantized != null) {
+      return new Parameter(quantized, dtype);
+    }
     Leaf shared = array.isContiguous() ? Leaf.of(array) : null;
     if (shared != null && shared.owner() instanceof Parameter owner) {
       return owner;
@@ -54,7 +77,8 @@ public final class Parameter {
 
   /**
    * Returns the values themselves, not a copy. Call this in each forward pass, because converting
-   * or freezing the layer replaces this array.
+   * or freezing the layer replaces this array. That of a {@linkplain #isQuantized quantized} weight
+   * has no values.
    */
   public NDArray data() {
     NDArray current = data;
@@ -105,16 +129,60 @@ public final class Parameter {
 
   /** Returns whether this gets no gradient: it was frozen, or is a buffer. */
   public boolean isFrozen() {
-    return !data().requiresGrad();
+    return isQuantized() ? frozenWhileQuantized : !data().requiresGrad();
+  }
+
+  /**
+   * Returns whether this weight is stored in 8 or 4 bits. Its {@link #data} then has a shape, a
+   * type and a device, but only {@code Functional.linear} and {@code Functional.embedding} take it.
+   * The arrays that hold it are among its layer's buffers, and an optimizer refuses it unless it is
+   * frozen.
+   */
+  public boolean isQuantized() {
+    return QuantizedWeight.of(data()) != null;
   }
 
   @Override
   public String toString() {
-    return "Parameter " + data.dtype() + " " + data.shape() + " on " + data.device();
+    return (parts.isEmpty() ? "Parameter " : "Quantized parameter ")
+        + data.dtype()
+        + " "
+        + data.shape()
+        + " on "
+        + data.device();
   }
 
   boolean isBuffer() {
     return buffer;
+  }
+
+  /** Returns what a state holds of this: itself, or the buffers of a quantized weight. */
+  List<Parameter> stored() {
+    return parts.isEmpty() ? List.of(this) : parts;
+  }
+
+  private void replace(NDArray next) {
+    Tracer.refuse("Quantization", "call it before the compiled function");
+    boolean frozen = isFrozen();
+    data.clearGrad();
+    QuantizedWeight weight = QuantizedWeight.of(next);
+    if (weight == null) {
+      Leaf leaf = new Leaf();
+      leaf.setOwner(this);
+      Array floats = Array.of(next.detach());
+      floats.setLink(leaf);
+      parts = List.of();
+      switchTo(floats);
+    } else {
+      parts = weight.arrays().stream().map(Parameter::buffer).toList();
+      data = standIn(next.dtype());
+    }
+    setFrozen(frozen);
+  }
+
+  private NDArray standIn(DType dtype) {
+    return new QuantizedWeight(parts.get(0).data, parts.get(1).data, parts.get(2).data)
+        .standIn(dtype);
   }
 
   void setFrozen(boolean frozen) {
@@ -122,7 +190,11 @@ public final class Parameter {
         "freeze() or unfreeze()",
         "call it before the compiled function, or limit the pass with Backward.only()");
     Leaf leaf = Leaf.of(data);
-    if (frozen && leaf != null) {
+    if (!parts.isEmpty()) {
+      frozenWhileQuantized = frozen;
+      // Compiled graphs watch the data.
+      data = standIn(data.dtype());
+    } else if (frozen && leaf != null) {
       data = Array.of(data).freeze(leaf).leaveScopes();
     } else if (!frozen && !buffer) {
       data.requireGrad();
@@ -131,6 +203,7 @@ public final class Parameter {
 
   /** Allocates the values in the current scope, and returns the action that writes them. */
   Runnable prepareInitialization(Initializer initializer) {
+    Array.of(data).hold().checkLive();
     Shape shape = data.shape();
     NDArray values = initializer.values(shape, data.dtype());
     if (!values.shape().equals(shape)) {
@@ -156,6 +229,20 @@ public final class Parameter {
   private Runnable prepareMove(DType dtype, Device device) {
     if (dtype.equals(data.dtype()) && device.equals(data.device())) {
       return () -> {};
+    }
+    if (!parts.isEmpty()) {
+      List<Runnable> moves =
+          parts.stream()
+              .map(
+                  part ->
+                      device.equals(data.device())
+                          ? part.prepareMove(dtype)
+                          : part.prepareMove(device))
+              .toList();
+      return () -> {
+        moves.forEach(Runnable::run);
+        data = standIn(dtype);
+      };
     }
     Array moved = Array.of(data.to(device).to(dtype));
     Leaf leaf = Array.of(data).leaf();

@@ -6,6 +6,8 @@ import dev.cortado.NDArray;
 import dev.cortado.Scope;
 import dev.cortado.internal.check.Arguments;
 import dev.cortado.ops.internal.layer.LayerOperators;
+import dev.cortado.ops.internal.quantized.QuantizedLinear;
+import dev.cortado.ops.internal.quantized.QuantizedWeight;
 import dev.cortado.ops.internal.random.DropoutOperators;
 import dev.cortado.ops.internal.softmax.SoftmaxOperators;
 
@@ -15,17 +17,24 @@ public final class Functional {
 
   /** Returns x (..., I) times the transpose of a weight (O, I), as (..., O). */
   public static NDArray linear(NDArray x, NDArray weight) {
-    return LayerOperators.LINEAR.apply(NONE, x, weight);
+    return QuantizedWeight.of(weight) != null
+        ? QuantizedLinear.apply(x, weight)
+        : LayerOperators.LINEAR.apply(NONE, x, weight);
   }
 
   /** Returns x (..., I) times the transpose of a weight (O, I), plus a bias (O). */
   public static NDArray linear(NDArray x, NDArray weight, NDArray bias) {
-    return LayerOperators.LINEAR.apply(NONE, x, weight, bias);
+    return QuantizedWeight.of(weight) != null
+        ? QuantizedLinear.apply(x, weight, bias)
+        : LayerOperators.LINEAR.apply(NONE, x, weight, bias);
   }
 
   /** Returns the rows of a weight (count, size) at int32 or int64 indices (...), as (..., size). */
   public static NDArray embedding(NDArray indices, NDArray weight) {
-    return LayerOperators.EMBEDDING.apply(NONE, indices, weight);
+    QuantizedWeight quantized = QuantizedWeight.of(weight);
+    return quantized != null
+        ? quantized.lookUp(Arguments.notNull("embedding", "indices", indices), weight.dtype())
+        : LayerOperators.EMBEDDING.apply(NONE, indices, weight);
   }
 
   /**

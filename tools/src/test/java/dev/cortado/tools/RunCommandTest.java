@@ -6,6 +6,7 @@ import static org.assertj.core.api.Assertions.within;
 import com.fasterxml.jackson.jr.ob.JSON;
 import dev.cortado.models.ModelFiles;
 import dev.cortado.models.Prediction;
+import dev.cortado.models.Quantization;
 import dev.cortado.models.internal.config.Config;
 import dev.cortado.models.text.TextGenerator;
 import dev.cortado.models.vision.ImageClassifier;
@@ -93,6 +94,18 @@ class RunCommandTest {
   }
 
   @Test
+  void quantizesAfterLoading() throws IOException {
+    TextGenerator generator = TextGenerator.load(ModelFiles.of(MODELS.resolve("decoders/gpt2")));
+    String exact = generator.withMaxTokens(20).generate("a b").text();
+    Quantization.int4().apply(generator.network());
+    assertThat(run("decoders/gpt2", "--json", "--quantize", "int4", "--max-tokens", "20", "a b"))
+        .isZero();
+    assertThat(lines().getFirst().string("text"))
+        .isEqualTo(generator.withMaxTokens(20).generate("a b").text())
+        .isNotEqualTo(exact);
+  }
+
+  @Test
   void generatesGreedily() throws IOException {
     TextGenerator generator = TextGenerator.load(ModelFiles.of(MODELS.resolve("decoders/gpt2")));
     String text = generator.withMaxTokens(5).generate("a b").text();
@@ -148,6 +161,7 @@ class RunCommandTest {
     "encoders/reranker, a, 2, give --query",
     "encoders/absent, a, 1, absent",
     "encoders/bert, --dtype int32 a, 1, a float type",
+    "encoders/bert, --quantize int3 a, 2, int8 or int4",
     "decoders/gpt2, --top-p 2 a, 1, withTopP"
   })
   void aMistakeGetsOneLine(String model, String args, int status, String cause) {

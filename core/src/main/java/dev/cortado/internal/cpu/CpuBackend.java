@@ -15,6 +15,8 @@ import dev.cortado.internal.cpu.matmul.CpuMatmul;
 import dev.cortado.internal.cpu.matmul.Epilogue;
 import dev.cortado.internal.cpu.memory.HostAllocator;
 import dev.cortado.internal.cpu.norm.CpuNorm;
+import dev.cortado.internal.cpu.quantized.CpuQuantizedMatmul;
+import dev.cortado.internal.cpu.quantized.HalfGemv;
 import dev.cortado.internal.cpu.rnn.CpuRnnBackward;
 import dev.cortado.internal.cpu.rnn.CpuRnnForward;
 import dev.cortado.internal.ir.Program;
@@ -25,6 +27,7 @@ import dev.cortado.internal.kernel.CtcKernel;
 import dev.cortado.internal.kernel.Kernel;
 import dev.cortado.internal.kernel.NormKernel;
 import dev.cortado.internal.kernel.PoolKernel;
+import dev.cortado.internal.kernel.QuantizedMatmul;
 import dev.cortado.internal.kernel.RnnKernel;
 import dev.cortado.internal.kernel.ScanKernel;
 import dev.cortado.internal.kernel.SoftmaxKernel;
@@ -63,12 +66,14 @@ public final class CpuBackend implements Backend {
       case Kernel.Map map -> CpuMap.run(map);
       case Kernel.MapBatch _, Kernel.MatmulMap _, Kernel.ConvMap _, ConvKernel _ ->
           prepare(kernel).run();
+      case Kernel.Matmul matmul when HalfGemv.suits(matmul) -> HalfGemv.run(matmul);
       case Kernel.Check check -> check(check);
       case Kernel.Host host -> host.run();
       case Kernel.Reduce reduce -> CpuReduction.run(reduce);
       case Kernel.Gather gather -> CpuIndexing.gather(gather);
       case Kernel.ScatterAdd scatter -> CpuIndexing.scatterAdd(scatter);
       case Kernel.Matmul matmul -> CpuMatmul.prepare(matmul, null).run();
+      case QuantizedMatmul product -> CpuQuantizedMatmul.run(product);
       case ScanKernel scan -> CpuScan.run(scan);
       case SortKernel sort -> CpuSort.run(sort);
       case PoolKernel pool -> CpuPooling.run(pool);
@@ -92,6 +97,11 @@ public final class CpuBackend implements Backend {
     return switch (kernel) {
       case Kernel.Map map -> CpuMap.prepare(List.of(map));
       case Kernel.MapBatch batch -> CpuMap.prepare(batch.maps());
+      case Kernel.Matmul matmul when HalfGemv.suits(matmul) -> () -> HalfGemv.run(matmul);
+      case Kernel.MatmulMap both when HalfGemv.suits(both.matmul()) -> {
+        List<Kernel> parts = List.of(both.matmul(), both.map());
+        yield join(parts, parts.stream().map(this::prepare).toList());
+      }
       case Kernel.Matmul matmul -> CpuMatmul.prepare(matmul, null);
       case Kernel.MatmulMap both -> CpuMatmul.prepare(both.matmul(), new Epilogue(both.map()));
       case ConvKernel conv -> CpuConvolution.prepare(conv);

@@ -34,6 +34,7 @@ public sealed interface Kernel
         Kernel.ConvMap,
         Kernel.MapBatch,
         Kernel.TruePositions,
+        QuantizedMatmul,
         ScanKernel,
         SortKernel,
         ConvKernel,

@@ -6,6 +6,8 @@ import dev.cortado.Scope;
 import dev.cortado.autograd.Autograd;
 import dev.cortado.internal.check.Arguments;
 import dev.cortado.io.internal.file.FileErrors;
+import dev.cortado.nn.Layer;
+import dev.cortado.nn.Parameter;
 import java.util.ArrayList;
 import java.util.Collections;
 import java.util.HashMap;
@@ -48,6 +50,7 @@ final class ClassGrowth {
    * mean of theirs, which is never the largest, so the text stays the same until it is trained.
    */
   static void copyWeights(CtcNetwork old, CtcNetwork grown) {
+    requireFloats(old);
     int added = grown.classes() - old.classes();
     try (var _ = Scope.open();
         var _ = Autograd.pause()) {
@@ -61,6 +64,14 @@ final class ClassGrowth {
         }
       }
       grown.load(state);
+    }
+  }
+
+  /** Throws if a layer whose weights must be copied has quantized ones. */
+  static void requireFloats(Layer layer) {
+    if (layer.parameters().values().stream().anyMatch(Parameter::isQuantized)) {
+      throw new CortadoException(
+          "cannot add classes to a quantized network; call Quantization.dequantize(network) first");
     }
   }
 

@@ -8,10 +8,12 @@ import dev.cortado.Scope;
 import dev.cortado.autograd.Autograd;
 import dev.cortado.io.ArrayFiles;
 import dev.cortado.io.CheckpointFiles;
+import dev.cortado.io.Weights;
 import dev.cortado.io.internal.arrays.Safetensors;
 import dev.cortado.io.internal.file.AtomicFile;
 import dev.cortado.io.internal.file.FileErrors;
 import dev.cortado.models.ModelFiles;
+import dev.cortado.models.Quantization;
 import dev.cortado.models.internal.config.Config;
 import dev.cortado.models.internal.hub.ModelFolder;
 import dev.cortado.models.internal.lora.MergedState;
@@ -176,6 +178,10 @@ final class SavedRecognizer {
       // Its weights need not show a stride, and the places of words depend on it.
       settings.require("stride", network.stride());
     }
+    if (isQuantized()) {
+      Quantization.load(network, file);
+      return network;
+    }
     if (!hasStatisticsAsArrays()) {
       ArrayFiles.load(file, network);
       return network;
@@ -231,6 +237,12 @@ final class SavedRecognizer {
       ModelFolder.writeRecognizer(folder, files);
     } catch (IOException e) {
       throw FileErrors.cannot("save the model to " + folder, e);
+    }
+  }
+
+  private boolean isQuantized() {
+    try (Weights stored = Weights.open(file)) {
+      return stored.names().stream().anyMatch(stored::isQuantized);
     }
   }
 

@@ -116,6 +116,7 @@ record Wav2Vec2Format(Config config, ModelSaver saver, boolean cleansUp)
   public CtcEngine withAlphabet(CtcEngine engine, Alphabet alphabet) {
     Wav2Vec2Format format = spelling(alphabet);
     Wav2Vec2Network old = (Wav2Vec2Network) engine.network();
+    ClassGrowth.requireFloats(old.head);
     try (var _ = Scope.open();
         var _ = Autograd.pause()) {
       MergedState state = MergedState.of(old.head);

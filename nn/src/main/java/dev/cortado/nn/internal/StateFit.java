@@ -6,10 +6,12 @@ import dev.cortado.Shape;
 import dev.cortado.internal.check.Arguments;
 import java.util.ArrayList;
 import java.util.Collection;
+import java.util.HashSet;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
+import java.util.Set;
 import java.util.stream.Collectors;
 
 /**
@@ -17,6 +19,7 @@ import java.util.stream.Collectors;
  *
  * @param wrongShape the difference in words, by name
  * @param wrongType the same for a float that should be an integer, or the reverse
+ * @param quantizedOtherwise the weights that are quantized on either side, and do not fit whole
  */
 public record StateFit(
     List<String> matching,
@@ -24,7 +27,8 @@ public record StateFit(
     List<String> unexpected,
     Map<String, String> wrongShape,
     Map<String, String> wrongType,
-    List<String> released) {
+    List<String> released,
+    List<String> quantizedOtherwise) {
   private static final int MAX_LISTED = 3;
   private static final int MAX_ITEM_LENGTH = 160;
 
@@ -66,7 +70,18 @@ public record StateFit(
         });
     List<String> unexpected =
         sources.keySet().stream().filter(name -> !targets.containsKey(name)).sorted().toList();
-    return new StateFit(matching, missing, unexpected, wrongShape, wrongType, released);
+    Set<String> fitting = new HashSet<>(matching);
+    List<String> quantizedOtherwise = new ArrayList<>();
+    for (String name : targets.keySet()) {
+      List<String> parts = QuantizedParameters.names(name);
+      if ((targets.containsKey(parts.getLast()) || sources.containsKey(parts.getLast()))
+          && parts.stream().anyMatch(sources::containsKey)
+          && !fitting.containsAll(parts)) {
+        quantizedOtherwise.add(name);
+      }
+    }
+    return new StateFit(
+        matching, missing, unexpected, wrongShape, wrongType, released, quantizedOtherwise);
   }
 
   public static void checkNoNulls(String call, Map<String, NDArray> state) {
@@ -86,6 +101,10 @@ public record StateFit(
 
   /** Returns a few short sentences, each after a space, however large the state is. */
   public String problems() {
+    if (!quantizedOtherwise.isEmpty()) {
+      return sentence("Not quantized alike, or of another size", quantizedOtherwise)
+          + " Quantization.load(model, file) takes each weight as the file has it.";
+    }
     return sentence("Missing", missing)
         + sentence("Unexpected", unexpected)
         + sentence("Wrong shape", wrongShape.values())

@@ -75,6 +75,17 @@ public abstract sealed class Optimizer implements Stateful
           }
         });
     neverTrained = new LinkedHashSet<>(parameterStates);
+    refuseQuantized();
+  }
+
+  private void refuseQuantized() {
+    for (ParameterState each : parameterStates) {
+      if (each.parameter().isQuantized() && !each.parameter().isFrozen()) {
+        throw new CortadoException(
+            "%s: %s is quantized, and cannot be trained; attach Lora first, freeze the weight, or call Quantization.dequantize(model)"
+                .formatted(owner, each.name()));
+      }
+    }
   }
 
   /**
@@ -191,6 +202,7 @@ public abstract sealed class Optimizer implements Stateful
 
   /** With a scaler, skips the update on overflow and adjusts the scale. */
   final void step(@Nullable LossScaler scaler) {
+    refuseQuantized();
     List<ParameterState> active =
         parameterStates.stream().filter(each -> each.data().hasGrad()).toList();
     warnAboutUnused();

@@ -2,9 +2,11 @@ package dev.cortado.ops.reference;
 
 import dev.cortado.NDArray;
 import dev.cortado.internal.kernel.CellType;
+import dev.cortado.internal.op.None;
 import dev.cortado.ops.Ctc;
 import dev.cortado.ops.Functional;
 import dev.cortado.ops.Losses;
+import dev.cortado.ops.internal.quantized.QuantizedLinear;
 import dev.cortado.ops.internal.rnn.RnnStack;
 import java.util.List;
 
@@ -14,6 +16,7 @@ class LayerReferenceTest extends ReferenceSuite {
     call("linear", in -> Functional.linear(in[0], in[1], in[2]));
     call("linear/no-bias", in -> Functional.linear(in[0], in[1]));
     call("embedding", in -> Functional.embedding(in[0], in[1]));
+    call("quantized_linear", in -> QuantizedLinear.OPERATOR.apply(None.NONE, in));
     call("softmax", in -> Functional.softmax(in[0], 1));
     call("log_softmax", in -> Functional.logSoftmax(in[0], 0));
     call("cross_entropy", in -> Losses.crossEntropy(in[0], in[1]));

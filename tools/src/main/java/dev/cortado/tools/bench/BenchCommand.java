@@ -113,7 +113,8 @@ public final class BenchCommand extends BaseCommand implements Callable<Integer>
     @Override
     public Iterator<String> iterator() {
       Stream<Workload> all =
-          Stream.of(Workload.SMALL, RealModels.ALL, Workload.EXTRA).flatMap(List::stream);
+          Stream.of(Workload.SMALL, RealModels.ALL, RealModels.NARROW, Workload.EXTRA)
+              .flatMap(List::stream);
       return Stream.concat(all.map(Workload::name), Stream.of(Transcription.NAME)).iterator();
     }
   }
@@ -171,7 +172,9 @@ public final class BenchCommand extends BaseCommand implements Callable<Integer>
     Map<String, List<Workload>> known = new LinkedHashMap<>();
     known.put("small", Workload.SMALL);
     known.put("models", models);
-    return select(known, Workload.EXTRA).stream().map(List::of).toList();
+    List<Workload> extra =
+        Stream.concat(RealModels.NARROW.stream(), Workload.EXTRA.stream()).toList();
+    return select(known, extra).stream().map(List::of).toList();
   }
 
   private List<List<Workload>> largeGroups() {

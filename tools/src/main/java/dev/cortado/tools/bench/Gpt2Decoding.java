@@ -4,6 +4,7 @@ import dev.cortado.DType;
 import dev.cortado.NDArray;
 import dev.cortado.Shape;
 import dev.cortado.graph.Graph;
+import dev.cortado.models.Quantization;
 import dev.cortado.nn.Embedding;
 import dev.cortado.nn.Layer;
 import dev.cortado.nn.LayerList;
@@ -12,10 +13,12 @@ import dev.cortado.nn.Linear;
 import dev.cortado.nn.Sequential;
 import dev.cortado.nn.UnaryLayer;
 import dev.cortado.ops.Activations;
+import dev.cortado.ops.Functional;
 import dev.cortado.ops.KeyValueCache;
 import java.util.List;
 import java.util.function.DoubleSupplier;
 import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
 
 /** GPT-2 small, with random weights: a prompt of 8 tokens, and then 64 greedy ones. */
 final class Gpt2Decoding extends Layer {
@@ -28,7 +31,7 @@ final class Gpt2Decoding extends Layer {
   private final LayerNorm norm;
   private final List<KeyValueCache> caches;
 
-  private Gpt2Decoding(BenchConfig config) {
+  private Gpt2Decoding(BenchConfig config, DType type) {
     int width = config.size(768);
     int heads = config.size(12);
     tokens = child("tokens", new Embedding(config.size(50_257), width));
@@ -37,13 +40,21 @@ final class Gpt2Decoding extends Layer {
     norm = child("norm", LayerNorm.builder(width).build());
     Shape shape = Shape.of(1, heads, CAPACITY, width / heads);
     caches =
-        Stream.generate(() -> KeyValueCache.allocate(shape, DType.FLOAT32, config.device()))
+        Stream.generate(() -> KeyValueCache.allocate(shape, type, config.device()))
             .limit(blocks.size())
             .toList();
   }
 
   static DoubleSupplier setUp(BenchConfig config) {
-    Gpt2Decoding model = new Gpt2Decoding(config);
+    return setUp(config, DType.FLOAT32, null);
+  }
+
+  static DoubleSupplier setUp(BenchConfig config, DType type, @Nullable Quantization quantization) {
+    Gpt2Decoding model = new Gpt2Decoding(config, type);
+    model.to(type);
+    if (quantization != null) {
+      quantization.apply(model);
+    }
     model.to(config.device());
     NDArray prompt = config.classes(0, config.size(50_257), 1, PROMPT);
     Graph step = Graph.compile(in -> List.of(model.next(in.getFirst()))).assumingConstantState();
@@ -71,7 +82,7 @@ final class Gpt2Decoding extends Layer {
       x = blocks.get(i).forward(x, caches.get(i));
     }
     NDArray last = norm.forward(x.select(1, -1));
-    return last.matmul(tokens.weight().data().transpose()).argmax(1).reshape(1, 1);
+    return Functional.linear(last, tokens.weight().data()).argmax(1).reshape(1, 1);
   }
 
   private static final class Block extends Layer {

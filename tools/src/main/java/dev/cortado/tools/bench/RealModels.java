@@ -1,7 +1,9 @@
 package dev.cortado.tools.bench;
 
+import dev.cortado.DType;
 import dev.cortado.NDArray;
 import dev.cortado.graph.Graph;
+import dev.cortado.models.Quantization;
 import dev.cortado.nn.UnaryLayer;
 import dev.cortado.nn.optim.Optimizer;
 import dev.cortado.nn.optim.Sgd;
@@ -10,6 +12,7 @@ import java.util.List;
 import java.util.function.DoubleSupplier;
 import java.util.function.Function;
 import java.util.function.Supplier;
+import org.jspecify.annotations.Nullable;
 
 /** The workloads on real architectures, which {@code models.py} and {@code large.py} implement. */
 final class RealModels {
@@ -27,6 +30,14 @@ final class RealModels {
               "resnet18-train",
               config -> imageTraining(config, ImageNetworks.resnet18(config), 8, false)));
 
+  /** Decoding with smaller weights. */
+  static final List<Workload> NARROW =
+      List.of(
+          decoding("float16", DType.FLOAT16, null),
+          decoding("bfloat16", DType.BFLOAT16, null),
+          decoding("int8", DType.FLOAT32, Quantization.int8()),
+          decoding("int4", DType.FLOAT32, Quantization.int4()));
+
   /** At sizes that fill a GPU. */
   static final List<Workload> LARGE =
       List.of(
@@ -40,6 +51,11 @@ final class RealModels {
           new Workload("lstm-ctc-large-amp", config -> LstmCtc.large(config, true)));
 
   private RealModels() {}
+
+  private static Workload decoding(String name, DType type, @Nullable Quantization quantization) {
+    return new Workload(
+        "gpt2-decode-" + name, config -> Gpt2Decoding.setUp(config, type, quantization));
+  }
 
   private static BertPort miniLm(BenchConfig config) {
     return new BertPort(config, 384, 6);

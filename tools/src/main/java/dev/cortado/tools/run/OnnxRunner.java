@@ -10,12 +10,14 @@ import dev.cortado.io.OnnxModel;
 import dev.cortado.io.internal.arrays.ArrayFormats;
 import dev.cortado.io.internal.file.AtomicFile;
 import dev.cortado.io.internal.file.FileErrors;
+import dev.cortado.nn.Layer;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
 /** Runs an ONNX model on array files, each of which holds the inputs of one call. */
@@ -26,7 +28,13 @@ final class OnnxRunner {
   private final @Nullable Path output;
 
   /** With no values, it computes the model's outputs. */
-  OnnxRunner(Path file, List<String> values, Device device, DType dtype, @Nullable Path output) {
+  OnnxRunner(
+      Path file,
+      List<String> values,
+      Device device,
+      DType dtype,
+      Consumer<Layer> shrink,
+      @Nullable Path output) {
     this.device = device;
     this.dtype = dtype;
     this.output = output;
@@ -41,6 +49,7 @@ final class OnnxRunner {
     if (!dtype.equals(DType.FLOAT32)) {
       model.to(dtype);
     }
+    shrink.accept(model);
     model.to(device);
   }
 

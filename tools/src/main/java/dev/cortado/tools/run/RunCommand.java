@@ -7,7 +7,9 @@ import dev.cortado.examples.run.BaseCommand;
 import dev.cortado.examples.run.Commands;
 import dev.cortado.io.Texts;
 import dev.cortado.models.ModelFiles;
+import dev.cortado.models.Quantization;
 import dev.cortado.models.internal.pretrained.TooLongException;
+import dev.cortado.nn.Layer;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.HashSet;
@@ -15,6 +17,7 @@ import java.util.List;
 import java.util.Optional;
 import java.util.Set;
 import java.util.concurrent.Callable;
+import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.ExitCode;
@@ -100,6 +103,12 @@ public final class RunCommand extends BaseCommand implements Callable<Integer> {
       description = "The type of the weights. The default is ${DEFAULT-VALUE}.")
   private String dtype = "float32";
 
+  @Option(
+      names = "--quantize",
+      paramLabel = "TYPE",
+      description = "Round the large weights to int8 or int4 after loading them.")
+  private @Nullable String quantize;
+
   private int status = ExitCode.OK;
 
   @Override
@@ -107,6 +116,7 @@ public final class RunCommand extends BaseCommand implements Callable<Integer> {
     List<String> inputs = inputs();
     Device place = Device.parse(device);
     DType type = DType.of(dtype);
+    Consumer<Layer> shrink = quantization();
     ModelFiles files = ModelTask.isOnnxFile(model) ? null : ModelFiles.resolve(model);
     ModelTask task = files == null ? ModelTask.ONNX : ModelTask.of(files);
     if (task.takesFiles() && inputFile != null) {
@@ -116,12 +126,13 @@ public final class RunCommand extends BaseCommand implements Callable<Integer> {
     var printer = new ResultPrinter(out(), json, inputFile != null || inputs.size() > 1);
     try {
       if (files == null) {
-        OnnxRunner runner = new OnnxRunner(Path.of(model), values, place, type, output);
+        OnnxRunner runner = new OnnxRunner(Path.of(model), values, place, type, shrink, output);
         printer.forEachFile(inputs, input -> runner.run(input, printer), this::fail);
       } else {
         run(
             task,
-            new Runners(files, place, type, truncate, inputs, printer, this::warn, this::fail));
+            new Runners(
+                files, place, type, shrink, truncate, inputs, printer, this::warn, this::fail));
       }
     } catch (TooLongException e) {
       String fewer = e.tokensLeft() > 0 ? "pass --max-tokens " + e.tokensLeft() + ", " : "";
@@ -131,6 +142,15 @@ public final class RunCommand extends BaseCommand implements Callable<Integer> {
       fail("cannot write the results to standard output");
     }
     return status;
+  }
+
+  private Consumer<Layer> quantization() {
+    return switch (quantize) {
+      case null -> _ -> {};
+      case "int8" -> Quantization.int8()::apply;
+      case "int4" -> Quantization.int4()::apply;
+      default -> throw usageError("--quantize is " + quantize + "; expected int8 or int4");
+    };
   }
 
   private void checkOptions(ModelTask task, int inputs) {

@@ -17,10 +17,12 @@ import dev.cortado.models.text.TextClassifier;
 import dev.cortado.models.text.TextGenerator;
 import dev.cortado.models.text.TokenClassifier;
 import dev.cortado.models.vision.ImageClassifier;
+import dev.cortado.nn.Layer;
 import java.nio.file.Path;
 import java.util.Collections;
 import java.util.List;
 import java.util.function.Consumer;
+import java.util.function.Function;
 import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
 
@@ -29,6 +31,7 @@ record Runners(
     ModelFiles files,
     Device device,
     DType dtype,
+    Consumer<Layer> shrink,
     boolean truncate,
     List<String> inputs,
     ResultPrinter printer,
@@ -36,7 +39,7 @@ record Runners(
     Consumer<String> onFailure) {
 
   void embed(@Nullable String prompt) {
-    Embedder embedder = Embedder.load(files, device, dtype);
+    Embedder embedder = shrunk(Embedder.load(files, device, dtype), Embedder::network);
     embedder =
         prompt == null
             ? embedder
@@ -48,7 +51,7 @@ record Runners(
   }
 
   void rerank(String query) {
-    Reranker reranker = Reranker.load(files, device, dtype);
+    Reranker reranker = shrunk(Reranker.load(files, device, dtype), Reranker::network);
     double[] scores = (truncate ? reranker.withTruncation() : reranker).score(query, inputs);
     for (int i = 0; i < inputs.size(); i++) {
       printer.relevance(inputs.get(i), scores[i]);
@@ -56,7 +59,8 @@ record Runners(
   }
 
   void classifyTexts(@Nullable String query) {
-    TextClassifier classifier = TextClassifier.load(files, device, dtype);
+    TextClassifier classifier =
+        shrunk(TextClassifier.load(files, device, dtype), TextClassifier::network);
     classifier = truncate ? classifier.withTruncation() : classifier;
     List<Prediction> best =
         query == null
@@ -68,21 +72,26 @@ record Runners(
   }
 
   void classifyTokens() {
-    List<List<Entity>> entities = TokenClassifier.load(files, device, dtype).classify(inputs);
+    List<List<Entity>> entities =
+        shrunk(TokenClassifier.load(files, device, dtype), TokenClassifier::network)
+            .classify(inputs);
     for (int i = 0; i < inputs.size(); i++) {
       printer.entities(inputs.get(i), entities.get(i));
     }
   }
 
   void classifyImages() {
-    ImageClassifier classifier = ImageClassifier.load(files, device, dtype);
+    ImageClassifier classifier =
+        shrunk(ImageClassifier.load(files, device, dtype), ImageClassifier::network);
     forEachFile(input -> printer.prediction(input, classifier.classify(Path.of(input))));
   }
 
   void transcribe(RecognizerArguments options, @Nullable Path output) {
     SubtitleOutput subtitles = options.subtitles(output);
     String text = options.textToAlign();
-    SpeechRecognizer loaded = options.applyTo(SpeechRecognizer.load(files, device, dtype));
+    SpeechRecognizer loaded =
+        options.applyTo(
+            shrunk(SpeechRecognizer.load(files, device, dtype), SpeechRecognizer::network));
     Predicate<String> canSpell = loaded.isCtc() ? loaded.alphabet()::canSpell : _ -> true;
     SpeechRecognizer recognizer =
         loaded.withDecoding(options.decoding().applyTo(loaded.decoding(), canSpell, warn));
@@ -116,7 +125,8 @@ record Runners(
 
   void readLines(RecognizerArguments options) {
     String text = options.textToAlign();
-    LineRecognizer loaded = LineRecognizer.load(files, device, dtype);
+    LineRecognizer loaded =
+        shrunk(LineRecognizer.load(files, device, dtype), LineRecognizer::network);
     LineRecognizer recognizer =
         loaded.withDecoding(
             options.decoding().applyTo(loaded.decoding(), loaded.alphabet()::canSpell, warn));
@@ -128,12 +138,18 @@ record Runners(
         });
   }
 
+  private <T> T shrunk(T task, Function<T, Layer> network) {
+    shrink.accept(network.apply(task));
+    return task;
+  }
+
   private void forEachFile(Consumer<String> action) {
     printer.forEachFile(inputs, action, onFailure);
   }
 
   void generate(GenerationOptions options) {
-    TextGenerator generator = options.applyTo(TextGenerator.load(files, device, dtype));
+    TextGenerator generator =
+        options.applyTo(shrunk(TextGenerator.load(files, device, dtype), TextGenerator::network));
     generator = truncate ? generator.withTruncation() : generator;
     for (String input : inputs) {
       // The prompt is shown with the first piece, so that a refused one prints nothing.

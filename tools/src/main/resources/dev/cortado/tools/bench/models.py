@@ -69,10 +69,10 @@ class Gpt2WithPast(networks.Gpt2):
         return self.choose(x), *present
 
 
-def gpt2_in_onnx_runtime(setting: Setting) -> Step:
+def gpt2_in_onnx_runtime(setting: Setting, bits: int | None = None) -> Step:
     model = Gpt2WithPast(setting)
     past = [half[:, :, :3] for block in model.blocks for half in block.cache]
-    next_token = onnx_runtime(model, (model.prompt, *past), [1] + [2] * len(past))
+    next_token = onnx_runtime(model, (model.prompt, *past), [1] + [2] * len(past), bits)
     first = [x.contiguous().numpy() for x in (model.prompt, *(half[:, :, :0] for half in past))]
 
     def step() -> float:
@@ -113,6 +113,12 @@ RIVALS: dict[str, Rivals] = {
         peer.BESIDE: transcription.in_ctranslate2,
     },
 }
+for half in ("float16", "bfloat16"):
+    WORKLOADS[f"gpt2-decode-{half}"] = partial(networks.gpt2_decoding, dtype=getattr(torch, half))
+for size in (8, 4):
+    # PyTorch stays in float32.
+    WORKLOADS[f"gpt2-decode-int{size}"] = networks.gpt2_decoding
+    RIVALS[f"gpt2-decode-int{size}"] = {ONNX_RUNTIME: partial(gpt2_in_onnx_runtime, bits=size)}
 RIVALS["minilm-b1"][BUILT_IN] = partial(in_pytorch, minilm(1, 32, built_in=True), eager)
 RIVALS["minilm-b32"][BUILT_IN] = partial(in_pytorch, minilm(32, 128, built_in=True), eager)
 RIVALS["wav2vec2-5s"][BUILT_IN] = partial(in_pytorch, wav2vec2(built_in=True), eager)

@@ -279,8 +279,11 @@ class Gpt2(nn.Module):
         return self.choose(x)
 
 
-def gpt2_decoding(wrap: Wrap, setting: Setting) -> Step:
-    model = Gpt2(setting).eval()
+def gpt2_decoding(wrap: Wrap, setting: Setting, dtype: torch.dtype = torch.float32) -> Step:
+    model = Gpt2(setting).eval().to(dtype)
+    model.positions = model.positions.to(dtype)
+    for block in model.blocks:
+        block.cache = block.cache.to(dtype)
     next_token = wrap(model)
 
     @torch.inference_mode()

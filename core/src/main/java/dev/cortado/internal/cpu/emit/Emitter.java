@@ -66,6 +66,13 @@ abstract class Emitter {
     return popMasked(mask);
   }
 
+  /** Returns the slot of a row's address. The row stride is the parameter after the given one. */
+  int rowAddress(int parameter, int row) {
+    code.lload(code.parameterSlot(parameter + 1)).iload(row).i2l().lmul();
+    code.lload(code.parameterSlot(parameter)).ladd();
+    return popMasked(Raw.ADDRESS_MASK);
+  }
+
   /**
    * Emits a barrier that C2 cannot move loads across. Pops two longs that are almost never equal.
    *

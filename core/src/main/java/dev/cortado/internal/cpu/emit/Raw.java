@@ -68,6 +68,14 @@ public final class Raw {
     ALL.set(ValueLayout.JAVA_LONG_UNALIGNED, masked(address, 8), value);
   }
 
+  public static float getFloat(long address) {
+    return ALL.get(ValueLayout.JAVA_FLOAT_UNALIGNED, masked(address, 4));
+  }
+
+  public static void setFloat(long address, float value) {
+    ALL.set(ValueLayout.JAVA_FLOAT_UNALIGNED, masked(address, 4), value);
+  }
+
   public static double getDouble(long address) {
     return ALL.get(ValueLayout.JAVA_DOUBLE_UNALIGNED, masked(address, 8));
   }

@@ -135,11 +135,4 @@ final class RowReducerEmitter extends Emitter {
         };
     return group.apply(opcode, type, a, b);
   }
-
-  /** Returns the slot of a row's address. The row stride is the parameter after the given one. */
-  private int rowAddress(int parameter, int row) {
-    code.lload(code.parameterSlot(parameter + 1)).iload(row).i2l().lmul();
-    code.lload(code.parameterSlot(parameter)).ladd();
-    return popMasked(Raw.ADDRESS_MASK);
-  }
 }

@@ -19,7 +19,9 @@ import java.util.regex.Pattern;
 
 /** GPT-2 (Radford et al., 2019): learned positions, and pre-norm blocks with GELU. */
 final class Gpt2 extends Decoder {
-  /** The weights that files store as (inputs, outputs), the transpose of a {@link Linear}'s. */
+  /**
+   * The float weights that files store as (inputs, outputs), the transpose of a {@link Linear}'s.
+   */
   private static final Pattern TRANSPOSED = Pattern.compile(".*\\.c_(attn|proj|fc)\\.weight");
 
   private final Sizes sizes;
@@ -79,7 +81,9 @@ final class Gpt2 extends Decoder {
 
   @Override
   NDArray stored(String name, NDArray array) {
-    return TRANSPOSED.matcher(name).matches() ? array.transpose() : array;
+    return array.dtype().isFloat() && TRANSPOSED.matcher(name).matches()
+        ? array.transpose()
+        : array;
   }
 
   static final class Gpt2Block extends Block {
@@ -114,6 +118,9 @@ final class Gpt2 extends Decoder {
     }
 
     private Linear projection(Weights w, String name, long inputs, long outputs) {
+      if (w.isQuantized(name + ".weight")) {
+        return linear(w, name, inputs, outputs);
+      }
       try (var _ = Scope.open()) {
         Parameter weight = Parameter.of(w.read(name + ".weight", inputs, outputs).transpose());
         return nested(name, new Linear(weight, w.parameter(name + ".bias", outputs)));

@@ -104,7 +104,7 @@ final class InputEmbeddings extends PretrainedLayer {
         x =
             x.add(
                 typeIds == null || single
-                    ? types.weight().data().get(0)
+                    ? firstRows(types, 1).get(0)
                     : types.forward(typeIds.to(ids.device())));
       }
       return scope.keep(dropout.forward(norm.forward(x.add(positionVectors(ids)))));
@@ -113,7 +113,7 @@ final class InputEmbeddings extends PretrainedLayer {
 
   private NDArray positionVectors(NDArray ids) {
     if (!tables.countsFromPadding()) {
-      return positions.weight().data().slice(0, 0, ids.size(1));
+      return firstRows(positions, ids.size(1));
     }
     int padding = tables.padding().getAsInt();
     NDArray real = ids.ne(padding).to(DType.INT64);

@@ -4,6 +4,7 @@ import dev.cortado.CortadoException;
 import dev.cortado.NDArray;
 import dev.cortado.nn.Layer;
 import dev.cortado.nn.Linear;
+import dev.cortado.nn.Parameter;
 import dev.cortado.nn.UnaryLayer;
 import java.util.Collections;
 import java.util.LinkedHashMap;
@@ -24,8 +25,10 @@ public final class MergedState {
   /** Takes views of the network's arrays in the current scope, and leaves it unchanged. */
   public static MergedState of(Layer network) {
     MergedState state = new MergedState();
-    network.parameters().forEach((name, part) -> state.unmerged.put(name, part.data().detach()));
-    network.buffers().forEach((name, part) -> state.unmerged.put(name, part.data().detach()));
+    // A quantized weight's codes are a buffer of the same name.
+    Map<String, Parameter> stored = new LinkedHashMap<>(network.parameters());
+    stored.putAll(network.buffers());
+    stored.forEach((name, part) -> state.unmerged.put(name, part.data().detach()));
     network.namedLayers().forEach(state::takeAdapter);
     return state;
   }
@@ -55,6 +58,11 @@ public final class MergedState {
     if (!(adapter instanceof LowRankAdapter lowRank)) {
       throw new CortadoException(
           "cannot merge %sadapter into the weights, as only LoRA's can be; remove it first"
+              .formatted(prefix));
+    }
+    if (((Linear) layer).weight().isQuantized()) {
+      throw new CortadoException(
+          "cannot merge %sadapter into a quantized weight; save the adapter on its own, or call Quantization.dequantize(model) first"
               .formatted(prefix));
     }
     if (!unmerged.containsKey(prefix + "weight")) {

@@ -32,7 +32,7 @@ public final class Origins {
     return LOADED.contains(layer);
   }
 
-  static boolean isNewHead(Layer layer) {
+  public static boolean isNewHead(Layer layer) {
     return NEW_HEADS.contains(layer);
   }
 

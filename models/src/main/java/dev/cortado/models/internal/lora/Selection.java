@@ -68,6 +68,12 @@ public record Selection(Map<String, Linear> targets, Map<String, Layer> heads) {
             throw error(name + " shares its weight, so its adapter could not be merged");
           }
         });
+    heads.forEach(
+        (name, head) -> {
+          if (head.parameters().values().stream().anyMatch(Parameter::isQuantized)) {
+            throw error(name + " is quantized, so it cannot train in full; quantize excluding it");
+          }
+        });
     // PEFT refuses a head within a head.
     Map<String, Layer> outermost = new LinkedHashMap<>(heads);
     outermost.keySet().removeIf(n -> heads.keySet().stream().anyMatch(o -> n.startsWith(o + ".")));

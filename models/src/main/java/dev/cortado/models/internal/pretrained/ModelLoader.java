@@ -13,9 +13,11 @@ import dev.cortado.models.internal.hub.ModelFolder;
 import dev.cortado.models.internal.lora.Origins;
 import dev.cortado.nn.Layer;
 import dev.cortado.nn.internal.BookkeepingScope;
+import dev.cortado.nn.internal.QuantizedParameters;
 import dev.cortado.nn.internal.StateFit;
 import java.nio.file.Path;
 import java.util.List;
+import java.util.Map;
 import java.util.Optional;
 import java.util.function.Function;
 import java.util.function.Supplier;
@@ -46,12 +48,21 @@ public final class ModelLoader {
   public static Config config(ModelFiles files) {
     refuseAdapter(files);
     Config config = ModelTypes.completed(Config.read(files.get("config.json")));
-    for (String key : List.of("quantization_config", "compression_config", "quantization")) {
+    if (config.value(ModelSaver.QUANTIZATION) instanceof Map<?, ?> method
+        && method.equals(ModelSaver.OWN_METHOD)) {
+      // The arrays describe themselves, and a save sets the key again if it still holds.
+      return checked(config.with(ModelSaver.QUANTIZATION, null));
+    }
+    return checked(config);
+  }
+
+  private static Config checked(Config config) {
+    for (String key : List.of(ModelSaver.QUANTIZATION, "compression_config", "quantization")) {
       if (config.has(key)) {
         throw config.error(
             "it has a "
                 + key
-                + ", and quantized weights are not supported; use the original model");
+                + ", and only weights that Cortado quantized are supported; use the original model, with Quantization if you wish");
       }
     }
     if (config.object("pruned_heads").keys().stream()
@@ -95,7 +106,11 @@ public final class ModelLoader {
       ModelFiles files, Weights weights, Pattern unused, Function<Weights, L> build) {
     L network = build.apply(weights);
     List<String> left =
-        weights.unread().stream().filter(unused.asMatchPredicate().negate()).toList();
+        weights.unread().stream()
+            .map(QuantizedParameters::weightOf)
+            .distinct()
+            .filter(unused.asMatchPredicate().negate())
+            .toList();
     if (!left.isEmpty()) {
       throw error(
           "%s has weights that its config.json does not explain: %s. The two may be of different models"

@@ -13,6 +13,7 @@ import dev.cortado.models.internal.config.Config;
 import dev.cortado.models.internal.hub.ModelFolder;
 import dev.cortado.models.internal.lora.MergedState;
 import dev.cortado.nn.Layer;
+import dev.cortado.nn.Parameter;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -42,6 +43,11 @@ public final class ModelSaver {
           "vocab.txt",
           "vocab.json",
           "merges.txt");
+
+  /** The key of config.json, and its value, that mark a model which has quantized weights. */
+  static final String QUANTIZATION = "quantization_config";
+
+  static final Map<String, Object> OWN_METHOD = Map.of("quant_method", "cortado");
 
   private static final long MAX_COMPANION_BYTES = 256 << 20;
 
@@ -112,7 +118,13 @@ public final class ModelSaver {
       files.putAll(companions);
       // Older versions of transformers know only the second key.
       String type = typeOf(arrays).name();
-      byte[] json = config.with("dtype", type).with("torch_dtype", type).toJson();
+      boolean quantized = network.parameters().values().stream().anyMatch(Parameter::isQuantized);
+      byte[] json =
+          config
+              .with("dtype", type)
+              .with("torch_dtype", type)
+              .with(QUANTIZATION, quantized ? OWN_METHOD : null)
+              .toJson();
       files.put("config.json", out -> out.write(json));
       ModelFolder.write(folder, files);
     } catch (IOException e) {

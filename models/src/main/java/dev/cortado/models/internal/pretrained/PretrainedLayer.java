@@ -11,6 +11,7 @@ import dev.cortado.nn.LayerNorm;
 import dev.cortado.nn.Linear;
 import dev.cortado.nn.Parameter;
 import dev.cortado.nn.RmsNorm;
+import dev.cortado.ops.internal.quantized.QuantizedWeight;
 import java.util.HashMap;
 import java.util.Map;
 import java.util.function.Function;
@@ -65,6 +66,9 @@ public abstract class PretrainedLayer extends Layer {
     if (tied && !w.has(name)) {
       return table;
     }
+    if (w.isQuantized(name) || table.isQuantized()) {
+      return w.parameter(name, table.data().shape().toArray());
+    }
     try (var _ = Scope.open()) {
       NDArray stored = w.read(name, table.data().shape().toArray());
       return tied && stored.eq(table.data()).all().item() != 0 ? table : Parameter.of(stored);
@@ -73,6 +77,15 @@ public abstract class PretrainedLayer extends Layer {
 
   protected final Embedding embedding(Weights w, String name, long count, long size) {
     return nested(name, new Embedding(w.parameter(name + ".weight", count, size)));
+  }
+
+  /** Returns a table's first rows, such as the vectors of positions, as a view if it can be one. */
+  protected static NDArray firstRows(Embedding table, long count) {
+    NDArray weight = table.weight().data();
+    QuantizedWeight quantized = QuantizedWeight.of(weight);
+    return quantized == null
+        ? weight.slice(0, 0, count)
+        : quantized.slice(0, count).values(weight.dtype());
   }
 
   protected final LayerNorm layerNorm(Weights w, String name, long size, double epsilon) {

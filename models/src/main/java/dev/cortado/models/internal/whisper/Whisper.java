@@ -124,7 +124,10 @@ public final class Whisper extends PretrainedLayer {
     try (Scope scope = Scope.open()) {
       NDArray bands = features.to(head.weight().data().dtype()).transpose(1, 2);
       NDArray stem = Activations.gelu(second.forward(Activations.gelu(first.forward(bands))));
-      x = scope.keep(dropout.forward(stem.transpose(1, 2).contiguous().add(times.weight().data())));
+      x =
+          scope.keep(
+              dropout.forward(
+                  stem.transpose(1, 2).contiguous().add(firstRows(times, Long.MAX_VALUE))));
     }
     for (Block block : encoder) {
       try (Scope scope = Scope.open()) {
@@ -143,7 +146,7 @@ public final class Whisper extends PretrainedLayer {
   Decoded decode(NDArray ids, List<Memory> memories, @Nullable List<KeyValueCache> caches) {
     NDArray places =
         caches == null
-            ? positions.weight().data().slice(0, 0, ids.size(1))
+            ? firstRows(positions, ids.size(1))
             : positions.forward(caches.getFirst().nextPositions(ids.size(1)));
     NDArray x = dropout.forward(tokens.forward(ids).add(places));
     List<NDArray> queries = new ArrayList<>();

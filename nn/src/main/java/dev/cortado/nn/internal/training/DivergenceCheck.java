@@ -3,6 +3,7 @@ package dev.cortado.nn.internal.training;
 import dev.cortado.NDArray;
 import dev.cortado.Stateful;
 import dev.cortado.nn.Layer;
+import dev.cortado.nn.Parameter;
 import dev.cortado.nn.internal.BookkeepingScope;
 import dev.cortado.nn.optim.LossScaler;
 import dev.cortado.nn.optim.Optimizer;
@@ -93,8 +94,10 @@ public final class DivergenceCheck {
         (part, stateful) -> {
           Map<String, Long> own = new LinkedHashMap<>();
           if (stateful instanceof Layer layer) {
-            layer.parameters().forEach((name, p) -> own.put(name, countNonFinite(p.data())));
-            layer.buffers().forEach((name, b) -> own.put(name, countNonFinite(b.data())));
+            // A quantized weight's codes are a buffer of the same name.
+            Map<String, Parameter> stored = new LinkedHashMap<>(layer.parameters());
+            stored.putAll(layer.buffers());
+            stored.forEach((name, each) -> own.put(name, countNonFinite(each.data())));
           } else if (inOptimizers && stateful instanceof Optimizer optimizer) {
             Map<String, NDArray> state = optimizer.state();
             state.forEach((name, array) -> own.put(name, countNonFinite(array)));

@@ -36,6 +36,7 @@ import dev.cortado.ops.internal.loss.LossOperators;
 import dev.cortado.ops.internal.loss.VectorLosses;
 import dev.cortado.ops.internal.norm.NormOperators;
 import dev.cortado.ops.internal.norm.ScalingOperators;
+import dev.cortado.ops.internal.quantized.QuantizedLinear;
 import dev.cortado.ops.internal.random.ChoiceOperators;
 import dev.cortado.ops.internal.random.ContinuousDensities;
 import dev.cortado.ops.internal.random.ContinuousSamplers;
@@ -85,6 +86,7 @@ final class BuiltIn {
           ViewOperators.class,
           CtcOperator.class,
           LayerOperators.class,
+          QuantizedLinear.class,
           RandomOperators.class,
           DropoutOperators.class,
           RnnOperator.class,

@@ -40,7 +40,9 @@ public final class Models {
 
   /** Packs the parameters with the given packer, and the buffers at full precision. */
   public static void pack(Layer model, ArrayPacker packer, ArrayBundle bundle) {
-    model.parameters().forEach((name, p) -> bundle.put(Part.MODEL, name, packer.pack(p.data())));
+    Map<String, Parameter> floats = new LinkedHashMap<>(model.parameters());
+    floats.values().removeIf(Parameter::isQuantized);
+    floats.forEach((name, p) -> bundle.put(Part.MODEL, name, packer.pack(p.data())));
     model.buffers().forEach((name, b) -> bundle.put(Part.MODEL, name, PackedArray.of(b.data())));
   }
 
