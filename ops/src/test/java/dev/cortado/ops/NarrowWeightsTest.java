@@ -90,7 +90,7 @@ class NarrowWeightsTest {
     int[] fractions = {0, 1, 0x155, 0x3FF};
     float[] values = new float[64 * fractions.length];
     for (int i = 0; i < values.length; i++) {
-      values[i] = Float.float16ToFloat((short) (i / 4 << 10 | fractions[i % 4]));
+      values[i] = Float.float16ToFloat((short) (((i / 4) << 10) + fractions[i % 4]));
     }
     for (int column : new int[] {4, 27}) {
       NDArray weight = NDArray.zeros(Shape.of(values.length, 32), FLOAT16);
