@@ -26,9 +26,7 @@ final class IntegerProducts {
     if (x.dtype() != UINT8 && x.dtype() != INT8) {
       throw new CortadoException("a quantized input is " + x.dtype() + "; expected int8 or uint8");
     }
-    return zero == null
-        ? x.to(FLOAT32)
-        : x.to(FLOAT32).sub(zero.to(FLOAT32).broadcastTo(x.shape()));
+    return zero == null ? x.to(FLOAT32) : x.sub(zero.to(FLOAT32).broadcastTo(x.shape()));
   }
 
   /** Returns the int32 product of two {@link #centered} arrays. */
