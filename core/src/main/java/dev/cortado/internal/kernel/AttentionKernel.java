@@ -70,6 +70,12 @@ public sealed interface AttentionKernel extends Kernel {
           matrices(statistics, -2, -3));
     }
 
+    /** Returns this problem with other places for its results. */
+    public Problem withResults(View otherOutput, View otherStatistics) {
+      return new Problem(
+          query, key, value, mask, causal, offset, scale, dropout, otherOutput, otherStatistics);
+    }
+
     /** Replaces the last three axes by two of them. */
     private static View matrices(View view, int rows, int columns) {
       long[] sizes = view.shape().toArray();

@@ -3,18 +3,52 @@ package dev.cortado.internal.cpu.attention;
 import dev.cortado.Shape;
 import dev.cortado.internal.cpu.emit.Raw;
 import dev.cortado.internal.cpu.loop.BumpAllocator;
+import dev.cortado.internal.cpu.loop.KernelWorkspace;
 import dev.cortado.internal.cpu.loop.ParallelFor;
 import dev.cortado.internal.cpu.loop.Workers;
 import dev.cortado.internal.kernel.AttentionKernel;
+import dev.cortado.internal.kernel.View;
 import java.util.concurrent.atomic.AtomicBoolean;
 
 /** Runs attention in parallel: by head, and by blocks within a head if there are few heads. */
 public final class CpuAttention {
   private CpuAttention() {}
 
+  public static void run(AttentionKernel kernel) {
+    AttentionKernel.Problem folded = SharedKeys.fold(kernel.problem());
+    boolean few = FewQueries.suits(folded);
+    switch (kernel) {
+      case AttentionKernel.Forward _ when few -> FewQueries.run(folded);
+      case AttentionKernel.Forward _ -> runInBlocks(new AttentionKernel.Forward(folded));
+      case AttentionKernel.Backward backward when few -> runAfterFewQueries(backward);
+      case AttentionKernel.Backward _ -> runInBlocks(kernel);
+    }
+  }
+
+  /**
+   * Repeats the forward pass in blocks. {@link FewQueries} rounds scores in another way, and a huge
+   * score that differed from the saved maximum by one bit would get a wrong probability.
+   */
+  private static void runAfterFewQueries(AttentionKernel.Backward backward) {
+    View output = backward.problem().output();
+    View statistics = backward.problem().statistics();
+    try (KernelWorkspace workspace = new KernelWorkspace()) {
+      AttentionKernel.Problem again =
+          backward.problem().withResults(workspace.like(output), workspace.like(statistics));
+      runInBlocks(new AttentionKernel.Forward(again));
+      runInBlocks(
+          new AttentionKernel.Backward(
+              again,
+              backward.outputGradient(),
+              backward.queryGradient(),
+              backward.keyGradient(),
+              backward.valueGradient(),
+              backward.maskGradient()));
+    }
+  }
+
   /** A non-finite result may come from masked values, so it is redone with {@link NanSafeMask}. */
-  public static void run(AttentionKernel given) {
-    AttentionKernel kernel = SharedKeys.fold(given);
+  private static void runInBlocks(AttentionKernel kernel) {
     if (!run(kernel, false)) {
       run(kernel, true);
     }

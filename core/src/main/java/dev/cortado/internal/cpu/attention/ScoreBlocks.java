@@ -82,8 +82,12 @@ final class ScoreBlocks {
   }
 
   static long usedKeys(AttentionKernel.Problem problem) {
+    return usedKeys(problem, problem.query().shape().size(-2));
+  }
+
+  /** Returns how many keys some of the first queries can see. */
+  static long usedKeys(AttentionKernel.Problem problem, long queries) {
     long all = problem.key().shape().size(-2);
-    long queries = problem.query().shape().size(-2);
     return problem.causal() ? Math.min(all, offset(problem) + queries) : all;
   }
 
@@ -183,6 +187,10 @@ final class ScoreBlocks {
 
   /** Returns the current head's slice of a view. */
   Matrix of(View view) {
+    return of(view, head);
+  }
+
+  static Matrix of(View view, long head) {
     Shape shape = view.shape();
     long[] strides = view.strides();
     long offset = 0;

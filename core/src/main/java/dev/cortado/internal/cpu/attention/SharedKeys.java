@@ -12,27 +12,26 @@ import dev.cortado.internal.kernel.View;
 final class SharedKeys {
   private SharedKeys() {}
 
-  /** Returns a kernel with the same results, which is the given one if nothing is shared. */
-  static AttentionKernel fold(AttentionKernel kernel) {
-    if (!(kernel instanceof AttentionKernel.Forward) || !kernel.problem().headsShareKeys()) {
-      return kernel;
+  /** Returns a problem with the same results, which is the given one if nothing is shared. */
+  static AttentionKernel.Problem fold(AttentionKernel.Problem problem) {
+    if (!problem.headsShareKeys()) {
+      return problem;
     }
     // All these queries stand at one position, so the causal mask only limits the keys.
-    long keys = ScoreBlocks.usedKeys(kernel.problem());
-    AttentionKernel.Problem p = kernel.problem().withHeadsAsQueries();
+    long keys = ScoreBlocks.usedKeys(problem);
+    AttentionKernel.Problem p = problem.withHeadsAsQueries();
     View mask = p.mask();
-    return new AttentionKernel.Forward(
-        new AttentionKernel.Problem(
-            p.query(),
-            resized(p.key(), -2, keys),
-            resized(p.value(), -2, keys),
-            mask == null ? null : resized(mask, -1, keys),
-            false,
-            null,
-            p.scale(),
-            null,
-            p.output(),
-            p.statistics()));
+    return new AttentionKernel.Problem(
+        p.query(),
+        resized(p.key(), -2, keys),
+        resized(p.value(), -2, keys),
+        mask == null ? null : resized(mask, -1, keys),
+        false,
+        null,
+        p.scale(),
+        null,
+        p.output(),
+        p.statistics());
   }
 
   private static View resized(View view, int axis, long size) {

@@ -19,6 +19,8 @@ public final class GemmTiles {
 
   public static final int MAX_ROWS = 6;
 
+  private static final int MAX_VECTORS = 4;
+
   private record Key(DType type, int vectorBits) {}
 
   private static final Map<Key, GemmTiles> CACHE = new ConcurrentHashMap<>();
@@ -32,7 +34,7 @@ public final class GemmTiles {
   private final int vectors;
 
   /** Emitted on first use. Races are benign. */
-  private final @Nullable GemmTile[] tiles = new GemmTile[2 * MAX_ROWS + 1];
+  private final @Nullable GemmTile[] tiles = new GemmTile[MAX_VECTORS * MAX_ROWS + 1];
 
   private GemmTiles(Key key) {
     type = key.type;
@@ -40,7 +42,7 @@ public final class GemmTiles {
     // The accumulators, one row of the panel and one broadcast must fit in 32 registers or in 16.
     boolean manyRegisters =
         key.vectorBits == 512 || System.getProperty("os.arch").equals("aarch64");
-    vectors = manyRegisters ? 4 : 2;
+    vectors = manyRegisters ? MAX_VECTORS : 2;
   }
 
   /** Returns the tiles for float32 or float64. */
@@ -58,19 +60,20 @@ public final class GemmTiles {
     return type;
   }
 
-  /** Returns the width of a narrow tile. */
+  /** Returns the width of the narrowest tile. */
   public int lanes() {
     return laneCount;
   }
 
-  /** Returns the width of a wide tile, and of every packed panel. */
+  /** Returns the width of the widest tile, and of every packed panel. */
   public int panelWidth() {
     return laneCount * vectors;
   }
 
-  /** Returns the tile of this many rows that is a panel wide, or else one vector wide. */
-  public GemmTile get(int rows, boolean wide) {
-    return get(2 * (rows - 1) + (wide ? 1 : 0), rows, wide ? vectors : 1);
+  /** Returns the tile of this many rows and columns, which are whole vectors within a panel. */
+  public GemmTile get(int rows, int columns) {
+    int width = columns >> Integer.numberOfTrailingZeros(laneCount);
+    return get(MAX_VECTORS * (rows - 1) + width - 1, rows, width);
   }
 
   /** Returns how many panels {@link #longRow} spans. */
@@ -80,7 +83,7 @@ public final class GemmTiles {
 
   /** Returns a tile of one row and several panels. It takes the panel stride in place of aRow. */
   public GemmTile longRow() {
-    return get(2 * MAX_ROWS, 1, LONG_ROW_VECTORS);
+    return get(MAX_VECTORS * MAX_ROWS, 1, LONG_ROW_VECTORS);
   }
 
   private GemmTile get(int index, int rows, int width) {

@@ -22,8 +22,17 @@ public abstract class RowReducer {
   /** Values per partial result: few enough that their float32 sum is accurate. */
   private static final int MAX_STEPS = 64;
 
-  /** If weighted, each value is first multiplied by the matching element of a row of weights. */
-  record Key(Reduction reduction, boolean weighted, DType type, int partials, int vectorBits) {}
+  /**
+   * @param weighted whether each value is first multiplied by its element of a row of weights
+   * @param streams how many consecutive groups of {@code rows} rows are reduced side by side
+   */
+  record Key(
+      Reduction reduction,
+      boolean weighted,
+      DType type,
+      int partials,
+      int streams,
+      int vectorBits) {}
 
   private static final Map<Key, RowReducer> CACHE = new ConcurrentHashMap<>();
 
@@ -41,17 +50,40 @@ public abstract class RowReducer {
 
   /** Returns the reducer for rows of a given length. It ignores the {@code weights} argument. */
   public static RowReducer of(Reduction reduction, DType type, long length) {
-    return of(reduction, false, type, length);
+    return of(reduction, false, type, length, 1);
   }
 
-  /** Returns the reducer that computes the dot product of each row with the weights. */
-  public static RowReducer dot(DType type, long length) {
-    return of(Reduction.SUM, true, type, length);
+  /** Returns how many rows {@link #dots} reads at once: as many as keep their sums in registers. */
+  public static int streams() {
+    return Math.clamp(VectorSupport.bits() / 64, 1, 3);
   }
 
-  private static RowReducer of(Reduction reduction, boolean weighted, DType type, long length) {
+  /**
+   * Stores the dot product of each row with the weights. It reads from several distant rows at
+   * once, since one stream keeps too few loads in flight to use the memory's bandwidth.
+   */
+  public static void dots(
+      DType type, int rows, int length, long from, long fromRow, long weights, long to) {
+    int streams = streams();
+    int each = rows / streams;
+    int done = each * streams;
+    long size = type.bytes();
+    if (done > 0) {
+      of(Reduction.SUM, true, type, length, streams)
+          .run(each, length, from, fromRow, weights, to, size);
+    }
+    if (done < rows) {
+      of(Reduction.SUM, true, type, length, 1)
+          .run(
+              rows - done, length, from + done * fromRow, fromRow, weights, to + done * size, size);
+    }
+  }
+
+  private static RowReducer of(
+      Reduction reduction, boolean weighted, DType type, long length, int streams) {
     int bytes = length * type.bytes() < LONG_ROW_BYTES ? SHORT_ROW_BYTES : LONG_ROW_BYTES;
-    Key key = new Key(reduction, weighted, type, bytes / type.bytes(), VectorSupport.bits());
+    Key key =
+        new Key(reduction, weighted, type, bytes / type.bytes(), streams, VectorSupport.bits());
     RowReducer known = CACHE.get(key);
     return known != null ? known : CACHE.computeIfAbsent(key, RowReducerEmitter::emit);
   }

@@ -8,6 +8,7 @@ import java.lang.classfile.CodeBuilder;
 import java.lang.classfile.TypeKind;
 import java.util.Arrays;
 import java.util.List;
+import org.jspecify.annotations.Nullable;
 
 /**
  * Emits a {@link RowReducer}. The last step is aligned to the end of the row, and masks out the
@@ -36,7 +37,7 @@ final class RowReducerEmitter extends Emitter {
     String name = key.weighted() ? "Dot" : "Reduce_" + key.reduction();
     return Bytecode.implement(
         RowReducer.class,
-        name + "_" + key.type() + "_" + key.partials(),
+        name + "_" + key.type() + "_" + key.partials() + "x" + key.streams(),
         code -> new RowReducerEmitter(code, key).emit());
   }
 
@@ -51,28 +52,42 @@ final class RowReducerEmitter extends Emitter {
     Local[] isNew = newInLastStep(early, last);
     Local identity = lanes.broadcast(identity());
     int weights = maskedParameter(WEIGHTS, Raw.ADDRESS_MASK);
+    int streams = key.streams();
     loop(
         code.parameterSlot(ROWS),
         RowReducer.MAX_ROWS,
         1,
         row -> {
-          int from = rowAddress(FROM, row);
-          Local[] partials = accumulators(identity, vectors);
+          int[] from = new int[streams];
+          Local[][] partials = new Local[streams][];
+          for (int s = 0; s < streams; s++) {
+            from[s] = rowAddress(FROM, row, s);
+            partials[s] = accumulators(identity, vectors);
+          }
           loop(
               early,
               RowLoop.MAX_COUNT,
               key.partials(),
               index -> {
                 for (int v = 0; v < vectors; v++) {
-                  partials[v].assign(code, step(partials[v], from, weights, index, v));
+                  Local weight = key.weighted() ? load(weights, index, v) : null;
+                  for (int s = 0; s < streams; s++) {
+                    Local partial = partials[s][v];
+                    partial.assign(code, step(partial, load(from[s], index, v), weight));
+                  }
                 }
               });
           for (int v = 0; v < vectors; v++) {
-            Local stepped = step(partials[v], from, weights, last, v);
-            partials[v] = lanes.apply(Opcode.SELECT, type, isNew[v], stepped, partials[v]);
+            Local weight = key.weighted() ? load(weights, last, v) : null;
+            for (int s = 0; s < streams; s++) {
+              Local stepped = step(partials[s][v], load(from[s], last, v), weight);
+              partials[s][v] = lanes.apply(Opcode.SELECT, type, isNew[v], stepped, partials[s][v]);
+            }
           }
-          int to = rowAddress(TO, row);
-          scalar.store(join(partials), type, () -> code.lload(to));
+          for (int s = 0; s < streams; s++) {
+            int to = rowAddress(TO, row, s);
+            scalar.store(join(partials[s]), type, () -> code.lload(to));
+          }
         });
   }
 
@@ -95,11 +110,10 @@ final class RowReducerEmitter extends Emitter {
     return isNew;
   }
 
-  private Local step(Local partial, int from, int weights, int index, int vector) {
-    Local value = load(from, index, vector);
-    return key.weighted()
-        ? lanes.apply(Opcode.FMA, type, value, load(weights, index, vector), partial)
-        : combine(lanes, partial, value);
+  private Local step(Local partial, Local value, @Nullable Local weight) {
+    return weight == null
+        ? combine(lanes, partial, value)
+        : lanes.apply(Opcode.FMA, type, value, weight, partial);
   }
 
   private Local load(int start, int index, int vector) {
@@ -134,5 +148,11 @@ final class RowReducerEmitter extends Emitter {
           case MIN -> Opcode.MIN;
         };
     return group.apply(opcode, type, a, b);
+  }
+
+  /** Returns the slot of the address of a row of one stream. */
+  private int rowAddress(int parameter, int row, int stream) {
+    code.iload(code.parameterSlot(ROWS)).loadConstant(stream).imul().iload(row).iadd();
+    return rowAddress(parameter, scalar.pop(DType.INT32).slot());
   }
 }

@@ -3,6 +3,8 @@ package dev.cortado.internal.cpu.loop;
 import dev.cortado.DType;
 import dev.cortado.internal.cpu.emit.Raw;
 import dev.cortado.internal.cpu.memory.HostAllocator;
+import dev.cortado.internal.kernel.View;
+import dev.cortado.internal.memory.Hold;
 import dev.cortado.internal.memory.Storage;
 import java.util.ArrayList;
 import java.util.List;
@@ -21,6 +23,14 @@ public final class KernelWorkspace implements AutoCloseable {
   public Matrix matrix(DType type, long rows, long columns) {
     long rowBytes = Alignment.paddedRow(columns * type.bytes());
     return new Matrix(bytes(rows * rowBytes), type, rowBytes, type.bytes());
+  }
+
+  /** Returns an uninitialized, contiguous view of the same shape and type as another. */
+  public View like(View view) {
+    long count = view.shape().size() * view.dtype().bytes();
+    Hold hold = HostAllocator.POOL.placeholder(count);
+    hold.storage().pointAt(bytes(count));
+    return View.dense(hold, view.dtype(), view.shape());
   }
 
   /** Returns a row of zeros, broadcast to any number of rows. */

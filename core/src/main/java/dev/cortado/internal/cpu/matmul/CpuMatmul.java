@@ -10,8 +10,10 @@ import dev.cortado.internal.cpu.loop.LoopNest.Axis;
 import dev.cortado.internal.cpu.loop.Matrix;
 import dev.cortado.internal.ir.Program;
 import dev.cortado.internal.ir.Types;
+import dev.cortado.internal.kernel.Derived;
 import dev.cortado.internal.kernel.HostBlas;
 import dev.cortado.internal.kernel.Kernel;
+import dev.cortado.internal.memory.Storage;
 import java.lang.foreign.MemorySegment;
 import java.util.List;
 import java.util.Optional;
@@ -56,6 +58,11 @@ public final class CpuMatmul {
     // These two cannot run the epilogue block by block, so it follows the whole product.
     Runnable unfused = usesBlas ? new CpuMatmul(matrices)::multiplyWithBlas : Gemv.of(matrices);
     if (unfused == null) {
+      if (matrices.size() == 1
+          && StreamingGemm.suits(
+              matrices.rows, matrices.columns, matrices.depth, matrices.type())) {
+        return new CpuMatmul(matrices).prepareStreaming(epilogue);
+      }
       Runnable small = epilogue == null ? SmallGemm.prepare(matrices) : null;
       return small != null ? small : Gemm.prepare(matrices, epilogue);
     }
@@ -64,6 +71,36 @@ public final class CpuMatmul {
       unfused.run();
       if (epilogue != null) {
         epilogue.runAll();
+      }
+    };
+  }
+
+  /** A weight whose columns are not dense is streamed from a copy, while it stays unchanged. */
+  private Runnable prepareStreaming(@Nullable Epilogue epilogue) {
+    long n = matrices.columns;
+    long k = matrices.depth;
+    Runnable packing = Gemm.prepare(matrices, epilogue);
+    return () -> {
+      matrices.updateAddresses();
+      Gemm.Product given = matrices.get(0);
+      Matrix columns = given.b().transposed();
+      if (columns.hasDenseRows()) {
+        new StreamingGemm(matrices.rows, n, k, given, epilogue).run();
+        return;
+      }
+      try (Storage kept =
+          Derived.find(
+              StreamingGemm.class,
+              List.of(matrices.right()),
+              n * k * type.bytes(),
+              address -> copy(columns, Matrix.rowMajor(address, type, k), n, k))) {
+        if (kept == null) {
+          packing.run();
+          return;
+        }
+        Matrix b = Matrix.rowMajor(kept.address(), type, k).transposed();
+        Gemm.Product product = new Gemm.Product(given.a(), b, given.addend(), given.c());
+        new StreamingGemm(matrices.rows, n, k, product, epilogue).run();
       }
     };
   }

@@ -46,6 +46,11 @@ final class MatmulBatch {
     updateAddresses();
   }
 
+  /** Returns the right-hand side of all the products. */
+  View right() {
+    return views.get(1);
+  }
+
   DType type() {
     return c.type();
   }

@@ -72,6 +72,12 @@ public record Panels(
     }
   }
 
+  /** Returns a range of the columns, which starts at a panel. */
+  Panels columns(long from, long to) {
+    long start = address + from / tiles.panelWidth() * panelStride;
+    return new Panels(tiles, start, depth, to - from, rowStride, panelStride);
+  }
+
   public Panels pack(Matrix b) {
     int width = tiles.panelWidth();
     long column = b.hasDenseRows() ? packWholePanels(b) : 0;
@@ -160,11 +166,10 @@ public record Panels(
       // The widest tile that fits, as often as it fits.
       long remaining = (columns - column + tiles.lanes() - 1) & -tiles.lanes();
       boolean longRow = height == 1 && remaining >= width * tiles.panelsOfLongRow();
-      boolean wide = remaining >= width;
-      GemmTile tile = longRow ? tiles.longRow() : tiles.get(height, wide);
       long panels = longRow ? tiles.panelsOfLongRow() : 1;
-      long span = wide ? panels * width : tiles.lanes();
-      long rightStep = wide ? panels * panelStride : span * size;
+      long span = Math.min(remaining, panels * width);
+      GemmTile tile = longRow ? tiles.longRow() : tiles.get(height, (int) span);
+      long rightStep = panels * panelStride;
       long aRow = longRow ? panelStride : a.rowStride();
       for (; remaining >= span; remaining -= span, column += span, right += rightStep) {
         tile.run(

@@ -1,0 +1,166 @@
+package dev.cortado.internal.cpu.matmul;
+
+import static dev.cortado.internal.cpu.emit.GemmTiles.MAX_ROWS;
+import static dev.cortado.internal.cpu.loop.Alignment.roundUp;
+
+import dev.cortado.DType;
+import dev.cortado.internal.cpu.emit.GemmTile;
+import dev.cortado.internal.cpu.emit.GemmTiles;
+import dev.cortado.internal.cpu.emit.Raw;
+import dev.cortado.internal.cpu.loop.BumpAllocator;
+import dev.cortado.internal.cpu.loop.KernelWorkspace;
+import dev.cortado.internal.cpu.loop.Matrix;
+import dev.cortado.internal.cpu.loop.ParallelFor;
+import dev.cortado.internal.cpu.loop.Workers;
+import dev.cortado.internal.cpu.matmul.Gemm.Product;
+import dev.cortado.internal.ir.Types;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * The product of a few rows with a large matrix whose columns are dense, as a linear layer's
+ * transposed weight is. Packing that matrix would cost as much as the arithmetic. So this computes
+ * the transposed product: it packs the few rows, and reads the weight once, where it lies. It gives
+ * the same bits as {@link Gemm}.
+ *
+ * <p>A tile takes rows of the weight that lie far apart, and the next tile the rows after those.
+ * Memory is thus read in several long streams, which the prefetcher keeps up with.
+ */
+final class StreamingGemm {
+  /** The columns of the result that a task computes at a time, at least and at most. */
+  private static final int MIN_BLOCK = 8 * MAX_ROWS;
+
+  private static final int MAX_BLOCK = 4 * MIN_BLOCK;
+
+  /** With more rows, packing the weight costs little. */
+  private static final long MAX_HEIGHT = 128;
+
+  /** A smaller weight stays in the cache, where packing is quick. */
+  private static final long MIN_ELEMENTS = 1 << 14;
+
+  private final long m;
+  private final long n;
+  private final long k;
+  private final Product product;
+  private final @Nullable Epilogue epilogue;
+  private final DType type;
+  private final GemmTiles tiles;
+  private final long chunk;
+
+  StreamingGemm(long m, long n, long k, Product product, @Nullable Epilogue epilogue) {
+    this.m = m;
+    this.n = n;
+    this.k = k;
+    this.product = product;
+    this.epilogue = epilogue;
+    type = product.c().type();
+    tiles = GemmTiles.of(type);
+    chunk = Panels.chunkLength(k);
+  }
+
+  /** Tells whether transposing the rows and the result costs less than packing the weight. */
+  static boolean suits(long m, long n, long k, DType type) {
+    return !Types.isHalf(type)
+        && m <= MAX_HEIGHT
+        && n * k >= MIN_ELEMENTS
+        && n * k >= 2 * m * (n + k);
+  }
+
+  void run() {
+    int threads =
+        Workers.threadsFor(
+            2.0 * (m + 16) * n * k / tiles.lanes() + (epilogue == null ? 0 : epilogue.cost()));
+    long wanted = roundUp(Math.ceilDiv(n, MAX_BLOCK), threads);
+    long block = roundUp(Math.ceilDiv(n, wanted), MIN_BLOCK);
+    long blocks = Math.ceilDiv(n, block);
+    int tasks = (int) Math.min(blocks, 64L * threads);
+    BumpAllocator size = new BumpAllocator(0);
+    var _ = new Worker(size);
+    try (KernelWorkspace workspace = new KernelWorkspace()) {
+      Panels rows = packRows(workspace);
+      Workers.run(
+          tasks,
+          threads,
+          size.bytes(),
+          (task, scratch) -> {
+            Worker worker = new Worker(new BumpAllocator(scratch));
+            for (long i = blocks * task / tasks; i < blocks * (task + 1) / tasks; i++) {
+              worker.multiply(rows, i * block, (int) Math.min(block, n - i * block));
+            }
+          });
+    }
+  }
+
+  private Panels packRows(KernelWorkspace workspace) {
+    Panels rows = Panels.at(workspace.bytes(Panels.bytes(tiles, k, m)), tiles, k, m);
+    long width = tiles.panelWidth();
+    ParallelFor.run(
+        Math.ceilDiv(m, width),
+        2.0 * m * k,
+        0,
+        (from, to, _) ->
+            rows.columns(from * width, Math.min(m, to * width))
+                .pack(product.a().from(from * width, 0).transposed()));
+    return rows;
+  }
+
+  /** One thread's scratch memory. */
+  private final class Worker {
+    /** A block of the result, transposed. */
+    private final Matrix sums;
+
+    private final long spills;
+
+    Worker(BumpAllocator memory) {
+      sums = memory.matrix(type, MAX_BLOCK, m);
+      spills = memory.take(epilogue == null ? 0 : epilogue.scratchBytes());
+    }
+
+    void multiply(Panels rows, long column, int columns) {
+      Matrix bias = product.addend();
+      if (bias == null) {
+        Raw.zero(sums.address(), columns * sums.rowStride());
+      } else {
+        bias.from(0, column).transposed().copyTo(sums, columns, roundUp(m, tiles.lanes()));
+      }
+      Matrix weight = product.b().from(0, column).transposed();
+      // An odd spacing keeps the streams from starting pages together, in the same cache sets.
+      int spacing = columns < MAX_ROWS ? 0 : (columns / MAX_ROWS - 1) | 1;
+      for (int row = 0; row < spacing; row++) {
+        addStrip(rows, weight, row, MAX_ROWS, spacing);
+      }
+      for (int row = spacing * MAX_ROWS; row < columns; row += MAX_ROWS) {
+        addStrip(rows, weight, row, Math.min(MAX_ROWS, columns - row), 1);
+      }
+      sums.copyTo(product.c().from(0, column).transposed(), columns, m);
+      if (epilogue != null) {
+        epilogue.run(0, column, m, columns, spills);
+      }
+    }
+
+    /** Adds the products of some evenly spaced rows of the weight. */
+    private void addStrip(Panels rows, Matrix weight, int row, int height, int spacing) {
+      int width = tiles.panelWidth();
+      long padded = (m + tiles.lanes() - 1) & -tiles.lanes();
+      long weightRow = spacing * weight.rowStride();
+      long sumRow = spacing * sums.rowStride();
+      long panel = rows.address();
+      for (long column = 0; column < m; column += width, panel += rows.panelStride()) {
+        GemmTile tile = tiles.get(height, (int) Math.min(width, padded - column));
+        long sum = sums.at(row, column);
+        for (long first = 0; first < k; first += chunk) {
+          tile.run(
+              (int) Math.min(chunk, k - first),
+              weight.at(row, first),
+              weightRow,
+              weight.columnStride(),
+              panel + first * rows.rowStride(),
+              rows.rowStride(),
+              sum,
+              sumRow,
+              sum,
+              sumRow);
+        }
+      }
+    }
+  }
+}
