@@ -19,7 +19,7 @@ import java.util.stream.IntStream;
 /** Operators that count equal values, which they look up on the host. */
 final class OnnxCountingOps extends OnnxFamily {
   OnnxCountingOps() {
-    startFamily("Indexing");
+    startFamily("Counting");
     addMulti("Unique", 11, "X", 4, OnnxCountingOps::unique);
     add("TfIdfVectorizer", 9, "#X", a -> new NGrams(a)::count);
   }

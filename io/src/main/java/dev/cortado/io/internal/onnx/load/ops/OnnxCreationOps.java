@@ -21,10 +21,10 @@ final class OnnxCreationOps extends OnnxFamily {
   OnnxCreationOps() {
     startFamily("Casts and fills");
     add("Cast", 6, "input", OnnxCreationOps::cast);
-    add("CastLike", 15, "input !target_type", OnnxCreationOps::castLike);
+    add("CastLike", 15, "input target_type", OnnxCreationOps::castLike);
     add("BitCast", 26, "!input", OnnxCreationOps::bitCast);
     add("ConstantOfShape", 9, "#input", OnnxCreationOps::constantOfShape);
-    add("EyeLike", 9, "!input", OnnxCreationOps::eyeLike);
+    add("EyeLike", 9, "input", OnnxCreationOps::eyeLike);
     add("Range", 11, "#start #limit #delta", _ -> OnnxCreationOps::range);
     add("OneHot", 9, "!indices #depth !values", a -> oneHot(a.axis("axis", -1), false));
     add("OneHot", 11, "!indices #depth !values", a -> oneHot(a.axis("axis", -1), true));
@@ -47,7 +47,7 @@ final class OnnxCreationOps extends OnnxFamily {
 
   private static Body castLike(OnnxAttributes a) {
     ignoreFloat8Rounding(a);
-    return c -> c.input(0).to(c.type(c.input(1).dtype()));
+    return c -> c.input(0).to(c.input(1).dtype());
   }
 
   private static void ignoreFloat8Rounding(OnnxAttributes a) {

@@ -17,15 +17,15 @@ final class OnnxElementwiseOps extends OnnxFamily {
     broadcasting("Sub", NDArray::sub);
     broadcasting("Mul", NDArray::mul);
     broadcasting("Div", OnnxElementwiseOps::divide);
-    add("Pow", 1, "X !Y", a -> oldBroadcast(a, OnnxElementwiseOps::power));
-    add("Pow", 7, "X !Y", _ -> OnnxElementwiseOps::power);
+    add("Pow", 1, "X Y", a -> oldBroadcast(a, OnnxElementwiseOps::power));
+    add("Pow", 7, "X Y", _ -> OnnxElementwiseOps::power);
     add("Mod", 10, "A B", OnnxElementwiseOps::mod);
     variadic("Sum", NDArray::add);
     variadic("Max", NDArray::maximum);
     variadic("Min", NDArray::minimum);
     add("Mean", 1, "data...", _ -> c -> fold(c, NDArray::add).div(c.count()));
     add("Clip", 1, "input", OnnxElementwiseOps::clipToAttributes);
-    add("Clip", 11, "input !min? !max?", _ -> c -> c.input(0).clip(bound(c, 1), bound(c, 2)));
+    add("Clip", 11, "input min? max?", _ -> c -> c.input(0).clip(bound(c, 1), bound(c, 2)));
     unary("Abs", 1, NDArray::abs);
     unary("Neg", 1, NDArray::neg);
     unary("Sign", 9, NDArray::sign);
@@ -53,11 +53,11 @@ final class OnnxElementwiseOps extends OnnxFamily {
     unary("Atanh", 9, NDArray::atanh);
 
     startFamily("Comparisons and logic");
-    comparison("Equal", 1, NDArray::eq);
-    comparison("Greater", 1, NDArray::gt);
-    comparison("Less", 1, NDArray::lt);
-    comparison("GreaterOrEqual", 12, NDArray::ge);
-    comparison("LessOrEqual", 12, NDArray::le);
+    broadcasting("Equal", NDArray::eq);
+    broadcasting("Greater", NDArray::gt);
+    broadcasting("Less", NDArray::lt);
+    binary("GreaterOrEqual", 12, NDArray::ge);
+    binary("LessOrEqual", 12, NDArray::le);
     unary("IsNaN", 9, NDArray::isNaN);
     add("IsInf", 10, "X", OnnxElementwiseOps::isInfinite);
     add("Where", 9, "condition X Y", _ -> c -> NDArray.where(c.input(0), c.input(1), c.input(2)));
@@ -75,13 +75,6 @@ final class OnnxElementwiseOps extends OnnxFamily {
   private void broadcasting(String name, BinaryOperator<NDArray> f) {
     add(name, 1, "A B", a -> oldBroadcast(a, f));
     binary(name, 7, f);
-  }
-
-  private void comparison(String name, int since, BinaryOperator<NDArray> f) {
-    if (since < 7) {
-      add(name, since, "!A !B", a -> oldBroadcast(a, f));
-    }
-    add(name, Math.max(since, 7), "!A !B", _ -> c -> f.apply(c.input(0), c.input(1)));
   }
 
   private void variadic(String name, BinaryOperator<NDArray> f) {

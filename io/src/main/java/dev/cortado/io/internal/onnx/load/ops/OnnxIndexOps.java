@@ -25,7 +25,7 @@ final class OnnxIndexOps extends OnnxFamily {
         "data !indices updates",
         a -> scatterElements(a.axis("axis", 0), reduction(a)));
     add("ScatterND", 11, "data !indices updates", a -> scatterNd(reduction(a)));
-    add("NonZero", 9, "!X", _ -> c -> c.input(0).nonzero().transpose());
+    unary("NonZero", 9, x -> x.nonzero().transpose());
     add("Compress", 9, "input condition", OnnxIndexOps::compress);
   }
 

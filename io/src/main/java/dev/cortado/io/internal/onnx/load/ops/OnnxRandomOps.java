@@ -23,7 +23,7 @@ final class OnnxRandomOps extends OnnxFamily {
     startFamily("Random numbers");
     for (boolean like : new boolean[] {false, true}) {
       String suffix = like ? "Like" : "";
-      String inputs = like ? "!input" : "";
+      String inputs = like ? "input" : "";
       random(
           "RandomNormal" + suffix,
           1,
@@ -35,8 +35,8 @@ final class OnnxRandomOps extends OnnxFamily {
           inputs,
           a -> draw(a, like, RandomOperators.UNIFORM, a.number("low", 0), a.number("high", 1)));
     }
-    random("Bernoulli", 15, "!input", OnnxRandomOps::bernoulli);
-    random("Multinomial", 7, "!input", OnnxRandomOps::multinomial);
+    random("Bernoulli", 15, "input", OnnxRandomOps::bernoulli);
+    random("Multinomial", 7, "input", OnnxRandomOps::multinomial);
   }
 
   /** Draws an array from a key. */

@@ -31,8 +31,8 @@ final class OnnxReductionOps extends OnnxFamily {
     reduction("ReduceSumSquare", 18, (x, axes, keep) -> wide(x).square().sum(axes, keep));
     reduction("ReduceLogSum", 18, (x, axes, keep) -> wide(real(x)).sum(axes, keep).log());
     reduction("ReduceLogSumExp", 18, (x, axes, keep) -> real(x).logSumExp(axes, keep));
-    add("ArgMax", 1, "!data", a -> position(a, NDArray::argmax));
-    add("ArgMin", 1, "!data", a -> position(a, NDArray::argmin));
+    add("ArgMax", 1, "data", a -> position(a, NDArray::argmax));
+    add("ArgMin", 1, "data", a -> position(a, NDArray::argmin));
     add("CumSum", 11, "x #axis", a -> scan(a, NDArray::cumsum, 0));
     add("CumProd", 26, "x #axis", a -> scan(a, NDArray::cumprod, 1));
     addMulti("TopK", 1, "X", 2, OnnxReductionOps::topK);
