@@ -12,6 +12,7 @@ import re
 import sys
 from collections import Counter
 from collections.abc import Iterator
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -25,14 +26,6 @@ SUITES = ("node", "pytorch-converted", "pytorch-operator", "simple")
 # Two units in the last place at least, as OnnxCase allows.
 HALF_TOLERANCES = {"float16": 2**-9, "bfloat16": 2**-6}
 DRAWS = 400
-# These expect int8 results to wrap around, where the specification says that they saturate. They
-# count as passed for neither runtime, and Cortado must give what ONNX Runtime gives.
-ERRATA = "test_qlinearmatmul_.D_int8"
-# These divide by a fractional size, unlike ONNX Runtime and PyTorch. Cortado refuses that case when
-# it runs, unless PyTorch wrote the file, so they run as if it had.
-FRACTIONAL = "test_resize_downsample_scales_.*_align_corners"
-# These expect the rounding errors of one float32 FFT, 1.9e-7 where the result is exactly 0.
-NOISY = "test_dft_inverse"
 
 
 def read(path: Path, port: onnx.ValueInfoProto) -> Value:
@@ -84,15 +77,24 @@ def load(folder: Path) -> Iterator[Case]:
         case.group = "plain" if suite == "node" and is_plain(case) else suite
         if re.match("test_bernoulli|test_training_dropout(?!_zero)", case.name):
             use_distribution(case)
-        if re.match(f"{ERRATA}|{FRACTIONAL}", case.name):
-            model.producer_name = "pytorch"
-            case.outputs = session(model).run(None, case.inputs)
-            case.name += "_erratum"
-        elif re.match(NOISY, case.name):
-            exact = np.fft.ifft(case.inputs["x"].astype(float).view(complex), axis=1)
-            case.outputs = [np.concatenate([exact.real, exact.imag], -1).astype("float32")]
-            case.name += "_erratum"
         yield case
+
+
+def corrected(case: Case) -> Case:
+    """Holds Cortado to another result where a test's own contradicts the specification."""
+    name = case.name + "_erratum"
+    if re.match("test_qlinearmatmul_.D_int8", name):
+        # The expected results wrap around, and should saturate.
+        return replace(case, name=name, outputs=session(case.model).run(None, case.inputs))
+    if re.match("test_resize_downsample_scales_.*_align_corners", name):
+        # They divide by a fractional size, unlike the text, ONNX Runtime and PyTorch.
+        return replace(case, name=name, outputs=[], error="align_corners")
+    if name.startswith("test_dft_inverse"):
+        # They have the rounding errors of one float32 FFT: 1.9e-7 where the result is exactly 0.
+        exact = np.fft.ifft(case.inputs["x"].astype(float).view(complex), axis=1)
+        pairs = np.concatenate([exact.real, exact.imag], -1)
+        return replace(case, name=name, outputs=[pairs.astype("float32")])
+    return case
 
 
 def is_foreign(value: Value) -> bool:
@@ -150,7 +152,7 @@ def runtime_passes(case: Case) -> bool:
 def main(path: Path, pattern: str) -> None:
     folders = [folder for suite in SUITES for folder in sorted((DATA / suite).glob("test_*"))]
     cases = [case for f in folders if re.search(pattern, f.name) for case in load(f)]
-    write(path, cases)
+    write(path, map(corrected, cases))
     onnxruntime.set_default_logger_severity(4)
     with np.errstate(all="ignore"):
         passed = Counter(case.group for case in cases if runtime_passes(case))

@@ -31,8 +31,10 @@ class ImportedOnnxCasesTest {
   /** The cases of these have ties, or read their inputs on the host. */
   private static final String WITHOUT_DERIVATIVES = "(TopK|Unique|Range)-.*";
 
+  /** -Dcortado.onnx.folder names other cases, such as those of compare_onnx_transformers.py. */
   static List<Path> families() throws IOException {
-    try (Stream<Path> files = Files.list(FOLDER)) {
+    Path folder = Path.of(System.getProperty("cortado.onnx.folder", FOLDER.toString()));
+    try (Stream<Path> files = Files.list(folder)) {
       return files.filter(file -> file.toString().endsWith(".cases.gz")).sorted().toList();
     }
   }

@@ -16,7 +16,8 @@ import org.junit.jupiter.api.io.TempDir;
 
 /**
  * Runs the tests of the onnx package. Each passes, or is refused at loading by an error that names
- * what is missing. -Dcortado.onnx=REGEX picks tests by name, and also prints their refusals.
+ * what is missing, or is one of the errata that onnx_conformance.py corrects. -Dcortado.onnx=REGEX
+ * picks tests by name, and also prints their refusals.
  */
 class OnnxConformanceTest {
   /** The names that a refusal may give: of types that Cortado lacks, and of other domains. */
