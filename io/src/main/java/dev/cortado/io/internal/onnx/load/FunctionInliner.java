@@ -51,7 +51,7 @@ final class FunctionInliner {
   private record Closure(Graph graph, Names names) {}
 
   /** Bounds the names and attributes of the expanded model, as the count of nodes does not. */
-  private static final long MAX_BYTES = 1L << 32;
+  private static final long MAX_BYTES = 1L << 33;
 
   /** The initializers of all graphs, by their new names. */
   final Map<String, StoredTensor> initializers = new LinkedHashMap<>();
@@ -149,7 +149,7 @@ final class FunctionInliner {
       for (var attribute : attributes.entrySet()) {
         // An operator copies the lists that it reads, for each call of the function that holds it.
         Object value = attribute.getValue();
-        count("", value.getClass().isArray() ? Array.getLength(value) / 16 : 0);
+        count("", value.getClass().isArray() ? Array.getLength(value) / 32 : 0);
         if (value instanceof Closure closure) {
           attribute.setValue(graph(closure.graph, closure.names));
         }
@@ -265,7 +265,7 @@ final class FunctionInliner {
   }
 
   private void count(String name, long items) throws IOException {
-    bytes += 2L * name.length() + 128 * items;
+    bytes += 2L * name.length() + 256 * items;
     FileErrors.checkHeap("nodes and values", bytes >> 10);
     FileErrors.checkLimit("the graph's size in bytes, with functions expanded,", bytes, MAX_BYTES);
   }

@@ -17,7 +17,7 @@ import java.util.stream.LongStream;
 /** Decodes the messages that hold no graph, and counts the heap that a model's messages take. */
 final class FieldDecoder {
   /** Generous, since loading makes several more objects for each name and number. */
-  private static final int ITEM_BYTES = 128;
+  private static final int ITEM_BYTES = 256;
 
   final List<StoredTensor> externalTensors = new ArrayList<>();
 
@@ -51,7 +51,7 @@ final class FieldDecoder {
   void numbers(int width, LongStream.Builder all) throws IOException {
     in.enterNumbers(width);
     for (long i = 0; in.hasNumber(); i++) {
-      count(i % 4 == 0 ? 1 : 0);
+      count(i % 16 == 0 ? 1 : 0);
       all.add(in.number());
     }
   }
