@@ -19,6 +19,8 @@ import dev.cortado.io.internal.onnx.proto.OnnxFile;
 import dev.cortado.io.internal.onnx.proto.TensorValues;
 import dev.cortado.nn.Parameter;
 import dev.cortado.nn.UnaryLayer;
+import dev.cortado.nn.internal.QuantizedParameters;
+import dev.cortado.nn.internal.QuantizedParameters.Role;
 import java.io.IOException;
 import java.io.InputStream;
 import java.nio.file.Path;
@@ -189,6 +191,10 @@ public final class OnnxModel extends UnaryLayer {
   public void write(Path original, Path target) {
     Arguments.notNull("OnnxModel.write", "original", original);
     Arguments.notNull("OnnxModel.write", "target", target);
+    if (weights.values().stream().anyMatch(Parameter::isQuantized)) {
+      throw new CortadoException(
+          "OnnxModel.write: the file has no place for quantized weights; save the model's state, or call Quantization.dequantize(model)");
+    }
     try (ByteSource source = ByteSource.open(original)) {
       network.rewrite(source, original, data(), target);
     } catch (IOException e) {
@@ -205,6 +211,10 @@ public final class OnnxModel extends UnaryLayer {
           new LinkedOnnx(OnnxFile.read(source), options.outputs, operators.bind(options.operators));
       LoadedOnnx network = linked.load(values);
       OnnxModel model = of(network, operators, Map.of());
+      Map<String, Role> roles = network.roles();
+      model.weights.forEach(
+          (name, weight) ->
+              QuantizedParameters.setRole(weight, roles.getOrDefault(name, Role.FLOATS)));
       // The parameters hold the storage now, and free it when the model is moved or converted.
       network.weights().forEach(weight -> weight.array().release());
       return model;

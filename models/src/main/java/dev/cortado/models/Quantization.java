@@ -1,7 +1,6 @@
 package dev.cortado.models;
 
 import dev.cortado.CortadoException;
-import dev.cortado.NDArray;
 import dev.cortado.internal.check.Arguments;
 import dev.cortado.internal.kernel.CodeLayout;
 import dev.cortado.io.Weights;
@@ -12,18 +11,15 @@ import dev.cortado.nn.Layer;
 import dev.cortado.nn.Linear;
 import dev.cortado.nn.MultiHeadAttention;
 import dev.cortado.nn.Parameter;
-import dev.cortado.ops.internal.quantized.QuantizedWeight;
-import dev.cortado.ops.internal.quantized.Quantizer;
 import java.nio.file.Path;
-import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
-import java.util.Objects;
 import java.util.stream.Stream;
 
 /**
  * Stores the weights of a model's {@link Linear}, {@link Embedding} and {@link MultiHeadAttention}
- * layers in 8 or 4 bits. It needs no sample data, and activations keep their float type.
+ * layers, and those of an ONNX model's products and look-ups, in 8 or 4 bits. It needs no sample
+ * data, and activations keep their float type.
  *
  * {@snippet :
  * Quantization.int8().apply(generator.network());
@@ -101,11 +97,7 @@ public final class Quantization {
   public List<String> apply(Layer model) {
     Map<String, Parameter> weights =
         Candidates.of(Arguments.notNull(OWNER, "model", model), included, excluded);
-    Swap.of(
-            OWNER,
-            weights,
-            (_, floats) -> Quantizer.quantize(floats, bits, groupSize).standIn(floats.dtype()))
-        .commit();
+    Swap.quantizing(OWNER, weights, bits, groupSize).commit();
     return List.copyOf(weights.keySet());
   }
 
@@ -126,12 +118,6 @@ public final class Quantization {
    */
   public static void dequantize(Layer model) {
     Arguments.notNull(OWNER + ".dequantize", "model", model);
-    Map<String, Parameter> weights = new LinkedHashMap<>(model.parameters());
-    weights.values().removeIf(weight -> !weight.isQuantized());
-    Swap.of(OWNER + ".dequantize", weights, (_, standIn) -> floats(standIn)).commit();
-  }
-
-  private static NDArray floats(NDArray standIn) {
-    return Objects.requireNonNull(QuantizedWeight.of(standIn)).values(standIn.dtype()).contiguous();
+    Swap.dequantizing(OWNER + ".dequantize", model).commit();
   }
 }

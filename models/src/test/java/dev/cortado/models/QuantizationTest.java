@@ -13,12 +13,15 @@ import dev.cortado.autograd.Autograd;
 import dev.cortado.graph.Graph;
 import dev.cortado.io.ArrayFiles;
 import dev.cortado.io.Checkpoint;
+import dev.cortado.io.OnnxExport;
+import dev.cortado.io.OnnxModel;
 import dev.cortado.io.Weights;
 import dev.cortado.nn.Embedding;
 import dev.cortado.nn.Initializer;
 import dev.cortado.nn.Linear;
 import dev.cortado.nn.MultiHeadAttention;
 import dev.cortado.nn.Parameter;
+import dev.cortado.nn.Sequential;
 import dev.cortado.nn.UnaryLayer;
 import dev.cortado.nn.WeightNorm;
 import dev.cortado.nn.optim.Adam;
@@ -160,6 +163,46 @@ class QuantizationTest {
     assertThat(model.tokens.weight().isFrozen()).isTrue();
     lora.merge();
     assertThat(error(model.forward(IDS), tuned)).isLessThan(1e-5);
+  }
+
+  @Test
+  void anImportedModelIsQuantizedWhereItsNodesAllow() {
+    Embedding tokens = new Embedding(40, 32);
+    NDArray square = Rng.normal(32, 32).div(6);
+    NDArray wide = Rng.normal(32, 48).div(6);
+    NDArray bias = Rng.normal(48);
+    NDArray summed = Rng.normal(48, 48).div(6);
+    Linear last = new Linear(48, 20);
+    Path file = folder.resolve("model.onnx");
+    UnaryLayer original =
+        UnaryLayer.of(
+            ids -> {
+              NDArray x = tokens.forward(ids).matmul(square).tanh().matmul(wide).add(bias);
+              return last.forward(x.matmul(summed).add(summed.mean(0)).flatten(0, 1));
+            });
+    OnnxExport.of(original).input("ids", IDS).output("y").write(file);
+    OnnxModel model = OnnxModel.load(file);
+    assertThat(Quantization.int8().apply(model)).hasSize(4);
+    NDArray quantized = model.forward(IDS);
+    assertThat(error(quantized, original.forward(IDS))).isBetween(1e-4, 0.015);
+    assertRefused(() -> model.write(file, file), "dequantize");
+
+    ArrayFiles.write(folder.resolve("codes.safetensors"), model.state());
+    OnnxModel other = OnnxModel.load(file);
+    Quantization.load(other, folder.resolve("codes.safetensors"));
+    assertThat(other.forward(IDS).toFloatArray()).isEqualTo(quantized.toFloatArray());
+    Quantization.dequantize(other);
+    assertThat(error(other.forward(IDS), quantized)).isLessThan(1e-5);
+  }
+
+  @Test
+  void aQuantizedModelExportsWithItsCodes() {
+    Sequential model = new Sequential(new Embedding(400, 64), new Linear(64, 100));
+    Quantization.int4().apply(model);
+    Path file = folder.resolve("model.onnx");
+    OnnxExport.of(model).input("ids", IDS).output("y").write(file);
+    assertThat(file.toFile().length()).isLessThan(500 * 64);
+    assertThat(error(OnnxModel.load(file).forward(IDS), model.forward(IDS))).isLessThan(1e-5);
   }
 
   @Test

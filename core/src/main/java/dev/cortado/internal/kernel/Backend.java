@@ -31,6 +31,11 @@ public interface Backend {
     return false;
   }
 
+  /** Returns the most rows for which a {@link QuantizedMatmul} beats its composite. */
+  default long maxQuantizedRows() {
+    return Long.MAX_VALUE;
+  }
+
   /** Tells whether a recurrent kernel of a type can use a copy of its lengths on the CPU. */
   default boolean wantsHostLengths(DType type) {
     return false;

@@ -23,6 +23,7 @@ import dev.cortado.gpu.internal.kernels.GpuMatmul;
 import dev.cortado.gpu.internal.kernels.GpuNorm;
 import dev.cortado.gpu.internal.kernels.GpuPooling;
 import dev.cortado.gpu.internal.kernels.GpuPositions;
+import dev.cortado.gpu.internal.kernels.GpuQuantizedMatmul;
 import dev.cortado.gpu.internal.kernels.GpuReduction;
 import dev.cortado.gpu.internal.kernels.GpuRnn;
 import dev.cortado.gpu.internal.kernels.GpuScan;
@@ -38,6 +39,7 @@ import dev.cortado.internal.kernel.CtcKernel;
 import dev.cortado.internal.kernel.Kernel;
 import dev.cortado.internal.kernel.NormKernel;
 import dev.cortado.internal.kernel.PoolKernel;
+import dev.cortado.internal.kernel.QuantizedMatmul;
 import dev.cortado.internal.kernel.RnnKernel;
 import dev.cortado.internal.kernel.ScanKernel;
 import dev.cortado.internal.kernel.SoftmaxKernel;
@@ -60,6 +62,7 @@ final class GpuBackend implements Backend {
           ConvKernel.class,
           CtcKernel.class,
           SoftmaxKernel.class,
+          QuantizedMatmul.class,
           AttentionKernel.class,
           PoolKernel.class,
           Kernel.TruePositions.class,
@@ -111,6 +114,11 @@ final class GpuBackend implements Backend {
   }
 
   @Override
+  public long maxQuantizedRows() {
+    return GpuQuantizedMatmul.MAX_ROWS;
+  }
+
+  @Override
   public boolean wantsHostLengths(DType type) {
     return CudnnRnn.supportsType(type);
   }
@@ -153,6 +161,7 @@ final class GpuBackend implements Backend {
       case Kernel.Gather gather -> GpuIndexing.gather(launcher, gather);
       case Kernel.ScatterAdd scatter -> GpuIndexing.scatterAdd(launcher, scatter);
       case Kernel.Matmul matmul -> matmul(matmul);
+      case QuantizedMatmul product -> GpuQuantizedMatmul.run(launcher, product);
       case Kernel.Check check -> launcher.check(check);
       case Kernel.Host host -> host.run();
       case Kernel.TruePositions positions -> GpuPositions.run(launcher, positions);

@@ -25,6 +25,8 @@ import dev.cortado.ops.Ctc;
 import dev.cortado.ops.Functional;
 import dev.cortado.ops.Norms;
 import dev.cortado.ops.Rng;
+import dev.cortado.ops.internal.quantized.QuantizedWeight;
+import dev.cortado.ops.internal.quantized.Quantizer;
 import java.util.ArrayList;
 import java.util.LinkedHashMap;
 import java.util.List;
@@ -124,6 +126,26 @@ class LayerKernelsTest {
           Rng.normal(2, 6, width),
           Rng.normal(6),
           Rng.normal(6));
+    }
+  }
+
+  @ParameterizedTest
+  @ValueSource(ints = {8, 4})
+  void quantizedLinear(int bits) {
+    NDArray weight = Rng.normal(11, 300);
+    for (long rows : new long[] {3, 9}) {
+      Agreement.check(
+          bits == 8 ? DType.FLOAT32 : DType.FLOAT16,
+          in -> {
+            QuantizedWeight codes = Quantizer.quantize(weight, bits, 128);
+            List<NDArray> moved = codes.arrays().stream().map(a -> a.to(in[0].device())).toList();
+            NDArray standIn =
+                new QuantizedWeight(moved.get(0), moved.get(1), moved.get(2))
+                    .standIn(in[0].dtype());
+            return Functional.linear(in[0], standIn, in[1]);
+          },
+          Rng.normal(rows, 300),
+          Rng.normal(11));
     }
   }
 

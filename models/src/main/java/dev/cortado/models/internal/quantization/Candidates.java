@@ -8,6 +8,8 @@ import dev.cortado.nn.Layer;
 import dev.cortado.nn.Linear;
 import dev.cortado.nn.MultiHeadAttention;
 import dev.cortado.nn.Parameter;
+import dev.cortado.nn.internal.QuantizedParameters;
+import dev.cortado.nn.internal.QuantizedParameters.Role;
 import dev.cortado.nn.internal.StateFit;
 import java.util.HashSet;
 import java.util.LinkedHashMap;
@@ -44,13 +46,14 @@ public final class Candidates {
         .removeIf(
             weight ->
                 !isMatrix(weight.data(), 1)
+                    || QuantizedParameters.roleOf(weight) == Role.FLOATS
                     || unwanted.contains(weight)
                     || (all.unsuited.contains(weight) && !wanted.contains(weight)));
     if (chosen.isEmpty()) {
       throw error(
           repeated
               ? "the model is quantized already; start from its float weights"
-              : "the model has no weight of a Linear, an Embedding or a MultiHeadAttention with at least %s rows and columns; name others with including(...)"
+              : "the model has no weight of a linear layer or an embedding with at least %s rows and columns; name others with including(...)"
                   .formatted(MIN_SIDE));
     }
     return chosen;
@@ -73,7 +76,8 @@ public final class Candidates {
         (name, parameter) -> {
           if (!name.contains(".")) {
             named.put(prefix + name, parameter);
-            if (!known || !isMatrix(parameter.data(), MIN_SIDE)) {
+            if (!(known || QuantizedParameters.roleOf(parameter) != null)
+                || !isMatrix(parameter.data(), MIN_SIDE)) {
               unsuited.add(parameter);
             }
           }

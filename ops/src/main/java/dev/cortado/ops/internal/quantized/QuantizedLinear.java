@@ -9,6 +9,7 @@ import dev.cortado.DType;
 import dev.cortado.NDArray;
 import dev.cortado.Shape;
 import dev.cortado.internal.array.Array;
+import dev.cortado.internal.array.Backends;
 import dev.cortado.internal.array.Factories;
 import dev.cortado.internal.array.Launch;
 import dev.cortado.internal.array.Scopes;
@@ -125,7 +126,10 @@ public final class QuantizedLinear {
     QuantizedWeight weight = checked(in);
     NDArray x = in[X];
     DType type = x.dtype();
-    if (type == DType.FLOAT64 || x.size() == 0 || weight.outputs() == 0) {
+    if (type == DType.FLOAT64
+        || x.size() == 0
+        || weight.outputs() == 0
+        || x.size() / weight.inputs() > Backends.of(x.device()).maxQuantizedRows()) {
       return compose(in);
     }
     NDArray rows = asRows(x).contiguous();

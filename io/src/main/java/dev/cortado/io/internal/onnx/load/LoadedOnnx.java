@@ -10,9 +10,11 @@ import dev.cortado.io.internal.imported.ImportedGraph.Node;
 import dev.cortado.io.internal.imported.ModelCalls;
 import dev.cortado.io.internal.onnx.load.program.OnnxProgram;
 import dev.cortado.io.internal.onnx.load.program.OnnxProgram.Weight;
+import dev.cortado.io.internal.onnx.load.program.WeightRoles;
 import dev.cortado.io.internal.onnx.proto.ModelRewriter;
 import dev.cortado.io.internal.onnx.proto.OnnxFile;
 import dev.cortado.io.internal.onnx.proto.TensorValues;
+import dev.cortado.nn.internal.QuantizedParameters.Role;
 import java.io.IOException;
 import java.nio.file.Path;
 import java.util.HashSet;
@@ -77,6 +79,11 @@ public final class LoadedOnnx {
 
   public List<Weight> weights() {
     return program.weights();
+  }
+
+  /** Returns how the graph reads its values, by name. */
+  public Map<String, Role> roles() {
+    return WeightRoles.of(program.graph(), origin.replaced);
   }
 
   public String parameterName(String initializer) {

@@ -7,6 +7,8 @@ import dev.cortado.internal.array.Factories;
 import dev.cortado.internal.kernel.Shapes;
 import dev.cortado.internal.op.OperatorChecks;
 import dev.cortado.io.internal.imported.NodeCall;
+import dev.cortado.ops.Functional;
+import dev.cortado.ops.internal.quantized.QuantizedWeight;
 import java.util.Arrays;
 import java.util.List;
 import java.util.function.BinaryOperator;
@@ -41,10 +43,14 @@ final class OnnxIndexOps extends OnnxFamily {
   }
 
   private static Body gather(int axis) {
-    return c ->
-        c.isOnHost(1) && c.shape(1).rank() == 0
-            ? c.input(0).select(axis, c.integer(1))
-            : c.input(0).take(axis, indices(c, axis));
+    return c -> {
+      if (QuantizedWeight.of(c.input(0)) != null) {
+        return Functional.embedding(indices(c, 0), c.input(0));
+      }
+      return c.isOnHost(1) && c.shape(1).rank() == 0
+          ? c.input(0).select(axis, c.integer(1))
+          : c.input(0).take(axis, indices(c, axis));
+    };
   }
 
   private static Body gatherElements(int axis) {

@@ -5,12 +5,17 @@ import dev.cortado.NDArray;
 import dev.cortado.internal.op.OperatorChecks;
 import dev.cortado.ops.Functional;
 import dev.cortado.ops.Linalg;
+import dev.cortado.ops.internal.quantized.QuantizedWeight;
 
 /** Matrix products, and the determinant. */
 final class OnnxProductOps extends OnnxFamily {
   OnnxProductOps() {
     startFamily("Products");
-    binary("MatMul", 1, NDArray::matmul);
+    // A quantized weight is always (outputs, inputs).
+    binary(
+        "MatMul",
+        1,
+        (a, b) -> QuantizedWeight.of(b) == null ? a.matmul(b) : Functional.linear(a, b));
     add("Gemm", 1, "A B C?", OnnxProductOps::gemm);
     add("Einsum", 12, "inputs...", a -> einsum(a.get("equation", String.class)));
     unary("Det", 11, Linalg::det);
@@ -29,7 +34,10 @@ final class OnnxProductOps extends OnnxFamily {
       OperatorChecks.hasRank("A", c.input(0), 2, "a matrix");
       OperatorChecks.hasRank("B", c.input(1), 2, "a matrix");
       NDArray a = transposeA ? c.input(0).transpose() : c.input(0);
-      NDArray weight = transposeB ? c.input(1) : c.input(1).transpose();
+      NDArray weight =
+          transposeB || QuantizedWeight.of(c.input(1)) != null
+              ? c.input(1)
+              : c.input(1).transpose();
       NDArray addend = c.has(2) && beta != 0 ? scaled(c.input(2), beta) : null;
       boolean real = a.dtype().isFloat();
       long outputs = weight.size(0);

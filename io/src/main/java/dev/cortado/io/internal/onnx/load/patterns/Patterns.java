@@ -10,6 +10,7 @@ import dev.cortado.io.internal.imported.NameSet;
 import dev.cortado.io.internal.imported.NodeCall;
 import dev.cortado.io.internal.imported.Translation;
 import dev.cortado.ops.Functional;
+import dev.cortado.ops.internal.quantized.QuantizedWeight;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.HashSet;
@@ -162,14 +163,16 @@ public final class Patterns {
     NDArray x = c.input(0);
     NDArray weight = c.input(1);
     NDArray bias = c.input(2);
+    // A quantized weight is (outputs, inputs) already.
+    boolean quantized = QuantizedWeight.of(weight) != null;
     boolean fits =
         weight.rank() == 2
             && x.rank() > 0
-            && x.size(-1) == weight.size(0)
+            && x.size(-1) == weight.size(quantized ? 1 : 0)
             && bias.rank() == 1
-            && bias.size() == weight.size(1);
+            && bias.size() == weight.size(quantized ? 0 : 1);
     return fits && Match.haveOneFloatType(x, weight, bias)
-        ? Functional.linear(x, weight.transpose(), bias)
+        ? Functional.linear(x, quantized ? weight : weight.transpose(), bias)
         : null;
   }
 }
