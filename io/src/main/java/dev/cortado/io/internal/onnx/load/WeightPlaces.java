@@ -88,6 +88,10 @@ final class WeightPlaces {
     }
     if (own || nodes.size() < readers.size()) {
       replace(name, tensor, array);
+    } else if (readers.equals(List.of(new Reader(List.of(name), 0)))
+        && nodes.values().iterator().next().callee().toString().equals("Identity")) {
+      // The node only gave a merged weight its own name.
+      rewriter.replace(nodes.values().iterator().next(), tensor, array);
     } else {
       String added = inliner.taken.unique(name);
       rewriter.addInitializer(added, tensor, array);
@@ -110,6 +114,10 @@ final class WeightPlaces {
 
   private @Nullable String variable(Reader reader) {
     Node node = linked.get(reader.outputs);
+    if (node != null && node.isVariable()) {
+      // An earlier copy has an initializer in the place of the node.
+      return node.name();
+    }
     List<ValueRef> inputs = node == null ? List.of() : node.inputs();
     return reader.input < inputs.size() ? inputs.get(reader.input).node() : null;
   }

@@ -16,9 +16,11 @@ import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.HashMap;
+import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.NavigableSet;
+import java.util.Set;
 import java.util.TreeSet;
 
 /**
@@ -40,6 +42,10 @@ public final class ModelRewriter {
 
   private final Map<Long, ProtoMessage> tensors = new HashMap<>();
   private final Map<Long, List<String>> nodeInputs = new HashMap<>();
+
+  /** The positions of the nodes and sparse tensors that become initializers. */
+  private final Set<Long> promoted = new HashSet<>();
+
   private final List<ProtoMessage> added = new ArrayList<>();
   private final List<Content> data = new ArrayList<>();
   private long dataBytes;
@@ -56,6 +62,16 @@ public final class ModelRewriter {
   public void replace(StoredTensor tensor, NDArray array) {
     changes.add(tensor.position());
     tensors.put(tensor.position(), encode(tensor.name(), tensor, array));
+    if (tensor.place() instanceof StoredTensor.Sparse) {
+      promoted.add(tensor.position());
+    }
+  }
+
+  /** Replaces a node of one output with an initializer, which is stored as another is. */
+  public void replace(OnnxFile.Node node, StoredTensor like, NDArray array) {
+    changes.add(node.position());
+    tensors.put(node.position(), encode(node.outputs().getFirst(), like, array));
+    promoted.add(node.position());
   }
 
   /** Adds a tensor to the main graph, which is stored as another is. Some node must read it. */
@@ -149,9 +165,8 @@ public final class ModelRewriter {
       }
       ProtoMessage tensor = tensors.get(end - bytes);
       if (changed && tensor != null) {
-        // A sparse initializer becomes a dense one.
-        boolean sparse = in.field() == OnnxSchema.GRAPH_SPARSE_INITIALIZER;
-        message.message(sparse ? OnnxSchema.GRAPH_INITIALIZER : in.field(), tensor);
+        boolean other = promoted.contains(end - bytes);
+        message.message(other ? OnnxSchema.GRAPH_INITIALIZER : in.field(), tensor);
       } else if (changed) {
         ProtoMessage inner = copy(end - bytes, bytes);
         if (start == 0 && in.field() == OnnxSchema.MODEL_GRAPH) {
