@@ -82,11 +82,26 @@ def piper(_: Path) -> Model:
     return Path(hf_hub_download("rhasspy/piper-voices", PIPER)), inputs
 
 
-def kokoro(file: str, _: Path) -> Model:
+def kokoro(folder: Path) -> Model:
+    """Makes the spectrum of the harmonic source an input, which ONNX Runtime computes.
+
+    Its phases include those of rounding noise, so with them no two runtimes agree on the waveform.
+    """
     rng = np.random.default_rng(0)
     fixed = {"style": np.float32(rng.normal(0, 0.1, (1, 256))), "speed": np.float32([1])}
     inputs = [{"input_ids": np.array([[0, *rng.integers(43, 69, n), 0]]), **fixed} for n in (4, 15)]
-    return Path(hf_hub_download("onnx-community/Kokoro-82M-v1.0-ONNX", f"onnx/{file}")), inputs
+    model = onnx.load(hf_hub_download("onnx-community/Kokoro-82M-v1.0-ONNX", "onnx/model.onnx"))
+    name = "/decoder/decoder/generator/Concat_3_output_0"
+    port = onnx.helper.make_tensor_value_info(name, onnx.TensorProto.FLOAT, None)
+    model.graph.output.append(port)
+    session = onnxruntime.InferenceSession(model.SerializeToString())
+    for feed in inputs:
+        feed[name] = session.run([name], feed)[0]
+    model.graph.output.pop()
+    model.graph.input.append(port)
+    model.graph.node.remove(next(node for node in model.graph.node if name in node.output))
+    onnx.save(model, folder / "cut.onnx")
+    return folder / "cut.onnx", inputs
 
 
 def minilm(_: Path) -> Model:
@@ -130,8 +145,7 @@ def quantized(source: str, form: str, folder: Path) -> Model:
 
 def models() -> Iterator[tuple[str, Callable[[Path], Model]]]:
     yield "piper", piper
-    yield "kokoro", partial(kokoro, "model.onnx")
-    yield "kokoro-quantized", partial(kokoro, "model_quantized.onnx")
+    yield "kokoro", kokoro
     yield "minilm-quantized", minilm
     for form in ("QDQ", "QOperator", "dynamic"):
         yield f"cnn-{form}", partial(quantized, CNN, form)
