@@ -53,7 +53,7 @@ class MainTest {
     "inspect pom.xml, 1, pom.xml: its content is of no known format",
     "bench --fast, 2, '--fast'",
     "bench --peer, 2, '--peer'",
-    "bench gemm gem, 2, unknown workload 'gem'; expected any of gemm",
+    "bench gemm gem, 2, unknown workload 'gem'; expected any of small",
     "bench gemm --peer ./no-such-python, 1, cannot run the peer ./no-such-python"
   })
   void aMistakeGetsOneLine(String commandLine, int status, String cause) {
