@@ -1,15 +1,18 @@
 package dev.cortado.internal.cpu.conv;
 
+import dev.cortado.internal.cpu.emit.ConvTile;
+
 /**
  * Splits a sum over runs of equal length into chunks that stay in registers, and are then added in
  * order. The split depends only on the sizes, so threads and vectors cannot change a result.
  */
 final class Chunks {
   /** Some whole runs, or a piece of one. */
-  record Chunk(long firstRun, int runs, long start, int length) {}
-
-  /** The most terms in a chunk. A 3 x 3 patch of 32 channels fits. */
-  static final int MAX_TERMS = 288;
+  record Chunk(long firstRun, int runs, long start, int length) {
+    int terms() {
+      return runs * length;
+    }
+  }
 
   private final long runs;
   private final long length;
@@ -20,8 +23,8 @@ final class Chunks {
   Chunks(long runs, long length) {
     this.runs = runs;
     this.length = length;
-    pieces = Math.ceilDiv(length, MAX_TERMS);
-    groups = Math.ceilDiv(runs, Math.max(1, MAX_TERMS / length));
+    pieces = Math.ceilDiv(length, ConvTile.MAX_DEPTH);
+    groups = Math.ceilDiv(runs, Math.max(1, ConvTile.MAX_DEPTH / length));
   }
 
   long count() {

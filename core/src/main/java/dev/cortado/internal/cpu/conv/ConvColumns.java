@@ -3,9 +3,9 @@ package dev.cortado.internal.cpu.conv;
 import static dev.cortado.internal.cpu.loop.Alignment.roundUp;
 
 import dev.cortado.DType;
+import dev.cortado.internal.cpu.emit.ConvTile;
+import dev.cortado.internal.cpu.emit.ConvTileEmitter;
 import dev.cortado.internal.cpu.emit.GemmTiles;
-import dev.cortado.internal.cpu.emit.IndirectTile;
-import dev.cortado.internal.cpu.emit.IndirectTileEmitter;
 import dev.cortado.internal.cpu.loop.StridedArray;
 import dev.cortado.internal.ir.Types;
 import org.jspecify.annotations.Nullable;
@@ -25,8 +25,8 @@ final class ConvColumns {
   private final int panelWidth;
   private final long panels;
 
-  /** By height, for a whole panel and for the last one. Found on first use; races are benign. */
-  private final @Nullable IndirectTile[] known = new IndirectTile[2 * GemmTiles.MAX_ROWS];
+  /** By kind and height, for a whole panel and for the last one. Races are benign. */
+  private final @Nullable ConvTile[] known = new ConvTile[3 * GemmTiles.MAX_ROWS * 2];
 
   ConvColumns(DType stored, long groups, long channels) {
     GemmTiles widest = GemmTiles.of(Types.computed(stored));
@@ -94,11 +94,12 @@ final class ConvColumns {
     return (int) Math.min(panelWidth, count - column);
   }
 
-  IndirectTile tile(int height, int width) {
-    int index = 2 * (height - 1) + (width == panelWidth ? 0 : 1);
-    IndirectTile tile = known[index];
+  ConvTile tile(int height, int width, ConvTile.Left left) {
+    int index = (left.ordinal() * GemmTiles.MAX_ROWS + height - 1) * 2;
+    index += width == panelWidth ? 0 : 1;
+    ConvTile tile = known[index];
     if (tile == null) {
-      tile = IndirectTileEmitter.of(tiles, height, width, lanewise);
+      tile = ConvTileEmitter.of(tiles, height, width, left);
       known[index] = tile;
     }
     return tile;

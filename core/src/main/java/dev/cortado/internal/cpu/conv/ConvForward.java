@@ -1,7 +1,5 @@
 package dev.cortado.internal.cpu.conv;
 
-import static dev.cortado.internal.cpu.loop.Alignment.LINE;
-
 import dev.cortado.internal.cpu.conv.Chunks.Chunk;
 import dev.cortado.internal.cpu.conv.ConvBlocks.Block;
 import dev.cortado.internal.cpu.conv.IndirectGemm.Panel;
@@ -10,7 +8,6 @@ import dev.cortado.internal.cpu.loop.BumpAllocator;
 import dev.cortado.internal.cpu.loop.Matrix;
 import dev.cortado.internal.cpu.loop.StridedArray;
 import dev.cortado.internal.cpu.loop.Workers;
-import dev.cortado.internal.cpu.matmul.Epilogue;
 import dev.cortado.internal.ir.Program;
 import dev.cortado.internal.kernel.View;
 import dev.cortado.internal.memory.Storage;
@@ -29,11 +26,17 @@ final class ConvForward {
    */
   record Operands(long images, View weight, long bias, long result) {}
 
-  final Patches patches;
+  /** Every thread can read this many bytes of a weight at little cost. */
+  private static final long SMALL_WEIGHT = 256 << 10;
+
+  /** Fewer pixels than this do not divide well into tiles and among threads. */
+  private static final long FEW_PIXELS = 96;
+
+  private final Patches patches;
   private final ConvColumns columns;
   private final StridedArray result;
   private final StridedArray resultRows;
-  private final @Nullable Epilogue epilogue;
+  private final @Nullable ConvEpilogue epilogue;
   private final PackedFilter filter;
   private final long panelBytes;
   private final long zeros;
@@ -54,7 +57,7 @@ final class ConvForward {
       Patches patches,
       StridedArray weight,
       StridedArray result,
-      @Nullable Epilogue epilogue) {
+      @Nullable ConvEpilogue epilogue) {
     this.columns = columns;
     this.patches = patches;
     this.result = result;
@@ -62,9 +65,7 @@ final class ConvForward {
     resultRows = result.select(-1, 0).select(-1, 0).merged();
     rows = resultRows.count();
     inPlace = columns.fitsInPlace(result);
-    StridedArray images = patches.images.layout;
-    long zeroCount = Math.max(images.size(-2) * images.size(-1), columns.panelWidth());
-    long zeroBytes = zeroCount * columns.type().bytes() + LINE;
+    long zeroBytes = patches.zerosNeeded * columns.type().bytes();
     filter = new PackedFilter(weight, columns.type(), columns.panelWidth(), zeroBytes);
     panelBytes = filter.panelBytes();
     zeros = filter.zeros();
@@ -79,11 +80,11 @@ final class ConvForward {
     ConvBlocks blocks =
         ConvBlocks.of(
             rows,
-            IndirectGemm.maxRows(chunks),
+            IndirectGemm.maxRows(chunks, columns),
             panels,
             IndirectGemm.maxPanels(chunks, columns),
-            threads == 1 ? 1 : 2L * threads,
-            !columns.lanewise() && (columns.parts() > 1 || columns.count() > rows));
+            threads,
+            splitsColumns());
     try (Storage packed = filter.load(operands.weight, zeros)) {
       BumpAllocator size = new BumpAllocator(0);
       var _ = new Worker(operands, packed.address(), blocks, size);
@@ -102,6 +103,15 @@ final class ConvForward {
     }
   }
 
+  /**
+   * Threads that keep their pixels from layer to layer find them in their own caches. That saves
+   * less than dividing a large weight does, or the groups, which share no input.
+   */
+  private boolean splitsColumns() {
+    boolean largeWeight = columns.count() > rows && (zeros > SMALL_WEIGHT || rows < FEW_PIXELS);
+    return !columns.lanewise() && (columns.parts() > 1 || largeWeight);
+  }
+
   private final class Worker {
     private final Operands operands;
     private final long packed;
@@ -114,7 +124,7 @@ final class ConvForward {
     Worker(Operands operands, long packed, ConvBlocks blocks, BumpAllocator memory) {
       this.operands = operands;
       this.packed = packed;
-      product = new IndirectGemm(columns, blocks.maxRows(), chunks.maxRuns(), memory);
+      product = new IndirectGemm(columns, blocks.maxRows(), chunks, memory);
       spills = memory.take(epilogue == null ? 0 : epilogue.scratchBytes());
       long width = (long) blocks.maxPanels() * columns.panelWidth();
       spare = memory.matrix(columns.type(), inPlace ? 0 : blocks.maxRows(), width);
@@ -125,27 +135,48 @@ final class ConvForward {
       for (int i = 0; i < panels.length; i++) {
         panels[i] = panel(block.panel() + i, i);
       }
-      if (inPlace) {
-        product.selectRows(resultRows, block.row(), block.rows());
+      if (inPlace && resultRows.axes().size() > 1) {
+        long[] addresses = new long[block.rows()];
+        resultRows.listAddresses(block.row(), addresses.length, addresses);
+        product.results.list(addresses);
       } else {
-        product.selectRows(StridedArray.rowsOf(spare, block.rows()), 0, block.rows());
+        long stride = inPlace ? resultRows.stride(0) : spare.rowStride();
+        long first = inPlace ? resultRows.address() + block.row() * stride : spare.address();
+        product.results.listEvenly(first, stride, block.rows());
       }
       IndirectGemm.Finisher finisher =
           inPlace && epilogue == null ? null : (row, count) -> finish(block, row, count);
       for (long index = 0; index < chunks.count(); index++) {
         Chunk chunk = chunks.get(index);
-        if (panelBytes == 0) {
-          product.listEvenly(packed + zeros, 0);
-        } else if (chunk.start() == 0) {
-          patches.list(operands.images, packed + zeros, block.row(), block.rows(), chunk, product);
-        }
+        listRuns(block, chunk);
         product.multiply(
+            block.rows(),
             panels,
             chunk,
-            patches.channelStride,
+            chunk.start() * patches.channelStride,
             chunk.firstRun() * patches.length + chunk.start(),
-            index == 0,
             index == chunks.count() - 1 ? finisher : null);
+      }
+    }
+
+    private void listRuns(Block block, Chunk chunk) {
+      AddressTable runs = product.runs;
+      if (panelBytes == 0) {
+        runs.listEvenly(packed + zeros, 0, block.rows());
+      } else if (chunk.start() == 0 || columns.lanewise()) {
+        patches.list(
+            operands.images,
+            packed + zeros,
+            block.row(),
+            block.rows(),
+            chunk,
+            runs.address(),
+            Long.BYTES,
+            runs.pitch());
+        runs.fillLastTile(chunk.runs(), block.rows());
+        if (columns.lanewise()) {
+          runs.expand(chunk.runs(), block.rows(), chunk.length(), patches.channelStride);
+        }
       }
     }
 

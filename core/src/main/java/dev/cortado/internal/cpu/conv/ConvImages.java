@@ -6,7 +6,6 @@ import dev.cortado.DType;
 import dev.cortado.internal.cpu.conv.Patches.SlidingWindow;
 import dev.cortado.internal.cpu.loop.KernelWorkspace;
 import dev.cortado.internal.cpu.loop.StridedArray;
-import java.util.Arrays;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 
@@ -15,9 +14,6 @@ import org.jspecify.annotations.Nullable;
  * values of a pixel together. They are copied only if they are not like that already.
  */
 final class ConvImages {
-  /** Pixels that are a multiple of this apart fall in too few cache sets to be read in turn. */
-  private static final long CONFLICTING = 4 * LINE;
-
   /** The layout, in which addresses count from what {@link #load} returns. */
   final StridedArray layout;
 
@@ -31,31 +27,22 @@ final class ConvImages {
 
   /** Plans to read the images alone, whose address is 0. */
   static ConvImages of(StridedArray images, ConvColumns columns) {
-    return new ConvImages(images, List.of(), false, columns);
+    return new ConvImages(images, List.of(), columns);
   }
 
   /** Plans to read dense lines of pixels, with zeros wherever the windows leave the bounds. */
   static ConvImages padded(StridedArray images, List<SlidingWindow> windows, ConvColumns columns) {
-    return new ConvImages(images, windows, false, columns);
+    return new ConvImages(images, windows, columns);
   }
 
-  /** Like {@link #padded}, but for reading a few channels of one pixel after another. */
-  static ConvImages spread(StridedArray images, List<SlidingWindow> windows, ConvColumns columns) {
-    return new ConvImages(images, windows, true, columns);
-  }
-
-  private ConvImages(
-      StridedArray images, List<SlidingWindow> windows, boolean spread, ConvColumns columns) {
+  private ConvImages(StridedArray images, List<SlidingWindow> windows, ConvColumns columns) {
     source = columns.arrange(images);
     DType type = columns.type();
     long[] sizes = source.sizes();
-    long pixelBytes = source.size(-1) * source.size(-2) * type.bytes();
-    long gap = spread && pixelBytes % CONFLICTING == 0 ? LINE : 0;
     boolean usable =
         source.type() == type
             && source.isDenseFrom(windows.isEmpty() ? -2 : -3)
-            && (!columns.lanewise() || columns.count() == columns.padded())
-            && (gap == 0 || pixelBytes <= CONFLICTING);
+            && (!columns.lanewise() || columns.count() == columns.padded());
     for (int i = 0; i < windows.size(); i++) {
       SlidingWindow window = windows.get(i);
       sizes[1 + i] = Math.max(sizes[1 + i], window.highest() + 1) + Math.max(0, -window.lowest());
@@ -68,12 +55,10 @@ final class ConvImages {
       bytes = 0;
       return;
     }
-    long[] pixels = Arrays.copyOf(sizes, sizes.length - 1);
-    pixels[pixels.length - 1] = (pixelBytes + gap) / type.bytes();
-    StridedArray copy = StridedArray.rowMajor(0, type, pixels);
+    StridedArray copy = StridedArray.rowMajor(0, type, sizes);
     // The extra line is room for a vector that starts at the last element.
     bytes = copy.count() * type.bytes() + LINE;
-    whole = copy = copy.split(-1, source.size(-2), source.size(-1));
+    whole = copy;
     for (int i = 0; i < windows.size(); i++) {
       copy = copy.slice(1 + i, Math.max(0, -windows.get(i).lowest()), source.size(1 + i), 1);
     }

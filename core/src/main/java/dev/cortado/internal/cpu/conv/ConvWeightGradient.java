@@ -1,12 +1,14 @@
 package dev.cortado.internal.cpu.conv;
 
+import static dev.cortado.internal.cpu.emit.GemmTiles.MAX_ROWS;
+
 import dev.cortado.internal.cpu.conv.Chunks.Chunk;
-import dev.cortado.internal.cpu.conv.ConvBlocks.Block;
 import dev.cortado.internal.cpu.conv.IndirectGemm.Panel;
-import dev.cortado.internal.cpu.conv.Patches.SlidingWindow;
-import dev.cortado.internal.cpu.emit.GemmTiles;
-import dev.cortado.internal.cpu.emit.Raw;
+import dev.cortado.internal.cpu.emit.ConvTile;
+import dev.cortado.internal.cpu.emit.ConvTile.Left;
+import dev.cortado.internal.cpu.emit.RunCopier;
 import dev.cortado.internal.cpu.loop.BumpAllocator;
+import dev.cortado.internal.cpu.loop.FloatBufferView;
 import dev.cortado.internal.cpu.loop.KernelWorkspace;
 import dev.cortado.internal.cpu.loop.LoopNest;
 import dev.cortado.internal.cpu.loop.Matrix;
@@ -14,13 +16,12 @@ import dev.cortado.internal.cpu.loop.StridedArray;
 import dev.cortado.internal.cpu.loop.Workers;
 import dev.cortado.internal.cpu.matmul.Panels;
 import dev.cortado.internal.kernel.Shapes;
-import java.util.ArrayList;
-import java.util.List;
+import java.util.Arrays;
 
 /**
- * A convolution's weight gradient: the transposed im2col matrix times the output's gradient. The
+ * A convolution's weight gradient: the transposed {@link Patches} times the output's gradient. The
  * result is small and the sum over pixels long, so threads split the sum (split-K). The slices
- * depend only on the sizes.
+ * depend only on the sizes. A work item sums one slice, for one chunk of a patch and some panels.
  */
 final class ConvWeightGradient {
   private static final long MAX_SLICES = 64;
@@ -29,160 +30,210 @@ final class ConvWeightGradient {
   /** Bounds the memory of the slices' sums, and the work of adding them up. */
   private static final long MAX_PARTIAL_SUMS = 1 << 19;
 
+  /** The pixels whose patches are copied at a time, to stay in the L2 cache. */
+  private static final int BAND = 24 * MAX_ROWS;
+
+  /** The gradient's rows of a band, in the panels of one item, stay there too. */
+  private static final long MAX_ROW_BYTES = 1024;
+
   /** Rows that are further apart than this fall in too few cache sets to be read in place. */
-  private static final long MAX_ROW_BYTES = 512;
+  private static final long MAX_STRIDE_IN_PLACE = 512;
 
   private final ConvColumns columns;
-  private final GemmTiles tiles;
+  private final Patches patches;
+  private final long images;
   private final Matrix gradient;
   private final boolean readsInPlace;
-
-  /** The offset of each element of a patch: (taps..., channels). */
-  private final StridedArray taps;
-
-  /** The address of the first patch of each line of pixels. A line is a run of the sum. */
-  private final StridedArray lines;
-
-  private final StridedArray.Axis line;
-  private final long groupStride;
   private final Chunks chunks;
+  private final long pixels;
   private final long slices;
   private final long zeros;
+  private final long size;
 
-  /** (slices, taps..., parts, padded columns). */
+  /** (slices, taps..., channels, parts, padded columns). */
   private final StridedArray sums;
 
-  private final StridedArray sumRows;
-
   /**
-   * Takes images (N, ..., groups, channels) that are padded for the windows, and a gradient (N,
-   * ..., parts, columns) that is not empty.
+   * Takes a gradient (N, ..., parts, columns) that is not empty.
+   *
+   * @param images what {@link ConvImages#load} returned
+   * @param patch the sizes (taps..., channels)
    */
   ConvWeightGradient(
       ConvColumns columns,
-      StridedArray images,
-      List<SlidingWindow> windows,
+      Patches patches,
+      long images,
+      long[] patch,
       StridedArray gradient,
       KernelWorkspace workspace) {
     this.columns = columns;
-    tiles = columns.tiles();
+    this.patches = patches;
+    this.images = images;
+    size = columns.type().bytes();
+    long channels = columns.parts() * columns.count();
     StridedArray dense = gradient.dense(workspace);
-    this.gradient =
-        Matrix.rowMajor(dense.address(), dense.type(), columns.parts() * columns.count());
+    this.gradient = Matrix.rowMajor(dense.address(), dense.type(), channels);
     readsInPlace =
         columns.fitsInPlace(dense)
-            && (columns.lanewise() || this.gradient.rowStride() <= MAX_ROW_BYTES);
-    StridedArray pixels = images.select(-1, 0).select(-1, 0);
-    List<StridedArray.Axis> patch = new ArrayList<>();
-    for (int i = 0; i < windows.size(); i++) {
-      SlidingWindow window = windows.get(i);
-      pixels = pixels.slice(1 + i, window.start(), window.patches(), window.stride());
-      patch.add(new StridedArray.Axis(window.taps(), window.dilation() * images.stride(1 + i)));
-    }
-    patch.add(images.axes().getLast());
-    taps = new StridedArray(0, images.type(), patch);
-    line = pixels.axes().getLast();
-    lines = pixels.select(-1, 0);
-    groupStride = images.stride(-2);
-    chunks = new Chunks(lines.count(), line.size());
-    long weights = taps.count() * columns.parts() * columns.count();
-    long wanted = Math.min(pixels.count() / MIN_SLICE_PIXELS, MAX_PARTIAL_SUMS / weights);
-    slices = Math.clamp(wanted, 1, MAX_SLICES);
-    sums = allocateSums(workspace);
-    sumRows = sums.select(-1, 0).select(-1, 0);
-    zeros = workspace.zeros(tiles.type(), tiles.panelWidth()).address();
+            && (columns.lanewise() || channels * size <= MAX_STRIDE_IN_PLACE);
+    chunks = new Chunks(patches.runs, patches.length);
+    pixels = gradient.count() / channels;
+    long weights = patches.runs * patches.length * channels;
+    slices =
+        Math.clamp(Math.min(pixels / MIN_SLICE_PIXELS, MAX_PARTIAL_SUMS / weights), 1, MAX_SLICES);
+    zeros = workspace.zeros(columns.type(), patches.zerosNeeded).address();
+    // Rows are in the order of the weight's elements and an odd number of cache lines apart, so
+    // that the copy to the result is a plain transpose.
+    long[] taps = Arrays.copyOf(patch, patch.length - 1);
+    long[] sizes = Shapes.splice(taps, 0, 0, slices, columns.parts(), patch[taps.length]);
+    sums =
+        StridedArray.allocateRows(
+                workspace, columns.type(), LoopNest.append(sizes, columns.count()))
+            .slice(-1, 0, columns.padded(), 1)
+            .move(2, -2)
+            .move(1, -2);
   }
 
-  /**
-   * Rows are in the order of the weight's elements and an odd number of cache lines apart, so that
-   * the copy to the result is a plain transpose.
-   */
-  private StridedArray allocateSums(KernelWorkspace workspace) {
-    long[] sizes = Shapes.splice(taps.move(-1, 0).sizes(), 0, 0, slices, columns.parts());
-    return StridedArray.allocateRows(
-            workspace, tiles.type(), LoopNest.append(sizes, columns.count()))
-        .slice(-1, 0, columns.padded(), 1)
-        .move(2, -2)
-        .move(1, -2);
-  }
-
-  /** Computes a result (taps..., parts, columns). */
+  /** Computes a result (taps..., channels, parts, columns). */
   void run(StridedArray result) {
-    int threads = Workers.threadsFor(columns.cost(taps.count(), lines.count() * line.size()));
-    ConvBlocks blocks =
-        ConvBlocks.of(
-            taps.count(),
-            IndirectGemm.maxRows(chunks),
-            columns.parts() * columns.panels(),
-            IndirectGemm.maxPanels(chunks, columns) / 2 + 1,
-            threads == 1 || slices >= 4L * threads ? 1 : 2L * threads,
-            true);
-    long items = slices * blocks.count();
+    int threads = Workers.threadsFor(columns.cost(patches.runs * patches.length, pixels));
+    long panels = columns.parts() * columns.panels();
+    long wanted = threads == 1 ? 1 : Math.ceilDiv(4L * threads, slices * chunks.count());
+    long fewest = Math.ceilDiv(panels, Math.max(1, MAX_ROW_BYTES / columns.panelRowBytes()));
+    long across = Math.clamp(wanted, fewest, panels);
+    long items = slices * chunks.count() * across;
     int tasks = (int) Math.min(items, threads == 1 ? 1 : 16L * threads);
-    BumpAllocator size = new BumpAllocator(0);
-    var _ = new Worker(blocks, size);
+    int maxPanels = (int) Math.ceilDiv(panels, across);
+    BumpAllocator scratchSize = new BumpAllocator(0);
+    var _ = new Worker(maxPanels, scratchSize);
     Workers.run(
         tasks,
         threads,
-        size.bytes(),
+        scratchSize.bytes(),
         (task, scratch) -> {
-          Worker worker = new Worker(blocks, new BumpAllocator(scratch));
+          Worker worker = new Worker(maxPanels, new BumpAllocator(scratch));
           for (long item = items * task / tasks; item < items * (task + 1) / tasks; item++) {
-            worker.sum(item / blocks.count(), blocks.get(item % blocks.count()));
+            long first = Chunks.share(panels, item % across, across);
+            int count = (int) (Chunks.share(panels, item % across + 1, across) - first);
+            long rest = item / across;
+            worker.sum(rest / chunks.count(), chunks.get(rest % chunks.count()), first, count);
           }
         });
     sums.addToFirst().slice(-1, 0, columns.count(), 1).copyTo(result);
   }
 
   private final class Worker {
-    private final IndirectGemm product;
-    private final long panelBytes = Panels.bytes(tiles, chunks.maxTerms(), 1);
+    private final AddressTable runs;
+    private final AddressTable results;
+    private final long copies;
     private final long packed;
+    private final long panelBytes = Panels.bytes(columns.tiles(), BAND, 1);
 
-    Worker(ConvBlocks blocks, BumpAllocator memory) {
-      product = new IndirectGemm(columns, blocks.maxRows(), chunks.maxRuns(), memory);
-      packed = memory.take(readsInPlace ? 0 : blocks.maxPanels() * panelBytes);
+    Worker(int maxPanels, BumpAllocator memory) {
+      runs =
+          columns.lanewise()
+              ? AddressTable.allocate(memory, BAND, chunks.maxRuns())
+              : AddressTable.allocate(memory, chunks.maxRuns(), BAND);
+      results = AddressTable.allocate(memory, 1, chunks.maxTerms());
+      copies = memory.take(columns.lanewise() ? 0 : BAND * size * ConvTile.PITCH);
+      packed = memory.take(readsInPlace ? 0 : maxPanels * panelBytes);
     }
 
-    void sum(long slice, Block block) {
-      product.selectRows(sumRows, slice * taps.count() + block.row(), block.rows());
-      long[] offsets = new long[block.rows()];
-      taps.listAddresses(block.row(), offsets.length, offsets);
-      long[] starts = new long[chunks.maxRuns()];
-      Panel[] panels = new Panel[block.panels()];
-      long first = Chunks.share(chunks.count(), slice, slices);
-      long end = Chunks.share(chunks.count(), slice + 1, slices);
-      for (long index = first; index < end; index++) {
-        Chunk chunk = chunks.get(index);
-        lines.listAddresses(chunk.firstRun(), chunk.runs(), starts);
-        for (int run = 0; run < chunk.runs(); run++) {
-          long entries = product.entries(run);
-          for (int row = 0; row < offsets.length; row++) {
-            Raw.setLong(entries + (long) row * Long.BYTES, starts[run] + offsets[row]);
-          }
+    void sum(long slice, Chunk chunk, long firstPanel, int count) {
+      long[] rows = new long[chunk.terms()];
+      long firstRow = (slice * patches.runs + chunk.firstRun()) * patches.length + chunk.start();
+      sums.select(-1, 0).select(-1, 0).listAddresses(firstRow, rows.length, rows);
+      long start = Chunks.share(pixels, slice, slices);
+      long end = Chunks.share(pixels, slice + 1, slices);
+      long band = Math.ceilDiv(end - start, Math.ceilDiv(end - start, BAND));
+      Panel[] panels = new Panel[count];
+      for (long first = start; first < end; first += band) {
+        int depth = (int) Math.min(band, end - first);
+        for (int i = 0; i < count; i++) {
+          panels[i] = panel(firstPanel + i, first, depth, first == start, packed + i * panelBytes);
         }
-        product.complete(chunk.runs());
-        for (int i = 0; i < panels.length; i++) {
-          panels[i] = panel(block.panel() + i, chunk, packed + i * panelBytes);
+        if (columns.lanewise()) {
+          addLanewise(first, depth, chunk, panels, rows);
+        } else {
+          addCopies(first, depth, chunk, panels, rows);
         }
-        product.multiply(panels, chunk, line.stride(), 0, index == first, null);
       }
     }
 
-    private Panel panel(long index, Chunk chunk, long scratch) {
+    /** Reads the pixels in place, through a table with a line for each patch. */
+    private void addLanewise(long first, int depth, Chunk chunk, Panel[] panels, long[] rows) {
+      patches.list(images, zeros, first, depth, chunk, runs.address(), runs.pitch(), Long.BYTES);
+      runs.fillLastTile(depth, chunk.runs());
+      long[] taps = new long[chunk.runs()];
+      for (int channel = 0; channel < chunk.length(); channel++) {
+        for (int tap = 0; tap < taps.length; tap++) {
+          taps[tap] = rows[tap * chunk.length() + channel];
+        }
+        results.list(taps);
+        long offset = (chunk.start() + channel) * patches.channelStride;
+        for (Panel panel : panels) {
+          for (int row = 0; row < taps.length; row += MAX_ROWS) {
+            runTile(Left.LANEWISE, depth, runs.at(0, row), runs.pitch(), offset, panel, row);
+          }
+        }
+      }
+    }
+
+    private void addCopies(long first, int depth, Chunk chunk, Panel[] panels, long[] rows) {
+      patches.list(images, zeros, first, depth, chunk, runs.address(), Long.BYTES, runs.pitch());
+      runs.fillLastTile(chunk.runs(), depth);
+      results.list(rows);
+      long pitch = size * ConvTile.PITCH;
+      RunCopier copier = RunCopier.of(columns.type(), chunk.length());
+      for (int from = 0, to = 1; from < panels.length; from = to++) {
+        // The panels of one group share a copy.
+        while (to < panels.length && panels[to].a() == panels[from].a()) {
+          to++;
+        }
+        long offset = panels[from].a() + chunk.start() * size;
+        for (int pixel = 0; pixel < depth; pixel += MAX_ROWS) {
+          long table = runs.at(0, pixel);
+          copier.run(
+              chunk.runs(), chunk.length(), table, runs.pitch(), offset, copies + pixel * pitch);
+        }
+        repeatLastElement(depth, rows.length);
+        for (int row = 0; row < rows.length; row += MAX_ROWS) {
+          for (int i = from; i < to; i++) {
+            runTile(Left.TRANSPOSED, depth, copies + row * size, pitch, 0, panels[i], row);
+          }
+        }
+      }
+    }
+
+    /** Fills the last tile, whose rows are elements of the copied patches. */
+    private void repeatLastElement(int depth, int length) {
+      FloatBufferView elements = new FloatBufferView(copies, columns.type());
+      for (int i = length; i % MAX_ROWS != 0; i++) {
+        for (long start = 0; start < depth * ConvTile.PITCH; start += ConvTile.PITCH) {
+          elements.set(start + i, elements.get(start + length - 1));
+        }
+      }
+    }
+
+    private void runTile(Left left, int depth, long a, long step, long offset, Panel p, int row) {
+      long rows = results.at(0, row);
+      columns
+          .tile(MAX_ROWS, p.width(), left)
+          .run(depth, a, step, p.a() + offset, p.b(), p.bRow(), p.addend(), rows, p.c());
+    }
+
+    private Panel panel(long index, long pixel, int depth, boolean starts, long scratch) {
       long part = columns.partOf(index);
       long column = columns.columnOf(index);
       int width = columns.width(column);
-      int depth = chunk.runs() * chunk.length();
-      long pixel = chunk.firstRun() * line.size() + chunk.start();
       Matrix rows = gradient.from(pixel, part * columns.count() + column);
       Panels b =
           readsInPlace
-              ? Panels.inPlace(rows, tiles, depth, width)
-              : Panels.at(scratch, tiles, depth, width).pack(rows);
-      long a = columns.offset(groupStride, part, column);
+              ? Panels.inPlace(rows, columns.tiles(), depth, width)
+              : Panels.at(scratch, columns.tiles(), depth, width).pack(rows);
+      long a = columns.offset(patches.groupStride, part, column);
       long c = part * sums.stride(-2) + column * sums.stride(-1);
-      return new Panel(width, a, b.address(), b.rowStride(), zeros, c);
+      return new Panel(width, a, b.address(), b.rowStride(), starts ? zeros : 0, c);
     }
   }
 }

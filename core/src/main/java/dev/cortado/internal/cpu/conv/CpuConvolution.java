@@ -6,7 +6,6 @@ import dev.cortado.internal.cpu.loop.CpuMap;
 import dev.cortado.internal.cpu.loop.FiniteCheck;
 import dev.cortado.internal.cpu.loop.KernelWorkspace;
 import dev.cortado.internal.cpu.loop.StridedArray;
-import dev.cortado.internal.cpu.matmul.Epilogue;
 import dev.cortado.internal.kernel.ConvKernel;
 import dev.cortado.internal.kernel.ConvKernel.Axis;
 import dev.cortado.internal.kernel.ConvKernel.Geometry;
@@ -79,7 +78,7 @@ public final class CpuConvolution {
         constants.runWith(second);
       };
     }
-    Runnable fused = inWorkspace(planner.forward(conv, new Epilogue(map)));
+    Runnable fused = inWorkspace(planner.forward(conv, new ConvEpilogue(map)));
     return () -> constants.runWith(fused);
   }
 
@@ -91,7 +90,7 @@ public final class CpuConvolution {
     };
   }
 
-  private Work forward(ConvKernel.Forward kernel, @Nullable Epilogue epilogue) {
+  private Work forward(ConvKernel.Forward kernel, @Nullable ConvEpilogue epilogue) {
     StridedArray x = images(kernel.x());
     StridedArray weight = columns.arrange(weight(kernel.weight()));
     StridedArray result = columns.arrange(images(kernel.result()));
@@ -162,10 +161,10 @@ public final class CpuConvolution {
         return;
       }
     }
-    List<SlidingWindow> windows = windows(result, y);
-    ConvImages padded = ConvImages.spread(images(kernel.x()), windows, columns);
-    StridedArray x = padded.layout.movedBy(padded.load(kernel.x().address(), workspace));
-    new ConvWeightGradient(columns, x, windows, y, workspace).run(result);
+    Patches patches = Patches.of(images(kernel.x()), windows(result, y), columns);
+    long x = patches.images.load(kernel.x().address(), workspace);
+    long[] patch = result.select(-1, 0).select(-1, 0).sizes();
+    new ConvWeightGradient(columns, patches, x, patch, y, workspace).run(result);
   }
 
   private boolean suitsWinograd(StridedArray weight, StridedArray y) {

@@ -51,6 +51,9 @@ final class Patches {
 
   final long groupStride;
 
+  /** How many zeros stand for a pixel of the padding, or for a panel's missing bias. */
+  final long zerosNeeded;
+
   private final long origin;
   private final long imageStride;
   private final Axis depth;
@@ -95,6 +98,7 @@ final class Patches {
     width = axes.get(2);
     runs = depth.window.taps * height.window.taps * width.window.taps;
     length = layout.size(-1) * (joins ? windows.getLast().taps : 1);
+    zerosNeeded = layout.size(-2) * layout.size(-1) + columns.panelWidth();
     long size = columns.type().bytes();
     channelStride = columns.lanewise() ? layout.size(-2) * size : size;
     groupStride = columns.lanewise() ? size : layout.size(-1) * size;
@@ -105,8 +109,17 @@ final class Patches {
    *
    * @param base what {@link ConvImages#load} returned
    * @param zeros the address of a pixel of zeros, which stands for the padding
+   * @param table where the first address goes; the pitches are the distances to the next
    */
-  void list(long base, long zeros, long first, int count, Chunk chunk, IndirectGemm product) {
+  void list(
+      long base,
+      long zeros,
+      long first,
+      int count,
+      Chunk chunk,
+      long table,
+      long patchPitch,
+      long runPitch) {
     SlidingWindow across = width.window;
     for (int done = 0; done < count; ) {
       long line = (first + done) / across.patches;
@@ -124,8 +137,8 @@ final class Patches {
         long iy = height.window.position(y, ky);
         long start = base + origin + image * imageStride + iz * depth.step + iy * height.step;
         long size = depth.contains(iz) && height.contains(iy) ? width.size : 0;
-        long entries = product.entries(run) + (long) done * Long.BYTES;
-        listLine(start, across.position(x, kx), size, zeros, entries, pixels);
+        long entries = table + run * runPitch + done * patchPitch;
+        listLine(start, across.position(x, kx), size, zeros, entries, patchPitch, pixels);
         if (++kx == across.taps) {
           kx = 0;
           if (++ky == height.window.taps) {
@@ -136,14 +149,14 @@ final class Patches {
       }
       done += pixels;
     }
-    product.complete(chunk.runs());
   }
 
-  private void listLine(long line, long first, long size, long zeros, long entries, int count) {
+  private void listLine(
+      long line, long first, long size, long zeros, long entries, long pitch, int count) {
     long stride = width.window.stride;
     long step = width.step;
     long x = first;
-    for (long at = entries, end = at + (long) count * Long.BYTES; at != end; at += Long.BYTES) {
+    for (long at = entries, end = at + count * pitch; at != end; at += pitch) {
       Raw.setLong(at, Long.compareUnsigned(x, size) < 0 ? line + x * step : zeros);
       x += stride;
     }

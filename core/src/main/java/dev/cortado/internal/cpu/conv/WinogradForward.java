@@ -12,7 +12,6 @@ import dev.cortado.internal.cpu.loop.FiniteCheck;
 import dev.cortado.internal.cpu.loop.Matrix;
 import dev.cortado.internal.cpu.loop.StridedArray;
 import dev.cortado.internal.cpu.loop.Workers;
-import dev.cortado.internal.cpu.matmul.Epilogue;
 import dev.cortado.internal.kernel.View;
 import dev.cortado.internal.memory.Storage;
 import java.util.concurrent.atomic.AtomicBoolean;
@@ -28,7 +27,7 @@ final class WinogradForward {
   private final WinogradFilter filter;
   private final DType type;
   private final StridedArray result;
-  private final @Nullable Epilogue epilogue;
+  private final @Nullable ConvEpilogue epilogue;
   private final Chunks chunks;
   private final long bias;
   private final long zeros;
@@ -47,7 +46,7 @@ final class WinogradForward {
       WinogradFilter filter,
       long bias,
       StridedArray result,
-      @Nullable Epilogue epilogue) {
+      @Nullable ConvEpilogue epilogue) {
     this.columns = columns;
     this.input = input;
     this.filter = filter;
@@ -109,7 +108,7 @@ final class WinogradForward {
       this.factors = factors;
       int rows = blocks.maxRows();
       long width = (long) blocks.maxPanels() * columns.panelWidth();
-      product = new IndirectGemm(columns, rows, 1, memory);
+      product = new IndirectGemm(columns, rows, chunks, memory);
       spills =
           memory.take(
               Math.max(finish.scratchBytes(), epilogue == null ? 0 : epilogue.scratchBytes()));
@@ -122,9 +121,8 @@ final class WinogradForward {
     void runBlock(Block block) {
       long column = columns.columnOf(block.panel());
       long width = Math.min((long) block.panels() * columns.panelWidth(), columns.count() - column);
-      product.selectRows(
-          StridedArray.rowsOf(products[0].movedTo(0), block.rows()), 0, block.rows());
-      product.listEvenly(0, transformed[0].rowStride());
+      product.runs.listEvenly(0, transformed[0].rowStride(), block.rows());
+      product.results.listEvenly(0, products[0].rowStride(), block.rows());
       for (int row = 0; row < SIDE; row++) {
         input.transform(row, block.row(), block.rows(), input.part(0, 1), transformed);
         for (int i = 0; i < SIDE; i++) {
@@ -149,7 +147,8 @@ final class WinogradForward {
       }
       for (long index = 0; index < chunks.count(); index++) {
         Chunk chunk = chunks.get(index);
-        product.multiply(panels, chunk, type.bytes(), chunk.start(), index == 0, null);
+        product.multiply(
+            block.rows(), panels, chunk, chunk.start() * type.bytes(), chunk.start(), null);
       }
     }
 

@@ -1,7 +1,9 @@
 package dev.cortado.internal.cpu.emit;
 
 import dev.cortado.DType;
+import dev.cortado.internal.cpu.emit.ColumnKernel.Role;
 import dev.cortado.internal.ir.Expr;
+import dev.cortado.internal.ir.Instruction;
 import dev.cortado.internal.ir.Program;
 import dev.cortado.internal.ir.ProgramBuilder;
 import java.util.ArrayList;
@@ -115,6 +117,35 @@ public final class ColumnKernel {
           Definition definition = new Definition();
           body.accept(definition);
           return new ColumnKernel(definition, key.vectorBits);
+        });
+  }
+
+  /**
+   * Returns the kernel for a map whose inputs have these roles, or null unless its program is short
+   * and all in float32.
+   */
+  public static @Nullable ColumnKernel ofMap(Program program, List<Role> roles) {
+    if (program.usesPosition()
+        || !program.operandTypes().stream().allMatch(DType.FLOAT32::equals)) {
+      return null;
+    }
+    List<Instruction> code = Lowering.lower(program).code();
+    boolean suits = code.size() + program.outputs().size() <= MAX_STEPS;
+    for (Instruction step : code) {
+      suits &=
+          step.opcode().arity() == 0
+              ? step.type() == DType.FLOAT32
+              : (step.type() == DType.FLOAT32 || step.type() == DType.BOOL)
+                  && VectorLanes.supports(step, code.get(step.operand(0)).type());
+    }
+    if (!suits) {
+      return null;
+    }
+    return of(
+        List.of(program, List.copyOf(roles)),
+        d -> {
+          List<Expr> inputs = roles.stream().map(role -> d.input(role, DType.FLOAT32)).toList();
+          d.builder.inline(program, inputs).forEach(value -> d.store(value, DType.FLOAT32));
         });
   }
 

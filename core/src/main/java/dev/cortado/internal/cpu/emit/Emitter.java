@@ -96,12 +96,24 @@ abstract class Emitter {
     return locals;
   }
 
+  /** Returns the slot of an address in a table of longs, plus a parameter. */
+  int tableEntry(Runnable pushTable, long index, int parameter) {
+    scalar.load(DType.INT64, plus(pushTable, index * Long.BYTES)).push(code);
+    code.lload(code.parameterSlot(parameter)).ladd();
+    return popMasked(Raw.ADDRESS_MASK);
+  }
+
+  /** Returns an action that pushes an address some bytes further on. */
+  Runnable plus(Runnable pushAddress, long bytes) {
+    return () -> {
+      pushAddress.run();
+      code.loadConstant(bytes).ladd();
+    };
+  }
+
   /** Returns an action that pushes the address of a row's n-th vector. */
   Runnable vectorAt(DType type, Runnable pushRow, long vector) {
-    return () -> {
-      pushRow.run();
-      code.loadConstant(vector * lanes.count() * type.bytes()).ladd();
-    };
+    return plus(pushRow, vector * lanes.count() * type.bytes());
   }
 
   Local loadVector(DType type, Runnable pushRow, int vector) {

@@ -44,12 +44,6 @@ public record StridedArray(long address, DType type, List<Axis> axes) {
     return of(address, type, shape, View.rowMajorStrides(shape));
   }
 
-  /** Returns the first element of each row of a matrix. */
-  public static StridedArray rowsOf(Matrix matrix, long rows) {
-    return new StridedArray(
-        matrix.address(), matrix.type(), List.of(new Axis(rows, matrix.rowStride())));
-  }
-
   /** Returns a row-major array of uninitialized values. */
   public static StridedArray allocate(KernelWorkspace workspace, DType type, long... sizes) {
     // The extra line is room for a vector that starts at the last element.
