@@ -25,8 +25,8 @@ final class ConvColumns {
   private final int panelWidth;
   private final long panels;
 
-  /** By kind and height, for a whole panel and for the last one. Races are benign. */
-  private final @Nullable ConvTile[] known = new ConvTile[3 * GemmTiles.MAX_ROWS * 2];
+  /** By height, for a whole panel and for the last one. Races are benign. */
+  private final @Nullable ConvTile[] known = new ConvTile[2 * GemmTiles.MAX_ROWS];
 
   ConvColumns(DType stored, long groups, long channels) {
     GemmTiles widest = GemmTiles.of(Types.computed(stored));
@@ -94,9 +94,9 @@ final class ConvColumns {
     return (int) Math.min(panelWidth, count - column);
   }
 
+  /** Returns a tile. One product, and so one instance, has one kind of left-hand side. */
   ConvTile tile(int height, int width, ConvTile.Left left) {
-    int index = (left.ordinal() * GemmTiles.MAX_ROWS + height - 1) * 2;
-    index += width == panelWidth ? 0 : 1;
+    int index = 2 * (height - 1) + (width == panelWidth ? 0 : 1);
     ConvTile tile = known[index];
     if (tile == null) {
       tile = ConvTileEmitter.of(tiles, height, width, left);

@@ -209,7 +209,7 @@ final class ConvWeightGradient {
     private void repeatLastElement(int depth, int length) {
       FloatBufferView elements = new FloatBufferView(copies, columns.type());
       for (int i = length; i % MAX_ROWS != 0; i++) {
-        for (long start = 0; start < depth * ConvTile.PITCH; start += ConvTile.PITCH) {
+        for (long start = 0; start < (long) depth * ConvTile.PITCH; start += ConvTile.PITCH) {
           elements.set(start + i, elements.get(start + length - 1));
         }
       }

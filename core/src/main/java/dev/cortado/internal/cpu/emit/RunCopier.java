@@ -91,7 +91,7 @@ public abstract class RunCopier {
         int source = from[row];
         Local value = lanes.load(type, () -> code.lload(source).lload(at).ladd());
         Runnable first = () -> code.lload(to).lload(at).ladd();
-        lanes.store(value, type, plus(first, row * ConvTile.PITCH * size));
+        lanes.store(value, type, plus(first, row * size * ConvTile.PITCH));
       }
     }
   }
