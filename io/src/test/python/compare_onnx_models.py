@@ -187,6 +187,7 @@ def network(name: str) -> tuple[object, list[Arrays], list[int]]:
 
 def export(name: str, path: Path) -> tuple[object, list[Arrays]]:
     """Writes a model, and returns a module with the parameters that the file has."""
+    import onnx
     import torch
     from torch.fx.experimental.optimization import fuse
 
@@ -201,9 +202,19 @@ def export(name: str, path: Path) -> tuple[object, list[Arrays]]:
         options = {"dynamo": True, "external_data": False, "verbose": False, **dynamic}
     if not path.exists():
         torch.onnx.export(model, example, path, input_names=["x"], **options)
-    # Both exporters fold batch norms into convolutions. In float32, a few of a deep network's
-    # many ReLUs would round to the other side of zero, and change its gradients by a percent.
-    return (fuse(model).double().requires_grad_() if len(axes) == 3 else model), inputs
+    if len(axes) < 3:
+        return model, inputs
+    # Both exporters fold batch norms into convolutions. If that or the arithmetic rounded another
+    # way, a few of a deep network's ReLUs would flip, and change its gradients by a percent.
+    model = fuse(model)
+    parameters = dict(model.named_parameters())
+    for tensor in onnx.load(path).graph.initializer:
+        parameter = parameters.get(tensor.name.replace("weight_bias", "bias"))
+        if parameter is not None:
+            stored = torch.tensor(onnx.numpy_helper.to_array(tensor))
+            torch.testing.assert_close(stored, parameter.data)
+            parameter.data = stored
+    return model.double().requires_grad_(), inputs
 
 
 def download(name: str, path: Path) -> tuple[object, list[Arrays]]:
