@@ -149,6 +149,10 @@ def attention(normal: Normal, rng: np.random.Generator) -> Iterator[Case]:
     yield variant("attention_guarded", masked + "w = Softmax(s) " + guard, -np.inf)
     yield variant("attention_kept", product + "s = Where(m, p, lowest) " + plain)
     yield variant("attention_hidden", product + "h = Not(m) s = Where(h, lowest, p) " + plain)
+    expanded = "sizes = Shape(p) e = Expand(m, sizes) b = Cast <to = 9> (e) "
+    yield variant("attention_expanded", product + expanded + "s = Where(b, p, lowest) " + plain)
+    twice = "w = Softmax(s) u = MatMul(w, v) t = MatMul(q, k) a = Add(t, m) b = Softmax(a) "
+    yield variant("attention_twice", masked + twice + "y = MatMul(b, v)", -np.inf, outputs="y, u")
     yield variant(
         "attention_scaled_by_size",
         """sizes = Shape(q) e = Gather(sizes, last) f = Cast <to = 1> (e) r = Sqrt(f)

@@ -29,7 +29,11 @@ final class AttentionPattern {
   }
 
   /** One thing that is done to the scores. */
-  private record Change(Kind kind, ValueRef operand, double fill) {}
+  private record Change(Kind kind, ValueRef operand, double fill) {
+    boolean isScale() {
+      return kind == Kind.TIMES || kind == Kind.OVER;
+    }
+  }
 
   private static final int MAX_CHANGES = 4;
 
@@ -61,7 +65,15 @@ final class AttentionPattern {
     }
     operands.add(g.input(root, 1));
     changes.forEach(change -> operands.add(change.operand));
-    return new Match("attention", operands, new Layer(axis, guarded, changes, casts)::apply);
+    List<Change> masks = changes.stream().filter(change -> !change.isScale()).toList();
+    boolean shared = !guarded && masks.size() == 1 && masks.getFirst().kind == Kind.PLUS;
+    if (shared) {
+      // A model's layers have one mask, which this marks once for all of them.
+      operands.add(
+          g.derive("marked mask", masks.getFirst().operand, AttentionPattern::withNanRows));
+    }
+    return new Match(
+        "attention", operands, new Layer(axis, guarded, shared, changes, casts)::apply);
   }
 
   /** PyTorch zeroes the weights of a query that may attend to nothing, as the kernel does. */
@@ -92,8 +104,9 @@ final class AttentionPattern {
         before = g.input(scores, side);
       } else if (g.is(scores, "Where") && g.number(g.input(scores, 2 - side)) <= ABSORBING) {
         double fill = g.number(g.input(scores, 2 - side));
-        changes.add(new Change(side == 0 ? Kind.KEEP : Kind.HIDE, g.input(scores, 0), fill));
         before = g.input(scores, 1 + side);
+        ValueRef condition = unexpanded(g, g.input(scores, 0), before);
+        changes.add(new Change(side == 0 ? Kind.KEEP : Kind.HIDE, condition, fill));
       } else {
         continue;
       }
@@ -104,6 +117,18 @@ final class AttentionPattern {
       changes.subList(known, changes.size()).clear();
     }
     return null;
+  }
+
+  /** Returns a condition as it was before any expansion to the shape of the scores. */
+  private static ValueRef unexpanded(GraphIndex g, ValueRef condition, ValueRef scores) {
+    ValueRef source = g.beforeCast(condition, new ArrayList<>());
+    boolean expanded =
+        g.is(source, "Expand")
+            && g.is(g.input(source, 1), "Shape")
+            && g.attribute(g.input(source, 1), "start", 0) == 0
+            && g.attribute(g.input(source, 1), "end", Long.MAX_VALUE) == Long.MAX_VALUE
+            && g.input(g.input(source, 1), 0).equals(scores);
+    return expanded ? g.input(source, 0) : condition;
   }
 
   /** Returns what a scale is applied to, after listing the scale, or any other value itself. */
@@ -126,7 +151,17 @@ final class AttentionPattern {
     return constant == null ? g.isFromSizes(value) : constant.shape().size() == 1;
   }
 
-  private record Layer(long axis, boolean guarded, List<Change> changes, List<DType> casts) {
+  /** A row of -infinity makes NaN in a softmax, where the kernel would give zeros. */
+  private static NDArray withNanRows(NDArray mask) {
+    if (!mask.dtype().isFloat() || mask.size() == 0) {
+      return mask;
+    }
+    return mask.add((mask.rank() == 0 ? mask.detach() : mask.detach().max(-1, true)).mul(0));
+  }
+
+  /** The operands are the query, the keys, the value, those of the changes, and any shared mask. */
+  private record Layer(
+      long axis, boolean guarded, boolean shared, List<Change> changes, List<DType> casts) {
     private static final int PARTS = 3;
 
     @Nullable NDArray apply(NodeCall c) {
@@ -155,7 +190,7 @@ final class AttentionPattern {
         Shape shape = c.shape(PARTS + i);
         if (shape.rank() > rank) {
           return null;
-        } else if (change.kind == Kind.TIMES || change.kind == Kind.OVER) {
+        } else if (change.isScale()) {
           double number =
               c.isOnHost(PARTS + i) && shape.size() == 1 ? c.number(PARTS + i) : Double.NaN;
           scale *= change.kind == Kind.TIMES ? number : 1 / number;
@@ -169,9 +204,7 @@ final class AttentionPattern {
         return null;
       }
       if (mask != null && !guarded) {
-        // A row of -infinity makes NaN in a softmax, where the kernel would give zeros.
-        NDArray highest = mask.rank() == 0 ? mask.detach() : mask.detach().max(-1, true);
-        mask = mask.add(highest.mul(0));
+        mask = shared ? c.input(PARTS + changes.size()) : withNanRows(mask);
       }
       AttentionMask allowed = mask == null ? AttentionMask.none() : AttentionMask.of(mask);
       return Attention.scaledDotProduct(query, keys.transpose(-1, -2), value, allowed, 0, scale);
@@ -195,8 +228,8 @@ final class AttentionPattern {
       NDArray fill = NDArray.full(Shape.of(), change.fill, type, query.device());
       NDArray kept = mask == null ? NDArray.zerosLike(fill) : mask.to(type);
       return change.kind == Kind.KEEP
-          ? NDArray.where(operand, kept, fill)
-          : NDArray.where(operand, fill, kept);
+          ? NDArray.where(operand.to(DType.BOOL), kept, fill)
+          : NDArray.where(operand.to(DType.BOOL), fill, kept);
     }
   }
 }

@@ -1,17 +1,22 @@
 package dev.cortado.io.internal.onnx.load.patterns;
 
 import dev.cortado.DType;
+import dev.cortado.NDArray;
 import dev.cortado.io.internal.imported.HostValue;
 import dev.cortado.io.internal.imported.ImportedGraph;
 import dev.cortado.io.internal.imported.ImportedGraph.Node;
 import dev.cortado.io.internal.imported.ImportedGraph.ValueRef;
 import dev.cortado.io.internal.imported.LoadedGraph;
+import dev.cortado.io.internal.imported.NameSet;
+import dev.cortado.io.internal.imported.Translation;
 import dev.cortado.io.internal.onnx.proto.OnnxSchema;
 import java.util.HashMap;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
+import java.util.Objects;
 import java.util.Set;
+import java.util.function.UnaryOperator;
 import org.jspecify.annotations.Nullable;
 
 /** Answers a pattern's questions about a graph. It sees through {@code Identity} nodes. */
@@ -25,11 +30,16 @@ final class GraphIndex {
 
   private final Set<String> fromWeights;
 
+  private final NameSet names = new NameSet();
+  private final Map<List<Object>, String> derivedNames = new HashMap<>();
+  private final Map<String, Node> derived = new HashMap<>();
+
   GraphIndex(LoadedGraph loaded, Set<String> weights) {
     this.loaded = loaded;
     fromWeights = new HashSet<>(weights);
     ImportedGraph graph = loaded.graph();
     for (Node node : graph.nodes().values()) {
+      names.reserve(node.name());
       ValueRef own = new ValueRef(node.name(), 0);
       List<ValueRef> inputs = inputs(node);
       if (is(own, "Identity")) {
@@ -85,6 +95,23 @@ final class GraphIndex {
 
   long attribute(ValueRef value, String name, long fallback) {
     return node(value).attributes().get(name) instanceof Long given ? given : fallback;
+  }
+
+  /** Returns the value of a new node, which all who ask for the same of the same input share. */
+  ValueRef derive(String operator, ValueRef input, UnaryOperator<NDArray> body) {
+    String name =
+        derivedNames.computeIfAbsent(List.of(operator, input), _ -> names.unique(operator));
+    Map<String, ?> attributes = Map.of(ImportedGraph.TRANSLATION, Translation.unary(body));
+    derived.putIfAbsent(name, new Node(name, operator, 0, attributes, List.of(input)));
+    return new ValueRef(name, 0);
+  }
+
+  /** Returns the nodes from {@link #derive} that a node reads. */
+  List<Node> derivedInputs(Node node) {
+    return node.inputs().stream()
+        .map(input -> derived.get(input.node()))
+        .filter(Objects::nonNull)
+        .toList();
   }
 
   /** Returns how many inputs of nodes and outputs of the graph are values of a node. */

@@ -48,7 +48,9 @@ public final class Patterns {
     // From the end, a whole layer is found before any of its parts.
     for (Node node : graph.nodes().reversed().values()) {
       if (!replaced.contains(node.name()) && !index.is(new ValueRef(node.name(), 0), "Identity")) {
-        nodes.putFirst(node.name(), rewrite(node));
+        Node rewritten = rewrite(node);
+        nodes.putFirst(node.name(), rewritten);
+        index.derivedInputs(rewritten).forEach(input -> nodes.putFirst(input.name(), input));
       }
     }
     return new ImportedGraph(

@@ -151,15 +151,7 @@ final class ValueUses {
       case "Add" -> PRODUCTS.contains(partner(node, index).operator()) ? Use.BIAS : Use.OPERAND;
       case "Mul" -> isQuantized(partner(node, index)) ? Use.FIXED : Use.OPERAND;
       case "Sub", "Div", "Pow", "Mod" -> index == 0 ? Use.OPERAND : Use.SETTING;
-      case "Where",
-          "Min",
-          "Max",
-          "Clip",
-          "Equal",
-          "Less",
-          "LessOrEqual",
-          "Greater",
-          "GreaterOrEqual" ->
+      case "Min", "Max", "Clip", "Equal", "Less", "LessOrEqual", "Greater", "GreaterOrEqual" ->
           Use.SETTING;
       default -> Use.OPERAND;
     };
