@@ -141,10 +141,11 @@ final class OnnxResizeOps extends OnnxFamily {
         scale = common;
         after = Math.floor(common * before + 0.5);
       }
-      if (!(scale >= 0 && Double.isFinite(scale) && after <= Integer.MAX_VALUE)) {
+      boolean isTooSmall = scale < 0 || (scale == 0 && sizes.length == 0);
+      if (isTooSmall || !Double.isFinite(scale) || after > Integer.MAX_VALUE) {
         throw new CortadoException(
-            "axis %d of %s would get the size %s; expected 0 to %d, and 0 if it is empty"
-                .formatted(axes[i], x.shape(), after, Integer.MAX_VALUE));
+            "axis %d of %s gets the scale %s; expected one above 0, and a size up to %d"
+                .formatted(axes[i], x.shape(), scale, Integer.MAX_VALUE));
       }
       double start = roi.length == 0 ? 0 : roi[i];
       double end = roi.length == 0 ? 1 : roi[count + i];
