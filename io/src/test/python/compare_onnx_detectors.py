@@ -4,8 +4,8 @@
     python3 io/src/test/python/compare_onnx_detectors.py FOLDER [REGEX [DEVICE [COMMAND...]]]
 
 Each detector has seeded random weights, and goes through both of PyTorch's exporters. It runs at
-several input sizes, and again with a background score so high that it detects nothing. The arguments
-are those of compare_onnx_models.py. The times are the least of a few calls, at the largest size.
+several input sizes, and again with a background score so high that it detects nothing. The
+arguments are those of compare_onnx_models.py. A time is the least of a few calls at the last size.
 """
 
 import re
@@ -138,7 +138,7 @@ def paired(ours: list[np.ndarray], theirs: list[np.ndarray]) -> list[np.ndarray]
 
 
 def compare(path: Path, images: dict[str, np.ndarray]) -> bool:
-    """Prints the largest error, as a share of an output's largest value, and tells if it is small."""
+    """Prints the worst error as a share of its output's largest value, and tells if it passes."""
     session = onnxruntime.InferenceSession(path)
     results = np.load(f"{path}.npz")
     counts, worst = [], 0.0

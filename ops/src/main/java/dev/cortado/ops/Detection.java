@@ -70,7 +70,8 @@ public final class Detection {
    * @return (K, C, height, width) in the features' type, whose memory is channels-last
    */
   public static NDArray roiAlign(NDArray x, NDArray boxes, RoiOptions options) {
-    Arguments.notNull("roi_align", "boxes", boxes);
+    Arguments.notNull("roi_align", "x", x);
+Arguments.notNull("roi_align", "boxes", boxes);
     Arguments.notNull("roi_align", "options", options);
     if (boxes.rank() != 2 || boxes.size(1) != 5) {
       throw new CortadoException(
