@@ -55,6 +55,24 @@ class MxnetOperatorsTest {
   }
 
   @Test
+  void aLabelBehindAReshapeAndACastIsOptional() {
+    Symbols symbols =
+        new Symbols()
+            .add("flat", "Reshape; shape=(-1,)", "label")
+            .add("whole", "Cast; dtype=int32", "flat")
+            .add("y", "WarpCTC; label_length=1; input_length=1", "x", "whole");
+    assertThat(symbols.load("y", "flat").inputs()).contains("label");
+    MxnetModel model = symbols.load("y");
+    assertThat(model.labels()).containsExactly("label");
+    NDArray x = NDArray.zeros(1, 2).requireGrad();
+    assertThat(model.forward(x).toFloatArray()).containsExactly(0.5f, 0.5f);
+    try (var _ = Autograd.record()) {
+      model.forward(Map.of("x", x, "label", NDArray.ones(1, 1))).getFirst().sum().backward();
+    }
+    assertThat(x.grad().toFloatArray()).containsExactly(0.5f, -0.5f);
+  }
+
+  @Test
   void outGradPredictsButDoesNotTrain() {
     MxnetModel model = new Symbols().add("y", "SoftmaxOutput; out_grad=True", "x", "t").load("y");
     NDArray x = NDArray.zeros(1, 2).requireGrad();

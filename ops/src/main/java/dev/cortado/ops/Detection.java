@@ -71,7 +71,7 @@ public final class Detection {
    */
   public static NDArray roiAlign(NDArray x, NDArray boxes, RoiOptions options) {
     Arguments.notNull("roi_align", "x", x);
-Arguments.notNull("roi_align", "boxes", boxes);
+    Arguments.notNull("roi_align", "boxes", boxes);
     Arguments.notNull("roi_align", "options", options);
     if (boxes.rank() != 2 || boxes.size(1) != 5) {
       throw new CortadoException(

@@ -110,6 +110,9 @@ final class GraphRun {
 
   private void compute(Step step) {
     @Nullable Object[] inputs = gather(step, slots);
+    if (inputs.length == 1 && inputs[0] == null && loaded.isOptional(step.node())) {
+      return;
+    }
     List<HostValue> known = loaded.host.evaluate(step, inputs);
     if (!known.isEmpty() && known.size() >= step.outputs().length) {
       store(step, known);

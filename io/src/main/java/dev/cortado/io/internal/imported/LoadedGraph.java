@@ -34,6 +34,7 @@ public final class LoadedGraph {
   private final IdentityHashMap<ImportedGraph, LoadedGraph> subgraphs = new IdentityHashMap<>();
   private final Map<String, Translation> translations = new HashMap<>();
   private final Map<String, InputRole> roles = new HashMap<>();
+  private final Set<String> optionalNodes = new HashSet<>();
   private @Nullable Schedule schedule;
 
   private LoadedGraph(
@@ -75,6 +76,7 @@ public final class LoadedGraph {
             new HostEvaluator());
     problems.throwIfAny();
     loaded.useOutputs();
+    loaded.findOptionalNodes();
     loaded.fold(Map.of());
     return loaded;
   }
@@ -203,6 +205,27 @@ public final class LoadedGraph {
 
   private void useOutputs() {
     graph.outputs().forEach(output -> use(output, InputRole.DATA));
+  }
+
+  /** Returns whether a node only prepares an optional input, so that it is skipped without one. */
+  boolean isOptional(Node node) {
+    return optionalNodes.contains(node.name());
+  }
+
+  /** A label stays optional behind operators of one input, such as a reshape and a cast. */
+  private void findOptionalNodes() {
+    roles.clear();
+    useOutputs();
+    for (Node node : List.copyOf(graph.nodes().values()).reversed()) {
+      List<InputRole> expected = node.isVariable() ? List.of() : translation(node).inputs();
+      if (roles.get(node.name()) == InputRole.OPTIONAL
+          && expected.equals(List.of(InputRole.DATA))) {
+        optionalNodes.add(node.name());
+      }
+      for (int i = 0; i < expected.size(); i++) {
+        use(node.inputs().get(i), isOptional(node) ? InputRole.OPTIONAL : expected.get(i));
+      }
+    }
   }
 
   private void use(ValueRef value, InputRole role) {
