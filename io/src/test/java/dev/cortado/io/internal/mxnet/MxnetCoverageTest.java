@@ -19,7 +19,8 @@ class MxnetCoverageTest {
         Files.readAllLines(Path.of("src/test/resources/dev/cortado/io/mxnet/results.txt")).stream()
             .filter(line -> line.startsWith("case "))
             .map(line -> line.split("[ ;]", -1)[1]);
-    assertThat(tested).containsAll(all);
+    // WarpCTC is a plugin that MXNet's builds lack, so only operators.txt has it.
+    assertThat(Stream.concat(tested, Stream.of("WarpCTC"))).containsAll(all);
   }
 
   @Test

@@ -115,12 +115,7 @@ public final class GridOperators {
     Taps taps =
         switch (sampling.mode) {
           case LINEAR -> Taps.linear(movedInside(positions, size, sampling));
-          case NEAREST -> {
-            NDArray moved = movedInside(positions, size, sampling);
-            // Adding 0 times the position gives the grid its gradient of zeros.
-            Taps nearest = Taps.at(moved.round());
-            yield new Taps(nearest.indices(), nearest.weights().add(moved.mul(0.0).unsqueeze(-1)));
-          }
+          case NEAREST -> Taps.nearest(movedInside(positions, size, sampling));
           case CUBIC -> {
             Taps cubic = Taps.cubic(positions, -0.75);
             NDArray places = movedInside(cubic.indices().to(FLOAT64), size, sampling);

@@ -19,11 +19,11 @@ public record Taps(NDArray indices, NDArray weights) {
   /** Shorter rows are gathered faster once their axis has been moved outermost. */
   private static final long SHORT_ROW = 16;
 
-  /** The element at each position, which is a whole number. */
-  public static Taps at(NDArray positions) {
-    NDArray places = positions.detach().unsqueeze(-1);
-    // The weight is NaN for a position that is.
-    return new Taps(places.to(INT64), places.clip(1.0, 1.0));
+  /** The nearest element, or the even one of two. */
+  public static Taps nearest(NDArray positions) {
+    NDArray places = positions.unsqueeze(-1);
+    // These weights of 1 pass on a NaN, and give the positions a gradient of zeros.
+    return new Taps(places.detach().round().to(INT64), places.mul(0.0).add(1.0));
   }
 
   /** The two neighbors of each position. At a whole number, the slope is that to the right. */

@@ -10,7 +10,8 @@
  * A backend without them uses {@link ConvComposite}.
  *
  * <p>{@link PoolOperators} follow the same pattern. {@link UpsampleOperators} need no kernel; the
- * antialiased one is {@link AntialiasedResize}, with its filters in {@link ResizeFilter}.
+ * antialiased one is {@link AntialiasedResize}, with its filters in {@link ResizeFilter}, and the
+ * cubic one uses the package {@code sampling}.
  */
 @NullMarked
 package dev.cortado.ops.internal.spatial;
