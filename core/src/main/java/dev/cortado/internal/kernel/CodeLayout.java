@@ -15,7 +15,8 @@ public record CodeLayout(int bits, int groupSize) {
   /** The number of codes that kernels take at a time. */
   public static final int RUN = 64;
 
-  private static final int MAX_GROUP_SIZE = 1 << 30;
+  /** Kernels count a row's values in an int. */
+  private static final int MAX_INPUTS = 1 << 30;
 
   /** Returns the layout for rows of a length, with no more padding than it must have. */
   public static CodeLayout forRows(long inputs, int bits, int groupSize) {
@@ -24,7 +25,7 @@ public record CodeLayout(int bits, int groupSize) {
 
   /** Returns the only layout that gives codes of this shape for rows of this length, or throws. */
   public static CodeLayout of(Shape codes, long inputs) {
-    if (codes.rank() == 3 && codes.size(1) > 0) {
+    if (codes.rank() == 3 && codes.size(1) > 0 && inputs <= MAX_INPUTS) {
       int groupSize = groupHolding(Math.ceilDiv(inputs, codes.size(1)));
       CodeLayout layout = new CodeLayout(codes.size(2) == groupSize ? 8 : 4, groupSize);
       if (layout.shape(codes.size(0), inputs).equals(codes)) {
@@ -56,6 +57,6 @@ public record CodeLayout(int bits, int groupSize) {
   }
 
   private static int groupHolding(long count) {
-    return Integer.highestOneBit(2 * (Math.clamp(count, RUN, MAX_GROUP_SIZE) - 1));
+    return Integer.highestOneBit(2 * (Math.clamp(count, RUN, MAX_INPUTS) - 1));
   }
 }

@@ -23,8 +23,7 @@ public abstract class NarrowDot {
   /** What the vector is multiplied by for float16, whose exponents are not rebiased. */
   public static final float FLOAT16_FACTOR = 0x1p-100f;
 
-  public static final int MAX_ROWS = 0xFF;
-  public static final int MAX_STEPS = 0xFF_FFFF;
+  static final int MAX_ROWS = 0xFF;
 
   private static final Map<List<Object>, NarrowDot> CACHE = new ConcurrentHashMap<>();
 
@@ -68,8 +67,8 @@ public abstract class NarrowDot {
   }
 
   /**
-   * Stores {@link #lanes} partial sums for each row, {@link #PARTIALS} floats apart. For the next
-   * lanes, advance the weights, the vector and the sums by as many words. Strides are in bytes.
+   * Stores {@link #lanes} partial sums for each row. For the next lanes, advance the weights, the
+   * vector and the sums by as many words. Strides are in bytes.
    *
    * @param groups each group's scale and offset, if the weights are codes
    */
@@ -81,5 +80,6 @@ public abstract class NarrowDot {
       long groups,
       long groupRow,
       long vector,
-      long sums);
+      long sums,
+      long sumRow);
 }

@@ -31,13 +31,11 @@ final class NarrowDotEmitter extends WordEmitter {
 
   NarrowDotEmitter(CodeBuilder code) {
     super(code, NarrowDot.lanes());
-    skipFirstCompiler();
   }
 
   void emit(CodeLayout layout) {
     int perWord = layout.codesPerWord();
     int slices = CodeLayout.RUN / PARTIALS;
-    int runsPerGroup = Integer.numberOfTrailingZeros(layout.groupSize() / CodeLayout.RUN);
     Local[] masks = new Local[perWord - 1];
     Arrays.setAll(masks, i -> integer(((1 << layout.bits()) - 1) << (i * layout.bits())));
     emitRows(
@@ -63,8 +61,8 @@ final class NarrowDotEmitter extends WordEmitter {
                       : apply(Opcode.FMA, weight, x, chains[i % 2]);
             }
           }
-          code.iload(step).loadConstant(runsPerGroup).ishr();
-          int pair = at(groups, scalar.pop(INT32).slot(), 2 * Float.BYTES);
+          int pair =
+              at(groups, quotient(step, layout.groupSize() / CodeLayout.RUN), 2 * Float.BYTES);
           addProduct(sums[0], apply(Opcode.ADD, chains), repeated(pair, 0));
           Local total = load(lanes, FLOAT32, values, slices * SLICE);
           addProduct(sums[1], total, repeated(pair, Float.BYTES));
@@ -87,11 +85,11 @@ final class NarrowDotEmitter extends WordEmitter {
             Local even = shift(Opcode.SHIFT_LEFT, words, Short.SIZE);
             addProduct(
                 sums[slice],
-                brain ? asFloat(even) : decoder.ofHighHalves(even),
+                brain ? asFloat(even) : decoder.ofHighHalves(even, false),
                 load(lanes, FLOAT32, values, slice * SLICE));
             addProduct(
                 sums[slice + 1],
-                brain ? asFloat(apply(Opcode.AND, words, high)) : decoder.ofHighHalves(words),
+                brain ? asFloat(apply(Opcode.AND, words, high)) : decoder.ofHighHalves(words, true),
                 load(lanes, FLOAT32, values, (slice + 1) * SLICE));
           }
         });
@@ -105,25 +103,38 @@ final class NarrowDotEmitter extends WordEmitter {
   private final class Float16Decoder {
     static final float EXCESS = 0x1p112f;
 
-    private final Local sizeBits = integer(0x7FFF << 13);
+    private final Local ownBits = integer(-1 << 13);
     private final Local newBits = integer(0x7000_0000);
-    private final Local signBit = integer(0x8000_0000);
-    private final Local two = real(2);
-    private final Local leadingOne = real(-0x1p-14f * EXCESS);
+    private final Local leadingOne = integer(0xF000_0000);
 
-    Local ofHighHalves(Local words) {
-      Local shifted = shift(Opcode.SHIFT_RIGHT_UNSIGNED, words, 3);
-      Local normal = apply(Opcode.OR, apply(Opcode.AND, shifted, sizeBits), newBits);
-      // This is a subnormal's value, and is the smaller of the two only for a subnormal.
-      Local subnormal = apply(Opcode.FMA, asFloat(normal), two, leadingOne);
-      Local size = apply(Opcode.MIN, normal, lanes.apply(Opcode.BITCAST, INT32, subnormal));
-      return asFloat(apply(Opcode.OR, size, apply(Opcode.AND, words, signBit)));
+    /** The low halves of the words must be 0, unless they are to be cleared. */
+    Local ofHighHalves(Local words, boolean clear) {
+      Local shifted = shift(Opcode.SHIFT_RIGHT, words, 3);
+      Local normal =
+          apply(Opcode.OR, clear ? apply(Opcode.AND, shifted, ownBits) : shifted, newBits);
+      // A subnormal has no leading 1, and twice the scale. Only for one is this the smaller.
+      Local fraction =
+          apply(Opcode.SUB, asFloat(normal), asFloat(apply(Opcode.AND, normal, leadingOne)));
+      Local subnormal = lanes.apply(Opcode.BITCAST, INT32, apply(Opcode.ADD, fraction, fraction));
+      return asFloat(unsignedMin(normal, subnormal));
+    }
+
+    private Local unsignedMin(Local a, Local b) {
+      if (lanes instanceof VectorLanes vectors) {
+        return vectors.lanewise("UMIN", "Associative", a, b);
+      }
+      Local sign = integer(Integer.MIN_VALUE);
+      return apply(
+          Opcode.XOR,
+          apply(Opcode.MIN, apply(Opcode.XOR, a, sign), apply(Opcode.XOR, b, sign)),
+          sign);
     }
   }
 
   private void emitRows(int accumulators, float factor, Step body) {
     int vector = maskedParameter(VECTOR, Raw.ADDRESS_MASK);
     Local zero = real(0);
+    Local scale = real(factor);
     loop(
         code.parameterSlot(ROWS),
         NarrowDot.MAX_ROWS,
@@ -134,12 +145,12 @@ final class NarrowDotEmitter extends WordEmitter {
           Local[] sums = accumulators(zero, accumulators);
           loop(
               code.parameterSlot(STEPS),
-              NarrowDot.MAX_STEPS,
+              Integer.MAX_VALUE,
               1,
               step -> body.emit(sums, step, weights, groups, vector));
           Local sum = Arrays.stream(sums).reduce((a, b) -> apply(Opcode.ADD, a, b)).orElseThrow();
-          int to = at(maskedParameter(SUMS, Raw.ADDRESS_MASK), row, SLICE);
-          lanes.store(apply(Opcode.MUL, sum, real(factor)), FLOAT32, () -> code.lload(to));
+          int to = rowAddress(SUMS, row);
+          lanes.store(apply(Opcode.MUL, sum, scale), FLOAT32, () -> code.lload(to));
         });
   }
 

@@ -132,9 +132,9 @@ record VectorLanes(CodeBuilder code, int count) implements Lanes {
       case SHIFT_RIGHT -> shift(first, "ASHR", step);
       case SHIFT_RIGHT_UNSIGNED -> shift(first, "LSHR", step);
       case ROTATE_LEFT -> shift(first, "ROL", step);
-      case SUB, DIV -> combine(owner, opcode, "Binary", operands.get(1));
+      case SUB, DIV -> combine(owner, opcode.name(), "Binary", operands.get(1));
       case ADD, MUL, MIN, MAX, AND, OR, XOR ->
-          combine(owner, opcode, "Associative", operands.get(1));
+          combine(owner, opcode.name(), "Associative", operands.get(1));
       case FMA -> {
         ClassDesc operator = pushOperator("FMA", "Ternary");
         operands.get(1).push(code);
@@ -158,6 +158,13 @@ record VectorLanes(CodeBuilder code, int count) implements Lanes {
     values.push(code);
     call(vectorOf(values.type()), "selectFrom", vectorOf(values.type()), VECTOR);
     return pop(values.type());
+  }
+
+  /** Applies an operator of {@code VectorOperators} that the IR lacks, by its name and type. */
+  Local lanewise(String name, String kind, Local a, Local b) {
+    a.push(code);
+    combine(vectorOf(a.type()), name, kind, b);
+    return pop(a.type());
   }
 
   private Local applyToMask(Instruction step, List<Local> operands) {
@@ -188,8 +195,8 @@ record VectorLanes(CodeBuilder code, int count) implements Lanes {
     }
   }
 
-  private void combine(ClassDesc owner, Opcode opcode, String kind, Local second) {
-    pushOperator(opcode.name(), kind);
+  private void combine(ClassDesc owner, String name, String kind, Local second) {
+    pushOperator(name, kind);
     second.push(code);
     call(owner, "lanewise", owner, OPERATORS.nested("Binary"), VECTOR);
   }

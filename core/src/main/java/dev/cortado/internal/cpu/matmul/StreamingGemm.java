@@ -25,7 +25,15 @@ import org.jspecify.annotations.Nullable;
  * <p>A tile takes rows of the weight that lie far apart, and the next tile the rows after those.
  * Memory is thus read in several long streams, which the prefetcher keeps up with.
  */
-final class StreamingGemm {
+public final class StreamingGemm {
+  /** A weight that is not stored as floats. */
+  public interface Decoder {
+    /** Writes the float32 values of one output, and up to {@link #DECODER_SLACK} more. */
+    void decode(long output, long to);
+  }
+
+  public static final int DECODER_SLACK = 64;
+
   /** The columns of the result that a task computes at a time, at least and at most. */
   private static final int MIN_BLOCK = 8 * MAX_ROWS;
 
@@ -42,11 +50,23 @@ final class StreamingGemm {
   private final long k;
   private final Product product;
   private final @Nullable Epilogue epilogue;
+  private final @Nullable Decoder decoder;
   private final DType type;
   private final GemmTiles tiles;
   private final long chunk;
 
   StreamingGemm(long m, long n, long k, Product product, @Nullable Epilogue epilogue) {
+    this(m, n, k, product, epilogue, null);
+  }
+
+  private StreamingGemm(
+      long m,
+      long n,
+      long k,
+      Product product,
+      @Nullable Epilogue epilogue,
+      @Nullable Decoder decoder) {
+    this.decoder = decoder;
     this.m = m;
     this.n = n;
     this.k = k;
@@ -58,11 +78,20 @@ final class StreamingGemm {
   }
 
   /** Tells whether transposing the rows and the result costs less than packing the weight. */
-  static boolean suits(long m, long n, long k, DType type) {
+  public static boolean suits(long m, long n, long k, DType type) {
     return !Types.isHalf(type)
         && m <= MAX_HEIGHT
         && n * k >= MIN_ELEMENTS
         && n * k >= 2 * m * (n + k);
+  }
+
+  /**
+   * Like {@link Gemm#multiply}, for a float32 c. Each strip of b is decoded just before its use.
+   */
+  public static void multiply(
+      long m, long n, long k, Matrix a, Decoder b, @Nullable Matrix bias, Matrix c) {
+    Matrix nowhere = Matrix.rowMajor(0, c.type(), k).transposed();
+    new StreamingGemm(m, n, k, new Product(a, nowhere, bias, c), null, b).run();
   }
 
   void run() {
@@ -108,10 +137,12 @@ final class StreamingGemm {
     /** A block of the result, transposed. */
     private final Matrix sums;
 
+    private final Matrix decoded;
     private final long spills;
 
     Worker(BumpAllocator memory) {
       sums = memory.matrix(type, MAX_BLOCK, m);
+      decoded = memory.matrix(type, decoder == null ? 0 : MAX_ROWS, k + DECODER_SLACK);
       spills = memory.take(epilogue == null ? 0 : epilogue.scratchBytes());
     }
 
@@ -122,14 +153,13 @@ final class StreamingGemm {
       } else {
         bias.from(0, column).transposed().copyTo(sums, columns, roundUp(m, tiles.lanes()));
       }
-      Matrix weight = product.b().from(0, column).transposed();
       // An odd spacing keeps the streams from starting pages together, in the same cache sets.
       int spacing = columns < MAX_ROWS ? 0 : (columns / MAX_ROWS - 1) | 1;
       for (int row = 0; row < spacing; row++) {
-        addStrip(rows, weight, row, MAX_ROWS, spacing);
+        addStrip(rows, column, row, MAX_ROWS, spacing);
       }
       for (int row = spacing * MAX_ROWS; row < columns; row += MAX_ROWS) {
-        addStrip(rows, weight, row, Math.min(MAX_ROWS, columns - row), 1);
+        addStrip(rows, column, row, Math.min(MAX_ROWS, columns - row), 1);
       }
       sums.copyTo(product.c().from(0, column).transposed(), columns, m);
       if (epilogue != null) {
@@ -138,10 +168,14 @@ final class StreamingGemm {
     }
 
     /** Adds the products of some evenly spaced rows of the weight. */
-    private void addStrip(Panels rows, Matrix weight, int row, int height, int spacing) {
+    private void addStrip(Panels rows, long block, int row, int height, int spacing) {
+      Matrix weight = decoder == null ? product.b().from(0, block + row).transposed() : decoded;
+      for (int i = 0; decoder != null && i < height; i++) {
+        decoder.decode(block + row + (long) i * spacing, decoded.at(i, 0));
+      }
       int width = tiles.panelWidth();
       long padded = (m + tiles.lanes() - 1) & -tiles.lanes();
-      long weightRow = spacing * weight.rowStride();
+      long weightRow = (decoder == null ? spacing : 1) * weight.rowStride();
       long sumRow = spacing * sums.rowStride();
       long panel = rows.address();
       for (long column = 0; column < m; column += width, panel += rows.panelStride()) {
@@ -150,7 +184,7 @@ final class StreamingGemm {
         for (long first = 0; first < k; first += chunk) {
           tile.run(
               (int) Math.min(chunk, k - first),
-              weight.at(row, first),
+              weight.at(0, first),
               weightRow,
               weight.columnStride(),
               panel + first * rows.rowStride(),

@@ -4,7 +4,6 @@ import static dev.cortado.DType.FLOAT32;
 import static dev.cortado.internal.cpu.emit.NarrowDot.PARTIALS;
 import static dev.cortado.internal.kernel.CodeLayout.RUN;
 
-import dev.cortado.DType;
 import dev.cortado.internal.cpu.emit.NarrowDot;
 import dev.cortado.internal.cpu.emit.Raw;
 import dev.cortado.internal.cpu.loop.KernelWorkspace;
@@ -14,97 +13,85 @@ import dev.cortado.internal.kernel.QuantizedMatmul;
 
 /** The entry point for a {@link QuantizedMatmul}. The method depends only on the shapes. */
 public final class CpuQuantizedMatmul {
-  private static final int PAIR = 2 * Float.BYTES;
+  /** With more rows than this, decoding the weights only once is faster. */
+  private static final int MAX_VECTORS = 6;
 
   /** The floats of an arranged run: its values, and then their sum. */
   private static final int ARRANGED = RUN + PARTIALS;
 
-  final CodeLayout layout;
-  final long rows;
-  final long depth;
-  final long outputs;
+  /** For each value of an arranged run: its place in the run, and what it is multiplied by. */
+  private record Order(int[] places, float[] factors) {
+    static final Order OF_BYTES = of(new CodeLayout(8, RUN));
+    static final Order OF_NIBBLES = of(new CodeLayout(4, RUN));
 
-  /** The codes, as words. */
-  final Matrix words;
-
-  /** Each output's scales and offsets, in turn. */
-  final Matrix groups;
-
-  /** Each input's scale and offset, padded with zeros to whole runs. */
-  final long columns;
-
-  private final QuantizedMatmul kernel;
-  private final int runs;
-
-  private CpuQuantizedMatmul(QuantizedMatmul kernel, KernelWorkspace space) {
-    this.kernel = kernel;
-    layout = kernel.layout();
-    rows = kernel.x().shape().size(0);
-    depth = kernel.x().shape().size(1);
-    outputs = kernel.output().shape().size(1);
-    runs = Math.toIntExact(Math.ceilDiv(depth, RUN));
-    long rowWords = kernel.codes().shape().size() / outputs / Integer.BYTES;
-    words = Matrix.rowMajor(kernel.codes().address(), DType.INT32, rowWords);
-    groups =
-        Matrix.rowMajor(kernel.groups().address(), FLOAT32, 2 * kernel.groups().shape().size(1));
-    if (depth % RUN == 0) {
-      columns = kernel.columns().address();
-    } else {
-      columns = space.bytes((long) runs * RUN * PAIR);
-      Raw.zero(columns, (long) runs * RUN * PAIR);
-      Raw.copy(kernel.columns().address(), columns, depth * PAIR);
+    static Order of(CodeLayout layout) {
+      Order order = new Order(new int[RUN], new float[RUN]);
+      int perWord = layout.codesPerWord();
+      for (int i = 0; i < RUN; i++) {
+        int code = i / PARTIALS % perWord;
+        order.places[i] = layout.place(i / (PARTIALS * perWord) * PARTIALS + i % PARTIALS, code);
+        order.factors[i] = 1f / NarrowDot.placeValue(layout, code);
+      }
+      return order;
     }
   }
 
+  private CpuQuantizedMatmul() {}
+
   public static void run(QuantizedMatmul kernel) {
     try (KernelWorkspace space = new KernelWorkspace()) {
-      CpuQuantizedMatmul product = new CpuQuantizedMatmul(kernel, space);
-      if (product.rows <= NarrowGemv.MAX_VECTORS && product.runs <= NarrowDot.MAX_STEPS) {
-        product.multiplyVectors(space);
+      QuantizedOperands operands = QuantizedOperands.of(kernel, space);
+      if (operands.rows() <= MAX_VECTORS) {
+        multiplyVectors(kernel, operands, space);
       } else {
-        new QuantizedGemm(product, kernel, space).run();
+        QuantizedGemm.run(kernel, operands, space);
       }
     }
   }
 
   /** The columns' scales move to the vector, and their offsets become one number to add. */
-  private void multiplyVectors(KernelWorkspace space) {
-    Matrix x = space.matrix(FLOAT32, rows, (long) runs * RUN);
-    Matrix.rowsOf(kernel.x()).copyTo(x, rows, depth);
-    Matrix vectors = space.matrix(FLOAT32, rows, (long) runs * ARRANGED);
+  private static void multiplyVectors(
+      QuantizedMatmul kernel, QuantizedOperands operands, KernelWorkspace space) {
+    long rows = operands.rows();
+    long runs = operands.runs();
+    Matrix x = space.matrix(FLOAT32, rows, runs * RUN);
+    Raw.zero(x.address(), rows * x.rowStride());
+    Matrix.rowsOf(kernel.x()).copyTo(x, rows, operands.depth());
+    Matrix vectors = space.matrix(FLOAT32, rows, runs * ARRANGED);
     long addends = space.bytes(rows * Float.BYTES);
+    Order order = operands.layout().bits() == 8 ? Order.OF_BYTES : Order.OF_NIBBLES;
     for (long row = 0; row < rows; row++) {
-      Raw.zero(x.at(row, depth), ((long) runs * RUN - depth) * Float.BYTES);
-      Raw.setFloat(addends + row * Float.BYTES, arrange(x.at(row, 0), vectors.at(row, 0)));
+      double addend = 0;
+      for (long run = 0; run < runs; run++) {
+        Matrix columns = operands.columns().from(0, run * RUN);
+        addend += arrange(order, x.at(row, run * RUN), columns, vectors.at(row, run * ARRANGED));
+      }
+      Raw.setFloat(addends + row * Float.BYTES, (float) addend);
     }
-    new NarrowGemv(NarrowDot.of(layout), runs, words, groups)
+    new NarrowGemv(
+            NarrowDot.of(operands.layout()), operands.runs(), operands.codes(), operands.groups())
         .multiply(vectors, addends, kernel.bias(), kernel.output());
   }
 
-  /** Writes the vector of {@link NarrowDot#of(CodeLayout)}, and returns its addend. */
-  private float arrange(long x, long vector) {
-    int perWord = layout.codesPerWord();
+  /** Writes a run of the vector of {@link NarrowDot#of(CodeLayout)}, and returns its addend. */
+  private static double arrange(Order order, long x, Matrix columns, long to) {
+    long scales = columns.at(0, 0);
+    long offsets = columns.at(1, 0);
     double addend = 0;
-    for (long run = 0; run < runs; run++) {
-      long to = vector + run * ARRANGED * Float.BYTES;
-      for (int lane = 0; lane < PARTIALS; lane++) {
-        float sum = 0;
-        double offsets = 0;
-        for (int slice = 0; slice < RUN / PARTIALS; slice++) {
-          int code = slice & perWord - 1;
-          long input = run * RUN + layout.place(slice < perWord ? lane : PARTIALS + lane, code);
-          float value = Raw.getFloat(x + input * Float.BYTES);
-          float scaled = value * Raw.getFloat(columns + input * PAIR);
-          offsets += (double) value * Raw.getFloat(columns + input * PAIR + Float.BYTES);
-          sum += scaled;
-          Raw.setFloat(
-              to + (long) (slice * PARTIALS + lane) * Float.BYTES,
-              scaled / NarrowDot.placeValue(layout, code));
-        }
-        Raw.setFloat(to + (long) (RUN + lane) * Float.BYTES, sum);
-        addend += offsets;
+    for (int lane = 0; lane < PARTIALS; lane++) {
+      float sum = 0;
+      double products = 0;
+      for (int i = lane; i < RUN; i += PARTIALS) {
+        long at = (long) order.places[i] * Float.BYTES;
+        float value = Raw.getFloat(x + at);
+        float scaled = value * Raw.getFloat(scales + at);
+        products += (double) value * Raw.getFloat(offsets + at);
+        sum += scaled;
+        Raw.setFloat(to + (long) i * Float.BYTES, scaled * order.factors[i]);
       }
+      Raw.setFloat(to + (long) (RUN + lane) * Float.BYTES, sum);
+      addend += products;
     }
-    return (float) addend;
+    return addend;
   }
 }

@@ -14,6 +14,9 @@ import dev.cortado.internal.kernel.View;
 
 /** A float16 or bfloat16 linear layer on a few rows. It sums in float32, and rounds once. */
 public final class HalfGemv {
+  /** With more rows than this, widening the weights only once is faster. */
+  private static final int MAX_VECTORS = 8;
+
   /** Longer rows would make each partial sum less accurate than those of the general product. */
   private static final int MAX_DEPTH = 1 << 16;
 
@@ -27,7 +30,7 @@ public final class HalfGemv {
     return Types.isHalf(matmul.output().dtype())
         && shape.rank() == 2
         && shape.size() > 0
-        && shape.size(0) <= NarrowGemv.MAX_VECTORS
+        && shape.size(0) <= MAX_VECTORS
         && depth > 0
         && depth <= MAX_DEPTH
         && depth % NarrowDot.HALF_STEP == 0
