@@ -137,7 +137,8 @@ public final class Patterns {
     for (ValueRef input : index.inputs(index.node(value))) {
       if (input.isOmitted() || inputs.contains(input)) {
         continue;
-      } else if (index.constant(input) != null) {
+      }
+      if (index.constant(input) != null) {
         inputs.add(input);
       } else if (reads.merge(input.node(), 1, Integer::sum) == 1) {
         collect(input, inputs, inner, reads);

@@ -158,12 +158,18 @@ final class ValueUses {
   }
 
   private Node partner(Node node, int index) {
-    return graph.producer(node.inputs().get(node.inputs().size() - 1 - index));
+    return source(node, node.inputs().size() - 1 - index);
+  }
+
+  /** Returns the producer of an input, or the node itself if a user's operator lacks that input. */
+  private Node source(Node node, int index) {
+    boolean present = index < node.inputs().size() && !node.inputs().get(index).isOmitted();
+    return present ? graph.producer(node.inputs().get(index)) : node;
   }
 
   /** Returns whether a factor of this node's result can only be a quantization scale. */
   private boolean isQuantized(Node node) {
-    Node source = node.operator().equals("Cast") ? graph.producer(node.inputs().getFirst()) : node;
+    Node source = node.operator().equals("Cast") ? source(node, 0) : node;
     return List.of("DynamicQuantizeLinear", "MatMulInteger", "ConvInteger")
         .contains(source.operator());
   }
