@@ -230,6 +230,14 @@ def weights(normal: Normal) -> Iterator[Case]:
         origin = f"call_function(args = (%x, [4], %p_{owner}_weight, %p_{owner}_bias))"
         helper.set_metadata_props(node, {"pkg.torch.onnx.fx_node": origin})
     yield noted
+    stored = {"exp": normal(4), "val_1": normal(4, 4)}
+    folded = graph("folded_with_notes", "p = MatMul(x, val_1) y = Mul(p, exp)", x, stored)
+    signature = "p_gain: PARAMETER target='gain'\nb_filters: BUFFER target='filters'"
+    helper.set_metadata_props(folded.model.graph, {key: signature})
+    for name, source in [("exp", "gain"), ("val_1", "filters")]:
+        info = folded.model.graph.value_info.add(name=name)
+        helper.set_metadata_props(info, {"pkg.onnxscript.optimizer.folded_from": str([source])})
+    yield folded
 
 
 def cases(rng: np.random.Generator) -> Iterator[Case]:

@@ -175,6 +175,7 @@ class OnnxGraphsTest {
     assertThat(model.buffers())
         .containsOnlyKeys("mean", "divisor", "causal", "running_var", "val_4#2");
     assertThat(named("loop_over_a_size").load().parameters()).containsOnlyKeys("w");
+    assertThat(named("folded_with_notes").load().parameters()).containsOnlyKeys("exp");
   }
 
   @ParameterizedTest

@@ -35,7 +35,7 @@ final class GraphRun {
 
   final Context context;
   private final LoadedGraph loaded;
-  private final Schedule schedule;
+  private final StepList schedule;
   private final @Nullable Object[] slots;
   private final boolean[] owned;
 

@@ -51,7 +51,9 @@ final class HostEvaluator {
         List.of(node.operator(), node.version(), attributes, omitted), _ -> kinds.size());
   }
 
-  /** Like {@link #evaluate}, for results that a schedule keeps. Past a limit, it gives none. */
+  /**
+   * Like {@link #evaluate}, for results that a {@link StepList} keeps. Past a limit, it gives none.
+   */
   List<HostValue> fold(Step step, @Nullable Object[] inputs) {
     List<HostValue> outputs = folded < MAX_HELD ? evaluate(step, inputs) : List.of();
     folded += outputs.stream().mapToInt(HostValue::size).sum();

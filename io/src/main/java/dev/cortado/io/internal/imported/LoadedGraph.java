@@ -35,7 +35,7 @@ public final class LoadedGraph {
   private final Map<String, Translation> translations = new HashMap<>();
   private final Map<String, InputRole> roles = new HashMap<>();
   private final Set<String> optionalNodes = new HashSet<>();
-  private @Nullable Schedule schedule;
+  private @Nullable StepList schedule;
 
   private LoadedGraph(
       ImportedGraph graph,
@@ -152,8 +152,7 @@ public final class LoadedGraph {
           }
         }
       }
-      // Writing to an output must change no input or parameter, nor can a backward pass start at
-      // one.
+      // A write to an output must not reach an input or a parameter.
       UnaryOperator<NDArray> own =
           x -> scope.keep(given.contains(Array.of(x).hold().storage()) ? x.copy() : x);
       return outputs.stream().map(value -> export(value, placement, own)).toList();
@@ -169,7 +168,7 @@ public final class LoadedGraph {
     };
   }
 
-  Schedule schedule() {
+  StepList schedule() {
     return Objects.requireNonNull(schedule);
   }
 
@@ -180,7 +179,7 @@ public final class LoadedGraph {
 
   /** Schedules this graph and its subgraphs, to which it passes the constants that they capture. */
   private void fold(Map<String, HostValue> known) {
-    schedule = new Schedule(this, used, known);
+    schedule = new StepList(this, used, known);
     for (Node node : graph.nodes().values()) {
       Map<String, HostValue> captured = new HashMap<>();
       node.captured()

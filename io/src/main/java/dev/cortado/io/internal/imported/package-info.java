@@ -9,7 +9,7 @@
  * body with a {@link NodeCall}, and releases each value after its last use.
  *
  * <p>Small constants and shapes are {@link HostValue}s. The {@link HostEvaluator} computes and
- * caches the nodes that depend on those alone, at loading for a {@link Schedule} or else in a run,
+ * caches the nodes that depend on those alone, at loading for a {@link StepList} or else in a run,
  * so that no device waits for them and no compiled graph contains them.
  *
  * <p>To add an importer, as {@code internal.mxnet} is one: write a parser, fill a table, and write

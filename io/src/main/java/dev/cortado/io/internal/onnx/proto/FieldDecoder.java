@@ -85,6 +85,22 @@ final class FieldDecoder {
     return value;
   }
 
+  /** Adds any note of a {@code ValueInfoProto} on what its value was computed from. */
+  void foldedFrom(Map<String, String> metadata) throws IOException {
+    String name = "";
+    String sources = "";
+    for (in.enter(); in.next(); ) {
+      switch (in.field()) {
+        case OnnxSchema.VALUE_NAME -> name = in.name();
+        case OnnxSchema.VALUE_METADATA -> sources = entry(OnnxFile.FOLDED_FROM, sources);
+        default -> in.skip();
+      }
+    }
+    if (!sources.isEmpty()) {
+      metadata.put(OnnxFile.FOLDED_FROM + counted(name), sources);
+    }
+  }
+
   void opset(Map<String, Long> opsets) throws IOException {
     String domain = "";
     long version = 0;

@@ -120,6 +120,7 @@ final class ModelDecoder {
         case OnnxSchema.GRAPH_INITIALIZER -> graph.initializers().add(fields.tensor());
         case OnnxSchema.GRAPH_SPARSE_INITIALIZER -> graph.initializers().add(fields.sparseTensor());
         case OnnxSchema.GRAPH_INPUT -> graph.inputs().add(fields.declaration());
+        case OnnxSchema.GRAPH_VALUE_INFO -> fields.foldedFrom(graph.metadata());
         case OnnxSchema.GRAPH_METADATA -> fields.entry(graph.metadata());
         case OnnxSchema.GRAPH_OUTPUT -> graph.outputs().add(fields.declaration());
         default -> in.skip();

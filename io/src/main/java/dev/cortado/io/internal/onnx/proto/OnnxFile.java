@@ -28,6 +28,11 @@ public record OnnxFile(
   /** How many nodes a model may have. */
   public static final int MAX_NODES = 1_000_000;
 
+  /**
+   * With a value's name after it, the key of a graph's metadata that lists that value's sources.
+   */
+  public static final String FOLDED_FROM = "pkg.onnxscript.optimizer.folded_from";
+
   /** A {@code GraphProto}. */
   public record Graph(
       List<Node> nodes,

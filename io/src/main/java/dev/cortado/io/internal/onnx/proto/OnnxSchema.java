@@ -89,6 +89,7 @@ public final class OnnxSchema {
 
   static final int VALUE_NAME = 1;
   static final int VALUE_TYPE = 2;
+  static final int VALUE_METADATA = 4;
   static final int TYPE_TENSOR = 1;
   static final int TYPE_SEQUENCE = 4;
   static final int TYPE_MAP = 5;

@@ -80,12 +80,11 @@ public final class OnnxProgram {
         if (kind == Kind.CONSTANT) {
           attributes = Map.of(ImportedGraph.VALUE, HostValue.of(array));
         } else {
+          // The parsed graph keeps the array of a Constant node, and a separated weight shares one.
           NDArray own =
-              parsed.nodes().containsKey(node.name())
-                  ? array
-                  : node.attributes().containsKey(MergedWeights.WAS_CONSTANT)
-                      ? array.detach()
-                      : array.copy();
+              node.attributes().containsKey(MergedWeights.WAS_CONSTANT)
+                  ? array.detach()
+                  : parsed.nodes().containsKey(node.name()) ? array : array.copy();
           weights.add(new Weight(node.name(), own, kind == Kind.PARAMETER));
         }
         nodes.put(node.name(), Node.variable(node.name(), attributes));

@@ -15,12 +15,17 @@ final class TorchNotes {
       Pattern.compile("^(\\w++): (PARAMETER|BUFFER) target='([^'\\n]++)'", Pattern.MULTILINE);
   private static final Pattern ARGUMENT = Pattern.compile("%(\\w++)");
 
+  private static final Pattern QUOTED = Pattern.compile("'([^']++)'");
+
   /** The names in the module, by those in the traced function. */
   private final Map<String, String> names = new HashMap<>();
 
   private final Map<String, Boolean> trained = new HashMap<>();
 
+  private final Map<String, String> graphMetadata;
+
   TorchNotes(Map<String, String> graphMetadata) {
+    this.graphMetadata = graphMetadata;
     ENTRY
         .matcher(graphMetadata.getOrDefault("pkg.torch.export.ExportedProgram.graph_signature", ""))
         .results()
@@ -41,6 +46,15 @@ final class TorchNotes {
 
   boolean isParameter(String name) {
     return trained.getOrDefault(name, false);
+  }
+
+  /** Returns the names of the arrays from which the exporter computed an initializer, if any. */
+  List<String> sources(String name) {
+    return QUOTED
+        .matcher(graphMetadata.getOrDefault(OnnxFile.FOLDED_FROM + name, ""))
+        .results()
+        .map(source -> source.group(1))
+        .toList();
   }
 
   /** Returns the parameters and buffers that were passed to the call that a node comes from. */

@@ -6,6 +6,7 @@ import dev.cortado.io.internal.imported.HostValue;
 import dev.cortado.io.internal.imported.ImportedGraph.Node;
 import dev.cortado.io.internal.onnx.load.program.ValueUses.Use;
 import java.util.Arrays;
+import java.util.List;
 import java.util.regex.Pattern;
 
 /**
@@ -47,6 +48,12 @@ record WeightChoice(ValueUses uses, TorchNotes notes, boolean constantsMayTrain)
       return large ? Kind.BUFFER : Kind.CONSTANT;
     } else if (notes.knows(name)) {
       return notes.isParameter(name) ? Kind.PARAMETER : Kind.BUFFER;
+    }
+    List<String> sources = notes.sources(name);
+    if (use != Use.FIXED && use != Use.STATISTIC && sources.stream().anyMatch(notes::isParameter)) {
+      return Kind.PARAMETER;
+    } else if (sources.stream().anyMatch(notes::knows) && array.size() > 1) {
+      return Kind.BUFFER;
     }
     boolean literal = variable.attributes().containsKey(MergedWeights.WAS_CONSTANT);
     boolean named = !literal && notes.isEmpty() && !MADE_UP.matcher(name).find();

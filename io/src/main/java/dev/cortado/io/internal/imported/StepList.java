@@ -10,7 +10,7 @@ import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
 /** A graph's steps, without those that depend on constants alone, and a slot for each value. */
-final class Schedule {
+final class StepList {
   final List<Step> steps = new ArrayList<>();
   final Map<String, Integer> variables = new HashMap<>();
   final int[] outputs;
@@ -24,7 +24,7 @@ final class Schedule {
   private final Map<ValueRef, Integer> slots = new HashMap<>();
 
   /** Schedules a graph. Its variables that are among {@code known} have those values. */
-  Schedule(LoadedGraph loaded, Set<ValueRef> used, Map<String, HostValue> known) {
+  StepList(LoadedGraph loaded, Set<ValueRef> used, Map<String, HostValue> known) {
     used.forEach(value -> slots.put(value, slots.size()));
     constants = new Object[slots.size()];
     lastUse = new int[slots.size()];
