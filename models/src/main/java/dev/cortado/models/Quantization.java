@@ -67,7 +67,7 @@ public final class Quantization {
 
   /**
    * Returns settings that leave these layers or weights as they are, with all that is in them or
-   * tied to them. A name selects each dotted name that it is or ends, as in {@link Lora.Builder}.
+   * tied to them. A name is one or more whole parts of a dotted name, such as "attn.c_proj".
    */
   public Quantization excluding(String... names) {
     return new Quantization(bits, groupSize, included, joined(excluded, names));

@@ -26,9 +26,9 @@ import org.jspecify.annotations.Nullable;
  */
 record NarrowGemv(NarrowDot dot, int steps, Matrix weights, Matrix groups) {
   /** One stream keeps too few loads in flight to use the memory's bandwidth. */
-  private static final int STREAMS = 4;
+  private static final int STREAMS = 3;
 
-  private static final int MAX_BLOCK = 384;
+  private static final int MAX_BLOCK = 1536;
   private static final int PARTIALS_BYTES = PARTIALS * Float.BYTES;
   private static final ProgramCache FINISHES = new ProgramCache();
 
