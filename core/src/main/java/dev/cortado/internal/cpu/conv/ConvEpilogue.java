@@ -1,10 +1,10 @@
 package dev.cortado.internal.cpu.conv;
 
-import dev.cortado.Shape;
 import dev.cortado.internal.cpu.emit.ColumnKernel;
 import dev.cortado.internal.cpu.emit.ColumnKernel.Role;
+import dev.cortado.internal.cpu.emit.RowKernel;
 import dev.cortado.internal.cpu.loop.CpuMap;
-import dev.cortado.internal.cpu.matmul.Epilogue;
+import dev.cortado.internal.cpu.loop.LoopNest;
 import dev.cortado.internal.kernel.Kernel;
 import dev.cortado.internal.kernel.View;
 import java.util.ArrayList;
@@ -19,30 +19,34 @@ import org.jspecify.annotations.Nullable;
 final class ConvEpilogue {
   private static final int MAX_COLUMNS = 1 << 15;
 
-  private final Epilogue alongRows;
-  private final @Nullable ColumnKernel downColumns;
   private final View[] views;
-  private final Role[] roles;
-  private final long channels;
+  private final boolean[] isSums;
+  private final LoopNest.Axis rows;
+  private final LoopNest.Axis columns;
+  private final RowKernel alongRows;
+  private final @Nullable ColumnKernel downColumns;
 
-  ConvEpilogue(Kernel.Map map) {
-    alongRows = new Epilogue(map);
-    views = CpuMap.operandsOf(map).toArray(new View[0]);
-    Shape shape = map.outputs().getFirst().shape();
-    channels = shape.size(1);
-    List<Role> known = new ArrayList<>();
-    for (View view : views) {
-      long[] strides = view.broadcastTo(shape).strides();
-      if (view.isContiguous() && view.shape().equals(shape)) {
-        known.add(Role.ELEMENT);
-      } else if (strides[0] == 0 && strides[1] <= 1) {
-        known.add(strides[1] == 0 ? Role.SCALAR : Role.COLUMN);
+  ConvEpilogue(Kernel.Map map, View sums) {
+    List<View> operands = CpuMap.operandsOf(map);
+    views = operands.toArray(new View[0]);
+    List<LoopNest.Axis> axes = LoopNest.over(map.outputs().getFirst().shape(), operands).axes;
+    rows = axes.get(0);
+    columns = axes.get(1);
+    alongRows = RowKernel.of(map.program(), columns.strides);
+    isSums = new boolean[views.length];
+    List<Role> roles = new ArrayList<>();
+    for (int i = 0; i < views.length; i++) {
+      isSums[i] = views[i].hold().storage().equals(sums.hold().storage());
+      boolean dense = columns.strides[i] == views[i].dtype().bytes();
+      if (dense && rows.strides[i] == columns.size * columns.strides[i]) {
+        roles.add(Role.ELEMENT);
+      } else if (i < map.inputs().size() && rows.strides[i] == 0) {
+        roles.add(columns.strides[i] == 0 ? Role.SCALAR : Role.COLUMN);
       }
     }
-    roles = known.toArray(new Role[0]);
     downColumns =
-        roles.length == views.length && channels <= MAX_COLUMNS
-            ? ColumnKernel.ofMap(map.program(), known.subList(0, map.inputs().size()))
+        roles.size() == views.length && columns.size <= MAX_COLUMNS && !alongRows.isStrided()
+            ? ColumnKernel.ofMap(map.program(), roles.subList(0, map.inputs().size()))
             : null;
   }
 
@@ -51,19 +55,20 @@ final class ConvEpilogue {
   }
 
   double cost() {
-    return alongRows.cost();
+    return (double) rows.size * columns.size * alongRows.cost();
   }
 
-  void run(long row, long column, long height, long width, long scratch) {
-    if (downColumns == null) {
-      alongRows.run(row, column, height, width, scratch);
-      return;
-    }
+  /** Runs on a block. The sums, which the map may overwrite, count from the given address. */
+  void run(long sums, long row, long column, long height, long width, long scratch) {
     long[] addresses = new long[views.length];
     for (int i = 0; i < views.length; i++) {
-      long offset = roles[i] == Role.ELEMENT ? row * channels + column : column;
-      addresses[i] = views[i].address() + (roles[i] == Role.SCALAR ? 0 : offset * Float.BYTES);
+      long start = isSums[i] ? sums : views[i].address();
+      addresses[i] = start + row * rows.strides[i] + column * columns.strides[i];
     }
-    downColumns.run(addresses, (int) width, height, channels, channels);
+    if (downColumns != null) {
+      downColumns.run(addresses, (int) width, height, columns.size, columns.size);
+    } else {
+      alongRows.run(addresses, columns.strides, width, rows.strides, height, scratch);
+    }
   }
 }

@@ -206,7 +206,7 @@ final class ConvForward {
       if (epilogue != null) {
         long first = channelOf(block.panel());
         long width = channelOf(block.panel() + block.panels()) - first;
-        epilogue.run(block.row() + row, first, count, width, spills);
+        epilogue.run(operands.result, block.row() + row, first, count, width, spills);
       }
     }
 

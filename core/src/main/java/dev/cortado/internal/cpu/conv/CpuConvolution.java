@@ -78,7 +78,7 @@ public final class CpuConvolution {
         constants.runWith(second);
       };
     }
-    Runnable fused = inWorkspace(planner.forward(conv, new ConvEpilogue(map)));
+    Runnable fused = inWorkspace(planner.forward(conv, new ConvEpilogue(map, conv.result())));
     return () -> constants.runWith(fused);
   }
 
@@ -94,7 +94,18 @@ public final class CpuConvolution {
     StridedArray x = images(kernel.x());
     StridedArray weight = columns.arrange(weight(kernel.weight()));
     StridedArray result = columns.arrange(images(kernel.result()));
-    Patches patches = Patches.of(x, windows(weight, result), columns);
+    List<SlidingWindow> windows = windows(weight, result);
+    if (DepthwiseForward.supports(columns, x, windows, result)) {
+      DepthwiseForward depthwise = new DepthwiseForward(columns, x, windows, weight, epilogue);
+      return workspace ->
+          depthwise.run(
+              new ConvForward.Operands(
+                  depthwise.images().load(kernel.x().address(), workspace),
+                  kernel.weight(),
+                  bias(kernel.bias(), workspace),
+                  kernel.result().address()));
+    }
+    Patches patches = Patches.of(x, windows, columns);
     ConvForward direct = new ConvForward(columns, patches, weight, result, epilogue);
     WinogradFilter filter = winogradFilter(weight, false, result);
     return workspace -> {

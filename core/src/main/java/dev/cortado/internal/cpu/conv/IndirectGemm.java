@@ -103,7 +103,10 @@ final class IndirectGemm {
             copier.run(chunk.runs(), chunk.length(), from, runs.pitch(), panel.a + offset, to);
           }
         }
-        for (int row = first, height; row < end; row += height) {
+        // Few rows would wait for the memory at each panel, so they prefetch the next one.
+        long ahead = rows <= FEW_ROWS && i + 1 < panels.length ? panels[i + 1].b : panel.b;
+        for (int row = first, height, call = 0; row < end; row += height, call++) {
+          long share = call % ConvTile.PREFETCH_CALLS * panel.bRow / ConvTile.PREFETCH_CALLS;
           height = copier != null && rows <= FEW_ROWS ? height(end - row) : MAX_ROWS;
           columns
               .tile(height, panel.width, left)
@@ -111,7 +114,9 @@ final class IndirectGemm {
                   chunk.terms(),
                   copier == null ? runs.at(0, row) : copyOf(row - first),
                   copier == null ? runs.pitch() : size,
-                  panel.a + offset,
+                  copier == null
+                      ? panel.a + offset
+                      : ahead + firstOfB * panel.bRow + share * chunk.terms(),
                   panel.b + firstOfB * panel.bRow,
                   panel.bRow,
                   firstOfB == 0 ? panel.addend : 0,

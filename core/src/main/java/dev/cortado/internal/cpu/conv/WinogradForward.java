@@ -186,7 +186,7 @@ final class WinogradForward {
             finish.run(addresses, finishStrides, width, rowStrides, pixels, spills);
             for (long y = 2 * line; epilogue != null && y < 2 * line + lines; y++) {
               long pixel = (image * result.size(1) + y) * result.size(2) + 2 * column;
-              epilogue.run(pixel, channel, pixels, width, spills);
+              epilogue.run(result.address(), pixel, channel, pixels, width, spills);
             }
           });
     }

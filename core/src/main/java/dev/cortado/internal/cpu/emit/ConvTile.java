@@ -8,6 +8,9 @@ public abstract class ConvTile {
   /** The distance in elements between copied patches. It spreads them over the cache sets. */
   public static final int PITCH = MAX_DEPTH + 16;
 
+  /** This many calls prefetch as much of a right-hand side as one call reads. */
+  public static final int PREFETCH_CALLS = 8;
+
   /**
    * Where row i of the left-hand side is, from the address of its column. The distances are
    * constants, since the loop has no slots to spare for an address computation in each row.
@@ -28,7 +31,8 @@ public abstract class ConvTile {
    * Sets {@code c = addend + a b}, adding the products in order. Strides are in bytes. To compute
    * fewer rows, repeat one in the left-hand side and in the result.
    *
-   * @param offset what is added to each entry of a {@link Left#LANEWISE} table
+   * @param offset what is added to each entry of a {@link Left#LANEWISE} table. With {@link
+   *     Left#PATCHES}, where to start prefetching.
    * @param b {@code depth} dense rows
    * @param addend one row to add to every row, or 0 to accumulate into c
    * @param rows the address of a table with a long for each row of the result

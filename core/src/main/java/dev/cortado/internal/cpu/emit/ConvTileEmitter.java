@@ -20,6 +20,9 @@ public final class ConvTileEmitter extends Emitter {
   private static final Map<Key, ConvTile> CACHE = new ConcurrentHashMap<>();
   private static final long STRIDE_MASK = (1L << 44) - 1;
 
+  /** A NaN with a payload that no computation gives. */
+  private static final long UNLIKELY_BITS = 0x7FA5_A5A5;
+
   // The parameters of ConvTile.run.
   private static final int DEPTH = 0;
   private static final int A = 1;
@@ -63,7 +66,7 @@ public final class ConvTileEmitter extends Emitter {
         code.parameterSlot(DEPTH),
         GemmTile.MAX_DEPTH,
         1,
-        k -> accumulate(element(a, k, aColumn), element(b, k, bRow)));
+        k -> accumulate(element(a, k, aColumn), element(b, k, bRow), prefetched(k, bRow)));
     store();
   }
 
@@ -71,7 +74,16 @@ public final class ConvTileEmitter extends Emitter {
     return () -> code.iload(index).i2l().lload(stride).lmul().lload(start).ladd();
   }
 
-  private void accumulate(Runnable column, Runnable panelRow) {
+  private Runnable prefetched(int index, int bRow) {
+    int start = code.parameterSlot(OFFSET);
+    return () -> {
+      code.iload(index).i2l().lload(bRow).lmul();
+      code.loadConstant(Integer.numberOfTrailingZeros(ConvTile.PREFETCH_CALLS)).lshr();
+      code.lload(start).loadConstant(Raw.ADDRESS_MASK).land().ladd();
+    };
+  }
+
+  private void accumulate(Runnable column, Runnable panelRow, Runnable ahead) {
     boolean lanewise = key.left == Left.LANEWISE;
     long rowBytes = (long) key.type.bytes() * (key.left == Left.PATCHES ? ConvTile.PITCH : 1);
     Local[] panel = new Local[key.vectors];
@@ -79,7 +91,12 @@ public final class ConvTileEmitter extends Emitter {
       panel[v] = loadVector(key.type, panelRow, v);
     }
     for (int row = 0; row < key.rows; row++) {
-      if (row > 0 && row % 2 == 0) {
+      if (row == 2 && key.left == Left.PATCHES) {
+        // Java has no prefetch instruction. The barrier's comparison keeps this load alive.
+        scalar.load(DType.INT32, ahead).push(code);
+        code.i2l().loadConstant(UNLIKELY_BITS);
+        keepOrder();
+      } else if (row > 0 && row % 2 == 0) {
         // Loads from one address are hoisted under every collector.
         column.run();
         code.loadConstant((long) row);

@@ -1,5 +1,6 @@
 package dev.cortado.internal.cpu.emit;
 
+import static java.lang.constant.ConstantDescs.CD_int;
 import static java.lang.constant.ConstantDescs.MTD_void;
 
 import dev.cortado.DType;
@@ -8,6 +9,7 @@ import java.lang.classfile.CodeBuilder;
 import java.lang.classfile.Label;
 import java.lang.classfile.TypeKind;
 import java.lang.constant.ClassDesc;
+import java.lang.constant.MethodTypeDesc;
 import java.util.function.IntConsumer;
 
 /** Writes the body of one emitted method. A slot is the number of a local variable. */
@@ -94,6 +96,18 @@ abstract class Emitter {
       locals[i] = Local.pop(code, initial.kind(), initial.type(), initial.type());
     }
     return locals;
+  }
+
+  /**
+   * Returns the slot of the byte offset of the vector that starts at an index in a short row. The
+   * last vector overlaps the one before, so that nothing past the row is touched.
+   */
+  int overlappingOffset(int indexSlot, int lengthSlot, DType type) {
+    code.iload(indexSlot).iload(lengthSlot).loadConstant(lanes.count()).isub();
+    code.invokestatic(
+        ClassDesc.of(Math.class.getName()), "min", MethodTypeDesc.of(CD_int, CD_int, CD_int));
+    code.i2l().loadConstant((long) type.bytes()).lmul();
+    return popMasked(Integer.MAX_VALUE);
   }
 
   /** Returns the slot of an address in a table of longs, plus a parameter. */

@@ -1,12 +1,9 @@
 package dev.cortado.internal.cpu.emit;
 
-import static java.lang.constant.ConstantDescs.CD_int;
 
 import dev.cortado.DType;
 import dev.cortado.internal.cpu.emit.Lanes.Local;
 import java.lang.classfile.CodeBuilder;
-import java.lang.constant.ClassDesc;
-import java.lang.constant.MethodTypeDesc;
 import java.util.Arrays;
 import java.util.Map;
 import java.util.concurrent.ConcurrentHashMap;
@@ -81,12 +78,7 @@ public abstract class RunCopier {
     }
 
     private void copyVectors(int index, int[] from, int to) {
-      // The last vector overlaps the one before, so that nothing past the run is read.
-      code.iload(index).iload(code.parameterSlot(LENGTH)).loadConstant(lanes.count()).isub();
-      code.invokestatic(
-          ClassDesc.of(Math.class.getName()), "min", MethodTypeDesc.of(CD_int, CD_int, CD_int));
-      code.i2l().loadConstant(size).lmul();
-      int at = popMasked(0xFFFF);
+      int at = overlappingOffset(index, code.parameterSlot(LENGTH), type);
       for (int row = 0; row < from.length; row++) {
         int source = from[row];
         Local value = lanes.load(type, () -> code.lload(source).lload(at).ladd());
