@@ -2,6 +2,7 @@ package dev.cortado.ops;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import dev.cortado.Cpu;
 import dev.cortado.DType;
 import dev.cortado.NDArray;
 import dev.cortado.Scope;
@@ -12,6 +13,10 @@ import java.util.List;
 import java.util.SplittableRandom;
 import java.util.function.Function;
 import java.util.function.UnaryOperator;
+import net.jqwik.api.EdgeCasesMode;
+import net.jqwik.api.ForAll;
+import net.jqwik.api.Property;
+import net.jqwik.api.ShrinkingMode;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
@@ -97,6 +102,35 @@ class CompiledConvolutionTest {
             new ConvNorm(layer.options, layer.arrays.stream().map(NDArray::copy).toList());
         assertSameValues(actual, copy.apply(x).add(shortcut).relu());
       }
+    }
+  }
+
+  /** The lines are wide, so that an image takes several bands. */
+  @Property(tries = 6, seed = "1", shrinking = ShrinkingMode.OFF, edgeCases = EdgeCasesMode.NONE)
+  void anInvertedResidualIsOneKernelWithEagersBits(@ForAll long seed) {
+    SplittableRandom random = new SplittableRandom(seed);
+    int threads = Cpu.threads();
+    try (var _ = Scope.open()) {
+      Options plain = Options.defaults();
+      Options middle =
+          plain
+              .groups(256)
+              .stride(random.nextLong(1, 3), 2)
+              .padding(random.nextLong(3), 1)
+              .dilation(random.nextInt(4) == 0 ? 2 : 1, 1);
+      ConvNorm expand = ConvNorm.of(DType.FLOAT32, 2, 256, 1, plain.padding(random.nextLong(2)));
+      ConvNorm depthwise = ConvNorm.of(DType.FLOAT32, 1, 256, 3, middle);
+      NDArray project = random(1, 16, 256, 1, 1);
+      UnaryOperator<NDArray> block =
+          x -> Convolutions.conv(depthwise.apply(expand.apply(x).relu()).relu(), project);
+      NDArray x = random(seed, 2, 2, random.nextLong(27, 30), 17);
+      Graph graph = unary(block);
+      NDArray expected = graph.call(x).getFirst();
+      Cpu.setThreads(random.nextInt(1, 3));
+      assertSameValues(graph.call(x).getFirst(), expected);
+      assertThat(graph.lastCapture().kernelsAfterFusion()).isEqualTo(1);
+    } finally {
+      Cpu.setThreads(threads);
     }
   }
 

@@ -2,6 +2,7 @@ package dev.cortado.internal.cpu;
 
 import dev.cortado.CortadoException;
 import dev.cortado.internal.cpu.attention.CpuAttention;
+import dev.cortado.internal.cpu.conv.CpuConvChain;
 import dev.cortado.internal.cpu.conv.CpuConvolution;
 import dev.cortado.internal.cpu.conv.CpuPooling;
 import dev.cortado.internal.cpu.ctc.CpuCtcLoss;
@@ -64,7 +65,11 @@ public final class CpuBackend implements Backend {
   public void launch(Kernel kernel) {
     switch (kernel) {
       case Kernel.Map map -> CpuMap.run(map);
-      case Kernel.MapBatch _, Kernel.MatmulMap _, Kernel.ConvMap _, ConvKernel _ ->
+      case Kernel.MapBatch _,
+          Kernel.MatmulMap _,
+          Kernel.ConvMap _,
+          Kernel.ConvChain _,
+          ConvKernel _ ->
           prepare(kernel).run();
       case Kernel.Matmul matmul when HalfGemv.suits(matmul) -> HalfGemv.run(matmul);
       case Kernel.Check check -> check(check);
@@ -106,6 +111,7 @@ public final class CpuBackend implements Backend {
       case Kernel.MatmulMap both -> CpuMatmul.prepare(both.matmul(), new Epilogue(both.map()));
       case ConvKernel conv -> CpuConvolution.prepare(conv);
       case Kernel.ConvMap both -> CpuConvolution.prepare(both);
+      case Kernel.ConvChain chain -> CpuConvChain.prepare(chain);
       default -> () -> launch(kernel);
     };
   }

@@ -32,6 +32,7 @@ public sealed interface Kernel
         Kernel.Host,
         Kernel.MatmulMap,
         Kernel.ConvMap,
+        Kernel.ConvChain,
         Kernel.MapBatch,
         Kernel.TruePositions,
         QuantizedMatmul,
@@ -232,6 +233,25 @@ public sealed interface Kernel
     @Override
     public List<View> outputs() {
       return Stream.concat(Stream.of(conv.result()), map.outputs.stream()).toList();
+    }
+  }
+
+  /**
+   * Optional: convolutions of images, each a {@link ConvKernel.Forward} or a {@link ConvMap}. Each
+   * but the last has one output, which only the next reads, as its x. The backend need not fill it.
+   */
+  record ConvChain(List<Kernel> kernels) implements Kernel {
+    @Override
+    public List<View> inputs() {
+      return Stream.concat(
+              kernels.getFirst().inputs().stream(),
+              kernels.stream().skip(1).flatMap(kernel -> kernel.inputs().stream().skip(1)))
+          .toList();
+    }
+
+    @Override
+    public List<View> outputs() {
+      return kernels.stream().flatMap(kernel -> kernel.outputs().stream()).toList();
     }
   }
 

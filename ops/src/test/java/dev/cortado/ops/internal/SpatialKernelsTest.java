@@ -125,6 +125,27 @@ class SpatialKernelsTest {
     }
   }
 
+  /** The kernel that slides a window, down to one pixel, and with vectors that overlap. */
+  @Property(tries = 16, seed = "8")
+  void usualDepthwiseConvolutionsMatchTheirComposites(@ForAll long seed) {
+    SplittableRandom random = new SplittableRandom(seed);
+    long channels = new long[] {2, 16, 19}[random.nextInt(3)];
+    long[] padding = each(2, _ -> random.nextLong(2));
+    long[] sizes = each(2, i -> 3 - 2 * padding[i] + random.nextLong(5));
+    try (var _ = Scope.open()) {
+      compare(
+          ConvOperators.CONV,
+          DEFAULTS
+              .withStride(each(2, _ -> random.nextLong(1, 3)))
+              .withPadding(padding)
+              .withGroups(channels),
+          random.nextBoolean() ? SpatialKernelsTest::channelsLast : UnaryOperator.identity(),
+          quarters(random, 2, channels, sizes[0], sizes[1]),
+          quarters(random, channels, 1, 3, 3),
+          quarters(random, channels));
+    }
+  }
+
   /** Enough pixels and channels for Winograd's transform, with odd sides and every padding. */
   @Property(tries = 6, seed = "5")
   void transformedConvolutionsMatchTheirComposites(@ForAll long seed, @ForAll boolean transposed) {
@@ -224,6 +245,8 @@ class SpatialKernelsTest {
           DEFAULTS,
           quarters(random, 1, 16, 30, 30).div(3),
           quarters(random, 16, 16, 3, 3).div(3));
+      assertRepeatable(
+          ConvOperators.CONV, DEFAULTS.withGroups(10), x, quarters(random, 10, 1, 3, 3).div(3));
       assertRepeatable(PoolOperators.MAX, overlapping, x);
       assertRepeatable(PoolOperators.AVERAGE, overlapping, x);
     }

@@ -11,7 +11,11 @@ import dev.cortado.internal.cpu.emit.GemmTiles;
  * @param byColumns whether consecutive blocks, which go to one thread, share their panels
  */
 record ConvBlocks(long rows, long panels, long down, long across, boolean byColumns) {
-  record Block(long row, int rows, long panel, int panels) {}
+  record Block(long row, int rows, long panel, int panels) {
+    Block movedDown(long count) {
+      return new Block(row + count, rows, panel, panels);
+    }
+  }
 
   /** From this many blocks for each thread on, an odd one hardly matters. */
   private static final int MANY = 8;

@@ -1,8 +1,11 @@
 package dev.cortado.internal.cpu.conv;
 
+import static dev.cortado.internal.cpu.loop.Alignment.roundUp;
+
 import dev.cortado.internal.cpu.conv.Chunks.Chunk;
 import dev.cortado.internal.cpu.conv.ConvBlocks.Block;
 import dev.cortado.internal.cpu.conv.IndirectGemm.Panel;
+import dev.cortado.internal.cpu.emit.GemmTiles;
 import dev.cortado.internal.cpu.emit.RowKernel;
 import dev.cortado.internal.cpu.loop.BumpAllocator;
 import dev.cortado.internal.cpu.loop.Matrix;
@@ -13,19 +16,8 @@ import dev.cortado.internal.kernel.View;
 import dev.cortado.internal.memory.Storage;
 import org.jspecify.annotations.Nullable;
 
-/**
- * Multiplies {@link Patches} by a weight: a forward pass, or one phase of an input gradient. It is
- * planned once from the layouts, in which addresses count from those that a run is given.
- */
-final class ConvForward {
-  /**
-   * The addresses of one run.
-   *
-   * @param images what {@link ConvImages#load} returned
-   * @param bias dense (parts, padded columns) in the type of the sums, or 0 if there is none
-   */
-  record Operands(long images, View weight, long bias, long result) {}
-
+/** Multiplies {@link Patches} by a weight: a forward pass, or one phase of an input gradient. */
+final class ConvForward implements LineConvolution {
   /** Every thread can read this many bytes of a weight at little cost. */
   private static final long SMALL_WEIGHT = 256 << 10;
 
@@ -42,6 +34,8 @@ final class ConvForward {
   private final long zeros;
   private final Chunks chunks;
   private final long rows;
+  private final int maxRows;
+  private final long maxPanels;
   private final boolean inPlace;
   private final double cost;
 
@@ -71,36 +65,65 @@ final class ConvForward {
     zeros = filter.zeros();
     // An empty sum runs as one product of zeros.
     chunks = panelBytes == 0 ? new Chunks(1, 1) : new Chunks(patches.runs, patches.length);
+    maxRows =
+        (int) Math.min(IndirectGemm.maxRows(chunks, columns), roundUp(rows, GemmTiles.MAX_ROWS));
+    maxPanels =
+        Math.min(IndirectGemm.maxPanels(chunks, columns), columns.parts() * columns.panels());
     cost = columns.cost(rows, filter.depth()) + (epilogue == null ? 0 : epilogue.cost());
   }
 
-  void run(Operands operands) {
+  @Override
+  public ConvImages images() {
+    return patches.images;
+  }
+
+  @Override
+  public double cost() {
+    return cost;
+  }
+
+  @Override
+  public Storage loadFilter(View weight) {
+    return filter.load(weight, zeros);
+  }
+
+  @Override
+  public void run(View weight, long bias, long x, long y) {
     int threads = Workers.threadsFor(cost);
-    long panels = columns.parts() * columns.panels();
-    ConvBlocks blocks =
-        ConvBlocks.of(
-            rows,
-            IndirectGemm.maxRows(chunks, columns),
-            panels,
-            IndirectGemm.maxPanels(chunks, columns),
-            threads,
-            splitsColumns());
-    try (Storage packed = filter.load(operands.weight, zeros)) {
+    ConvBlocks blocks = blocks(rows, threads, splitsColumns());
+    try (Storage packed = loadFilter(weight)) {
       BumpAllocator size = new BumpAllocator(0);
-      var _ = new Worker(operands, packed.address(), blocks, size);
+      var _ = new Worker(packed.address(), bias, size);
       int tasks = (int) Math.min(blocks.count(), threads == 1 ? 1 : 16L * threads);
       Workers.run(
           tasks,
           threads,
           size.bytes(),
           (task, scratch) -> {
-            var worker = new Worker(operands, packed.address(), blocks, new BumpAllocator(scratch));
+            Worker worker = new Worker(packed.address(), bias, new BumpAllocator(scratch));
             long end = blocks.count() * (task + 1) / tasks;
             for (long block = blocks.count() * task / tasks; block < end; block++) {
-              worker.multiply(blocks.get(block));
+              worker.multiply(blocks.get(block), x, y);
             }
           });
     }
+  }
+
+  @Override
+  public Lines lines(long packed, long bias, BumpAllocator memory) {
+    Worker worker = new Worker(packed, bias, memory);
+    long width = result.size(-3);
+    return (first, end, x, y) -> {
+      ConvBlocks blocks = blocks((end - first) * width, 1, false);
+      for (long block = 0; block < blocks.count(); block++) {
+        worker.multiply(blocks.get(block).movedDown(first * width), x, y);
+      }
+    };
+  }
+
+  private ConvBlocks blocks(long count, int threads, boolean byColumns) {
+    long panels = columns.parts() * columns.panels();
+    return ConvBlocks.of(count, maxRows, panels, maxPanels, threads, byColumns);
   }
 
   /**
@@ -113,27 +136,27 @@ final class ConvForward {
   }
 
   private final class Worker {
-    private final Operands operands;
     private final long packed;
+    private final long bias;
     private final IndirectGemm product;
     private final long spills;
 
     /** Where the sums go if the result has another type, or no whole vectors. */
     private final Matrix spare;
 
-    Worker(Operands operands, long packed, ConvBlocks blocks, BumpAllocator memory) {
-      this.operands = operands;
+    Worker(long packed, long bias, BumpAllocator memory) {
       this.packed = packed;
-      product = new IndirectGemm(columns, blocks.maxRows(), chunks, memory);
+      this.bias = bias;
+      product = new IndirectGemm(columns, maxRows, chunks, memory);
       spills = memory.take(epilogue == null ? 0 : epilogue.scratchBytes());
-      long width = (long) blocks.maxPanels() * columns.panelWidth();
-      spare = memory.matrix(columns.type(), inPlace ? 0 : blocks.maxRows(), width);
+      long width = maxPanels * columns.panelWidth();
+      spare = memory.matrix(columns.type(), inPlace ? 0 : maxRows, width);
     }
 
-    void multiply(Block block) {
+    void multiply(Block block, long x, long y) {
       Panel[] panels = new Panel[block.panels()];
       for (int i = 0; i < panels.length; i++) {
-        panels[i] = panel(block.panel() + i, i);
+        panels[i] = panel(block.panel() + i, i, y);
       }
       if (inPlace && resultRows.axes().size() > 1) {
         long[] addresses = new long[block.rows()];
@@ -145,10 +168,10 @@ final class ConvForward {
         product.results.listEvenly(first, stride, block.rows());
       }
       IndirectGemm.Finisher finisher =
-          inPlace && epilogue == null ? null : (row, count) -> finish(block, row, count);
+          inPlace && epilogue == null ? null : (row, count) -> finish(block, row, count, y);
       for (long index = 0; index < chunks.count(); index++) {
         Chunk chunk = chunks.get(index);
-        listRuns(block, chunk);
+        listRuns(block, chunk, x);
         product.multiply(
             block.rows(),
             panels,
@@ -159,13 +182,13 @@ final class ConvForward {
       }
     }
 
-    private void listRuns(Block block, Chunk chunk) {
+    private void listRuns(Block block, Chunk chunk, long x) {
       AddressTable runs = product.runs;
       if (panelBytes == 0) {
         runs.listEvenly(packed + zeros, 0, block.rows());
       } else if (chunk.start() == 0 || columns.lanewise()) {
         patches.list(
-            operands.images,
+            x,
             packed + zeros,
             block.row(),
             block.rows(),
@@ -180,33 +203,32 @@ final class ConvForward {
       }
     }
 
-    private Panel panel(long index, int inBlock) {
+    private Panel panel(long index, int inBlock, long y) {
       long part = columns.partOf(index);
       long column = columns.columnOf(index);
-      long bias = operands.bias + (part * columns.padded() + column) * columns.type().bytes();
+      long addend = bias + (part * columns.padded() + column) * columns.type().bytes();
       return new Panel(
           columns.width(column),
           panelBytes == 0 ? 0 : columns.offset(patches.groupStride, part, column),
           packed + index * panelBytes,
           columns.panelRowBytes(),
-          operands.bias == 0 ? packed + zeros : bias,
-          inPlace ? resultAddress(index) : inBlock * columns.panelRowBytes());
+          bias == 0 ? packed + zeros : addend,
+          inPlace ? y + resultOffset(index) : inBlock * columns.panelRowBytes());
     }
 
-    private long resultAddress(long panel) {
-      return operands.result
-          + columns.partOf(panel) * result.stride(-2)
+    private long resultOffset(long panel) {
+      return columns.partOf(panel) * result.stride(-2)
           + columns.columnOf(panel) * result.stride(-1);
     }
 
-    private void finish(Block block, int row, int count) {
+    private void finish(Block block, int row, int count, long y) {
       if (!inPlace) {
-        copyOut(block, row, count);
+        copyOut(block, row, count, y);
       }
       if (epilogue != null) {
         long first = channelOf(block.panel());
         long width = channelOf(block.panel() + block.panels()) - first;
-        epilogue.run(operands.result, block.row() + row, first, count, width, spills);
+        epilogue.run(y, block.row() + row, first, count, width, spills);
       }
     }
 
@@ -215,7 +237,7 @@ final class ConvForward {
     }
 
     /** Copies sums to the result, with one call for each run of evenly spaced pixels. */
-    private void copyOut(Block block, int row, int count) {
+    private void copyOut(Block block, int row, int count, long y) {
       long[] targets = new long[count];
       resultRows.listAddresses(block.row() + row, count, targets);
       long[] strides = {spare.columnStride(), result.stride(-1)};
@@ -229,7 +251,7 @@ final class ConvForward {
           long panel = block.panel() + i;
           long[] addresses = {
             spare.at(row + start, (long) i * columns.panelWidth()),
-            targets[start] + resultAddress(panel)
+            targets[start] + y + resultOffset(panel)
           };
           int width = columns.width(columns.columnOf(panel));
           copy.run(addresses, strides, width, rowStrides, end - start, 0);

@@ -66,6 +66,10 @@ final class ConvImages {
     layout = columns.arrange(copy);
   }
 
+  boolean isCopied() {
+    return whole != null;
+  }
+
   /** Takes the address of the images, and returns that from which the layout counts. */
   long load(long address, KernelWorkspace workspace) {
     if (whole == null) {

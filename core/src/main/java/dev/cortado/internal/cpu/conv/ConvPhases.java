@@ -42,8 +42,8 @@ final class ConvPhases {
   }
 
   void run(long address, View weight, long bias, long result, KernelWorkspace workspace) {
-    var operands = new ConvForward.Operands(images.load(address, workspace), weight, bias, result);
-    phases.forEach(phase -> phase.run(operands));
+    long from = images.load(address, workspace);
+    phases.forEach(phase -> phase.run(weight, bias, from, result));
   }
 
   /** Plans each phase of the next axis. There is a window for each axis before it. */

@@ -16,7 +16,9 @@ import dev.cortado.internal.memory.Storage;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;
+import java.util.function.Consumer;
 import java.util.function.LongConsumer;
+import java.util.function.ToLongFunction;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -30,11 +32,6 @@ import org.jspecify.annotations.Nullable;
  * directly.
  */
 public final class CpuConvolution {
-  /** A planned kernel. */
-  private interface Work {
-    void run(KernelWorkspace workspace);
-  }
-
   /** The key of the kept answer to whether a weight is finite. */
   private record Finiteness() {}
 
@@ -53,77 +50,78 @@ public final class CpuConvolution {
     if (kernel.result().shape().size() == 0) {
       return () -> {};
     }
-    return inWorkspace(
-        switch (kernel) {
-          case ConvKernel.Forward k ->
-              new CpuConvolution(k.geometry(), k.result()).forward(k, null);
-          case ConvKernel.Transposed k ->
-              new CpuConvolution(k.geometry(), k.result()).transposed(k);
-          case ConvKernel.WeightGradient k ->
-              workspace -> new CpuConvolution(k.geometry(), k.y()).weightGradient(k, workspace);
-        });
+    return switch (kernel) {
+      case ConvKernel.Forward k -> forwardPass(k);
+      case ConvKernel.Transposed k ->
+          inWorkspace(new CpuConvolution(k.geometry(), k.result()).transposed(k));
+      case ConvKernel.WeightGradient k ->
+          inWorkspace(
+              workspace -> new CpuConvolution(k.geometry(), k.y()).weightGradient(k, workspace));
+    };
   }
 
   public static Runnable prepare(Kernel.ConvMap kernel) {
-    ConvKernel.Forward conv = kernel.conv();
-    KeptMaps constants = new KeptMaps(kernel.constants());
-    Kernel.Map map = constants.redirect(kernel.map());
-    CpuConvolution planner = new CpuConvolution(conv.geometry(), conv.result());
-    if (planner.columns.lanewise() && planner.columns.parts() > 1) {
-      // The columns of a block are not adjacent channels, so the map follows the whole.
-      Runnable first = inWorkspace(planner.forward(conv, null));
-      Runnable second = CpuMap.prepare(List.of(map));
-      return () -> {
-        first.run();
-        constants.runWith(second);
-      };
-    }
-    Runnable fused = inWorkspace(planner.forward(conv, new ConvEpilogue(map, conv.result())));
-    return () -> constants.runWith(fused);
+    return forwardPass(kernel);
   }
 
-  private static Runnable inWorkspace(Work work) {
+  /** Plans a {@link ConvKernel.Forward} or a {@link Kernel.ConvMap} that is not empty. */
+  static ForwardPass forwardPass(Kernel kernel) {
+    if (kernel instanceof Kernel.ConvMap(var conv, var maps, var map)) {
+      KeptMaps constants = new KeptMaps(maps);
+      return new CpuConvolution(conv.geometry(), conv.result())
+          .forward(conv, constants, constants.redirect(map));
+    }
+    ConvKernel.Forward conv = (ConvKernel.Forward) kernel;
+    return new CpuConvolution(conv.geometry(), conv.result())
+        .forward(conv, new KeptMaps(List.of()), null);
+  }
+
+  private static Runnable inWorkspace(Consumer<KernelWorkspace> work) {
     return () -> {
       try (KernelWorkspace workspace = new KernelWorkspace()) {
-        work.run(workspace);
+        work.accept(workspace);
       }
     };
   }
 
-  private Work forward(ConvKernel.Forward kernel, @Nullable ConvEpilogue epilogue) {
+  private ForwardPass forward(
+      ConvKernel.Forward kernel, KeptMaps constants, Kernel.@Nullable Map map) {
+    ToLongFunction<KernelWorkspace> bias = workspace -> bias(kernel.bias(), workspace);
+    if (map != null && columns.lanewise() && columns.parts() > 1) {
+      // The columns of a block are not adjacent channels, so the map follows the whole.
+      Runnable after = CpuMap.prepare(List.of(map));
+      Consumer<KernelWorkspace> first = forward(kernel, constants, null).whole();
+      return new ForwardPass(kernel, constants, bias, first.andThen(_ -> after.run()), null);
+    }
+    ConvEpilogue epilogue = map == null ? null : new ConvEpilogue(map, kernel.result());
     StridedArray x = images(kernel.x());
     StridedArray weight = columns.arrange(weight(kernel.weight()));
     StridedArray result = columns.arrange(images(kernel.result()));
     List<SlidingWindow> windows = windows(weight, result);
-    if (DepthwiseForward.supports(columns, x, windows, result)) {
-      DepthwiseForward depthwise = new DepthwiseForward(columns, x, windows, weight, epilogue);
-      return workspace ->
-          depthwise.run(
-              new ConvForward.Operands(
-                  depthwise.images().load(kernel.x().address(), workspace),
-                  kernel.weight(),
-                  bias(kernel.bias(), workspace),
-                  kernel.result().address()));
-    }
-    Patches patches = Patches.of(x, windows, columns);
-    ConvForward direct = new ConvForward(columns, patches, weight, result, epilogue);
+    LineConvolution direct =
+        DepthwiseForward.supports(columns, x, windows, result)
+            ? new DepthwiseForward(columns, x, windows, weight, epilogue)
+            : new ConvForward(columns, Patches.of(x, windows, columns), weight, result, epilogue);
     WinogradFilter filter = winogradFilter(weight, false, result);
-    return workspace -> {
-      long bias = bias(kernel.bias(), workspace);
-      long to = kernel.result().address();
-      if (filter != null) {
-        WinogradTiles tiles = winogradInput(kernel.x(), false, result, workspace);
-        if (new WinogradForward(columns, tiles, filter, bias, result.movedBy(to), epilogue)
-            .run(kernel.weight())) {
-          return;
-        }
-      }
-      long from = patches.images.load(kernel.x().address(), workspace);
-      direct.run(new ConvForward.Operands(from, kernel.weight(), bias, to));
-    };
+    Consumer<KernelWorkspace> whole =
+        workspace -> {
+          long addend = bias.applyAsLong(workspace);
+          long to = kernel.result().address();
+          if (filter != null) {
+            WinogradTiles tiles = winogradInput(kernel.x(), false, result, workspace);
+            if (new WinogradForward(columns, tiles, filter, addend, result.movedBy(to), epilogue)
+                .run(kernel.weight())) {
+              return;
+            }
+          }
+          long from = direct.images().load(kernel.x().address(), workspace);
+          direct.run(kernel.weight(), addend, from, to);
+        };
+    boolean byLines = filter == null && images(kernel.result()).isDenseFrom(0);
+    return new ForwardPass(kernel, constants, bias, whole, byLines ? direct : null);
   }
 
-  private Work transposed(ConvKernel.Transposed kernel) {
+  private Consumer<KernelWorkspace> transposed(ConvKernel.Transposed kernel) {
     StridedArray y = images(kernel.y());
     StridedArray weight = columns.arrange(weight(kernel.weight()).swap(-3, -1));
     StridedArray result = columns.arrange(images(kernel.result()));

@@ -86,8 +86,9 @@ final class DepthwiseForward implements LineConvolution {
     return filter.load(weight, zeros);
   }
 
-  void run(ConvForward.Operands operands) {
-    try (Storage packed = loadFilter(operands.weight())) {
+  @Override
+  public void run(View weight, long bias, long x, long result) {
+    try (Storage packed = loadFilter(weight)) {
       BumpAllocator size = new BumpAllocator(0);
       var _ = lines(0, 0, size);
       long count = images.layout.size(0) * down.patches();
@@ -97,12 +98,8 @@ final class DepthwiseForward implements LineConvolution {
           threads,
           size.bytes(),
           (task, scratch) ->
-              lines(packed.address(), operands.bias(), new BumpAllocator(scratch))
-                  .compute(
-                      count * task / threads,
-                      count * (task + 1) / threads,
-                      operands.images(),
-                      operands.result()));
+              lines(packed.address(), bias, new BumpAllocator(scratch))
+                  .compute(count * task / threads, count * (task + 1) / threads, x, result));
     }
   }
 

@@ -2,6 +2,7 @@ package dev.cortado.internal.cpu.conv;
 
 import dev.cortado.Shape;
 import dev.cortado.internal.cpu.loop.CpuMap;
+import dev.cortado.internal.cpu.loop.KernelWorkspace;
 import dev.cortado.internal.ir.Program;
 import dev.cortado.internal.kernel.Derived;
 import dev.cortado.internal.kernel.Kernel;
@@ -25,15 +26,13 @@ final class KeptMaps {
 
   /** A map that writes to a placeholder, which is pointed at the kept memory. */
   private record Kept(Recipe recipe, List<View> inputs, Storage result, Runnable work) {
-    Storage load() {
+    void load(KernelWorkspace workspace) {
       LongConsumer fill =
           address -> {
             result.pointAt(address);
             work.run();
           };
-      Storage memory = Derived.findOrCompute(recipe, inputs, result.bytes(), fill);
-      result.pointAt(memory.address());
-      return memory;
+      result.pointAt(workspace.keep(Derived.findOrCompute(recipe, inputs, result.bytes(), fill)));
     }
   }
 
@@ -64,18 +63,10 @@ final class KeptMaps {
             view -> view.heldBy(placeholders.getOrDefault(view.hold().storage(), view.hold())));
   }
 
-  /** Runs a {@link #redirect redirected} kernel, while the results are there. */
-  void runWith(Runnable kernel) {
-    runWith(kernel, 0);
-  }
-
-  private void runWith(Runnable kernel, int loaded) {
-    if (loaded == all.size()) {
-      kernel.run();
-      return;
-    }
-    try (var _ = all.get(loaded).load()) {
-      runWith(kernel, loaded + 1);
+  /** Provides the results, until the workspace closes. */
+  void load(KernelWorkspace workspace) {
+    for (Kept kept : all) {
+      kept.load(workspace);
     }
   }
 }

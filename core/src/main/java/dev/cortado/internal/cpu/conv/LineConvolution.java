@@ -5,8 +5,10 @@ import dev.cortado.internal.kernel.View;
 import dev.cortado.internal.memory.Storage;
 
 /**
- * A planned forward pass in two dimensions, of which one thread can compute any range of lines.
- * Lines are numbered on through the batch.
+ * A planned forward pass, of which one thread can compute any range of lines of pixels. Lines are
+ * numbered on through the batch. It is planned once from layouts, in which addresses count from
+ * those that a run is given: for the images, what {@link ConvImages#load} returned. A bias is dense
+ * (parts, padded columns) in the type of the sums, or 0 if there is none.
  */
 interface LineConvolution {
   /** One thread's scratch memory and loops. */
@@ -27,6 +29,8 @@ interface LineConvolution {
   /** Returns the packed filter, which the caller closes. */
   Storage loadFilter(View weight);
 
-  /** Takes the addresses of the filter, and of the bias or 0. */
+  /** Computes all the lines, on any number of threads. */
+  void run(View weight, long bias, long images, long result);
+
   Lines lines(long filter, long bias, BumpAllocator memory);
 }

@@ -1,6 +1,5 @@
 package dev.cortado.internal.cpu.emit;
 
-
 import dev.cortado.DType;
 import dev.cortado.internal.cpu.emit.Lanes.Local;
 import java.lang.classfile.CodeBuilder;

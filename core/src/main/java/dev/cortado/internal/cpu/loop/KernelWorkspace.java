@@ -15,8 +15,13 @@ public final class KernelWorkspace implements AutoCloseable {
   private final List<Storage> borrowed = new ArrayList<>();
 
   public long bytes(long count) {
-    borrowed.add(HostAllocator.POOL.borrow(count));
-    return borrowed.getLast().address();
+    return keep(HostAllocator.POOL.borrow(count));
+  }
+
+  /** Takes over closing some memory, and returns its address. */
+  public long keep(Storage memory) {
+    borrowed.add(memory);
+    return memory.address();
   }
 
   /** Returns an uninitialized matrix whose rows are padded to whole vectors of any width. */

@@ -48,6 +48,7 @@ public record Plan(
       plan = PlanVerifier.checked("batching", UpdateBatching.apply(plan));
       plan = PlanVerifier.checked("matmul fusion", MatmulFusion.apply(plan));
       plan = PlanVerifier.checked("convolution fusion", ConvFusion.apply(plan));
+      plan = PlanVerifier.checked("convolution chains", ConvChaining.apply(plan));
     }
     return plan;
   }
