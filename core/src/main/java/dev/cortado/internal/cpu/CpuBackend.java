@@ -27,6 +27,7 @@ import dev.cortado.internal.kernel.ConvKernel;
 import dev.cortado.internal.kernel.CtcKernel;
 import dev.cortado.internal.kernel.Kernel;
 import dev.cortado.internal.kernel.NormKernel;
+import dev.cortado.internal.kernel.PaddedKernel;
 import dev.cortado.internal.kernel.PoolKernel;
 import dev.cortado.internal.kernel.QuantizedMatmul;
 import dev.cortado.internal.kernel.RnnKernel;
@@ -69,7 +70,8 @@ public final class CpuBackend implements Backend {
           Kernel.MatmulMap _,
           Kernel.ConvMap _,
           Kernel.ConvChain _,
-          ConvKernel _ ->
+          ConvKernel _,
+          PaddedKernel _ ->
           prepare(kernel).run();
       case Kernel.Matmul matmul when HalfGemv.suits(matmul) -> HalfGemv.run(matmul);
       case Kernel.Check check -> check(check);
@@ -112,6 +114,7 @@ public final class CpuBackend implements Backend {
       case ConvKernel conv -> CpuConvolution.prepare(conv);
       case Kernel.ConvMap both -> CpuConvolution.prepare(both);
       case Kernel.ConvChain chain -> CpuConvChain.prepare(chain);
+      case PaddedKernel padded -> CpuPadding.prepare(padded, prepare(padded.kernel()));
       default -> () -> launch(kernel);
     };
   }

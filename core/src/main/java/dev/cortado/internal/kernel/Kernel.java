@@ -36,6 +36,7 @@ public sealed interface Kernel
         Kernel.MapBatch,
         Kernel.TruePositions,
         QuantizedMatmul,
+        PaddedKernel,
         ScanKernel,
         SortKernel,
         ConvKernel,

@@ -29,7 +29,12 @@ public sealed interface NormKernel extends Kernel {
    * @param weight (C)
    * @param statistics (2, N or 1, groups): the means, then the biased variances
    */
-  record Norm(Source source, View x, View weight, View statistics, double epsilon) {}
+  record Norm(Source source, View x, View weight, View statistics, double epsilon) {
+    /** Tells whether each sample is one row with statistics of its own, as in layer norm. */
+    public boolean normalizesRows() {
+      return !source.spansBatch() && x.shape().size(2) == 1 && statistics.shape().size(2) == 1;
+    }
+  }
 
   Norm norm();
 

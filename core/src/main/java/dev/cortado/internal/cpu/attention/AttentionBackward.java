@@ -65,7 +65,7 @@ final class AttentionBackward extends AttentionPass {
     Raw.zero(keySums.address(), blocks.keyCount * keySums.rowStride());
     Raw.zero(valueSums.address(), blocks.keyCount * valueSums.rowStride());
 
-    for (long first = 0; first < blocks.queryCount; first += QUERIES) {
+    for (long first = 0; first < blocks.usedQueries(); first += QUERIES) {
       int queries = blocks.startQueries(first);
       load(first, queries);
       visitKeys(first, queries, part, parts);

@@ -49,7 +49,7 @@ final class AttentionForward extends AttentionPass {
   void run(long head, int part, int parts) {
     blocks.startHead(head);
     long step = (long) parts * QUERIES;
-    for (long first = (long) part * QUERIES; first < blocks.queryCount; first += step) {
+    for (long first = (long) part * QUERIES; first < blocks.usedQueries(); first += step) {
       attend(first, blocks.startQueries(first));
     }
   }

@@ -4,24 +4,31 @@ import dev.cortado.Shape;
 import dev.cortado.internal.cpu.emit.Raw;
 import dev.cortado.internal.cpu.loop.BumpAllocator;
 import dev.cortado.internal.cpu.loop.KernelWorkspace;
+import dev.cortado.internal.cpu.loop.LiveRows;
 import dev.cortado.internal.cpu.loop.ParallelFor;
 import dev.cortado.internal.cpu.loop.Workers;
 import dev.cortado.internal.kernel.AttentionKernel;
 import dev.cortado.internal.kernel.View;
 import java.util.concurrent.atomic.AtomicBoolean;
+import org.jspecify.annotations.Nullable;
 
 /** Runs attention in parallel: by head, and by blocks within a head if there are few heads. */
 public final class CpuAttention {
   private CpuAttention() {}
 
   public static void run(AttentionKernel kernel) {
+    run(kernel, null);
+  }
+
+  /** Given the live rows of self-attention, may end each sequence after its last one. */
+  public static void run(AttentionKernel kernel, @Nullable LiveRows live) {
     AttentionKernel.Problem folded = SharedKeys.fold(kernel.problem());
     boolean few = FewQueries.suits(folded);
     switch (kernel) {
       case AttentionKernel.Forward _ when few -> FewQueries.run(folded);
-      case AttentionKernel.Forward _ -> runInBlocks(new AttentionKernel.Forward(folded));
+      case AttentionKernel.Forward _ -> runInBlocks(new AttentionKernel.Forward(folded), live);
       case AttentionKernel.Backward backward when few -> runAfterFewQueries(backward);
-      case AttentionKernel.Backward _ -> runInBlocks(kernel);
+      case AttentionKernel.Backward _ -> runInBlocks(kernel, live);
     }
   }
 
@@ -35,7 +42,7 @@ public final class CpuAttention {
     try (KernelWorkspace workspace = new KernelWorkspace()) {
       AttentionKernel.Problem again =
           backward.problem().withResults(workspace.like(output), workspace.like(statistics));
-      runInBlocks(new AttentionKernel.Forward(again));
+      runInBlocks(new AttentionKernel.Forward(again), null);
       runInBlocks(
           new AttentionKernel.Backward(
               again,
@@ -43,14 +50,15 @@ public final class CpuAttention {
               backward.queryGradient(),
               backward.keyGradient(),
               backward.valueGradient(),
-              backward.maskGradient()));
+              backward.maskGradient()),
+          null);
     }
   }
 
   /** A non-finite result may come from masked values, so it is redone with {@link NanSafeMask}. */
-  private static void runInBlocks(AttentionKernel kernel) {
-    if (!run(kernel, false)) {
-      run(kernel, true);
+  private static void runInBlocks(AttentionKernel kernel, @Nullable LiveRows live) {
+    if (!run(kernel, live, false)) {
+      run(kernel, live, true);
     }
   }
 
@@ -63,7 +71,7 @@ public final class CpuAttention {
   }
 
   /** Returns whether the result is finite. */
-  private static boolean run(AttentionKernel kernel, boolean nanSafe) {
+  private static boolean run(AttentionKernel kernel, @Nullable LiveRows live, boolean nanSafe) {
     Shape output = kernel.problem().output().shape();
     Shape key = kernel.problem().key().shape();
     long heads = output.size() / output.size(-1) / output.size(-2);
@@ -83,6 +91,9 @@ public final class CpuAttention {
           Raw.zero(scratch, measure.bytes());
           AttentionPass pass = pass(kernel, nanSafe, new BumpAllocator(scratch));
           for (long item = from; item < to; item++) {
+            if (live != null) {
+              pass.blocks.trim(item / parts, live);
+            }
             pass.run(item / parts, (int) (item % parts), parts);
           }
           if (!pass.check.passed()) {

@@ -8,6 +8,7 @@ import dev.cortado.internal.cpu.emit.Raw;
 import dev.cortado.internal.cpu.loop.BlockCopies;
 import dev.cortado.internal.cpu.loop.BumpAllocator;
 import dev.cortado.internal.cpu.loop.FloatBufferView;
+import dev.cortado.internal.cpu.loop.LiveRows;
 import dev.cortado.internal.cpu.loop.Matrix;
 import dev.cortado.internal.cpu.matmul.Panels;
 import dev.cortado.internal.ir.Types;
@@ -44,6 +45,9 @@ final class ScoreBlocks {
 
   /** The scale, broadcast to any number of rows. */
   final Matrix scale;
+
+  /** Where the head's queries and keys end, if the rest are padding. */
+  private long length = Long.MAX_VALUE;
 
   /** How many queries the current block has. */
   int queries;
@@ -113,12 +117,22 @@ final class ScoreBlocks {
     return memory.matrix(type, rows, Math.min(QUERIES, queryCount));
   }
 
+  /** Leaves out the trailing padding of the next head. */
+  void trim(long index, LiveRows live) {
+    length = live.lengthOf(of(problem.output(), index), queryCount, problem.output());
+  }
+
+  long usedQueries() {
+    return Math.min(queryCount, length);
+  }
+
   void startHead(long index) {
+    long count = Math.min(usedKeys, length);
     head = index;
     new FloatBufferView(scale.address(), type).set(0, problem.scale());
     new FloatBufferView(one.address(), type).set(0, 1);
-    BlockCopies.scale(of(problem.key()), scale, keys, usedKeys, keySize);
-    copy(of(problem.value()), values, usedKeys, valueSize);
+    BlockCopies.scale(of(problem.key()), scale, keys, count, keySize);
+    copy(of(problem.value()), values, count, valueSize);
     for (int i = 0; problem.causal() && i < QUERIES; i++) {
       minusInfinity.set(i, Double.NEGATIVE_INFINITY);
     }
@@ -127,7 +141,7 @@ final class ScoreBlocks {
   /** Moves to the block of queries that starts here, and returns how many it has. */
   int startQueries(long first) {
     firstQuery = first;
-    queries = (int) Math.min(QUERIES, queryCount - first);
+    queries = (int) Math.min(QUERIES, usedQueries() - first);
     copy(of(problem.query()).from(first, 0), queryRows, queries, keySize);
     queryRows.copyTo(queryColumns.transposed(), queries, keySize);
     return queries;
@@ -135,7 +149,8 @@ final class ScoreBlocks {
 
   /** Returns how many keys the current queries can see; blocks beyond them are skipped. */
   long visibleKeys() {
-    return problem.causal() ? Math.min(keyCount, offset + firstQuery + queries) : keyCount;
+    long all = Math.min(keyCount, length);
+    return problem.causal() ? Math.min(all, offset + firstQuery + queries) : all;
   }
 
   /** Computes the masked scores of a block of keys. */

@@ -56,7 +56,8 @@ public final class CpuMap {
     return views;
   }
 
-  private static LoopNest nestOf(Kernel.Map map) {
+  /** Returns the loops over a map's operands, and over the position if its program uses that. */
+  public static LoopNest nestOf(Kernel.Map map) {
     Shape shape = map.outputs().getFirst().shape();
     LoopNest nest = LoopNest.over(shape, operandsOf(map));
     return map.program().usesPosition() ? nest.plus(0, View.rowMajorStrides(shape)) : nest;

@@ -5,6 +5,7 @@ import dev.cortado.internal.cpu.emit.Raw;
 import dev.cortado.internal.cpu.emit.VectorSupport;
 import dev.cortado.internal.cpu.loop.CpuMap;
 import dev.cortado.internal.cpu.loop.KernelWorkspace;
+import dev.cortado.internal.cpu.loop.LiveRows;
 import dev.cortado.internal.cpu.loop.LoopNest;
 import dev.cortado.internal.cpu.loop.LoopNest.Axis;
 import dev.cortado.internal.cpu.loop.Matrix;
@@ -18,6 +19,7 @@ import java.lang.foreign.MemorySegment;
 import java.util.List;
 import java.util.Optional;
 import java.util.ServiceLoader;
+import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -54,9 +56,9 @@ public final class CpuMatmul {
       return () -> {};
     }
     MatmulBatch matrices = new MatmulBatch(matmul);
-    boolean usesBlas = !VectorSupport.isUsable() && isLarge(matrices) && Blas.FOUND.isPresent();
     // These two cannot run the epilogue block by block, so it follows the whole product.
-    Runnable unfused = usesBlas ? new CpuMatmul(matrices)::multiplyWithBlas : Gemv.of(matrices);
+    Runnable unfused =
+        usesBlas(matrices) ? new CpuMatmul(matrices)::multiplyWithBlas : Gemv.of(matrices);
     if (unfused == null) {
       if (matrices.size() == 1
           && StreamingGemm.suits(
@@ -73,6 +75,25 @@ public final class CpuMatmul {
         epilogue.runAll();
       }
     };
+  }
+
+  /**
+   * Plans one product that skips rows of its result, or else of its depth. Returns null unless
+   * {@link #prepare} would choose {@link Gemm}, since the others round differently.
+   */
+  public static @Nullable Consumer<LiveRows> prepareSkipping(
+      Kernel.Matmul matmul, @Nullable Epilogue epilogue, boolean inDepth) {
+    MatmulBatch matrices = new MatmulBatch(matmul);
+    boolean other =
+        usesBlas(matrices)
+            || !isLarge(matrices)
+            || StreamingGemm.suits(
+                matrices.rows, matrices.columns, matrices.depth, matrices.type());
+    return other ? null : live -> Gemm.runSkipping(matrices, epilogue, live, inDepth);
+  }
+
+  private static boolean usesBlas(MatmulBatch matrices) {
+    return !VectorSupport.isUsable() && isLarge(matrices) && Blas.FOUND.isPresent();
   }
 
   /** A weight whose columns are not dense is streamed from a copy, while it stays unchanged. */

@@ -2,7 +2,6 @@ package dev.cortado.internal.cpu.matmul;
 
 import dev.cortado.internal.cpu.emit.RowKernel;
 import dev.cortado.internal.cpu.loop.CpuMap;
-import dev.cortado.internal.cpu.loop.LoopNest;
 import dev.cortado.internal.cpu.loop.LoopNest.Axis;
 import dev.cortado.internal.cpu.loop.Workers;
 import dev.cortado.internal.kernel.Kernel;
@@ -18,7 +17,7 @@ public final class Epilogue {
 
   public Epilogue(Kernel.Map map) {
     List<View> operands = CpuMap.operandsOf(map);
-    List<Axis> axes = LoopNest.over(map.outputs().getFirst().shape(), operands).axes;
+    List<Axis> axes = CpuMap.nestOf(map).axes;
     views = operands.toArray(new View[0]);
     rows = axes.get(0);
     columns = axes.get(1);
@@ -34,9 +33,10 @@ public final class Epilogue {
   }
 
   public void run(long row, long column, long height, long width, long scratch) {
-    long[] addresses = new long[views.length];
-    for (int i = 0; i < views.length; i++) {
-      addresses[i] = views[i].address() + row * rows.strides[i] + column * columns.strides[i];
+    long[] addresses = new long[rows.strides.length];
+    for (int i = 0; i < addresses.length; i++) {
+      long start = i < views.length ? views[i].address() : 0;
+      addresses[i] = start + row * rows.strides[i] + column * columns.strides[i];
     }
     kernel.run(addresses, columns.strides, width, rows.strides, height, scratch);
   }

@@ -6,10 +6,13 @@ import dev.cortado.DType;
 import dev.cortado.internal.cpu.emit.GemmTiles;
 import dev.cortado.internal.cpu.emit.Raw;
 import dev.cortado.internal.cpu.loop.BumpAllocator;
+import dev.cortado.internal.cpu.loop.LiveRows;
+import dev.cortado.internal.cpu.loop.LiveRows.Run;
 import dev.cortado.internal.cpu.loop.Matrix;
 import dev.cortado.internal.cpu.loop.Transposes;
 import dev.cortado.internal.cpu.loop.Workers;
 import dev.cortado.internal.ir.Types;
+import java.util.List;
 import java.util.function.LongFunction;
 import org.jspecify.annotations.Nullable;
 
@@ -46,6 +49,12 @@ public final class Gemm {
   private final boolean writesInPlace;
   private final @Nullable Epilogue epilogue;
 
+  /** If set, m counts only these rows. */
+  private @Nullable LiveRows liveRows;
+
+  /** If set, the rest of the depth adds only zeros. */
+  private @Nullable LiveRows liveDepth;
+
   private Gemm(long batches, long m, long n, long k, Product layout, @Nullable Epilogue epilogue) {
     this.epilogue = epilogue;
     this.batches = batches;
@@ -78,6 +87,21 @@ public final class Gemm {
       new Gemm(matrices.size(), matrices.rows, matrices.columns, matrices.depth, layout, epilogue)
           .run(matrices::get);
     };
+  }
+
+  /** Runs one product on some of its rows, or on some of its depth. */
+  static void runSkipping(
+      MatmulBatch matrices, @Nullable Epilogue epilogue, LiveRows live, boolean inDepth) {
+    matrices.updateAddresses();
+    Product product = matrices.get(0);
+    long m = inDepth ? matrices.rows : live.count();
+    if (m > 0) {
+      Gemm gemm = new Gemm(1, m, matrices.columns, matrices.depth, product, epilogue);
+      gemm.liveRows = inDepth ? null : live;
+      // The depth is compacted as both sides are copied. Widening has no room for that.
+      gemm.liveDepth = inDepth && gemm.copiesLeft && product.b.type() == gemm.type ? live : null;
+      gemm.run(_ -> product);
+    }
   }
 
   /** Sets {@code c = addend + a b}, for a (m, k) and b (k, n). The rows of c are dense. */
@@ -139,30 +163,41 @@ public final class Gemm {
     void multiplyBlock(Product product, long row, long column) {
       long rows = Math.min(blocks.rows(), m - row);
       long columns = Math.min(blocks.columns(), n - column);
-      Matrix c = product.c.from(row, column);
-      Matrix sums = c.type() == type && columns % tiles.lanes() == 0 ? c : spare;
-      Matrix addend = initialAddend(product.addend, row, column, rows, columns, sums);
+      List<Run> runs =
+          liveRows == null ? List.of(new Run(row, 0, rows)) : liveRows.numbered(row, rows);
+      Matrix c = product.c.from(0, column);
+      boolean direct = c.type() == type && columns % tiles.lanes() == 0;
+      Matrix addend =
+          initialAddend(
+              product.addend, row, column, rows, columns, direct ? c.from(row, 0) : spare);
       int chunk = Panels.chunkLength(k);
       long first = 0;
       do {
         long depth = Math.min(chunk, k - first);
-        Matrix a = product.a.from(row, first);
-        if (keepsLeft) {
-          copyLeft(a, rows, depth);
+        List<Run> terms =
+            liveDepth == null ? List.of(new Run(first, 0, depth)) : liveDepth.within(first, depth);
+        for (int i = 0; keepsLeft && i < runs.size(); i++) {
+          Run run = runs.get(i);
+          copyLeft(product.a.from(run.row(), 0), left.from(run.offset(), 0), run.count(), terms);
         }
         for (long start = 0; start < columns; start += blocks.sliceColumns()) {
           long width = Math.min(blocks.sliceColumns(), columns - start);
-          Panels b = panelsOf(product.b.from(first, column + start), rows, depth, width);
-          multiplyChunk(
-              rows, a, b, (first == 0 ? addend : sums).from(0, start), sums.from(0, start));
+          Panels b = panelsOf(product.b.from(0, column + start), rows, terms, width);
+          for (Run run : runs) {
+            Matrix sums = direct ? c.from(run.row(), start) : spare.from(run.offset(), start);
+            multiplyChunk(
+                run, product.a, terms, b, first == 0 ? addend.from(0, start) : sums, sums);
+          }
         }
         first += chunk;
       } while (first < k);
-      if (sums.address() != c.address()) {
-        sums.copyTo(c, rows, columns);
-      }
-      if (epilogue != null) {
-        epilogue.run(row, column, rows, columns, spills);
+      for (Run run : runs) {
+        if (!direct) {
+          spare.from(run.offset(), 0).copyTo(c.from(run.row(), 0), run.count(), columns);
+        }
+        if (epilogue != null) {
+          epilogue.run(run.row(), column, run.count(), columns, spills);
+        }
       }
     }
 
@@ -183,7 +218,12 @@ public final class Gemm {
     }
 
     /** Packs b, unless it is dense enough already or too few rows would reuse the copy. */
-    private Panels panelsOf(Matrix b, long rows, long depth, long columns) {
+    private Panels panelsOf(Matrix whole, long rows, List<Run> terms, long columns) {
+      if (terms.size() != 1) {
+        return packTerms(whole, terms, columns);
+      }
+      Matrix b = whole.from(terms.getFirst().row(), 0);
+      long depth = terms.getFirst().count();
       long stride = b.rowStride();
       boolean spread = stride <= 16 * LINE || (stride < 128 * LINE && stride % (4 * LINE) != 0);
       boolean usable =
@@ -196,24 +236,41 @@ public final class Gemm {
           : Panels.at(panels, tiles, depth, columns).pack(b);
     }
 
-    private void multiplyChunk(long rows, Matrix a, Panels b, Matrix addend, Matrix sums) {
+    private Panels packTerms(Matrix b, List<Run> terms, long columns) {
+      long depth = terms.isEmpty() ? 0 : terms.getLast().offset() + terms.getLast().count();
+      Panels all = Panels.at(panels, tiles, depth, columns);
+      for (Run term : terms) {
+        all.rows(term.offset(), term.offset() + term.count()).pack(b.from(term.row(), 0));
+      }
+      return all;
+    }
+
+    private void multiplyChunk(
+        Run run, Matrix a, List<Run> terms, Panels b, Matrix addend, Matrix sums) {
+      long rows = run.count();
       if (keepsLeft || !copiesLeft) {
-        b.multiply(rows, keepsLeft ? left : a, addend, sums);
+        Matrix own =
+            keepsLeft ? left.from(run.offset(), 0) : a.from(run.row(), terms.getFirst().row());
+        b.multiply(rows, own, addend, sums);
         return;
       }
       int step = transposed ? TRANSPOSED_ROWS : COPIED_ROWS;
       for (long row = 0; row < rows; row += step) {
         long count = Math.min(step, rows - row);
-        copyLeft(a.from(row, 0), count, b.depth());
+        copyLeft(a.from(run.row() + row, 0), left, count, terms);
         b.multiply(count, left, addend.from(row, 0), sums.from(row, 0));
       }
     }
 
-    private void copyLeft(Matrix a, long rows, long depth) {
-      if (transposed) {
-        a.transposed().copyTo(left.transposed(), depth, rows);
-      } else {
-        a.copyTo(left, rows, depth);
+    private void copyLeft(Matrix a, Matrix copy, long rows, List<Run> terms) {
+      for (Run term : terms) {
+        Matrix from = a.from(0, term.row());
+        Matrix to = copy.from(0, term.offset());
+        if (transposed) {
+          from.transposed().copyTo(to.transposed(), term.count(), rows);
+        } else {
+          from.copyTo(to, rows, term.count());
+        }
       }
     }
   }

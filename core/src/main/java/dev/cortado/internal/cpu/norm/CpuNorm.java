@@ -1,7 +1,9 @@
 package dev.cortado.internal.cpu.norm;
 
 import dev.cortado.internal.cpu.loop.KernelWorkspace;
+import dev.cortado.internal.cpu.loop.LiveRows;
 import dev.cortado.internal.kernel.NormKernel;
+import org.jspecify.annotations.Nullable;
 
 /** Dispatches a norm kernel to {@link CpuRowNorm} or {@link CpuChannelNorm}. */
 public final class CpuNorm {
@@ -9,11 +11,8 @@ public final class CpuNorm {
 
   public static void run(NormKernel kernel) {
     NormKernel.Norm norm = kernel.norm();
-    if (normalizesRows(norm)) {
-      switch (kernel) {
-        case NormKernel.Forward forward -> new CpuRowNorm(norm).forward(forward);
-        case NormKernel.Backward backward -> new CpuRowNorm(norm).backward(backward);
-      }
+    if (norm.normalizesRows()) {
+      runOnRows(kernel, null);
       return;
     }
     try (KernelWorkspace workspace = new KernelWorkspace()) {
@@ -25,9 +24,12 @@ public final class CpuNorm {
     }
   }
 
-  private static boolean normalizesRows(NormKernel.Norm norm) {
-    return !norm.source().spansBatch()
-        && norm.x().shape().size(2) == 1
-        && norm.statistics().shape().size(2) == 1;
+  /** Runs a norm of rows on the live ones, or on all if given null. */
+  public static void runOnRows(NormKernel kernel, @Nullable LiveRows live) {
+    CpuRowNorm rows = new CpuRowNorm(kernel.norm(), live);
+    switch (kernel) {
+      case NormKernel.Forward forward -> rows.forward(forward);
+      case NormKernel.Backward backward -> rows.backward(backward);
+    }
   }
 }

@@ -4,10 +4,12 @@ import dev.cortado.DType;
 import dev.cortado.internal.cpu.emit.Raw;
 import dev.cortado.internal.cpu.loop.CpuReduction;
 import dev.cortado.internal.cpu.loop.KernelWorkspace;
+import dev.cortado.internal.cpu.loop.LiveRows;
 import dev.cortado.internal.cpu.loop.Matrix;
 import dev.cortado.internal.cpu.loop.ParallelFor;
 import dev.cortado.internal.kernel.NormKernel;
 import java.util.stream.LongStream;
+import org.jspecify.annotations.Nullable;
 
 /** Layer and RMS norm, which finish each row while it is in the cache. */
 final class CpuRowNorm {
@@ -24,8 +26,10 @@ final class CpuRowNorm {
   private final NormLoops loops;
   private final NormBlock whole;
   private final NormBlock[] pieces;
+  private final @Nullable LiveRows live;
 
-  CpuRowNorm(NormKernel.Norm norm) {
+  CpuRowNorm(NormKernel.Norm norm, @Nullable LiveRows live) {
+    this.live = live;
     rows = norm.x().shape().size(0);
     length = norm.x().shape().size(1);
     rowBytes = length * norm.x().dtype().bytes();
@@ -52,7 +56,9 @@ final class CpuRowNorm {
           BlockMoments moments =
               new BlockMoments(loops, statistics.centered, scratch + loops.scratchBytes());
           for (long row = from; row < to; row++) {
-            normalizeRow(row, moments, normalize, bias, y);
+            if (isLive(row)) {
+              normalizeRow(row, moments, normalize, bias, y);
+            }
           }
         });
   }
@@ -89,6 +95,9 @@ final class CpuRowNorm {
             BlockLoop gradient = loops.rowGradient(scratch + loops.scratchBytes());
             Raw.zero(partial.at(from, 0), (to - from) * partial.rowStride());
             for (long row = from * height; row < Math.min(rows, to * height); row++) {
+              if (!isLive(row)) {
+                continue;
+              }
               long start = row * rowBytes;
               prepareGradient(row, g + start, sums, gradient);
               long dw = partial.at(row / height, 0);
@@ -115,6 +124,10 @@ final class CpuRowNorm {
     gradient.set(1, whole, 0, statistics.throughVariance(scale, products));
     gradient.set(2, whole, 0, statistics.throughMean(scale, sum));
     gradient.set(3, whole, 0, scale);
+  }
+
+  private boolean isLive(long row) {
+    return live == null || live.isLive(row);
   }
 
   private double cost() {

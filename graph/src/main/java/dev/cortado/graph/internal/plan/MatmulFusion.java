@@ -4,10 +4,8 @@ import dev.cortado.internal.array.Backends;
 import dev.cortado.internal.kernel.Kernel;
 import dev.cortado.internal.kernel.View;
 import dev.cortado.internal.memory.Storage;
-import java.util.ArrayList;
 import java.util.Collections;
 import java.util.List;
-import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /** Epilogue fusion: joins a matmul to the first map that reads it, while its result is in cache. */
@@ -55,19 +53,6 @@ final class MatmulFusion {
     if (!whole.coversStorage() || map.program().usesPosition()) {
       return null;
     }
-    Reindexing reindexing = new Reindexing(whole, product);
-    List<View> translated = new ArrayList<>();
-    for (View operand : Stream.concat(map.inputs().stream(), map.outputs().stream()).toList()) {
-      View view = reindexing.translate(operand);
-      if (view == null || view.strides()[1] > 1) {
-        return null;
-      }
-      translated.add(view);
-    }
-    int inputs = map.inputs().size();
-    return new Kernel.Map(
-        map.program(),
-        translated.subList(0, inputs),
-        translated.subList(inputs, translated.size()));
+    return new Reindexing(whole, product).overRows(map);
   }
 }

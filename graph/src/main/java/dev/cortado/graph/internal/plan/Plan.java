@@ -49,6 +49,7 @@ public record Plan(
       plan = PlanVerifier.checked("matmul fusion", MatmulFusion.apply(plan));
       plan = PlanVerifier.checked("convolution fusion", ConvFusion.apply(plan));
       plan = PlanVerifier.checked("convolution chains", ConvChaining.apply(plan));
+      plan = PlanVerifier.checked("padding", PaddingElimination.apply(plan));
     }
     return plan;
   }

@@ -76,6 +76,12 @@ final class PlanEditor {
     return !plan.given().contains(buffer) && writers(buffer).size() == 1 && output.coversStorage();
   }
 
+  /** Returns whether only the plan's steps fill a view's buffer. */
+  boolean isComputed(View view) {
+    Storage buffer = PlanStep.bufferOf(view);
+    return !plan.given().contains(buffer) && !writers(buffer).isEmpty();
+  }
+
   /** Returns whether a step has no effects, and its outputs are values read only by other steps. */
   boolean makesOnlyTemporaryValues(PlanStep step) {
     return !step.hasEffects()

@@ -3,6 +3,7 @@ package dev.cortado.graph.internal.plan;
 import static java.util.stream.Collectors.joining;
 
 import dev.cortado.internal.kernel.Kernel;
+import dev.cortado.internal.kernel.PaddedKernel;
 import dev.cortado.internal.memory.Storage;
 import java.util.HashMap;
 import java.util.Map;
@@ -77,6 +78,9 @@ public final class PlanPrinter {
   }
 
   private static String kindOf(Kernel kernel) {
+    if (kernel instanceof PaddedKernel padded) {
+      return "Unpadded" + kindOf(padded.kernel());
+    }
     String name = kernel.getClass().getName();
     return name.substring(name.lastIndexOf('.') + 1).replace("Kernel", "").replace("$", "");
   }

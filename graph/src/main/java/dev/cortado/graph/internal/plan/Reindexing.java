@@ -1,10 +1,12 @@
 package dev.cortado.graph.internal.plan;
 
+import dev.cortado.internal.kernel.Kernel;
 import dev.cortado.internal.kernel.View;
 import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.List;
 import java.util.stream.IntStream;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -21,6 +23,23 @@ record Reindexing(View whole, View part) {
   /** Translates a view of the first nest, or returns null if strides cannot express the result. */
   @Nullable View translate(View view) {
     return translate(view, view.broadcastTo(whole.shape()).strides());
+  }
+
+  /** Translates a map to a second nest of rows and columns, or returns null if rows have gaps. */
+  Kernel.@Nullable Map overRows(Kernel.Map map) {
+    List<View> translated = new ArrayList<>();
+    for (View operand : Stream.concat(map.inputs().stream(), map.outputs().stream()).toList()) {
+      View view = translate(operand);
+      if (view == null || view.strides()[1] > 1) {
+        return null;
+      }
+      translated.add(view);
+    }
+    int inputs = map.inputs().size();
+    return new Kernel.Map(
+        map.program(),
+        translated.subList(0, inputs),
+        translated.subList(inputs, translated.size()));
   }
 
   /** Returns whether each element has the same row-major position in both nests. */
