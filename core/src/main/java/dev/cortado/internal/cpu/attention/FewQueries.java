@@ -63,7 +63,7 @@ final class FewQueries {
     valueSize = (int) problem.value().shape().size(-1);
     Program shiftedExp =
         EXPONENTIALS.get(
-            type, b -> b.output(b.input(type).sub(b.input(type)).exp().flushTiny(type), type));
+            type, b -> b.output(SoftmaxLoops.weight(b.input(type).sub(b.input(type))), type));
     exponentials = RowKernel.dense(shiftedExp, 0b10);
     masking = RowKernel.dense(MASKINGS.get(type, this::defineMasking), 0);
     add = RowKernel.dense(Program.add(type), 0);

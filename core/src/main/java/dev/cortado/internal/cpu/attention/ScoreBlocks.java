@@ -22,8 +22,8 @@ import java.lang.foreign.ValueLayout;
  */
 final class ScoreBlocks {
   // These fix the order of sums, so they are the same on every processor.
-  static final int QUERIES = 64;
-  static final int KEYS = 128;
+  static final int QUERIES = 96;
+  static final int KEYS = 192;
 
   final DType type;
   final long queryCount;

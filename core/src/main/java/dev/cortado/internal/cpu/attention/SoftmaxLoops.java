@@ -4,6 +4,7 @@ import static dev.cortado.internal.cpu.emit.ColumnKernel.Role.CARRIED;
 import static dev.cortado.internal.cpu.emit.ColumnKernel.Role.COLUMN;
 import static dev.cortado.internal.cpu.emit.ColumnKernel.Role.ELEMENT;
 
+import dev.cortado.internal.ir.Polynomial;
 import dev.cortado.DType;
 import dev.cortado.internal.cpu.emit.ColumnKernel;
 import dev.cortado.internal.cpu.emit.ColumnKernel.Definition;
@@ -13,6 +14,14 @@ import java.util.function.Consumer;
 
 /** Softmax and its gradient, on scores with a column per query. Comments list inputs → outputs. */
 record SoftmaxLoops(DType type) {
+  private static final double LN2 = Math.log(2);
+
+  /** Adding this to a float32 leaves the nearest integer, plus the exponent's bias, in its bits. */
+  private static final double ROUNDER = 0x1.8p23 + 127;
+
+  /** The minimax polynomial of exp on [-ln 2 / 2, ln 2 / 2], with a relative error below 4e-9. */
+  private static final double[] EXP = {1, 1, 0.499999934, 0.166665206, 0.0416683881, 0.00836871702, 0.00138145985};
+
   /** (scores, running max) → new max. A NaN score is detected later, in its exponential. */
   ColumnKernel maxScore() {
     return loop(
@@ -84,7 +93,22 @@ record SoftmaxLoops(DType type) {
   }
 
   private Expr shiftedExp(Definition d) {
-    return d.input(ELEMENT, type).sub(d.input(COLUMN, type)).exp().flushTiny(type);
+    return weight(d.input(ELEMENT, type).sub(d.input(COLUMN, type)));
+  }
+
+  /**
+   * Returns exp(x) for an x that is not positive, or 0 if that is tiny. Knowing the range saves a
+   * third of the work in float32, where exp(x) = 2^n exp(r).
+   */
+  static Expr weight(Expr x) {
+    if (x.type() == DType.FLOAT64) {
+      return x.exp().flushTiny(DType.FLOAT64);
+    }
+    Expr rounded = x.fma(x.constant(1 / LN2), x.constant(ROUNDER));
+    Expr r = rounded.sub(ROUNDER).fma(x.constant(-LN2), x);
+    Expr power = rounded.bitcast().shiftLeft(23).bitcast();
+    Expr value = Polynomial.series(r, EXP.length, k -> EXP[k]).mul(power);
+    return x.lt(-100 * LN2).select(x.constant(0), value);
   }
 
   private ColumnKernel loop(String name, Consumer<Definition> body) {

@@ -35,6 +35,9 @@ final class Gemv implements Runnable {
   /** Several chunks of scaled rows come in multiples of this, to share them evenly. */
   private static final int SHARED_CHUNKS = 4;
 
+  /** Reading an element from memory takes as long as this many instructions. */
+  private static final double COST = 2;
+
   private final MatmulBatch matrices;
   private final long count;
   private final long depth;
@@ -73,7 +76,7 @@ final class Gemv implements Runnable {
 
   @Override
   public void run() {
-    double cost = (double) matrices.size() * count * depth;
+    double cost = COST * matrices.size() * count * depth;
     int threads = Workers.threadsFor(cost);
     long fewest = Math.ceilDiv(count, dots ? DOTS_BLOCK : ROWS_BLOCK);
     // Threads that shared a narrow matrix by columns would each read it in short pieces.
@@ -109,7 +112,7 @@ final class Gemv implements Runnable {
       Matrix partial = workspace.matrix(type, chunks + 1, count);
       ParallelFor.run(
           chunks * blocks,
-          (double) count * depth,
+          COST * count * depth,
           0,
           (from, to, _) -> {
             for (long item = from; item < to; item++) {

@@ -72,10 +72,9 @@ public record Panels(
     }
   }
 
-  /** Returns a range of the columns, which starts at a panel. */
-  Panels columns(long from, long to) {
-    long start = address + from / tiles.panelWidth() * panelStride;
-    return new Panels(tiles, start, depth, to - from, rowStride, panelStride);
+  /** Returns a range of the depth, to pack from a matrix that needs no widening. */
+  Panels rows(long from, long to) {
+    return new Panels(tiles, address + from * rowStride, to - from, columns, rowStride, panelStride);
   }
 
   /** Returns a range of the depth, to pack from a matrix that needs no widening. */

@@ -45,6 +45,9 @@ public final class StreamingGemm {
   /** A smaller weight stays in the cache, where packing is quick. */
   private static final long MIN_ELEMENTS = 1 << 14;
 
+  /** Packing fewer values than this takes less time than another thread needs to join in. */
+  private static final long MIN_PACKED = 4096;
+
   private final long m;
   private final long n;
   private final long k;
@@ -105,7 +108,7 @@ public final class StreamingGemm {
     BumpAllocator size = new BumpAllocator(0);
     var _ = new Worker(size);
     try (KernelWorkspace workspace = new KernelWorkspace()) {
-      Panels rows = packRows(workspace);
+      Panels rows = packRows(workspace, threads);
       Workers.run(
           tasks,
           threads,
@@ -119,16 +122,18 @@ public final class StreamingGemm {
     }
   }
 
-  private Panels packRows(KernelWorkspace workspace) {
+  /** Threads share the depth, as they shared the columns of the product before, now in their caches. */
+  private Panels packRows(KernelWorkspace workspace, int threads) {
     Panels rows = Panels.at(workspace.bytes(Panels.bytes(tiles, k, m)), tiles, k, m);
-    long width = tiles.panelWidth();
-    ParallelFor.run(
-        Math.ceilDiv(m, width),
-        2.0 * m * k,
+    int parts = Math.clamp(m * k / MIN_PACKED, 1, threads);
+    long length = roundUp(Math.ceilDiv(k, parts), GemmTiles.MAX_LANES);
+    Workers.run(
+        (int) Math.ceilDiv(k, length),
+        threads,
         0,
-        (from, to, _) ->
-            rows.columns(from * width, Math.min(m, to * width))
-                .pack(product.a().from(from * width, 0).transposed()));
+        (part, _) ->
+            rows.rows(part * length, Math.min(k, (part + 1) * length))
+                .pack(product.a().from(0, part * length).transposed()));
     return rows;
   }
 
