@@ -49,6 +49,23 @@ class MatmulTest extends Seeded {
     checkSides(random, row ? 1 : other, k, row ? other : 1, pick(random, FLOATS));
   }
 
+  @Property(tries = 12, seed = "6")
+  void fewRowsMeetALargeMatrixInEitherLayout(@ForAll("seeds") long seed) {
+    RandomGenerator random = new SplittableRandom(seed);
+    long m = pickSize(random, 1, 2, 9, 25);
+    long k = pickSize(random, 130, 300, 1100);
+    long n = 20_000 / k + random.nextInt(30, 80);
+    DType type = pick(random, List.of(DType.FLOAT32, DType.FLOAT64));
+    try (var _ = Scope.open()) {
+      NDArray a = NDArray.of(random.ints(m * k, -9, 10).toArray(), m, k);
+      NDArray b = NDArray.of(random.ints(k * n, -9, 10).toArray(), k, n);
+      double[] exact = a.matmul(b).toDoubleArray();
+      for (NDArray right : List.of(b.to(type), b.transpose().to(type).contiguous().transpose())) {
+        assertThat(a.to(type).matmul(right).toDoubleArray()).isEqualTo(exact);
+      }
+    }
+  }
+
   @Example
   void rowsThatShareACacheSetAreCopiedInEitherOrientation() {
     RandomGenerator random = new SplittableRandom(5);

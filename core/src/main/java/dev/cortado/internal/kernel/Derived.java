@@ -7,6 +7,7 @@ import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;
 import java.util.function.LongConsumer;
+import java.util.function.LongPredicate;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -43,6 +44,19 @@ public final class Derived {
    */
   public static @Nullable Storage find(
       Object recipe, List<View> sources, long bytes, LongConsumer fill) {
+    return findIfPossible(
+        recipe,
+        sources,
+        bytes,
+        address -> {
+          fill.accept(address);
+          return true;
+        });
+  }
+
+  /** Like {@link #find}, for data that not all values have: its fill then returns false. */
+  public static @Nullable Storage findIfPossible(
+      Object recipe, List<View> sources, long bytes, LongPredicate fill) {
     List<Storage> storages = new ArrayList<>(sources.size());
     List<Source> described = new ArrayList<>(sources.size());
     for (View view : sources) {

@@ -6,7 +6,7 @@ import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
-import java.util.function.LongConsumer;
+import java.util.function.LongPredicate;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -36,6 +36,7 @@ public final class DerivedCache {
     private final List<Storage> sources;
     private @Nullable Storage data;
     private boolean filled;
+    private boolean impossible;
 
     /** The requests since the last write, and how many of them go unanswered. */
     private long requests;
@@ -63,9 +64,10 @@ public final class DerivedCache {
    * Returns the data for a key, which the caller must close, or null if it is not kept.
    *
    * @param sources pinned storages of this pool, which the key must identify
-   * @param fill computes the data at an address, on this thread and outside the lock
+   * @param fill computes the data at an address, on this thread and outside the lock. If it returns
+   *     false, it is not tried again until a source changes.
    */
-  public @Nullable Storage find(Object key, List<Storage> sources, long bytes, LongConsumer fill) {
+  public @Nullable Storage find(Object key, List<Storage> sources, long bytes, LongPredicate fill) {
     Entry entry;
     Storage data;
     synchronized (pool) {
@@ -76,16 +78,15 @@ public final class DerivedCache {
         entry.time = clock;
         return entry.filled && entry.data.retain() ? entry.data : null;
       }
-      data = entry.requests > entry.patience ? allocate(entry, bytes) : null;
+      data = entry.requests > entry.patience && !entry.impossible ? allocate(entry, bytes) : null;
       if (data == null) {
         return null;
       }
     }
     boolean filled = false;
     try {
-      fill.accept(data.address());
-      filled = true;
-      return data;
+      filled = fill.test(data.address());
+      return filled ? data : null;
     } finally {
       finish(entry, data, filled);
     }
@@ -133,6 +134,7 @@ public final class DerivedCache {
         entry.filled = filled;
         if (!filled) {
           drop(entry);
+          entry.impossible = true;
         }
       }
       if (!filled) {
@@ -145,8 +147,8 @@ public final class DerivedCache {
   void invalidate(Map<Object, Entry> entries) {
     synchronized (pool) {
       for (Entry entry : entries.values()) {
-        if (entry.data != null) {
-          boolean paid = entry.requests - entry.patience >= PAYING_USES;
+        if (entry.data != null || entry.impossible) {
+          boolean paid = entry.filled && entry.requests - entry.patience >= PAYING_USES;
           entry.patience = paid ? 1 : Math.min(MAX_PATIENCE, 2 * entry.patience);
         }
         drop(entry);
@@ -180,6 +182,7 @@ public final class DerivedCache {
     Storage data = entry.data;
     entry.data = null;
     entry.filled = false;
+    entry.impossible = false;
     entry.requests = 0;
     if (data != null) {
       kept.remove(entry);

@@ -26,7 +26,8 @@ public final class OperatorChecks {
    */
   public static void everywhere(NDArray condition, String message) {
     try (var _ = Scope.open()) {
-      Launch.run(new Kernel.Check(Array.viewOf(condition.all()), message));
+      boolean isFinal = condition.rank() == 0 && condition.dtype() == DType.BOOL;
+      Launch.run(new Kernel.Check(Array.viewOf(isFinal ? condition : condition.all()), message));
     }
   }
 

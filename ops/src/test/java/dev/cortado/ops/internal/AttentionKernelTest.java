@@ -10,6 +10,9 @@ import dev.cortado.Device;
 import dev.cortado.Memory;
 import dev.cortado.NDArray;
 import dev.cortado.Scope;
+import dev.cortado.autograd.Autograd;
+import dev.cortado.ops.Attention;
+import dev.cortado.ops.AttentionMask;
 import dev.cortado.ops.Rng;
 import dev.cortado.ops.internal.attention.AttentionOperator.Settings;
 import java.util.ArrayList;
@@ -23,7 +26,7 @@ import org.junit.jupiter.api.Test;
 /** The attention kernel against its composite. */
 class AttentionKernelTest {
   /** On and beside the sizes of vectors and blocks. */
-  private static final int[] LENGTHS = {1, 2, 15, 17, 64, 65, 128, 135};
+  private static final int[] LENGTHS = {1, 2, 15, 17, 96, 97, 192, 199};
 
   private static final int[] WIDTHS = {1, 3, 16, 17, 70};
 
@@ -80,6 +83,38 @@ class AttentionKernelTest {
               NDArray.scalar(130));
       KernelChecks.assertMatchesComposite(
           ATTENTION, new Settings(true, true, true, 0, null), in, x -> x);
+    }
+  }
+
+  @Test
+  void aFewQueriesOnManyKeysMatchTheComposite() {
+    Rng.seed(1);
+    try (var _ = Scope.open()) {
+      List<NDArray> in =
+          List.of(
+              Rng.normal(2, 3, 16),
+              Rng.normal(2, 600, 16),
+              Rng.normal(2, 600, 17),
+              Rng.uniform(3, 600).lt(0.7),
+              NDArray.scalar(511));
+      KernelChecks.assertMatchesComposite(
+          ATTENTION, new Settings(true, true, true, 0, null), in, x -> x);
+    }
+  }
+
+  /** Each query then takes one value, whose gradient is the output's. */
+  @Test
+  void hugeScoresOfOneQueryGiveExactGradients() {
+    Rng.seed(1);
+    try (var _ = Scope.open()) {
+      NDArray values = Rng.normal(8, 40, 16).requireGrad();
+      try (var _ = Autograd.record()) {
+        Attention.scaledDotProduct(
+                Rng.normal(8, 1, 24).mul(1e9), Rng.normal(8, 40, 24), values, AttentionMask.none())
+            .sum()
+            .backward();
+      }
+      assertThat(values.grad().sum(1).toFloatArray()).containsOnly(1);
     }
   }
 

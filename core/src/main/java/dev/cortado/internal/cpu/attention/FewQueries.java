@@ -188,7 +188,7 @@ final class FewQueries {
       }
       long to = scores.at(first);
       RowReducer.dots(
-          type, count, keySize, block.address(), block.rowStride(), query.address(), to);
+          type, null, count, keySize, block.address(), block.rowStride(), query.address(), to);
       if (masks != null) {
         Matrix given = rowOf(masks, head, row).from(0, first);
         BlockCopies.additiveMask(given, asRow(addends.address()), 1, count);

@@ -4,11 +4,11 @@ import static dev.cortado.internal.cpu.emit.ColumnKernel.Role.CARRIED;
 import static dev.cortado.internal.cpu.emit.ColumnKernel.Role.COLUMN;
 import static dev.cortado.internal.cpu.emit.ColumnKernel.Role.ELEMENT;
 
-import dev.cortado.internal.ir.Polynomial;
 import dev.cortado.DType;
 import dev.cortado.internal.cpu.emit.ColumnKernel;
 import dev.cortado.internal.cpu.emit.ColumnKernel.Definition;
 import dev.cortado.internal.ir.Expr;
+import dev.cortado.internal.ir.Polynomial;
 import java.util.List;
 import java.util.function.Consumer;
 
@@ -20,7 +20,9 @@ record SoftmaxLoops(DType type) {
   private static final double ROUNDER = 0x1.8p23 + 127;
 
   /** The minimax polynomial of exp on [-ln 2 / 2, ln 2 / 2], with a relative error below 4e-9. */
-  private static final double[] EXP = {1, 1, 0.499999934, 0.166665206, 0.0416683881, 0.00836871702, 0.00138145985};
+  private static final double[] EXP = {
+    1, 1, 0.499999934, 0.166665206, 0.0416683881, 0.00836871702, 0.00138145985
+  };
 
   /** (scores, running max) → new max. A NaN score is detected later, in its exponential. */
   ColumnKernel maxScore() {

@@ -4,6 +4,7 @@ import dev.cortado.DType;
 import dev.cortado.internal.kernel.Reduction;
 import java.util.Map;
 import java.util.concurrent.ConcurrentHashMap;
+import org.jspecify.annotations.Nullable;
 
 /**
  * An emitted loop that reduces each dense row to one value, in registers.
@@ -24,14 +25,18 @@ public abstract class RowReducer {
 
   /**
    * @param weighted whether each value is first multiplied by its element of a row of weights
+   * @param whole whether rows are known to consist of whole steps
    * @param streams how many consecutive groups of {@code rows} rows are reduced side by side
+   * @param format how rows of float32 are stored, if not plainly
    */
   record Key(
       Reduction reduction,
       boolean weighted,
       DType type,
       int partials,
+      boolean whole,
       int streams,
+      @Nullable ShortFloats format,
       int vectorBits) {}
 
   private static final Map<Key, RowReducer> CACHE = new ConcurrentHashMap<>();
@@ -50,40 +55,57 @@ public abstract class RowReducer {
 
   /** Returns the reducer for rows of a given length. It ignores the {@code weights} argument. */
   public static RowReducer of(Reduction reduction, DType type, long length) {
-    return of(reduction, false, type, length, 1);
+    return of(reduction, false, type, length, 1, null);
   }
 
   /** Returns how many rows {@link #dots} reads at once: as many as keep their sums in registers. */
-  public static int streams() {
-    return Math.clamp(VectorSupport.bits() / 64, 1, 3);
+  public static int streams(@Nullable ShortFloats format) {
+    return Math.clamp(
+        VectorSupport.bits() / (format == null ? 64 : 128), 1, format == null ? 3 : 2);
   }
 
   /**
    * Stores the dot product of each row with the weights. It reads from several distant rows at
    * once, since one stream keeps too few loads in flight to use the memory's bandwidth.
+   *
+   * @param format how the rows are stored, in whole steps, or null if plainly
    */
   public static void dots(
-      DType type, int rows, int length, long from, long fromRow, long weights, long to) {
-    int streams = streams();
+      DType type,
+      @Nullable ShortFloats format,
+      int rows,
+      int length,
+      long from,
+      long fromRow,
+      long weights,
+      long to) {
+    int streams = streams(format);
     int each = rows / streams;
     int done = each * streams;
     long size = type.bytes();
     if (done > 0) {
-      of(Reduction.SUM, true, type, length, streams)
+      of(Reduction.SUM, true, type, length, streams, format)
           .run(each, length, from, fromRow, weights, to, size);
     }
     if (done < rows) {
-      of(Reduction.SUM, true, type, length, 1)
+      of(Reduction.SUM, true, type, length, 1, format)
           .run(
               rows - done, length, from + done * fromRow, fromRow, weights, to + done * size, size);
     }
   }
 
   private static RowReducer of(
-      Reduction reduction, boolean weighted, DType type, long length, int streams) {
+      Reduction reduction,
+      boolean weighted,
+      DType type,
+      long length,
+      int streams,
+      @Nullable ShortFloats format) {
     int bytes = length * type.bytes() < LONG_ROW_BYTES ? SHORT_ROW_BYTES : LONG_ROW_BYTES;
+    int partials = bytes / type.bytes();
+    boolean whole = weighted && length % partials == 0;
     Key key =
-        new Key(reduction, weighted, type, bytes / type.bytes(), streams, VectorSupport.bits());
+        new Key(reduction, weighted, type, partials, whole, streams, format, VectorSupport.bits());
     RowReducer known = CACHE.get(key);
     return known != null ? known : CACHE.computeIfAbsent(key, RowReducerEmitter::emit);
   }

@@ -8,13 +8,14 @@ import java.lang.classfile.CodeBuilder;
 import java.lang.classfile.TypeKind;
 import java.util.Arrays;
 import java.util.List;
+import java.util.function.BiFunction;
 import org.jspecify.annotations.Nullable;
 
 /**
  * Emits a {@link RowReducer}. The last step is aligned to the end of the row, and masks out the
  * elements that an earlier step has read.
  */
-final class RowReducerEmitter extends Emitter {
+final class RowReducerEmitter extends WordEmitter {
   // The parameters of RowReducer.run.
   private static final int ROWS = 0;
   private static final int LENGTH = 1;
@@ -25,6 +26,7 @@ final class RowReducerEmitter extends Emitter {
   private final RowReducer.Key key;
   private final DType type;
   private final int vectors;
+  private @Nullable BiFunction<Local, Boolean, Local> decoder;
 
   private RowReducerEmitter(CodeBuilder code, RowReducer.Key key) {
     super(code, Math.clamp(key.vectorBits() / 8 / key.type().bytes(), 1, key.partials()));
@@ -44,15 +46,18 @@ final class RowReducerEmitter extends Emitter {
   private void emit() {
     skipFirstCompiler();
     int length = code.parameterSlot(LENGTH);
-    code.iload(length).iconst_1().isub().loadConstant(-key.partials()).iand();
+    code.iload(length).loadConstant(key.whole() ? 0 : 1).isub();
+    code.loadConstant(-key.partials()).iand();
     int early = scalar.pop(DType.INT32).slot();
     code.iload(length).loadConstant(key.partials()).isub();
     code.loadConstant(RowLoop.MAX_COUNT).iand();
     int last = scalar.pop(DType.INT32).slot();
-    Local[] isNew = newInLastStep(early, last);
+    Local[] isNew = key.whole() ? new Local[0] : newInLastStep(early, last);
+    Local[] partners = partners();
     Local identity = lanes.broadcast(identity());
     int weights = maskedParameter(WEIGHTS, Raw.ADDRESS_MASK);
     int streams = key.streams();
+    decoder = key.format() == null ? null : key.format().decoder(this);
     loop(
         code.parameterSlot(ROWS),
         RowReducer.MAX_ROWS,
@@ -73,20 +78,20 @@ final class RowReducerEmitter extends Emitter {
                   Local weight = key.weighted() ? load(weights, index, v) : null;
                   for (int s = 0; s < streams; s++) {
                     Local partial = partials[s][v];
-                    partial.assign(code, step(partial, load(from[s], index, v), weight));
+                    partial.assign(code, step(partial, value(from[s], index, v), weight));
                   }
                 }
               });
-          for (int v = 0; v < vectors; v++) {
+          for (int v = 0; v < isNew.length; v++) {
             Local weight = key.weighted() ? load(weights, last, v) : null;
             for (int s = 0; s < streams; s++) {
-              Local stepped = step(partials[s][v], load(from[s], last, v), weight);
+              Local stepped = step(partials[s][v], value(from[s], last, v), weight);
               partials[s][v] = lanes.apply(Opcode.SELECT, type, isNew[v], stepped, partials[s][v]);
             }
           }
           for (int s = 0; s < streams; s++) {
             int to = rowAddress(TO, row, s);
-            scalar.store(join(partials[s]), type, () -> code.lload(to));
+            scalar.store(join(partials[s], partners), type, () -> code.lload(to));
           }
         });
   }
@@ -116,15 +121,52 @@ final class RowReducerEmitter extends Emitter {
         : lanes.apply(Opcode.FMA, type, value, weight, partial);
   }
 
+  private Local value(int row, int index, int vector) {
+    if (decoder == null) {
+      return load(row, index, vector);
+    }
+    int offset = vector % (vectors / 2) * lanes.count() * Integer.BYTES;
+    Local words = load(lanes, DType.INT32, at(row, index, Short.BYTES), offset);
+    return decoder.apply(words, vector < vectors / 2);
+  }
+
   private Local load(int start, int index, int vector) {
     Runnable pushRow =
         () -> code.iload(index).i2l().loadConstant((long) type.bytes()).lmul().lload(start).ladd();
     return loadVector(type, pushRow, vector);
   }
 
-  /** Extracts the last vector's lanes, since not every processor can shuffle every type. */
-  private Local join(Local[] partials) {
+  /**
+   * Returns the lanes that each round of {@link #join} pairs, or none, since not every processor
+   * can shuffle every type.
+   */
+  private Local[] partners() {
+    if (type.bytes() != Integer.BYTES || lanes.count() < Transposer.SIDE) {
+      return new Local[0];
+    }
+    Local index = lanes.ascending(scalar.constant(DType.INT32, 0));
+    Local[] partners = new Local[Integer.numberOfTrailingZeros(lanes.count())];
+    Arrays.setAll(partners, i -> apply(Opcode.XOR, index, integer(lanes.count() >> (i + 1))));
+    return partners;
+  }
+
+  private Local join(Local[] partials, Local[] partners) {
     Local vector = combinePairwise(lanes, partials);
+    if (partners.length == 0) {
+      return joinLanes(vector);
+    }
+    for (Local partner : partners) {
+      Local moved = ((VectorLanes) lanes).permute(retyped(vector, DType.INT32), partner);
+      vector = combine(lanes, vector, retyped(moved, type));
+    }
+    return lanes.lane(vector, 0);
+  }
+
+  private Local retyped(Local bits, DType wanted) {
+    return bits.type() == wanted ? bits : lanes.apply(Opcode.BITCAST, wanted, bits);
+  }
+
+  private Local joinLanes(Local vector) {
     Local[] values = new Local[lanes.count()];
     Arrays.setAll(values, lane -> lanes.lane(vector, lane));
     return combinePairwise(scalar, values);

@@ -107,8 +107,16 @@ public final class Gemm {
   /** Sets {@code c = addend + a b}, for a (m, k) and b (k, n). The rows of c are dense. */
   public static void multiply(
       long m, long n, long k, Matrix a, Matrix b, @Nullable Matrix addend, Matrix c) {
-    if (m > 0 && n > 0) {
-      Product product = new Product(a, b, addend, c);
+    if (m == 0 || n == 0) {
+      return;
+    }
+    Product product = new Product(a, b, addend, c);
+    if (StreamingGemm.suits(m, n, k, c.type())
+        && b.type() == c.type()
+        && b.transposed().hasDenseRows()
+        && (addend == null || addend.rowStride() == 0)) {
+      new StreamingGemm(m, n, k, product, null).run();
+    } else {
       new Gemm(1, m, n, k, product, null).run(_ -> product);
     }
   }

@@ -7,6 +7,7 @@ import dev.cortado.DType;
 import dev.cortado.internal.cpu.emit.Raw;
 import dev.cortado.internal.cpu.emit.RowKernel;
 import dev.cortado.internal.cpu.emit.RowReducer;
+import dev.cortado.internal.cpu.emit.ShortFloats;
 import dev.cortado.internal.cpu.loop.BumpAllocator;
 import dev.cortado.internal.cpu.loop.FloatBufferView;
 import dev.cortado.internal.cpu.loop.KernelWorkspace;
@@ -16,6 +17,7 @@ import dev.cortado.internal.cpu.loop.Workers;
 import dev.cortado.internal.cpu.matmul.Gemm.Product;
 import dev.cortado.internal.ir.Program;
 import dev.cortado.internal.ir.Types;
+import dev.cortado.internal.kernel.View;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -84,17 +86,31 @@ final class Gemv implements Runnable {
       shareChunks(threads);
       return;
     }
-    long wanted = roundUp(fewest, Math.ceilDiv(threads, matrices.size()));
-    int block = (int) roundUp(Math.ceilDiv(count, wanted), dots ? RowReducer.streams() : LINE);
+    try (ShortWeights kept = findShortWeights()) {
+      shareResults(roundUp(fewest, Math.ceilDiv(threads, matrices.size())), cost, kept);
+    }
+  }
+
+  private @Nullable ShortWeights findShortWeights() {
+    if (!dots || matrices.size() > 1 || depth % (chunks * ShortFloats.STEP) != 0) {
+      return null;
+    }
+    View view = vectorFirst ? matrices.right() : matrices.left();
+    return ShortWeights.find(view, rowsOf(matrices.get(0)), count, depth);
+  }
+
+  private void shareResults(long wanted, double cost, @Nullable ShortWeights kept) {
+    int multiple = dots ? RowReducer.streams(kept == null ? null : kept.format()) : LINE;
+    int block = (int) roundUp(Math.ceilDiv(count, wanted), multiple);
     long blocks = Math.ceilDiv(count, block);
     BumpAllocator size = new BumpAllocator(0);
-    var _ = new Worker(size, block);
+    var _ = new Worker(size, block, kept);
     ParallelFor.run(
         matrices.size() * blocks,
         cost,
         size.bytes(),
         (from, to, scratch) -> {
-          Worker worker = new Worker(new BumpAllocator(scratch), block);
+          Worker worker = new Worker(new BumpAllocator(scratch), block, kept);
           for (long item = from; item < to; item++) {
             long first = item % blocks * block;
             worker.multiply(
@@ -168,12 +184,16 @@ final class Gemv implements Runnable {
 
   /** One thread's scratch memory. Each matrix is a single row. */
   private final class Worker {
+    private final @Nullable ShortWeights kept;
+    private final @Nullable ShortFloats format;
     private final Matrix sums;
     private final FloatBufferView chunkSums;
     private final Matrix denseVector;
     private final Matrix widened;
 
-    Worker(BumpAllocator memory, int block) {
+    Worker(BumpAllocator memory, int block, @Nullable ShortWeights kept) {
+      this.kept = kept;
+      format = kept == null ? null : kept.format();
       sums = memory.matrix(type, 1, block);
       chunkSums = memory.vector(type, block);
       long longestChunk = dots ? Math.ceilDiv(depth, chunks) : 0;
@@ -183,7 +203,7 @@ final class Gemv implements Runnable {
 
     void multiply(Product product, long first, int results) {
       Matrix vector = vectorOf(product);
-      Matrix rows = rowsOf(product).from(first, 0);
+      Matrix rows = (kept == null ? rowsOf(product) : kept.rows()).from(first, 0);
       loadAddend(product, first, results, sums);
       if (dots && chunks > 1 && vector.type() == type && vector.hasDenseRows()) {
         addLongDots(vector, rows, results);
@@ -204,14 +224,15 @@ final class Gemv implements Runnable {
     /** Finishes a few distant rows before it starts the next, so that each is read in order. */
     private void addLongDots(Matrix vector, Matrix rows, int results) {
       FloatBufferView totals = new FloatBufferView(sums.address(), type);
-      int spacing = Math.ceilDiv(results, RowReducer.streams());
+      int spacing = Math.ceilDiv(results, RowReducer.streams(format));
       long stride = spacing * rows.rowStride();
       for (int row = 0; row < spacing; row++) {
         int streams = Math.ceilDiv(results - row, spacing);
         for (long chunk = 0; chunk < chunks; chunk++) {
           long from = rows.at(row, start(chunk));
           long weights = vector.at(0, start(chunk));
-          RowReducer.dots(type, streams, length(chunk), from, stride, weights, chunkSums.address());
+          RowReducer.dots(
+              type, format, streams, length(chunk), from, stride, weights, chunkSums.address());
           for (int i = 0; i < streams; i++) {
             totals.set(row + i * spacing, totals.get(row + i * spacing) + chunkSums.get(i));
           }
@@ -226,13 +247,14 @@ final class Gemv implements Runnable {
         weights = denseVector.address();
       }
       long to = chunkSums.address();
-      if (rows.type() == type) {
-        RowReducer.dots(type, results, length, rows.address(), rows.rowStride(), weights, to);
+      if (format != null || rows.type() == type) {
+        RowReducer.dots(
+            type, format, results, length, rows.address(), rows.rowStride(), weights, to);
         return;
       }
       for (int i = 0; i < results; i++, to += type.bytes()) {
         rows.from(i, 0).copyTo(widened, 1, length);
-        RowReducer.dots(type, 1, length, widened.address(), 0, weights, to);
+        RowReducer.dots(type, null, 1, length, widened.address(), 0, weights, to);
       }
     }
   }

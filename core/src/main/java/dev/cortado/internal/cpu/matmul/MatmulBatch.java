@@ -46,7 +46,10 @@ final class MatmulBatch {
     updateAddresses();
   }
 
-  /** Returns the right-hand side of all the products. */
+  View left() {
+    return views.get(0);
+  }
+
   View right() {
     return views.get(1);
   }

@@ -72,9 +72,10 @@ public record Panels(
     }
   }
 
-  /** Returns a range of the depth, to pack from a matrix that needs no widening. */
+  /** Returns a range of the depth, which one thread can pack while others pack the rest. */
   Panels rows(long from, long to) {
-    return new Panels(tiles, address + from * rowStride, to - from, columns, rowStride, panelStride);
+    return new Panels(
+        tiles, address + from * rowStride, to - from, columns, rowStride, panelStride);
   }
 
   /** Returns a range of the depth, to pack from a matrix that needs no widening. */

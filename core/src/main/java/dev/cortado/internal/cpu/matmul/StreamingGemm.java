@@ -10,7 +10,6 @@ import dev.cortado.internal.cpu.emit.Raw;
 import dev.cortado.internal.cpu.loop.BumpAllocator;
 import dev.cortado.internal.cpu.loop.KernelWorkspace;
 import dev.cortado.internal.cpu.loop.Matrix;
-import dev.cortado.internal.cpu.loop.ParallelFor;
 import dev.cortado.internal.cpu.loop.Workers;
 import dev.cortado.internal.cpu.matmul.Gemm.Product;
 import dev.cortado.internal.ir.Types;
@@ -122,7 +121,9 @@ public final class StreamingGemm {
     }
   }
 
-  /** Threads share the depth, as they shared the columns of the product before, now in their caches. */
+  /**
+   * Threads share the depth, as they shared the columns of the product before, now in their caches.
+   */
   private Panels packRows(KernelWorkspace workspace, int threads) {
     Panels rows = Panels.at(workspace.bytes(Panels.bytes(tiles, k, m)), tiles, k, m);
     int parts = Math.clamp(m * k / MIN_PACKED, 1, threads);

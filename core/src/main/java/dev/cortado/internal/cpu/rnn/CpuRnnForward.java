@@ -25,7 +25,8 @@ public final class CpuRnnForward {
   private final RowKernel cell;
   private final RowKernel narrow;
   private final Panels recurrent;
-  private final Panels projection;
+  private final @Nullable Panels projection;
+  private final List<Runnable> packing = new ArrayList<>();
   private final Matrix hiddenBias;
   private final Matrix zeros;
   private final Matrix fromInput;
@@ -45,7 +46,7 @@ public final class CpuRnnForward {
         directions.add(new CpuRnnForward(kernel, plan, direction));
       }
       plan.multiplyForEachDirection(direction -> directions.get(direction).multiplyInput(x));
-      plan.forEachDirection(direction -> directions.get(direction).packWeights());
+      plan.forEachDirection(direction -> directions.get(direction).packing.forEach(Runnable::run));
       plan.forEachRange(
           directions.getFirst().cell.scratchBytes(),
           (range, scratch) -> directions.get(range.direction()).runSequences(range, scratch));
@@ -63,8 +64,9 @@ public final class CpuRnnForward {
     cell =
         RowKernel.dense(CellPrograms.forward(plan.layer.options(), plan.stored, saved != null), 0);
     narrow = RowKernel.dense(Program.cast(plan.type, plan.stored), 0);
-    recurrent = plan.panels(plan.outputSize, plan.gateSize);
-    projection = plan.panels(plan.projected ? plan.cells : 0, plan.outputSize);
+    recurrent = plan.transposed(weights.hidden(), packing);
+    View projecting = weights.projection();
+    projection = projecting == null ? null : plan.transposed(projecting, packing);
     hiddenBias = plan.addend(weights.hiddenBias(), plan.gateSize);
     zeros = plan.addend(null, plan.outputSize);
     // An LSTM's gates can overwrite their pre-activations, which saves a pass over memory.
@@ -85,14 +87,6 @@ public final class CpuRnnForward {
     Matrix w = Matrix.rowsOf(weights.input()).transposed();
     Matrix addend = bias == null ? null : Matrix.repeating(bias);
     Gemm.multiply(batch.rows(), plan.gateSize, plan.inputSize, x, w, addend, fromInput);
-  }
-
-  private void packWeights() {
-    recurrent.pack(Matrix.rowsOf(weights.hidden()).transposed());
-    View projecting = weights.projection();
-    if (projecting != null) {
-      projection.pack(Matrix.rowsOf(projecting).transposed());
-    }
   }
 
   private void runSequences(SampleRange range, long scratch) {
@@ -127,7 +121,7 @@ public final class CpuRnnForward {
       operands.add(saved, row, plan.cell.savedValues());
     }
     operands.run(cell, end - first, scratch);
-    if (plan.projected) {
+    if (projection != null) {
       projection.multiply(end - first, unprojected.from(first, 0), zeros, hidden.from(first, 0));
     }
     for (int rank = first; rank < end; rank++) {

@@ -9,8 +9,11 @@ import dev.cortado.internal.cpu.loop.Workers;
 import dev.cortado.internal.cpu.matmul.Panels;
 import dev.cortado.internal.ir.Types;
 import dev.cortado.internal.kernel.CellType;
+import dev.cortado.internal.kernel.Derived;
 import dev.cortado.internal.kernel.RnnKernel;
 import dev.cortado.internal.kernel.View;
+import dev.cortado.internal.memory.Storage;
+import java.util.List;
 import java.util.function.IntConsumer;
 import org.jspecify.annotations.Nullable;
 
@@ -88,6 +91,28 @@ final class RnnPlan {
   /** Allocates a packed right-hand side. */
   Panels panels(long depth, long columns) {
     return Panels.at(workspace.bytes(Panels.bytes(tiles, depth, columns)), tiles, depth, columns);
+  }
+
+  /**
+   * Returns a weight's transpose as a packed right-hand side. Unless that was kept from an earlier
+   * call, it is still empty, and the action that fills it is added to a list.
+   */
+  Panels transposed(View weight, List<Runnable> packing) {
+    long depth = weight.shape().size(1);
+    long columns = weight.shape().size(0);
+    Matrix b = Matrix.rowsOf(weight).transposed();
+    Storage kept =
+        Derived.find(
+            List.of(RnnPlan.class, tiles),
+            List.of(weight),
+            Panels.bytes(tiles, depth, columns),
+            address -> Panels.at(address, tiles, depth, columns).pack(b));
+    if (kept != null) {
+      return Panels.at(workspace.keep(kept), tiles, depth, columns);
+    }
+    Panels empty = panels(depth, columns);
+    packing.add(() -> empty.pack(b));
+    return empty;
   }
 
   /** Tells whether a padded array can be used as packed rows without a copy. */

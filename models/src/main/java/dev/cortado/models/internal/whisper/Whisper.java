@@ -38,6 +38,12 @@ public final class Whisper extends PretrainedLayer {
   private static final String TOKENS = "model.decoder.embed_tokens";
   private static final String HEAD = "proj_out.weight";
 
+  /** The last two results of the convolutions depend on this many frames. */
+  private static final int STEM_REACH = 6;
+
+  /** The convolutions run on a multiple of this many frames, so that they meet few shapes. */
+  private static final int STEM_STEP = 250;
+
   /** The keys and values (N, heads, S, E) that an attention layer looks at. */
   record Memory(NDArray keys, NDArray values) {}
 
@@ -115,19 +121,19 @@ public final class Whisper extends PretrainedLayer {
 
   /** Maps features (N, frames, bands) and ids (N, L) to logits (N, L, vocabulary). */
   public NDArray forward(NDArray features, NDArray ids) {
-    return logits(decode(ids, encode(features), null).vectors);
+    return logits(decode(ids, encode(features, features.size(1)), null).vectors);
   }
 
-  /** Encodes features (N, frames, bands), and returns what each block of the decoder looks at. */
-  List<Memory> encode(NDArray features) {
+  /**
+   * Encodes features (N, frames, bands), and returns what each block of the decoder looks at.
+   *
+   * @param varying how many frames come before those of the padding, which are all equal
+   */
+  List<Memory> encode(NDArray features, long varying) {
     NDArray x;
     try (Scope scope = Scope.open()) {
-      NDArray bands = features.to(head.weight().data().dtype()).transpose(1, 2);
-      NDArray stem = Activations.gelu(second.forward(Activations.gelu(first.forward(bands))));
-      x =
-          scope.keep(
-              dropout.forward(
-                  stem.transpose(1, 2).contiguous().add(firstRows(times, Long.MAX_VALUE))));
+      NDArray stem = convolve(features.to(head.weight().data().dtype()), varying);
+      x = scope.keep(dropout.forward(stem.add(firstRows(times, Long.MAX_VALUE))));
     }
     for (Block block : encoder) {
       try (Scope scope = Scope.open()) {
@@ -140,6 +146,21 @@ public final class Whisper extends PretrainedLayer {
     List<Memory> memories = new ArrayList<>();
     decoder.forEach(block -> memories.add(block.sound().memory(encoded)));
     return memories;
+  }
+
+  /** Over the padding, all results but the last are equal, so only a few are computed. */
+  private NDArray convolve(NDArray features, long varying) {
+    long frames = features.size(1);
+    long length = Math.min(frames, Math.ceilDiv(varying + STEM_REACH, STEM_STEP) * STEM_STEP);
+    NDArray bands = features.slice(1, 0, length).transpose(1, 2);
+    NDArray stem =
+        Activations.gelu(second.forward(Activations.gelu(first.forward(bands)))).transpose(1, 2);
+    if (length == frames) {
+      return stem.contiguous();
+    }
+    Shape skipped = Shape.of(stem.size(0), (frames - length) / 2, stem.size(2));
+    NDArray padding = stem.slice(1, -2, -1).broadcastTo(skipped);
+    return NDArray.concat(List.of(stem.slice(1, 0, -1), padding, stem.slice(1, -1, length)), 1);
   }
 
   /** Reads ids (N, L), after those in the caches if there are any. All N may share one sound. */

@@ -58,6 +58,11 @@ public final class WhisperFeatures {
     return frames * HOP;
   }
 
+  /** Returns how many frames {@link #of} computes for some samples. It repeats the last. */
+  static int varyingFrames(float[] samples) {
+    return (samples.length + 2 * FFT_SIZE) / HOP;
+  }
+
   /** Returns the features (frames, bands) of up to a window of samples, padded with silence. */
   public NDArray of(float[] samples) {
     try (Scope scope = Scope.open()) {

@@ -195,7 +195,8 @@ record WhisperListener(WhisperModel model, Prompt prompt, WhisperModel.Search se
         var _ = Autograd.pause();
         var _ = Autograd.training(false);
         var _ = Autocast.off()) {
-      return work.apply(model.stepper.start(model.features.of(samples), rows));
+      int varying = WhisperFeatures.varyingFrames(samples);
+      return work.apply(model.stepper.start(model.features.of(samples), varying, rows));
     }
   }
 }

@@ -105,9 +105,11 @@ final class WhisperStepper {
 
   /**
    * Encodes a window's features (frames, bands), for some sequences. It lives in the open scope.
+   *
+   * @param varying how many frames come before those of the padding, which are all equal
    */
-  Window start(NDArray features, int rows) {
-    return new Window(network.encode(features.to(network.device()).unsqueeze(0)), rows);
+  Window start(NDArray features, int varying, int rows) {
+    return new Window(network.encode(features.to(network.device()).unsqueeze(0), varying), rows);
   }
 
   /** One window of sound, and the tokens that have been read for it. */
