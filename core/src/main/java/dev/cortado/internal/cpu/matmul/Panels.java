@@ -78,12 +78,6 @@ public record Panels(
         tiles, address + from * rowStride, to - from, columns, rowStride, panelStride);
   }
 
-  /** Returns a range of the depth, to pack from a matrix that needs no widening. */
-  Panels rows(long from, long to) {
-    return new Panels(
-        tiles, address + from * rowStride, to - from, columns, rowStride, panelStride);
-  }
-
   public Panels pack(Matrix b) {
     int width = tiles.panelWidth();
     long column = b.hasDenseRows() ? packWholePanels(b) : 0;

@@ -41,8 +41,8 @@ public final class Whisper extends PretrainedLayer {
   /** The last two results of the convolutions depend on this many frames. */
   private static final int STEM_REACH = 6;
 
-  /** The convolutions run on a multiple of this many frames, so that they meet few shapes. */
-  private static final int STEM_STEP = 250;
+  /** The convolutions run on at most this many different lengths, since each needs a plan. */
+  private static final int STEM_LENGTHS = 12;
 
   /** The keys and values (N, heads, S, E) that an attention layer looks at. */
   record Memory(NDArray keys, NDArray values) {}
@@ -151,7 +151,8 @@ public final class Whisper extends PretrainedLayer {
   /** Over the padding, all results but the last are equal, so only a few are computed. */
   private NDArray convolve(NDArray features, long varying) {
     long frames = features.size(1);
-    long length = Math.min(frames, Math.ceilDiv(varying + STEM_REACH, STEM_STEP) * STEM_STEP);
+    long step = 2 * Math.ceilDiv(frames, 2 * STEM_LENGTHS);
+    long length = Math.min(frames, Math.ceilDiv(varying + STEM_REACH, step) * step);
     NDArray bands = features.slice(1, 0, length).transpose(1, 2);
     NDArray stem =
         Activations.gelu(second.forward(Activations.gelu(first.forward(bands)))).transpose(1, 2);
