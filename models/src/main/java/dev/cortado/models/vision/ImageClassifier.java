@@ -5,7 +5,9 @@ import dev.cortado.DType;
 import dev.cortado.Device;
 import dev.cortado.NDArray;
 import dev.cortado.Scope;
+import dev.cortado.Shape;
 import dev.cortado.autograd.Autograd;
+import dev.cortado.graph.Graph;
 import dev.cortado.internal.check.Arguments;
 import dev.cortado.io.Images;
 import dev.cortado.models.ModelFiles;
@@ -23,6 +25,7 @@ import dev.cortado.nn.UnaryLayer;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
+import org.jspecify.annotations.Nullable;
 
 /**
  * Labels images with a pretrained ViT or ResNet, after the model's own resizing, cropping and
@@ -46,6 +49,10 @@ public final class ImageClassifier {
   private final Preprocessing preprocessing;
   private final ImageNetwork network;
   private final ModelSaver saver;
+  private final Graph compiled;
+
+  /** The shape of the latest batch. */
+  private volatile @Nullable Shape latest;
 
   private ImageClassifier(
       ModelSaver saver,
@@ -58,6 +65,7 @@ public final class ImageClassifier {
     this.preprocessing = preprocessing;
     this.network = network;
     this.saver = saver;
+    compiled = Graph.compile(in -> List.of(network.forward(in.getFirst()))).assumingConstantState();
     labels = family.labels(config);
     scores = LabelScores.of(config, labels);
   }
@@ -195,7 +203,11 @@ public final class ImageClassifier {
     try (var _ = Scope.open();
         var _ = Autograd.pause();
         var _ = Autograd.training(false)) {
-      NDArray logits = network.forward(NDArray.stack(batch, 0).to(network.device()));
+      NDArray pixels = NDArray.stack(batch, 0).to(network.device());
+      // A capture pays only for a shape that comes again.
+      boolean repeats = pixels.shape().equals(latest);
+      latest = pixels.shape();
+      NDArray logits = repeats ? compiled.call(pixels).getFirst() : network.forward(pixels);
       return logits.to(Device.cpu()).unbind(0).stream()
           .map(row -> scores.top(row.toDoubleArray(), k))
           .toList();

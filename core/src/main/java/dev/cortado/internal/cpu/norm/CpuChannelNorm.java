@@ -184,8 +184,12 @@ final class CpuChannelNorm {
         BlockMoments.scratchBytes(loops),
         (from, to, scratch) -> {
           Consumer<Place> visitor = visitors.apply(scratch);
-          for (long index = from; index < to; index++) {
-            visitor.accept(blocks.get(index));
+          // Blocks of the same channels follow each other, since they share their coefficients.
+          long step = blocks.wide ? blocks.across : 1;
+          for (long first = from; first < Math.min(to, from + step); first++) {
+            for (long index = first; index < to; index += step) {
+              visitor.accept(blocks.get(index));
+            }
           }
         });
   }

@@ -22,6 +22,9 @@ final class NormBlocks {
   final long channels;
   final long parts;
 
+  /** How many blocks the channels are split into. */
+  final long across;
+
   /** Whether a block spans channels, with a row for each outer index; else it is one run. */
   final boolean wide;
 
@@ -30,7 +33,6 @@ final class NormBlocks {
   private final long outer;
   private final long inner;
   private final int blockChannels;
-  private final long blocks;
 
   /** How many outer indices make one row, so that few channels still fill whole vectors. */
   private final int merged;
@@ -47,9 +49,9 @@ final class NormBlocks {
     wide = inner < Math.min(LONG_RUN, NormBlock.LANES * outer);
     long most = wide ? Math.max(NormBlock.LANES, TARGET_WIDTH / inner & -NormBlock.LANES) : 1;
     blockChannels = (int) Math.min(channels, most);
-    blocks = Math.ceilDiv(channels, blockChannels);
+    across = Math.ceilDiv(channels, blockChannels);
     int row = wide ? (int) (blockChannels * inner) : NormBlock.LANES;
-    boolean merges = blocks == 1 && row < TARGET_WIDTH && outer >= TARGET_WIDTH;
+    boolean merges = across == 1 && row < TARGET_WIDTH && outer >= TARGET_WIDTH;
     merged = merges ? Math.max(1, NormBlock.LANES / Integer.lowestOneBit(row)) : 1;
     width = row * merged;
     height = (long) merged * Math.clamp(TARGET_ELEMENTS / width, MIN_ROWS, NormBlock.MAX_ROWS);
@@ -57,13 +59,13 @@ final class NormBlocks {
   }
 
   long count() {
-    return samples * parts * blocks;
+    return samples * parts * across;
   }
 
   Place get(long index) {
-    long sample = index / blocks / parts;
-    long part = index / blocks % parts;
-    long channel = index % blocks * blockChannels;
+    long sample = index / across / parts;
+    long part = index / across % parts;
+    long channel = index % across * blockChannels;
     NormBlock block =
         wide ? acrossChannels(sample, part, channel) : withinChannel(sample, part, channel);
     return new Place(sample, part, channel, block);
