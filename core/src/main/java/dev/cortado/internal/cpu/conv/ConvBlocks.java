@@ -31,14 +31,12 @@ record ConvBlocks(long rows, long panels, long down, long across, boolean byColu
     long strips = Math.ceilDiv(rows, GemmTiles.MAX_ROWS);
     long down = Math.ceilDiv(strips, maxRows / GemmTiles.MAX_ROWS);
     long across = Math.ceilDiv(panels, maxPanels);
-    if (down * across % shares != 0 && down * across < MANY * shares) {
-      if (byColumns) {
-        across = Math.min(panels, roundUp(across, shares));
-        down = Math.clamp(Math.ceilDiv(shares, across), down, strips);
-      } else {
-        down = Math.min(strips, roundUp(down, shares));
-        across = Math.clamp(Math.ceilDiv(shares, down), across, panels);
-      }
+    if (byColumns && across < MANY * shares) {
+      across = Math.min(panels, roundUp(across, shares));
+      down = Math.clamp(Math.ceilDiv(shares, across), down, strips);
+    } else if (!byColumns && down < MANY * shares) {
+      down = Math.min(strips, roundUp(down, shares));
+      across = Math.clamp(Math.ceilDiv(shares, down), across, panels);
     }
     return new ConvBlocks(rows, panels, down, across, byColumns);
   }

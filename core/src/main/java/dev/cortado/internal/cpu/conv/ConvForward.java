@@ -18,10 +18,7 @@ import org.jspecify.annotations.Nullable;
 
 /** Multiplies {@link Patches} by a weight: a forward pass, or one phase of an input gradient. */
 final class ConvForward implements LineConvolution {
-  /** Every thread can read this many bytes of a weight at little cost. */
-  private static final long SMALL_WEIGHT = 256 << 10;
-
-  /** Fewer pixels than this do not divide well into tiles and among threads. */
+  /** A thread with fewer pixels than this spends too much of its time reading the weight. */
   private static final long FEW_PIXELS = 96;
 
   private final Patches patches;
@@ -90,7 +87,7 @@ final class ConvForward implements LineConvolution {
   @Override
   public void run(View weight, long bias, long x, long y) {
     int threads = Workers.threadsFor(cost);
-    ConvBlocks blocks = blocks(rows, threads, splitsColumns());
+    ConvBlocks blocks = blocks(rows, threads, splitsColumns(threads));
     try (Storage packed = loadFilter(weight)) {
       BumpAllocator size = new BumpAllocator(0);
       var _ = new Worker(packed.address(), bias, size);
@@ -130,8 +127,8 @@ final class ConvForward implements LineConvolution {
    * Threads that keep their pixels from layer to layer find them in their own caches. That saves
    * less than dividing a large weight does, or the groups, which share no input.
    */
-  private boolean splitsColumns() {
-    boolean largeWeight = columns.count() > rows && (zeros > SMALL_WEIGHT || rows < FEW_PIXELS);
+  private boolean splitsColumns(int threads) {
+    boolean largeWeight = columns.count() > rows && rows < FEW_PIXELS * threads;
     return !columns.lanewise() && (columns.parts() > 1 || largeWeight);
   }
 

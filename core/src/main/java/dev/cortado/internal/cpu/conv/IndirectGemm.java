@@ -31,7 +31,7 @@ final class IndirectGemm {
   private static final int BLOCK_ROWS = 64 * MAX_ROWS;
 
   /** Up to this many rows, reading the panels and filling the last tile are notable costs. */
-  private static final int FEW_ROWS = 10 * MAX_ROWS;
+  private static final int FEW_ROWS = 17 * MAX_ROWS;
 
   /** Keeps the table of runs small beside the L2 cache. */
   private static final int MAX_ENTRIES = 1 << 13;
