@@ -45,6 +45,25 @@ class ReplayTest {
   }
 
   @Test
+  void everChangingLengthsStopBeingCaptured() {
+    Graph graph = unary(NDArray::sum);
+    for (int length = 1; length <= 200; length++) {
+      assertThat(graph.call(NDArray.ones(length)).getFirst().item()).isEqualTo(length);
+    }
+    assertThat(graph.lastCapture().reason()).contains("rare");
+
+    // Lengths that keep coming back are all replayed in the end.
+    long captures = 0;
+    for (int pass = 0; pass < 8; pass++) {
+      captures = graph.captureCount();
+      for (int length = 1; length <= 200; length++) {
+        assertThat(graph.call(NDArray.ones(length)).getFirst().item()).isEqualTo(length);
+      }
+    }
+    assertThat(graph.captureCount()).isEqualTo(captures);
+  }
+
+  @Test
   void batchesOfManyLengthsTakeNoNewMemoryAndNoNewKernels() {
     Graph graph = unary(this::network);
     Runnable epoch =
@@ -63,7 +82,7 @@ class ReplayTest {
 
     assertThat(memory.liveBytes()).isLessThanOrEqualTo(live);
     assertThat(Backends.of(Device.cpu()).pool().nativeAllocations()).isEqualTo(allocations);
-    assertThat(graph.captureCount()).as("80 lengths do not all fit the cache").isEqualTo(160);
+    assertThat(graph.captureCount()).as("64 captures, and 16 lengths ran eagerly").isEqualTo(128);
     int kernels = RowKernel.compiledCount();
     for (int length = 120; length < 140; length++) {
       backward(graph, random(length, length, 32));

@@ -35,13 +35,34 @@ public final class Sequential extends UnaryLayer {
 
   /** Passes {@code x} through each layer in turn. */
   @Override
+  @SuppressWarnings("ReferenceEquality") // A layer may return its input.
   public NDArray forward(NDArray x) {
     NDArray y = x;
+    boolean unseen = false;
     for (int index = 0; index < layers.size(); index++) {
-      y = layers.get(index).forward(y);
-      SummaryTable.recordOutput(this, index, y);
+      UnaryLayer layer = layers.get(index);
+      NDArray next = layer.forward(y);
+      SummaryTable.recordOutput(this, index, next);
+      boolean builtIn = isBuiltIn(layer);
+      if (builtIn && unseen && next != y) {
+        y.release();
+      }
+      unseen = builtIn && (unseen || next != y);
+      y = next;
     }
     return y;
+  }
+
+  /** Tells whether a layer runs no user code, which might keep its input or its result. */
+  private static boolean isBuiltIn(UnaryLayer layer) {
+    return switch (layer) {
+      case Linear linear -> linear.adapter() == null;
+      case Activation activation -> activation.isBuiltIn;
+      case Sequential inner -> inner.layers.stream().allMatch(Sequential::isBuiltIn);
+      case Conv _, Norm _, Pool _, Upsample _, Flatten _, Prelu _, Embedding _ -> true;
+      case Dropout _, ChannelDropout _, SinusoidalPositions _ -> true;
+      default -> false;
+    };
   }
 
   /** Returns the layer at a position; a negative one counts from the end. */

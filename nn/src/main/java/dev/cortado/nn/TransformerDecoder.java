@@ -41,7 +41,7 @@ public final class TransformerDecoder extends Layer {
   public NDArray forward(NDArray x, NDArray memory, AttentionMask mask, AttentionMask memoryMask) {
     NDArray y = x;
     for (TransformerDecoderLayer layer : layers) {
-      y = layer.forward(y, memory, mask, memoryMask);
+      y = TransformerLayer.replacing(y, layer.forward(y, memory, mask, memoryMask), x);
     }
     return norm == null ? y : norm.forward(y);
   }

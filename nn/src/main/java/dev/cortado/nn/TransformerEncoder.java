@@ -38,7 +38,7 @@ public final class TransformerEncoder extends Layer {
   public NDArray forward(NDArray x, AttentionMask mask) {
     NDArray y = x;
     for (TransformerEncoderLayer layer : layers) {
-      y = layer.forward(y, mask);
+      y = TransformerLayer.replacing(y, layer.forward(y, mask), x);
     }
     return norm == null ? y : norm.forward(y);
   }

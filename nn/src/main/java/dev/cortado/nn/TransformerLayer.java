@@ -35,6 +35,15 @@ public abstract sealed class TransformerLayer extends Layer
     return contract.forward(drop(activation.apply(expand.forward(x))));
   }
 
+  /** Returns a stack's next result, and releases the last unless that is the caller's input. */
+  @SuppressWarnings("ReferenceEquality")
+  static NDArray replacing(NDArray last, NDArray next, NDArray input) {
+    if (last != input) {
+      last.release();
+    }
+    return next;
+  }
+
   private NDArray drop(NDArray x) {
     return isTraining() ? Functional.dropout(x, dropout) : x;
   }

@@ -7,13 +7,20 @@ import static dev.cortado.nn.testing.TrainingFixtures.recorded;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.cortado.DType;
+import dev.cortado.Device;
+import dev.cortado.Memory;
 import dev.cortado.NDArray;
+import dev.cortado.Scope;
 import dev.cortado.autograd.Autograd;
 import dev.cortado.nn.optim.Sgd;
 import dev.cortado.ops.Rng;
+import java.util.ArrayList;
+import java.util.Collections;
 import java.util.LinkedHashMap;
+import java.util.List;
 import java.util.Map;
 import java.util.SequencedMap;
+import java.util.function.UnaryOperator;
 import org.junit.jupiter.api.Test;
 
 /** Sequential, LayerList, the summary, and parameters that are tied or frozen. */
@@ -37,6 +44,35 @@ class ContainersTest {
     assertThat(model.get(-3)).isSameAs(first);
     assertRefused(() -> model.get(3), "Sequential.get", "index is 3", "[-3, 3)");
     assertThat(new Sequential().forward(x)).isSameAs(x);
+  }
+
+  @Test
+  void sequentialReleasesTheResultsThatNoUserCodeHasSeen() {
+    List<NDArray> seen = new ArrayList<>();
+    UnaryOperator<NDArray> spy =
+        x -> {
+          seen.add(x);
+          return x;
+        };
+    Sequential deep = new Sequential(Collections.nCopies(10, Activation.tanh()));
+    Sequential all =
+        new Sequential(
+            new Dropout(0.5),
+            deep,
+            UnaryLayer.of(spy),
+            new Dropout(0.5),
+            deep,
+            Activation.of("spy", spy),
+            deep);
+    Memory memory = Memory.of(Device.cpu());
+    try (var _ = Scope.open()) {
+      NDArray x = NDArray.ones(1000);
+      long before = memory.liveBytes();
+      NDArray y = all.forward(x);
+
+      assertThat(memory.liveBytes() - before).isLessThanOrEqualTo(3 * 4000);
+      assertThat(List.of(x, y, seen.get(0), seen.get(1))).noneMatch(NDArray::isReleased);
+    }
   }
 
   @Test

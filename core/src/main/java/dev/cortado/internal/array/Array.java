@@ -9,6 +9,7 @@ import dev.cortado.internal.check.Arguments;
 import dev.cortado.internal.kernel.Shapes;
 import dev.cortado.internal.kernel.View;
 import dev.cortado.internal.memory.Hold;
+import dev.cortado.internal.memory.MemoryPool;
 import dev.cortado.internal.memory.ScopeFrame;
 import org.jspecify.annotations.Nullable;
 
@@ -36,12 +37,16 @@ public final class Array implements NDArray {
 
   /** Returns a contiguous, uninitialized array in the current scope. */
   public static Array allocate(Shape shape, DType dtype, Device device) {
-    Tracer tracer = Tracer.current();
+    ThreadState state = ThreadState.current();
+    Tracer tracer = state.tracer();
     if (tracer != null) {
       tracer.allocating(shape);
     }
     boolean shapeOnly = ShapeTracer.skipsValues(tracer) && shape.size() > 0;
-    Hold hold = Backends.of(device).pool().allocate(shapeOnly ? 0 : shape.size() * dtype.bytes());
+    MemoryPool pool = Backends.of(device).pool();
+    long bytes = shapeOnly ? 0 : shape.size() * dtype.bytes();
+    Hold hold =
+        state.deferred == null ? pool.allocate(bytes) : state.deferred.allocate(pool, bytes);
     if (shapeOnly) {
       hold.storage().markShapeOnly();
     }

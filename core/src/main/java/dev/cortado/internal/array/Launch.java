@@ -36,11 +36,13 @@ public final class Launch {
         }
         view.hold().pin();
       }
-      Tracer tracer = Tracer.current();
+      ThreadState state = ThreadState.current();
+      Tracer tracer = state.tracer();
       if (tracer != null) {
         tracer.launching(kernel);
       }
-      if (!ShapeTracer.skipsValues(tracer)) {
+      if (!ShapeTracer.skipsValues(tracer)
+          && (state.deferred == null || !state.deferred.offer(kernel))) {
         Backends.of(device).launch(kernel);
       }
       if (tracer != null) {

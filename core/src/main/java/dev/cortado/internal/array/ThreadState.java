@@ -30,6 +30,8 @@ public final class ThreadState {
   private @Nullable Observer observer;
   private @Nullable Tracer tracer;
 
+  @Nullable DeferredKernels deferred;
+
   // The rest is the bookkeeping of ModeBlock, MissedModes, ModeSensitivity and DrawLog.
   final ModeHistory history = new ModeHistory();
   final ParallelStreams streams = new ParallelStreams();

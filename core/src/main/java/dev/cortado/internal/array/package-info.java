@@ -4,7 +4,8 @@
  *
  * <ul>
  *   <li>{@code Factories} and {@code Transfers} create arrays and copy them to and from the host.
- *       {@code Launch} runs kernels on them, on the backend that {@code Backends} finds.
+ *       {@code Launch} runs kernels on them, on the backend that {@code Backends} finds. During a
+ *       capture, {@code DeferredKernels} may hold them back.
  *   <li>{@code ThreadState} has a thread's scope, modes and hooks. {@code ModeBlock} changes the
  *       modes, and {@code MissedModes} detects work that escaped a block on another thread.
  *   <li>Other modules plug in through three hooks: {@code Tape} for autograd, {@code Tracer} for

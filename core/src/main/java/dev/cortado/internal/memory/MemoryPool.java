@@ -6,6 +6,7 @@ import java.lang.ref.WeakReference;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.concurrent.CopyOnWriteArrayList;
+import java.util.function.Consumer;
 import java.util.function.LongConsumer;
 import org.jspecify.annotations.Nullable;
 
@@ -87,6 +88,16 @@ public final class MemoryPool {
   /** Returns a hold, in no scope, on uninitialized memory. */
   public synchronized Hold allocate(long bytes) {
     return register(borrow(bytes));
+  }
+
+  /**
+   * Like {@link #allocate}, but takes no memory. When the address is needed, the provider must call
+   * {@link Storage#takeOver}, or throw.
+   */
+  public synchronized Hold allocateLater(long bytes, Consumer<Storage> provider) {
+    Storage storage = new Storage(this, 0, bytes, -1);
+    storage.provider = provider;
+    return register(storage);
   }
 
   /** Returns a hold on a storage without memory; see {@link Storage#pointAt}. Never release it. */
@@ -268,6 +279,9 @@ public final class MemoryPool {
   }
 
   private void cacheBlock(Storage storage) {
+    if (storage.isDeferred()) {
+      return;
+    }
     allocator.inUse(storage.address(), 0);
     derived.forget(storage);
     if (storage.isDerived) {

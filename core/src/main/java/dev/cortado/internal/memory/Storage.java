@@ -4,6 +4,7 @@ import java.lang.invoke.VarHandle;
 import java.util.Map;
 import java.util.concurrent.atomic.AtomicIntegerFieldUpdater;
 import java.util.concurrent.atomic.AtomicLong;
+import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
 /** A reference-counted block of device memory, which returns to its pool at a count of 0. */
@@ -15,7 +16,7 @@ public final class Storage implements AutoCloseable {
   private final MemoryPool pool;
   private long address;
   private final long bytes;
-  private final int sizeClass;
+  private int sizeClass;
   private final long serial = CREATED.incrementAndGet();
   private final long creatorThread = Thread.currentThread().threadId();
 
@@ -26,6 +27,9 @@ public final class Storage implements AutoCloseable {
   private @Nullable Object attachment;
   private boolean shapeOnly;
   private @Nullable Storage origin;
+
+  /** Until a deferred storage has its memory, what provides it. */
+  volatile @Nullable Consumer<Storage> provider;
 
   /** What has been computed from this storage. The pool's lock guards the map. */
   volatile @Nullable Map<Object, DerivedCache.Entry> derived;
@@ -57,8 +61,30 @@ public final class Storage implements AutoCloseable {
     return pool;
   }
 
+  /** Returns the address, for which a deferred storage must first get its memory. */
   public long address() {
+    Consumer<Storage> pending = provider;
+    if (pending != null) {
+      pending.accept(this);
+    }
     return address;
+  }
+
+  /** Tells whether this is from {@link MemoryPool#allocateLater}, and has no memory yet. */
+  public boolean isDeferred() {
+    return provider != null;
+  }
+
+  /** Gives a deferred storage the memory of a borrowed one, which must then not be closed. */
+  public void takeOver(Storage block) {
+    address = block.address;
+    sizeClass = block.sizeClass;
+    provider = null;
+  }
+
+  /** Adds a reference to a storage that the caller has pinned. */
+  public void pinAgain() {
+    REF_COUNT.incrementAndGet(this);
   }
 
   /** Sets the address of a {@link MemoryPool#placeholder}. */
@@ -89,7 +115,7 @@ public final class Storage implements AutoCloseable {
 
   /** Returns a hold, in no scope, on a storage that the caller has pinned or borrowed. */
   public Hold newHold() {
-    REF_COUNT.incrementAndGet(this);
+    pinAgain();
     return pool.hold(this);
   }
 

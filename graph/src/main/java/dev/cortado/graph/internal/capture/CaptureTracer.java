@@ -4,6 +4,7 @@ import dev.cortado.NDArray;
 import dev.cortado.graph.internal.state.JavaState;
 import dev.cortado.internal.array.Array;
 import dev.cortado.internal.array.Backends;
+import dev.cortado.internal.array.DeferredKernels;
 import dev.cortado.internal.array.Launch;
 import dev.cortado.internal.array.Leaf;
 import dev.cortado.internal.array.Observation;
@@ -264,6 +265,8 @@ final class CaptureTracer implements Tracer, Observer {
 
   @Override
   public void recorded(Runnable release) {
+    // The tape keeps most results anyway, and a backward pass reuses only unshared memory.
+    DeferredKernels.stop();
     tapeReleases.add(release);
   }
 

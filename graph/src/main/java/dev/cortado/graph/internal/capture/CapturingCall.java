@@ -8,6 +8,7 @@ import dev.cortado.graph.internal.plan.Plan;
 import dev.cortado.graph.internal.plan.PlanStep;
 import dev.cortado.graph.internal.state.JavaState;
 import dev.cortado.internal.array.Array;
+import dev.cortado.internal.array.DeferredKernels;
 import dev.cortado.internal.array.Leaf;
 import dev.cortado.internal.array.Tape;
 import dev.cortado.internal.array.ThreadState;
@@ -64,7 +65,10 @@ final class CapturingCall {
     JavaState before = watcher.beforeCapture();
     tracer = new CaptureTracer(inputs, before::observeStack);
     long mark = RecordedCall.TAPE.mark();
-    try (Scope scope = Scope.open()) {
+    // A profiler times kernels as they are launched, and unchecked code may use other threads.
+    boolean defers = ThreadState.current().observer() == null && before.obstacle() == null;
+    try (var _ = defers ? new DeferredKernels() : null;
+        Scope scope = Scope.open()) {
       // Their own holds distinguish the inputs from closed-over arrays on the same storage.
       List<NDArray> own = inputs.stream().<NDArray>map(Array::alias).toList();
       own.forEach(

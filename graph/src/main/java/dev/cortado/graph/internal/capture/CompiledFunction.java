@@ -4,6 +4,7 @@ import dev.cortado.CortadoException;
 import dev.cortado.NDArray;
 import dev.cortado.Scope;
 import dev.cortado.internal.array.Array;
+import dev.cortado.internal.array.DeferredKernels;
 import dev.cortado.internal.array.ModeSensitivity;
 import dev.cortado.internal.array.Observer;
 import dev.cortado.internal.array.ThreadState;
@@ -52,6 +53,8 @@ public final class CompiledFunction {
     if (state.tracer() != null || state.isInsideOperator() || state.dataflow() != null) {
       return runEagerly(given, Array::alias);
     }
+    // This call may be inside another graph's, and the writes of a replay bypass the deferral.
+    DeferredKernels.stop();
     return modes.call(given, () -> replayOrCapture(given, state));
   }
 
@@ -138,6 +141,14 @@ public final class CompiledFunction {
     if (whyEager != null) {
       cache.countEagerCall(whyEager);
       return runUncaptured(inputs);
+    }
+    if (!cache.admits(signature)) {
+      cache.countEagerCall("the graph has many captures, and calls like this one are rare");
+      ThreadState state = ThreadState.current();
+      boolean defers = !isTrainingStep && state.tape() == null && state.observer() == null;
+      try (var _ = defers ? new DeferredKernels() : null) {
+        return runUncaptured(inputs);
+      }
     }
     String reason = cache.beginCapture(signature, inputs);
     RecordedCall call = new RecordedCall(this::apply, inputs, _ -> {});

@@ -1,6 +1,7 @@
 package dev.cortado.graph.internal.capture;
 
 import dev.cortado.CortadoException;
+import dev.cortado.Device;
 import dev.cortado.NDArray;
 import java.util.ArrayList;
 import java.util.BitSet;
@@ -14,7 +15,15 @@ import org.jspecify.annotations.Nullable;
 final class VariantCache {
   static final String LEAKED_ARRAY = "the function kept an array that it made";
 
-  private static final int MAX_SIGNATURES = 64;
+  /** This many signatures are captured at their first call, and kept whatever their size. */
+  private static final int FREE_SIGNATURES = 64;
+
+  private static final int MAX_SIGNATURES = 1024;
+
+  /** More are kept while all fit in a small share of the heap, at about 1.5 kB for a kernel. */
+  private static final long MAX_KERNELS =
+      Math.min(Runtime.getRuntime().maxMemory() / 32, 64L << 20) / 1500;
+
   private static final int MAX_VARIANTS_PER_SIGNATURE = 4;
 
   /** A function may create state lazily in its first calls, but not replace it on every call. */
@@ -25,11 +34,15 @@ final class VariantCache {
     final List<Variant> variants = new ArrayList<>();
     BitSet seeded = new BitSet();
     int leakingCaptures;
+    long lastUse;
   }
 
   private final LinkedHashMap<CallSignature, Family> families =
       new LinkedHashMap<>(16, 0.75f, true);
   private final BiConsumer<Variant, String> listener;
+  private final AdmissionPolicy admission = new AdmissionPolicy();
+  private long clock;
+  private boolean full;
   private @Nullable Variant latest;
   private long captures;
 
@@ -40,9 +53,11 @@ final class VariantCache {
   /** Returns a variant that can be replayed for a call, or null. */
   synchronized @Nullable Variant find(CallSignature signature, List<NDArray> inputs) {
     Family family = families.get(signature);
+    clock++;
     if (family == null) {
       return null;
     }
+    family.lastUse = clock;
     for (Variant variant : family.variants) {
       if (whyUnusable(variant, family, inputs) == null) {
         return variant;
@@ -56,6 +71,13 @@ final class VariantCache {
     return variant.backward == null || variant.seeded().equals(family.seeded)
         ? variant.whyUnusable(inputs)
         : "gradients came to other outputs than before";
+  }
+
+  /** Tells whether a call that has no usable variant is worth capturing. */
+  synchronized boolean admits(CallSignature signature) {
+    return families.size() < FREE_SIGNATURES
+        || families.containsKey(signature)
+        || admission.admits(signature, clock, full ? families.firstEntry().getValue().lastUse : -1);
   }
 
   /** Counts a capture that is about to start, and returns the reason for it. */
@@ -114,9 +136,24 @@ final class VariantCache {
     if (family.variants.size() > MAX_VARIANTS_PER_SIGNATURE) {
       family.variants.removeLast();
     }
-    if (families.size() > MAX_SIGNATURES) {
+    family.lastUse = clock;
+    full = false;
+    while (isOverfull(signature)) {
       families.pollFirstEntry();
+      full = true;
     }
+  }
+
+  /** A capture on a GPU also holds CUDA graphs, whose memory is not counted. */
+  private boolean isOverfull(CallSignature latestSignature) {
+    return families.size() > FREE_SIGNATURES
+        && (families.size() > MAX_SIGNATURES
+            || latestSignature.inputs().stream().anyMatch(in -> !in.device().equals(Device.cpu()))
+            || families.values().stream()
+                    .flatMap(family -> family.variants.stream())
+                    .mapToLong(Variant::capturedKernels)
+                    .sum()
+                > MAX_KERNELS);
   }
 
   synchronized long captures() {
