@@ -7,6 +7,7 @@ import dev.cortado.internal.cpu.conv.CpuConvolution;
 import dev.cortado.internal.cpu.conv.CpuPooling;
 import dev.cortado.internal.cpu.ctc.CpuCtcLoss;
 import dev.cortado.internal.cpu.emit.Raw;
+import dev.cortado.internal.cpu.loop.Callers;
 import dev.cortado.internal.cpu.loop.CpuIndexing;
 import dev.cortado.internal.cpu.loop.CpuMap;
 import dev.cortado.internal.cpu.loop.CpuReduction;
@@ -64,6 +65,28 @@ public final class CpuBackend implements Backend {
 
   @Override
   public void launch(Kernel kernel) {
+    Callers.enter();
+    try {
+      run(kernel);
+    } finally {
+      Callers.exit();
+    }
+  }
+
+  @Override
+  public Runnable join(List<Kernel> kernels, List<Runnable> launches) {
+    Runnable all = Backend.super.join(kernels, launches);
+    return () -> {
+      Callers.enter();
+      try {
+        all.run();
+      } finally {
+        Callers.exit();
+      }
+    };
+  }
+
+  private void run(Kernel kernel) {
     switch (kernel) {
       case Kernel.Map map -> CpuMap.run(map);
       case Kernel.MapBatch _,
@@ -107,7 +130,7 @@ public final class CpuBackend implements Backend {
       case Kernel.Matmul matmul when HalfGemv.suits(matmul) -> () -> HalfGemv.run(matmul);
       case Kernel.MatmulMap both when HalfGemv.suits(both.matmul()) -> {
         List<Kernel> parts = List.of(both.matmul(), both.map());
-        yield join(parts, parts.stream().map(this::prepare).toList());
+        yield Backend.super.join(parts, parts.stream().map(this::prepare).toList());
       }
       case Kernel.Matmul matmul -> CpuMatmul.prepare(matmul, null);
       case Kernel.MatmulMap both -> CpuMatmul.prepare(both.matmul(), new Epilogue(both.map()));
@@ -115,7 +138,7 @@ public final class CpuBackend implements Backend {
       case Kernel.ConvMap both -> CpuConvolution.prepare(both);
       case Kernel.ConvChain chain -> CpuConvChain.prepare(chain);
       case PaddedKernel padded -> CpuPadding.prepare(padded, prepare(padded.kernel()));
-      default -> () -> launch(kernel);
+      default -> () -> run(kernel);
     };
   }
 

@@ -113,7 +113,7 @@ public final class BenchCommand extends BaseCommand implements Callable<Integer>
     @Override
     public Iterator<String> iterator() {
       Stream<Workload> all =
-          Stream.of(Workload.SMALL, RealModels.ALL, RealModels.NARROW, Workload.EXTRA)
+          Stream.of(Workload.SMALL, RealModels.ALL, RealModels.EXTRA, Workload.EXTRA)
               .flatMap(List::stream);
       return Stream.concat(all.map(Workload::name), Stream.of(Transcription.NAME)).iterator();
     }
@@ -173,7 +173,7 @@ public final class BenchCommand extends BaseCommand implements Callable<Integer>
     known.put("small", Workload.SMALL);
     known.put("models", models);
     List<Workload> extra =
-        Stream.concat(RealModels.NARROW.stream(), Workload.EXTRA.stream()).toList();
+        Stream.concat(RealModels.EXTRA.stream(), Workload.EXTRA.stream()).toList();
     return select(known, extra).stream().map(List::of).toList();
   }
 

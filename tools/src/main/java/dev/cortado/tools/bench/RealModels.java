@@ -8,6 +8,7 @@ import dev.cortado.nn.UnaryLayer;
 import dev.cortado.nn.optim.Optimizer;
 import dev.cortado.nn.optim.Sgd;
 import dev.cortado.ops.Losses;
+import java.util.ArrayList;
 import java.util.List;
 import java.util.function.DoubleSupplier;
 import java.util.function.Function;
@@ -30,9 +31,11 @@ final class RealModels {
               "resnet18-train",
               config -> imageTraining(config, ImageNetworks.resnet18(config), 8, false)));
 
-  /** Decoding with smaller weights. */
-  static final List<Workload> NARROW =
+  /** Those that run only when named: serving, and decoding with smaller weights. */
+  static final List<Workload> EXTRA =
       List.of(
+          new Workload("minilm-lengths", config -> serving(config, 1)),
+          new Workload("minilm-serving", config -> serving(config, 2)),
           decoding("float16", DType.FLOAT16, null),
           decoding("bfloat16", DType.BFLOAT16, null),
           decoding("int8", DType.FLOAT32, Quantization.int8()),
@@ -75,6 +78,19 @@ final class RealModels {
     model.to(config.device());
     List<NDArray> texts = model.texts(count, config.size(length));
     return inference(in -> model.embed(in.get(0), in.get(1)), texts);
+  }
+
+  /** Returns a step in which some threads embed 96 texts one at a time, each of another length. */
+  private static DoubleSupplier serving(BenchConfig config, int callers) {
+    BertPort model = miniLm(config);
+    model.to(config.device());
+    Graph graph = Graph.compile(in -> List.of(model.embed(in.get(0), in.get(1))));
+    List<DoubleSupplier> requests = new ArrayList<>();
+    for (int i = 0; i < config.size(96); i++) {
+      List<NDArray> text = model.texts(1, 4 + 37 * i % 96);
+      requests.add(() -> graph.call(text).getFirst().toFloatArray()[0]);
+    }
+    return Workload.served(requests, callers);
   }
 
   private static DoubleSupplier wav2vec2(BenchConfig config) {

@@ -1,16 +1,10 @@
 package dev.cortado.tools.bench;
 
 import dev.cortado.NDArray;
-import dev.cortado.Scope;
 import dev.cortado.nn.Linear;
 import dev.cortado.nn.Lstm;
-import java.util.List;
-import java.util.concurrent.CompletableFuture;
-import java.util.concurrent.ExecutorService;
-import java.util.concurrent.Executors;
+import java.util.Collections;
 import java.util.function.DoubleSupplier;
-import java.util.function.Supplier;
-import java.util.stream.Stream;
 
 /** Inference with the speech example's model on one three-second utterance, up to the argmax. */
 final class SpeechInference {
@@ -21,22 +15,7 @@ final class SpeechInference {
 
   /** Returns a step in which many threads call one shared model, as in a server. */
   static DoubleSupplier withManyCallers(BenchConfig config) {
-    DoubleSupplier one = setUp(config);
-    Supplier<Double> scoped =
-        () -> {
-          try (var _ = Scope.open()) {
-            return one.getAsDouble();
-          }
-        };
-    return () -> {
-      try (ExecutorService callers = Executors.newFixedThreadPool(CALLERS)) {
-        List<CompletableFuture<Double>> answers =
-            Stream.generate(() -> CompletableFuture.supplyAsync(scoped, callers))
-                .limit(UTTERANCES)
-                .toList();
-        return answers.stream().mapToDouble(CompletableFuture::join).sum();
-      }
-    };
+    return Workload.served(Collections.nCopies(UTTERANCES, setUp(config)), CALLERS);
   }
 
   static DoubleSupplier setUp(BenchConfig config) {

@@ -1,10 +1,14 @@
 package dev.cortado.tools.bench;
 
 import dev.cortado.NDArray;
+import dev.cortado.Scope;
 import dev.cortado.autograd.Autograd;
 import dev.cortado.graph.Graph;
 import dev.cortado.ops.Ctc;
 import java.util.List;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.ExecutorService;
+import java.util.concurrent.Executors;
 import java.util.function.DoubleSupplier;
 import java.util.function.Function;
 import java.util.function.Supplier;
@@ -54,6 +58,25 @@ record Workload(String name, Function<BenchConfig, DoubleSupplier> setUp, List<S
   static DoubleSupplier compiled(Supplier<NDArray> function) {
     Graph graph = Graph.compile(_ -> List.of(function.get()));
     return () -> graph.call().getFirst().item();
+  }
+
+  /** Returns a step in which threads answer requests, each in a scope, as in a server. */
+  static DoubleSupplier served(List<DoubleSupplier> requests, int callers) {
+    return () -> {
+      try (ExecutorService threads = Executors.newFixedThreadPool(callers)) {
+        List<CompletableFuture<Double>> answers =
+            requests.stream()
+                .map(request -> CompletableFuture.supplyAsync(() -> scoped(request), threads))
+                .toList();
+        return answers.stream().mapToDouble(CompletableFuture::join).sum();
+      }
+    };
+  }
+
+  private static double scoped(DoubleSupplier request) {
+    try (var _ = Scope.open()) {
+      return request.getAsDouble();
+    }
   }
 
   private static DoubleSupplier gemm(BenchConfig config) {

@@ -1,6 +1,7 @@
 """Times Cortado's real models in PyTorch and ONNX Runtime. It takes the arguments of peer.py."""
 
 from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
 from functools import partial
 
 import peer  # It restarts the process, so it comes before torch.
@@ -53,6 +54,20 @@ def minilm_tuning(wrap: Wrap, setting: Setting, built_in: bool = False) -> Step:
     return networks.Bert(setting, 384, 6, built_in).tuning(16, 64, False, wrap, setting)
 
 
+def minilm_serving(callers: int, wrap: Wrap, setting: Setting) -> Step:
+    """Stays eager, since the compiler would start again for many of the lengths."""
+    del wrap
+    model = networks.Bert(setting, 384, 6, False).eval()
+    texts = [model.texts(1, 4 + 37 * i % 96) for i in range(setting.size(96))]
+    embed = torch.inference_mode()(model.forward)
+
+    def step() -> list[Tensor]:
+        with ThreadPoolExecutor(callers) as threads:
+            return list(threads.map(lambda text: embed(*text), texts))
+
+    return step
+
+
 class Gpt2WithPast(networks.Gpt2):
     """Takes and returns its keys and values, as an ONNX model must."""
 
@@ -100,6 +115,8 @@ INFERENCE: dict[str, Case] = {
 WORKLOADS: dict[str, Workload] = {
     **{name: partial(in_pytorch, case) for name, case in INFERENCE.items()},
     "minilm-tune": minilm_tuning,
+    "minilm-lengths": partial(minilm_serving, 1),
+    "minilm-serving": partial(minilm_serving, 2),
     "gpt2-decode": networks.gpt2_decoding,
     "resnet18-train": partial(networks.image_training, networks.resnet18, 8, False),
     "whisper-tiny": transcription.in_pytorch,

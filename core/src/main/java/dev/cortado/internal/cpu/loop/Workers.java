@@ -18,7 +18,8 @@ import org.jspecify.annotations.Nullable;
  * before they sleep, so back-to-back kernels start within a microsecond.
  *
  * <p>Only one caller uses the pool at a time. Other callers run their tasks on their own threads,
- * which gives the same results and avoids oversubscription.
+ * which gives the same results and avoids oversubscription. The pool leaves a core to each of the
+ * {@link Callers}.
  */
 public final class Workers {
   public interface Task {
@@ -39,9 +40,9 @@ public final class Workers {
   /** Guarded by IN_USE. */
   private static final List<PoolThread> POOL_THREADS = new ArrayList<>();
 
-  private static volatile int threads =
-      Math.max(
-          1, Integer.getInteger("cortado.threads", Runtime.getRuntime().availableProcessors()));
+  private static final int CORES = Runtime.getRuntime().availableProcessors();
+
+  private static volatile int threads = Math.max(1, Integer.getInteger("cortado.threads", CORES));
 
   private Workers() {}
 
@@ -55,7 +56,8 @@ public final class Workers {
 
   /** Returns how many threads to use for work of this many instructions: 1 if the pool is busy. */
   public static int threadsFor(double cost) {
-    return IN_USE.get() ? 1 : (int) Math.max(1, Math.min(threads, 2 * cost / PARALLEL_COST));
+    int wanted = IN_USE.get() ? 1 : (int) Math.min(threads, 2 * cost / PARALLEL_COST);
+    return wanted <= 1 ? 1 : Math.clamp(Math.max(threads, CORES) - Callers.others(), 1, wanted);
   }
 
   /** Runs tasks on up to this many threads, each of which gets scratch memory of its own. */
