@@ -187,6 +187,7 @@ public final class OnnxModel extends UnaryLayer {
    * Writes a copy of the file that this model was loaded from, with the current values of the
    * parameters and buffers in the file's types. External data goes to a file beside the copy, named
    * as it is plus ".data". The two paths may be the same, and a failure leaves the target intact.
+   * It refuses to replace a file in Hugging Face's cache, or data that the original still needs.
    */
   public void write(Path original, Path target) {
     Arguments.notNull("OnnxModel.write", "original", original);

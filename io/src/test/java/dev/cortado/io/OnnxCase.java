@@ -36,7 +36,7 @@ final class OnnxCase {
   private final List<NDArray> moments = new ArrayList<>();
   private final double relative;
   private final double absolute;
-  private byte[] model = {};
+  byte[] model = {};
   private String error = "";
 
   private OnnxCase(Iterator<String> words) {

@@ -147,6 +147,24 @@ class OnnxExternalDataTest {
   }
 
   @Test
+  void aCopyDamagesNeitherItsOriginalNorTheHubsCache() throws IOException {
+    Path data = data("m.onnx.data", 4);
+    Path renamed = write("old.onnx", model("location", "m.onnx.data", "offset", "8"));
+    OnnxModel model = OnnxModel.load(renamed);
+    for (Path target : List.of(root.resolve("m.onnx"), data)) {
+      assertThatThrownBy(() -> model.write(renamed, target))
+          .hasMessageContaining("would replace 'm.onnx.data', which the original needs");
+    }
+    assertThat(weights(renamed)).containsExactly(2, 3);
+
+    Path blob = write("cache/blobs/1", new byte[] {1});
+    link("cache/snapshots/abc/m.onnx", "../../blobs/1");
+    assertThatThrownBy(() -> model.write(renamed, root.resolve("cache/snapshots/abc/m.onnx")))
+        .hasMessageContaining("Hugging Face's cache");
+    assertThat(blob).hasSize(1);
+  }
+
+  @Test
   @Tag("slow")
   void aModelOver2GibLoadsInASmallHeapWithNoSecondCopy() throws IOException, InterruptedException {
     long bytes = 4L * LARGE;

@@ -16,6 +16,7 @@ import dev.cortado.graph.Graph;
 import dev.cortado.ops.Functional;
 import java.io.IOException;
 import java.io.UncheckedIOException;
+import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.HashMap;
 import java.util.List;
@@ -23,6 +24,7 @@ import java.util.Map;
 import java.util.Objects;
 import java.util.function.Supplier;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
 
@@ -188,6 +190,19 @@ class OnnxGraphsTest {
     // The middle norm now gives zeros, of which the last makes its bias.
     assertThat(model.forward(NDArray.eye(4)).toFloatArray()).containsOnly(3);
     assertThat(model.withOutputs("v").forward(NDArray.eye(4)).norm().item()).isZero();
+  }
+
+  @Test
+  void aCopyOfAPartLeavesTheWeightsThatTheNotesNameElsewhere(@TempDir Path folder)
+      throws IOException {
+    Path file = Files.write(folder.resolve("model.onnx"), named("merged_with_notes").model);
+    OnnxModel part = OnnxModel.load(file).withOutputs("u");
+    part.parameters().values().forEach(weight -> weight.data().fill(3));
+    part.write(file, file);
+    Map<String, Double> means = new HashMap<>();
+    OnnxModel.load(file).parameters().forEach((name, p) -> means.put(name, p.data().mean().item()));
+    assertThat(means)
+        .isEqualTo(Map.of("a.weight", 3.0, "a.bias", 3.0, "b.weight", 1.0, "b.bias", 0.0));
   }
 
   @ParameterizedTest

@@ -10,6 +10,8 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import dev.cortado.CortadoException;
 import dev.cortado.DType;
+import dev.cortado.Device;
+import dev.cortado.Memory;
 import dev.cortado.NDArray;
 import dev.cortado.Scope;
 import dev.cortado.autograd.Autograd;
@@ -156,6 +158,17 @@ class OnnxModelTest {
                     .hasMessageContaining(message));
     model.to(DType.FLOAT64);
     assertThat(model.forward(x.to(DType.FLOAT64)).toDoubleArray()).containsExactly(14, 22, 30);
+  }
+
+  @Test
+  void takesIntsForInt64AndLeavesOnlyItsOutputs() {
+    OnnxModel model = new OnnxBytes().input("x", 7).add("y = Mul(x, x)").outputs("y").load();
+    NDArray ints = NDArray.of(new int[] {1 << 20});
+    NDArray y = model.forward(ints);
+    assertThat(y.toLongArray()).containsExactly(1L << 40);
+    long before = Memory.of(Device.cpu()).liveBytes();
+    model.forward(ints).release();
+    assertThat(Memory.of(Device.cpu()).liveBytes()).isLessThanOrEqualTo(before);
   }
 
   /** ONNX Runtime 1.24 gives the same results. */

@@ -69,6 +69,17 @@ class RunOnnxCommandTest {
   }
 
   @Test
+  void convertsIntegersOnlyIfNoValueChanges() {
+    Path file = folder.resolve("x.npz");
+    ArrayFiles.write(file, Map.of("arr_0", NDArray.of(new long[] {1, 2}, 1, 2)));
+    assertThat(run(MODEL, file.toString())).isZero();
+    assertThat(out.toString()).contains("[[14.0, 22.0, 30.0]]");
+    ArrayFiles.write(file, Map.of("x", NDArray.of(new long[] {1, (1 << 24) + 1}, 1, 2)));
+    assertThat(run(MODEL, file.toString())).isOne();
+    assertThat(err.toString()).contains("the input 'x' is int64 (1, 2); expected float32");
+  }
+
+  @Test
   void refusesWhatWouldBeLostOrIgnored() {
     String x = input("x.npz", "x");
     assertThat(run(MODEL, x, "--output", x)).isNotZero();

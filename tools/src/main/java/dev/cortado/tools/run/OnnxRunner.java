@@ -24,15 +24,15 @@ import org.jspecify.annotations.Nullable;
 final class OnnxRunner {
   private final OnnxModel model;
   private final Device device;
-  private final DType dtype;
+  private final @Nullable DType dtype;
   private final @Nullable Path output;
 
-  /** With no values, it computes the model's outputs. */
+  /** With no values, it computes the model's outputs. With no type, it keeps the file's. */
   OnnxRunner(
       Path file,
       List<String> values,
       Device device,
-      DType dtype,
+      @Nullable DType dtype,
       Consumer<Layer> shrink,
       @Nullable Path output) {
     this.device = device;
@@ -45,8 +45,7 @@ final class OnnxRunner {
     model =
         OnnxModel.load(
             file, values.isEmpty() ? options : options.outputs(values.toArray(String[]::new)));
-    // By default the weights keep the file's types, which may be halves or doubles.
-    if (!dtype.equals(DType.FLOAT32)) {
+    if (dtype != null) {
       model.to(dtype);
     }
     shrink.accept(model);
@@ -60,14 +59,7 @@ final class OnnxRunner {
       throw new CortadoException("--output would overwrite the input " + input);
     }
     Map<String, NDArray> inputs = new LinkedHashMap<>();
-    arrays.forEach(
-        (stored, array) -> {
-          // An .npy file, and an array that numpy.savez got by position, have no name of their own.
-          boolean unnamed =
-              stored.equals("arr_0") && arrays.size() == 1 && model.inputs().size() == 1;
-          String name = unnamed ? model.inputs().getFirst() : stored;
-          inputs.put(name, converted(name, array).to(device));
-        });
+    named(arrays).forEach((name, array) -> inputs.put(name, converted(name, array).to(device)));
     List<Object> results = model.run(inputs);
     Map<String, NDArray> outputs = new LinkedHashMap<>();
     for (int i = 0; i < results.size(); i++) {
@@ -86,13 +78,33 @@ final class OnnxRunner {
     printer.arrays(input, outputs, output);
   }
 
-  /** NumPy's default float is float64, and few models take that. */
+  /** An .npy file, and the arrays that numpy.savez got by position, have no names of their own. */
+  private Map<String, NDArray> named(Map<String, NDArray> arrays) {
+    Map<String, NDArray> named = new LinkedHashMap<>();
+    for (String name : model.inputs()) {
+      NDArray array = arrays.get("arr_" + named.size());
+      if (array == null || arrays.containsKey(name)) {
+        return arrays;
+      }
+      named.put(name, array);
+    }
+    return named.size() == arrays.size() ? named : arrays;
+  }
+
+  /** NumPy's default types are float64 and int64, whatever a model takes. */
   private NDArray converted(String name, NDArray array) {
     DType declared = model.inputs().contains(name) ? model.type(name).dtype().orElse(null) : null;
-    if (declared == null || !declared.isFloat() || !array.dtype().isFloat()) {
+    if (declared == null || declared.equals(array.dtype())) {
       return array;
+    } else if (array.dtype().isFloat() && declared.isFloat()) {
+      return array.to(dtype == null || model.parameters().isEmpty() ? declared : dtype);
     }
-    return array.to(dtype.equals(DType.FLOAT32) ? declared : dtype);
+    // Bytes for floats may be an image that is yet to be scaled, so the model refuses them.
+    boolean image = array.dtype().equals(DType.UINT8) && declared.isFloat();
+    NDArray other = array.to(declared);
+    return !image && other.to(DType.FLOAT64).eq(array.to(DType.FLOAT64)).all().item() == 1
+        ? other
+        : array;
   }
 
   /** Fails before the work begins if the result would be lost. */

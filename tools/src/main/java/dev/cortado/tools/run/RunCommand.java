@@ -126,7 +126,8 @@ public final class RunCommand extends BaseCommand implements Callable<Integer> {
     var printer = new ResultPrinter(out(), json, inputFile != null || inputs.size() > 1);
     try {
       if (files == null) {
-        OnnxRunner runner = new OnnxRunner(Path.of(model), values, place, type, shrink, output);
+        DType given = parser().getParseResult().hasMatchedOption("--dtype") ? type : null;
+        OnnxRunner runner = new OnnxRunner(Path.of(model), values, place, given, shrink, output);
         printer.forEachFile(inputs, input -> runner.run(input, printer), this::fail);
       } else {
         run(

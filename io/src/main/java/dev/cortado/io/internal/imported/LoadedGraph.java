@@ -152,9 +152,9 @@ public final class LoadedGraph {
           }
         }
       }
-      // A write to an output must not reach an input or a parameter.
+      // A write to an output must not reach an input, a parameter or another output.
       UnaryOperator<NDArray> own =
-          x -> scope.keep(given.contains(Array.of(x).hold().storage()) ? x.copy() : x);
+          x -> scope.keep(given.add(Array.of(x).hold().storage()) ? x : x.copy());
       return outputs.stream().map(value -> export(value, placement, own)).toList();
     }
   }

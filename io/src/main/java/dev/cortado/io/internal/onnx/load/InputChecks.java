@@ -20,6 +20,7 @@ final class InputChecks {
 
   /**
    * Returns the value as the runtime takes it, in which an optional that has a value is that value.
+   * An array may be a new one.
    *
    * @param otherFloats the float types that may stand for a declared one
    */
@@ -30,7 +31,14 @@ final class InputChecks {
     boolean sequence = type.isSequence();
     switch (value) {
       case Optional<?> _ when undeclared || type.isOptional() -> {}
-      case NDArray array when !sequence -> checkArray(name, array, type, otherFloats);
+      case NDArray array when !sequence -> {
+        // Java's indices and token ids are ints, where exporters declare int64.
+        boolean widens =
+            array.dtype().equals(DType.INT32)
+                && OnnxSchema.dtype(type.element()).equals(Optional.of(DType.INT64));
+        checkArray(name, array, widens ? DType.INT64 : array.dtype(), type, otherFloats);
+        return widens ? array.to(DType.INT64) : array;
+      }
       case List<?> list when undeclared || sequence -> {
         for (Object item : list) {
           if (!(item instanceof NDArray array)) {
@@ -38,7 +46,11 @@ final class InputChecks {
           }
           // Exporters declare the sizes of a sequence's first item, or none.
           checkArray(
-              name, array, new ValueType(type.containers(), type.element(), null), otherFloats);
+              name,
+              array,
+              array.dtype(),
+              new ValueType(type.containers(), type.element(), null),
+              otherFloats);
         }
         return List.copyOf(list);
       }
@@ -52,8 +64,7 @@ final class InputChecks {
   }
 
   private static void checkArray(
-      String name, NDArray array, ValueType type, Predicate<DType> otherFloats) {
-    DType given = array.dtype();
+      String name, NDArray array, DType given, ValueType type, Predicate<DType> otherFloats) {
     DType declared = OnnxSchema.dtype(type.element()).orElse(given);
     boolean typeFits =
         declared.equals(given)
@@ -68,7 +79,7 @@ final class InputChecks {
                 && IntStream.range(0, sizes.size())
                     .allMatch(i -> !(sizes.get(i) instanceof Long size) || size == array.size(i)));
     if (!typeFits || !shapeFits) {
-      throw mismatch(name, given + " " + array.shape(), type);
+      throw mismatch(name, array.dtype() + " " + array.shape(), type);
     }
   }
 

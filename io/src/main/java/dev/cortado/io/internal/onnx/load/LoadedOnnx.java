@@ -3,6 +3,7 @@ package dev.cortado.io.internal.onnx.load;
 import dev.cortado.CortadoException;
 import dev.cortado.DType;
 import dev.cortado.NDArray;
+import dev.cortado.Scope;
 import dev.cortado.internal.array.ThreadState;
 import dev.cortado.io.internal.file.ByteSource;
 import dev.cortado.io.internal.imported.ImportedGraph;
@@ -113,6 +114,20 @@ public final class LoadedOnnx {
 
   /** Checks a call's inputs, and returns the outputs for them and the weights' current arrays. */
   public List<Object> run(Map<String, ?> given, Map<String, NDArray> weights) {
+    try (Scope scope = Scope.open()) {
+      List<Object> outputs = compute(given, weights);
+      for (Object output : outputs) {
+        for (Object each : output instanceof List<?> list ? list : List.of(output)) {
+          if (each instanceof NDArray array) {
+            scope.keep(array);
+          }
+        }
+      }
+      return outputs;
+    }
+  }
+
+  private List<Object> compute(Map<String, ?> given, Map<String, NDArray> weights) {
     ModelCalls.checkNames(given, signature::isInput, inputs, required);
     Map<String, Object> variables = new LinkedHashMap<>();
     optional.forEach(name -> variables.put(name, Optional.empty()));

@@ -2,9 +2,12 @@ package dev.cortado.io.internal.onnx.load;
 
 import dev.cortado.io.internal.imported.NameSet;
 import java.util.HashMap;
+import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
+import java.util.function.UnaryOperator;
+import java.util.stream.Collectors;
 
 /**
  * Names a model's parameters. They keep the file's names, so that PyTorch's weights fit them,
@@ -15,7 +18,22 @@ final class ParameterNames {
 
   private ParameterNames() {}
 
-  static Map<String, String> of(Set<String> initializers) {
+  /** Takes the names of the file's initializers and of all weights. */
+  static Map<String, String> of(Set<String> variables) {
+    // A Constant node without a name has that of its value, so its weight got a suffix.
+    UnaryOperator<String> plain =
+        name -> {
+          String stem = name.replaceFirst("#2$", "");
+          return variables.contains(stem) || stem.isEmpty() || stem.contains("#") ? name : stem;
+        };
+    Map<String, String> paths =
+        paths(variables.stream().map(plain).collect(Collectors.toCollection(LinkedHashSet::new)));
+    return variables.stream()
+        .collect(
+            Collectors.toMap(name -> name, name -> paths.getOrDefault(plain.apply(name), name)));
+  }
+
+  private static Map<String, String> paths(Set<String> initializers) {
     Map<String, String> names = new HashMap<>();
     NameSet roots = new NameSet();
     for (String name : initializers) {

@@ -1,11 +1,13 @@
 package dev.cortado.io.internal.onnx.load;
 
+import dev.cortado.DType;
 import dev.cortado.NDArray;
 import dev.cortado.Scope;
 import dev.cortado.io.internal.file.FileErrors;
 import dev.cortado.io.internal.imported.ImportedGraph;
 import dev.cortado.io.internal.imported.ImportedGraph.Node;
 import dev.cortado.io.internal.imported.ImportedGraph.ValueRef;
+import dev.cortado.io.internal.onnx.load.program.MergedWeights;
 import dev.cortado.io.internal.onnx.proto.ModelRewriter;
 import dev.cortado.io.internal.onnx.proto.OnnxFile;
 import dev.cortado.io.internal.onnx.proto.StoredTensor;
@@ -15,7 +17,9 @@ import java.util.HashMap;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Objects;
 import java.util.Set;
+import java.util.function.BiPredicate;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -28,9 +32,10 @@ final class WeightPlaces {
 
   private final FunctionInliner inliner;
   private final ModelRewriter rewriter;
+  private final BiPredicate<Node, String> standsIn;
 
   /** The file's nodes with its functions expanded, and those of its main graph, by outputs. */
-  private final Map<List<String>, Node> linked = new HashMap<>();
+  private final Map<List<String>, Node> linked = new LinkedHashMap<>();
 
   private final Map<List<String>, OnnxFile.Node> written = new HashMap<>();
   private final Map<String, Integer> reads = new HashMap<>();
@@ -38,6 +43,7 @@ final class WeightPlaces {
 
   WeightPlaces(OnnxFile file, Set<String> replaced, ModelRewriter rewriter) throws IOException {
     this.rewriter = rewriter;
+    standsIn = MergedWeights.standsIn(file.graph().metadata());
     inliner = new FunctionInliner(file, replaced);
     ImportedGraph graph = GraphLinker.link(inliner.mainGraph(), inliner.initializers.keySet());
     for (Node node : graph.nodes().values()) {
@@ -63,16 +69,46 @@ final class WeightPlaces {
     for (var weight : weights.entrySet()) {
       put(weight.getKey(), weight.getValue(), readers.getOrDefault(weight.getKey(), List.of()));
     }
+    Map<List<String>, Node> loaded = new HashMap<>();
+    graph.nodes().values().forEach(node -> loaded.put(node.outputs(), node));
+    for (Node node : linked.values()) {
+      Node own = loaded.get(node.outputs());
+      for (int i = 0; i < node.inputs().size() - node.captures().size(); i++) {
+        String source = node.inputs().get(i).node();
+        if (own == null ? standsIn.test(node, source) : readsConstant(graph, own, i)) {
+          preserve(source, new Reader(node.outputs(), i));
+        }
+      }
+    }
+  }
+
+  private static boolean readsConstant(ImportedGraph graph, Node node, int input) {
+    Node source =
+        input < node.inputs().size() ? graph.nodes().get(node.inputs().get(input).node()) : null;
+    return source != null && source.isVariable() && !source.attributes().isEmpty();
+  }
+
+  /**
+   * Leaves the old values to a constant, or a weight that is not loaded, that was merged with one.
+   */
+  private void preserve(String source, Reader reader) throws IOException {
+    StoredTensor tensor = inliner.initializers.get(source);
+    OnnxFile.Node node = written.get(reader.outputs);
+    if (placed.containsKey(tensor) && node != null && !inliner.expands(node)) {
+      String added = inliner.taken.unique(source);
+      rewriter.addCopy(added, Objects.requireNonNull(tensor));
+      rewriter.setInput(node, reader.input, added);
+    }
   }
 
   private void put(String name, NDArray array, List<Reader> readers) throws IOException {
     String source = readers.isEmpty() ? name : variable(readers.getFirst());
     StoredTensor tensor =
         source != null ? inliner.initializers.get(source) : constant(readers.getFirst());
-    if (tensor == null || !tensor.shape().equals(array.shape())) {
+    if (tensor == null || !tensor.shape().equals(array.shape()) || !canHold(tensor, array)) {
       throw new IOException(
-          "it has no place for the weight %s of the shape %s; expected the file that the model was loaded from"
-              .formatted(FileErrors.quote(name), array.shape()));
+          "it has no place for the weight %s, which is %s %s; expected the file that the model was loaded from"
+              .formatted(FileErrors.quote(name), array.dtype(), array.shape()));
     } else if (tensor.dtype().isEmpty()) {
       // Widened integers are never trained, and keep their stored values.
       return;
@@ -97,6 +133,12 @@ final class WeightPlaces {
       rewriter.addInitializer(added, tensor, array);
       nodes.forEach((reader, node) -> rewriter.setInput(node, reader.input, added));
     }
+  }
+
+  private static boolean canHold(StoredTensor tensor, NDArray array) {
+    return array.dtype().isFloat()
+        ? tensor.dtype().filter(DType::isFloat).isPresent()
+        : tensor.dtype().orElse(array.dtype()).equals(array.dtype());
   }
 
   private void replace(String name, StoredTensor tensor, NDArray array) throws IOException {

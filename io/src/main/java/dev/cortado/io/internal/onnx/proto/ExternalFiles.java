@@ -7,6 +7,7 @@ import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.InvalidPathException;
 import java.nio.file.Path;
+import java.util.List;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -30,6 +31,33 @@ final class ExternalFiles implements Closeable {
       location = wanted;
     }
     return current;
+  }
+
+  /**
+   * Throws if a copy of the model would replace a file of the hub's cache, or data at one of the
+   * locations while the model still needs it.
+   */
+  void checkReplaceable(List<String> locations, Path target, @Nullable Path data)
+      throws IOException {
+    boolean inPlace = model != null && Files.exists(target) && Files.isSameFile(model, target);
+    for (Path path : data == null ? List.of(target) : List.of(target, data)) {
+      if (!Files.exists(path)) {
+        continue;
+      }
+      Path real = path.toRealPath();
+      Path folder = real.resolveSibling(".").normalize();
+      if (folder.endsWith("blobs") && Files.isDirectory(folder.resolveSibling("snapshots"))) {
+        throw new IOException(
+            "it lies in Hugging Face's cache, which other programs share; choose another folder");
+      }
+      for (String wanted : inPlace ? List.<String>of() : locations) {
+        if (real.equals(resolve(wanted))) {
+          throw new IOException(
+              "it would replace %s, which the original needs; choose another name"
+                  .formatted(FileErrors.quote(wanted)));
+        }
+      }
+    }
   }
 
   @Override

@@ -79,6 +79,12 @@ public final class ModelRewriter {
     added.add(encode(name, like, array));
   }
 
+  /** Adds a tensor to the main graph with the values that another has in the original. */
+  public void addCopy(String name, StoredTensor tensor) throws IOException {
+    Content content = out -> values.open(tensor).values().open().transferTo(out);
+    added.add(encode(name, tensor, values.open(tensor).layout().bytes(), content));
+  }
+
   public void setInput(OnnxFile.Node node, int index, String value) {
     changes.add(node.position());
     nodeInputs
@@ -98,6 +104,8 @@ public final class ModelRewriter {
     if (model.size() >= Integer.MAX_VALUE) {
       throw new IOException("it would have 2 GiB or more; start from a model with external data");
     }
+    Path dataFile = target.resolveSibling(dataName);
+    values.checkReplaceable(file.externalTensors(), target, data.isEmpty() ? null : dataFile);
     // The data is written while the model's file is still temporary, so that both change last.
     AtomicFile.write(
         target,
@@ -105,7 +113,7 @@ public final class ModelRewriter {
           model.writeTo(out);
           out.flush();
           if (!data.isEmpty()) {
-            AtomicFile.write(target.resolveSibling(dataName), this::writeData);
+            AtomicFile.write(dataFile, this::writeData);
           }
         });
   }

@@ -21,6 +21,7 @@ import java.nio.file.Path;
 import java.util.Arrays;
 import java.util.Collections;
 import java.util.IdentityHashMap;
+import java.util.List;
 import java.util.Optional;
 import java.util.Set;
 import org.jspecify.annotations.Nullable;
@@ -81,6 +82,15 @@ public final class TensorValues implements Closeable {
     external(tensor, (External) tensor.place(), externalBytes(tensor), files)
         .open()
         .transferTo(out);
+  }
+
+  /** Throws if writing a copy of the model, and any data file, would damage another model. */
+  void checkReplaceable(List<StoredTensor> external, Path target, @Nullable Path data)
+      throws IOException {
+    files.checkReplaceable(
+        external.stream().map(tensor -> ((External) tensor.place()).location()).distinct().toList(),
+        target,
+        data);
   }
 
   @Override

@@ -10,6 +10,7 @@ import dev.cortado.io.internal.imported.ImportedGraph.ValueRef;
 import dev.cortado.io.internal.imported.NodeCall;
 import dev.cortado.ops.Attention;
 import dev.cortado.ops.AttentionMask;
+import dev.cortado.ops.internal.quantized.QuantizedWeight;
 import java.util.ArrayList;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
@@ -178,6 +179,8 @@ final class AttentionPattern {
               && keys.size() > 0
               && query.size(-1) == keys.size(-2)
               && keys.size(-1) == value.size(-2)
+              && QuantizedWeight.of(keys) == null
+              && QuantizedWeight.of(value) == null
               && Match.haveOneFloatType(query, keys, value)
               && Match.areNoOps(casts, query, c);
       if (!fits) {

@@ -13,6 +13,7 @@ import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.SequencedMap;
+import java.util.function.BiPredicate;
 import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
 
@@ -21,7 +22,7 @@ import org.jspecify.annotations.Nullable;
  * zeros of new norms, and training must not tie what was apart. Some also store weights as {@code
  * Constant} nodes. Every node keeps its name, and the new variables share the old arrays.
  */
-final class MergedWeights {
+public final class MergedWeights {
   /** Marks a variable that was a {@code Constant} node. */
   static final String WAS_CONSTANT = "(constant)";
 
@@ -32,7 +33,7 @@ final class MergedWeights {
   private final NameSet names = new NameSet();
   private final SequencedMap<String, Node> nodes = new LinkedHashMap<>();
 
-  /** For each initializer, the owner that keeps it: the one of its name, or else the first. */
+  /** For each initializer, the owner that keeps it: the one of its name, or the first without. */
   private final Map<String, String> keepers = new HashMap<>();
 
   private final Map<Owner, ValueRef> copies = new HashMap<>();
@@ -54,7 +55,21 @@ final class MergedWeights {
     for (Node node : graph.nodes().values()) {
       merged.nodes.put(node.name(), merged.separate(node, isInput));
     }
-    return new ImportedGraph(merged.nodes, graph.outputs(), graph.inputs());
+    // The owner of an initializer may lie in a part of the file that is not loaded.
+    return new ImportedGraph(merged.nodes, graph.outputs(), graph.inputs())
+        .withOutputs(graph.outputs());
+  }
+
+  /**
+   * Returns a test of whether a node takes an initializer for some other weight, of equal values.
+   */
+  public static BiPredicate<Node, String> standsIn(Map<String, String> graphMetadata) {
+    TorchNotes notes = new TorchNotes(graphMetadata);
+    return (node, initializer) -> {
+      List<String> arguments = notes.arguments(node);
+      return isRenaming(node)
+          || (notes.knows(initializer) && !arguments.isEmpty() && !arguments.contains(initializer));
+    };
   }
 
   /** Returns the array of an initializer, or null for any other node. */
@@ -78,11 +93,14 @@ final class MergedWeights {
     owners(node)
         .forEach(
             (index, owner) -> {
-              keepers.putIfAbsent(owner.variable, owner.name);
+              // A written copy of the file numbers the initializers that it splits off.
+              String stem = owner.variable.replaceFirst("#\\d+$", "");
+              boolean named = isRenaming(node) || (notes.knows(stem) && notes.knows(owner.name));
+              if (!named) {
+                keepers.putIfAbsent(owner.variable, owner.name);
+              }
               if (!owner.name.equals(keepers.get(owner.variable))
                   && !isInput.test(owner.variable)) {
-                boolean named =
-                    isRenaming(node) || (notes.knows(owner.variable) && notes.knows(owner.name));
                 Map<String, ?> attributes = loaded.graph().producer(inputs.get(index)).attributes();
                 inputs.set(
                     index,

@@ -1,8 +1,10 @@
 package dev.cortado.io.internal.onnx.load.program;
 
+import dev.cortado.CortadoException;
 import dev.cortado.DType;
 import dev.cortado.Device;
 import dev.cortado.NDArray;
+import dev.cortado.io.internal.file.FileErrors;
 import dev.cortado.io.internal.imported.HostValue;
 import dev.cortado.io.internal.imported.ImportedGraph;
 import dev.cortado.io.internal.imported.ImportedGraph.Node;
@@ -15,7 +17,9 @@ import dev.cortado.io.internal.onnx.load.patterns.Patterns;
 import dev.cortado.io.internal.onnx.load.program.WeightChoice.Kind;
 import java.util.ArrayList;
 import java.util.Collection;
+import java.util.Collections;
 import java.util.HashMap;
+import java.util.IdentityHashMap;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
@@ -72,6 +76,7 @@ public final class OnnxProgram {
     WeightChoice choice = new WeightChoice(new ValueUses(graph, checked), notes, onlyConstants);
     SequencedMap<String, Node> nodes = new LinkedHashMap<>(graph.nodes());
     List<Weight> weights = new ArrayList<>();
+    Set<NDArray> taken = Collections.newSetFromMap(new IdentityHashMap<>());
     for (Node node : graph.nodes().values()) {
       NDArray array = MergedWeights.arrayOf(node);
       if (array != null) {
@@ -80,11 +85,9 @@ public final class OnnxProgram {
         if (kind == Kind.CONSTANT) {
           attributes = Map.of(ImportedGraph.VALUE, HostValue.of(array));
         } else {
-          // The parsed graph keeps the array of a Constant node, and a separated weight shares one.
-          NDArray own =
-              node.attributes().containsKey(MergedWeights.WAS_CONSTANT)
-                  ? array.detach()
-                  : parsed.nodes().containsKey(node.name()) ? array : array.copy();
+          // Separated weights have one array, as do the Constant nodes of a function's calls.
+          boolean literal = node.attributes().containsKey(MergedWeights.WAS_CONSTANT);
+          NDArray own = !taken.add(array) ? array.copy() : literal ? array.detach() : array;
           weights.add(new Weight(node.name(), own, kind == Kind.PARAMETER));
         }
         nodes.put(node.name(), Node.variable(node.name(), attributes));
@@ -105,6 +108,13 @@ public final class OnnxProgram {
 
   /** Returns the part that computes other values of the parsed graph, with the same weights. */
   public OnnxProgram withOutputs(List<ValueRef> outputs) {
+    for (ValueRef output : outputs) {
+      if (!graph.nodes().containsKey(output.node())) {
+        throw new CortadoException(
+            "the weight %s belongs to a part of the file that is not loaded"
+                .formatted(FileErrors.quote(output.node())));
+      }
+    }
     return new OnnxProgram(graph.withOutputs(outputs), table, weights);
   }
 

@@ -26,16 +26,19 @@ record WeightChoice(ValueUses uses, TorchNotes notes, boolean constantsMayTrain)
   /** Exporters make up such names for literals, and for what they compute from constants. */
   private static final Pattern MADE_UP =
       Pattern.compile(
-          "::|_output_\\d|^_?(val_|v_?)?\\d+(#\\d+)?$|(^|[/_.])const(ant)?(?![a-z])",
+          "::|_output_\\d|^_?(val_|v_?)?\\d+$|(^|[/_.])const(ant)?(?![a-z])|(/[xy]|_recip|cst\\d*)$",
           Pattern.CASE_INSENSITIVE);
 
   private static final Pattern TRAINED =
-      Pattern.compile("(^|[/_.])(weight|bias|alpha|beta|gamma)(#\\d+)?$");
+      Pattern.compile("(^|[/_.])(weight|bias|alpha|beta|gamma)$");
 
   private static final Pattern NOT_TRAINED =
       Pattern.compile(
           "(^|[/_.])(mask|mean|std|var|variance|anchors?|grid|strides?|freqs?|cos|sin|pe|window|basis|eps|epsilon)(_cached?)?$",
           Pattern.CASE_INSENSITIVE);
+
+  /** What TensorFlow adds to a variable's name, and what loading adds to a repeated one. */
+  private static final Pattern SUFFIX = Pattern.compile("(/read)?(:\\d{1,9})?(#\\d{1,9})?$");
 
   /** Masks hide a score by adding this or less. */
   private static final double MASKED = -1e4;
@@ -56,18 +59,19 @@ record WeightChoice(ValueUses uses, TorchNotes notes, boolean constantsMayTrain)
       return Kind.BUFFER;
     }
     boolean literal = variable.attributes().containsKey(MergedWeights.WAS_CONSTANT);
-    boolean named = !literal && notes.isEmpty() && !MADE_UP.matcher(name).find();
+    String stem = SUFFIX.matcher(name).replaceFirst("");
+    boolean named = !literal && notes.isEmpty() && !MADE_UP.matcher(stem).find();
     boolean trained =
         switch (use) {
           case WEIGHT -> true;
           case BIAS -> (isVector(array) || (named && array.rank() > 0)) && !isMask(array);
           case OPERAND ->
-              named && (array.size() > 1 || TRAINED.matcher(name).find()) && !isMask(array);
+              named && (array.size() > 1 || TRAINED.matcher(stem).find()) && !isMask(array);
           case SETTING ->
-              named && TRAINED.matcher(name).find() && array.rank() > 0 && !isMask(array);
+              named && TRAINED.matcher(stem).find() && array.rank() > 0 && !isMask(array);
           default -> false;
         };
-    if (trained && (!literal || constantsMayTrain) && !NOT_TRAINED.matcher(name).find()) {
+    if (trained && (!literal || constantsMayTrain) && !NOT_TRAINED.matcher(stem).find()) {
       return Kind.PARAMETER;
     }
     boolean saved = use == Use.STATISTIC || (named && use != Use.FIXED && array.size() > 1);
