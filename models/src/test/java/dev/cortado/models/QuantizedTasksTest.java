@@ -25,12 +25,14 @@ import java.nio.file.Path;
 import java.util.List;
 import java.util.function.BiConsumer;
 import java.util.function.Function;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
 
 /** Each kind of task is quantized, saved and loaded. */
+@Tag("slow")
 class QuantizedTasksTest {
   private static final Path MODELS = Path.of("src/test/resources");
 
