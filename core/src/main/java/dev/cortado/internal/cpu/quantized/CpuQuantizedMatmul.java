@@ -20,19 +20,20 @@ public final class CpuQuantizedMatmul {
   private static final int ARRANGED = RUN + PARTIALS;
 
   /** For each value of an arranged run: its place in the run, and what it is multiplied by. */
-  private record Order(int[] places, float[] factors) {
-    static final Order OF_BYTES = of(new CodeLayout(8, RUN));
-    static final Order OF_NIBBLES = of(new CodeLayout(4, RUN));
+  private static final class Order {
+    static final Order OF_BYTES = new Order(new CodeLayout(8, RUN));
+    static final Order OF_NIBBLES = new Order(new CodeLayout(4, RUN));
 
-    static Order of(CodeLayout layout) {
-      Order order = new Order(new int[RUN], new float[RUN]);
+    final int[] places = new int[RUN];
+    final float[] factors = new float[RUN];
+
+    Order(CodeLayout layout) {
       int perWord = layout.codesPerWord();
       for (int i = 0; i < RUN; i++) {
         int code = i / PARTIALS % perWord;
-        order.places[i] = layout.place(i / (PARTIALS * perWord) * PARTIALS + i % PARTIALS, code);
-        order.factors[i] = 1f / NarrowDot.placeValue(layout, code);
+        places[i] = layout.place(i / (PARTIALS * perWord) * PARTIALS + i % PARTIALS, code);
+        factors[i] = 1f / NarrowDot.placeValue(layout, code);
       }
-      return order;
     }
   }
 

@@ -60,7 +60,8 @@ public final class HalfGemv {
 
   private static void arrange(long x, long vector, int depth, float factor) {
     for (int i = 0; i < depth; i++) {
-      long place = (i & -2 * PARTIALS) + (i & 1) * PARTIALS + (i >> 1 & PARTIALS - 1);
+      int inSlice = i & (2 * PARTIALS - 1);
+      long place = i - inSlice + (long) (inSlice & 1) * PARTIALS + (inSlice >> 1);
       Raw.setFloat(vector + place * Float.BYTES, Raw.getFloat(x + (long) i * Float.BYTES) * factor);
     }
   }

@@ -82,10 +82,11 @@ public final class QuantizedLinear {
       throw Arguments.invalid(
           "linear", "the input", x.dtype(), standIn.dtype() + ", like the weight");
     }
+    DType type = casts ? Objects.requireNonNull(autocast) : x.dtype();
     return Scopes.keeping(
         () -> {
           List<NDArray> inputs = new ArrayList<>(weight.arrays());
-          inputs.addFirst(casts ? x.to(autocast) : x);
+          inputs.addFirst(x.to(type));
           Collections.addAll(inputs, bias);
           return OPERATOR.apply(NONE, inputs.toArray(new NDArray[0]));
         });
