@@ -163,6 +163,31 @@ class SpatialKernelsTest {
     }
   }
 
+  /** Odd and even lengths, in blocks that span two lines, and with a sum that has two chunks. */
+  @Example
+  void stridedPairsMatchTheComposite() {
+    SplittableRandom random = new SplittableRandom(9);
+    for (long[] sizes : new long[][] {{128, 195, 0}, {290, 191, 1}}) {
+      try (var _ = Scope.open()) {
+        ConvSettings settings = DEFAULTS.withStride(2).withPadding(sizes[2]);
+        NDArray[] in =
+            floatsTo(
+                    FLOAT32,
+                    List.of(
+                        quarters(random, 2, sizes[0], sizes[1]),
+                        quarters(random, 128, sizes[0], 3),
+                        quarters(random, 128)))
+                .toArray(NDArray[]::new);
+        assertThat(ConvOperators.CONV.apply(settings, in).toFloatArray())
+            .isEqualTo(ConvOperators.CONV.compose(settings, in).toFloatArray());
+        // Subtracting this turns it into NaN, so the call is redone directly.
+        in[0].get(1, 5, 2 - sizes[2]).fill(Double.POSITIVE_INFINITY);
+        assertThat(ConvOperators.CONV.apply(settings, in).toFloatArray())
+            .isEqualTo(ConvOperators.CONV.compose(settings, in).toFloatArray());
+      }
+    }
+  }
+
   @Example
   void aTransformedWeightGradientAddsItsSlices() {
     SplittableRandom random = new SplittableRandom(6);

@@ -3,6 +3,10 @@ package dev.cortado.internal.cpu.conv;
 import static dev.cortado.internal.cpu.loop.Alignment.roundUp;
 
 import dev.cortado.internal.cpu.emit.GemmTiles;
+import dev.cortado.internal.cpu.loop.BumpAllocator;
+import dev.cortado.internal.cpu.loop.Workers;
+import java.util.function.Consumer;
+import java.util.function.Function;
 
 /**
  * How the rows and the panels of a product are split into blocks, which are the threads' work
@@ -39,6 +43,23 @@ record ConvBlocks(long rows, long panels, long down, long across, boolean byColu
       across = Math.clamp(Math.ceilDiv(shares, down), across, panels);
     }
     return new ConvBlocks(rows, panels, down, across, byColumns);
+  }
+
+  /** Runs the blocks in parallel. Each task makes a worker on its scratch memory. */
+  void run(int threads, Function<BumpAllocator, Consumer<Block>> workers) {
+    BumpAllocator size = new BumpAllocator(0);
+    var _ = workers.apply(size);
+    int tasks = (int) Math.min(count(), threads == 1 ? 1 : 16L * threads);
+    Workers.run(
+        tasks,
+        threads,
+        size.bytes(),
+        (task, scratch) -> {
+          Consumer<Block> worker = workers.apply(new BumpAllocator(scratch));
+          for (long i = count() * task / tasks; i < count() * (task + 1) / tasks; i++) {
+            worker.accept(get(i));
+          }
+        });
   }
 
   long count() {

@@ -89,19 +89,11 @@ final class ConvForward implements LineConvolution {
     int threads = Workers.threadsFor(cost);
     ConvBlocks blocks = blocks(rows, threads, splitsColumns(threads));
     try (Storage packed = loadFilter(weight)) {
-      BumpAllocator size = new BumpAllocator(0);
-      var _ = new Worker(packed.address(), bias, size);
-      int tasks = (int) Math.min(blocks.count(), threads == 1 ? 1 : 16L * threads);
-      Workers.run(
-          tasks,
+      blocks.run(
           threads,
-          size.bytes(),
-          (task, scratch) -> {
-            Worker worker = new Worker(packed.address(), bias, new BumpAllocator(scratch));
-            long end = blocks.count() * (task + 1) / tasks;
-            for (long block = blocks.count() * task / tasks; block < end; block++) {
-              worker.multiply(blocks.get(block), x, y);
-            }
+          memory -> {
+            Worker worker = new Worker(packed.address(), bias, memory);
+            return block -> worker.multiply(block, x, y);
           });
     }
   }

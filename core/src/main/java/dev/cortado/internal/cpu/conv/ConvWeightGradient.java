@@ -173,7 +173,7 @@ final class ConvWeightGradient {
         long offset = (chunk.start() + channel) * patches.channelStride;
         for (Panel panel : panels) {
           for (int row = 0; row < taps.length; row += MAX_ROWS) {
-            runTile(Left.LANEWISE, depth, runs.at(0, row), runs.pitch(), offset, panel, row);
+            runTile(MAX_ROWS, depth, runs.at(0, row), runs.pitch(), offset, panel, row);
           }
         }
       }
@@ -196,29 +196,30 @@ final class ConvWeightGradient {
           copier.run(
               chunk.runs(), chunk.length(), table, runs.pitch(), offset, copies + pixel * pitch);
         }
-        repeatLastElement(depth, rows.length);
-        for (int row = 0; row < rows.length; row += MAX_ROWS) {
+        for (int row = 0, height; row < rows.length; row += height) {
+          height = IndirectGemm.height(rows.length - row);
+          repeatLastElement(depth, rows.length, row + height);
           for (int i = from; i < to; i++) {
-            runTile(Left.TRANSPOSED, depth, copies + row * size, pitch, 0, panels[i], row);
+            runTile(height, depth, copies + row * size, pitch, 0, panels[i], row);
           }
         }
       }
     }
 
     /** Fills the last tile, whose rows are elements of the copied patches. */
-    private void repeatLastElement(int depth, int length) {
+    private void repeatLastElement(int depth, int length, int end) {
       FloatBufferView elements = new FloatBufferView(copies, columns.type());
-      for (int i = length; i % MAX_ROWS != 0; i++) {
+      for (int i = length; i < end; i++) {
         for (long start = 0; start < (long) depth * ConvTile.PITCH; start += ConvTile.PITCH) {
           elements.set(start + i, elements.get(start + length - 1));
         }
       }
     }
 
-    private void runTile(Left left, int depth, long a, long step, long offset, Panel p, int row) {
+    private void runTile(int height, int depth, long a, long step, long offset, Panel p, int row) {
       long rows = results.at(0, row);
       columns
-          .tile(MAX_ROWS, p.width(), left)
+          .tile(height, p.width(), columns.lanewise() ? Left.LANEWISE : Left.TRANSPOSED)
           .run(depth, a, step, p.a() + offset, p.b(), p.bRow(), p.addend(), rows, p.c());
     }
 

@@ -103,6 +103,10 @@ public final class CpuConvolution {
             ? new DepthwiseForward(columns, x, windows, weight, epilogue)
             : new ConvForward(columns, Patches.of(x, windows, columns), weight, result, epilogue);
     WinogradFilter filter = winogradFilter(weight, false, result);
+    WinogradPairs pairs =
+        WinogradPairs.supports(x, windows, result)
+            ? new WinogradPairs(columns, x, windows.getFirst(), weight, epilogue)
+            : null;
     Consumer<KernelWorkspace> whole =
         workspace -> {
           long addend = bias.applyAsLong(workspace);
@@ -113,6 +117,10 @@ public final class CpuConvolution {
                 .run(kernel.weight())) {
               return;
             }
+          }
+          if (pairs != null
+              && pairs.run(kernel.weight(), addend, kernel.x().address(), to, workspace)) {
+            return;
           }
           long from = direct.images().load(kernel.x().address(), workspace);
           direct.run(kernel.weight(), addend, from, to);

@@ -89,6 +89,19 @@ final class IndirectGemm {
       long firstOfB,
       @Nullable Finisher finisher) {
     RunCopier copier = left == Left.LANEWISE ? null : RunCopier.of(columns.type(), chunk.length());
+    multiply(runs, copier, rows, panels, chunk, offset, firstOfB, finisher);
+  }
+
+  /** Multiplies the rows that a copier makes from another table. */
+  void multiply(
+      AddressTable table,
+      @Nullable RunCopier copier,
+      int rows,
+      Panel[] panels,
+      Chunk chunk,
+      long offset,
+      long firstOfB,
+      @Nullable Finisher finisher) {
     // Few rows stay in the cache together, while each panel passes through it once.
     int step = rows <= FEW_ROWS ? rows : MAX_ROWS;
     long band = Math.max(2 * MAX_ROWS, BAND_BYTES / (panels.length * columns.panelRowBytes()));
@@ -98,9 +111,9 @@ final class IndirectGemm {
         Panel panel = panels[i];
         if (copier != null && (i == 0 || panel.a != panels[i - 1].a)) {
           for (int row = first; row < end; row += MAX_ROWS) {
-            long from = runs.at(0, row);
+            long from = table.at(0, row);
             long to = copyOf(row - first);
-            copier.run(chunk.runs(), chunk.length(), from, runs.pitch(), panel.a + offset, to);
+            copier.run(chunk.runs(), chunk.length(), from, table.pitch(), panel.a + offset, to);
           }
         }
         // Few rows would wait for the memory at each panel, so they prefetch the next one.
@@ -112,8 +125,8 @@ final class IndirectGemm {
               .tile(height, panel.width, left)
               .run(
                   chunk.terms(),
-                  copier == null ? runs.at(0, row) : copyOf(row - first),
-                  copier == null ? runs.pitch() : size,
+                  copier == null ? table.at(0, row) : copyOf(row - first),
+                  copier == null ? table.pitch() : size,
                   copier == null
                       ? panel.a + offset
                       : ahead + firstOfB * panel.bRow + share * chunk.terms(),
@@ -136,7 +149,7 @@ final class IndirectGemm {
   }
 
   /** Tiles of one row less cover the last rows exactly. Each height costs a JIT compilation. */
-  private static int height(int rowsLeft) {
+  static int height(int rowsLeft) {
     int shorter = MAX_ROWS - 1;
     return rowsLeft % shorter == 0 && rowsLeft < shorter * MAX_ROWS ? shorter : MAX_ROWS;
   }

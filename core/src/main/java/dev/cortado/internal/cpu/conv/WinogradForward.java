@@ -33,6 +33,7 @@ final class WinogradForward {
   private final long zeros;
   private final long[] finishStrides;
   private final RowKernel finish;
+  private final AtomicBoolean finite = new AtomicBoolean(true);
 
   /**
    * Prepares a result (N, H, W, 1, K).
@@ -69,25 +70,8 @@ final class WinogradForward {
     ConvBlocks blocks =
         ConvBlocks.of(
             input.count(), BLOCK, panels, panels, threads, columns.count() > input.count());
-    AtomicBoolean finite = new AtomicBoolean(true);
     try (Storage factors = filter.load(weight)) {
-      BumpAllocator size = new BumpAllocator(0);
-      var _ = new Worker(factors.address(), blocks, size);
-      int tasks = (int) Math.min(blocks.count(), threads == 1 ? 1 : 16L * threads);
-      Workers.run(
-          tasks,
-          threads,
-          size.bytes(),
-          (task, scratch) -> {
-            Worker worker = new Worker(factors.address(), blocks, new BumpAllocator(scratch));
-            long end = blocks.count() * (task + 1) / tasks;
-            for (long block = blocks.count() * task / tasks; block < end; block++) {
-              worker.runBlock(blocks.get(block));
-            }
-            if (!worker.check.passed()) {
-              finite.set(false);
-            }
-          });
+      blocks.run(threads, memory -> new Worker(factors.address(), blocks, memory)::runBlock);
     }
     return finite.get();
   }
@@ -133,6 +117,9 @@ final class WinogradForward {
         check.add(halves[row], 2L * block.rows(), width);
       }
       sumDown(block, column, width);
+      if (!check.passed()) {
+        finite.set(false);
+      }
     }
 
     private void multiply(Block block, long a, long entry, long c) {

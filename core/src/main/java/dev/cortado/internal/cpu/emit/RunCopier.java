@@ -2,6 +2,7 @@ package dev.cortado.internal.cpu.emit;
 
 import dev.cortado.DType;
 import dev.cortado.internal.cpu.emit.Lanes.Local;
+import dev.cortado.internal.ir.Opcode;
 import java.lang.classfile.CodeBuilder;
 import java.util.Arrays;
 import java.util.Map;
@@ -12,15 +13,24 @@ import java.util.concurrent.ConcurrentHashMap;
  * apart. A patch is a series of dense runs of one length, whose addresses are in a table.
  */
 public abstract class RunCopier {
-  private record Key(DType type, int lanes) {}
+  private record Key(DType type, int lanes, boolean subtracts) {}
 
   private static final Map<Key, RunCopier> CACHE = new ConcurrentHashMap<>();
 
   /** Returns the copier with the widest vectors that fit in a run. */
   public static RunCopier of(DType type, int length) {
+    return of(type, length, false);
+  }
+
+  /** Returns a copier that subtracts from each run the next one in the table. */
+  public static RunCopier subtracting(DType type, int length) {
+    return of(type, length, true);
+  }
+
+  private static RunCopier of(DType type, int length, boolean subtracts) {
     GemmTiles fitting = GemmTiles.dividing(type, Integer.highestOneBit(length));
     return CACHE.computeIfAbsent(
-        new Key(type, fitting.lanes()),
+        new Key(type, fitting.lanes(), subtracts),
         key ->
             Bytecode.implement(
                 RunCopier.class,
@@ -48,10 +58,12 @@ public abstract class RunCopier {
 
     private final DType type;
     private final long size;
+    private final boolean subtracts;
 
     CopyEmitter(CodeBuilder code, Key key) {
       super(code, key.lanes);
       type = key.type;
+      subtracts = key.subtracts;
       size = type.bytes();
     }
 
@@ -64,8 +76,10 @@ public abstract class RunCopier {
       code.iload(run).i2l().lload(code.parameterSlot(PITCH)).lmul();
       code.lload(code.parameterSlot(TABLE)).ladd();
       int entries = popMasked(Raw.ADDRESS_MASK);
-      int[] from = new int[GemmTiles.MAX_ROWS];
-      Arrays.setAll(from, row -> tableEntry(() -> code.lload(entries), row, OFFSET));
+      code.lload(entries).lload(code.parameterSlot(PITCH)).ladd();
+      int next = popMasked(Raw.ADDRESS_MASK);
+      int[] from = starts(entries);
+      int[] subtracted = subtracts ? starts(next) : from;
       code.iload(run).iload(code.parameterSlot(LENGTH)).imul().i2l().loadConstant(size).lmul();
       code.lload(code.parameterSlot(TO)).ladd();
       int to = popMasked(Raw.ADDRESS_MASK);
@@ -73,14 +87,26 @@ public abstract class RunCopier {
           code.parameterSlot(LENGTH),
           GemmTile.MAX_DEPTH,
           lanes.count(),
-          index -> copyVectors(index, from, to));
+          index -> copyVectors(index, from, subtracted, to));
     }
 
-    private void copyVectors(int index, int[] from, int to) {
+    private int[] starts(int entries) {
+      int[] slots = new int[GemmTiles.MAX_ROWS];
+      Arrays.setAll(slots, row -> tableEntry(() -> code.lload(entries), row, OFFSET));
+      return slots;
+    }
+
+    private Local load(int start, int offset) {
+      return lanes.load(type, () -> code.lload(start).lload(offset).ladd());
+    }
+
+    private void copyVectors(int index, int[] from, int[] subtracted, int to) {
       int at = overlappingOffset(index, code.parameterSlot(LENGTH), type);
       for (int row = 0; row < from.length; row++) {
-        int source = from[row];
-        Local value = lanes.load(type, () -> code.lload(source).lload(at).ladd());
+        Local value = load(from[row], at);
+        if (subtracts) {
+          value = lanes.apply(Opcode.SUB, type, value, load(subtracted[row], at));
+        }
         Runnable first = () -> code.lload(to).lload(at).ladd();
         lanes.store(value, type, plus(first, row * size * ConvTile.PITCH));
       }

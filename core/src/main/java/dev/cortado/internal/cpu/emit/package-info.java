@@ -5,9 +5,9 @@
  * <p>Start at {@code RowKernel}, which compiles an elementwise program: {@code Lowering} rewrites
  * exp, log, tanh, sigmoid and the narrow types as exactly specified operations, and {@code
  * RowLoopEmitter} writes the loop through {@code Lanes}, in scalar or vector form. The other loops
- * are {@code ColumnKernel}, {@code RowReducer}, {@code GemmTile}, {@code ConvTile}, {@code
- * RunCopier} and {@code Transposer}. To add one, declare an abstract {@code run} method, write its
- * body in an {@code Emitter}, and pass both to {@code Bytecode.implement}.
+ * are {@code ColumnKernel}, {@code RowReducer}, {@code GemmTile}, {@code DepthwiseLine}, {@code
+ * ConvTile}, {@code RunCopier} and {@code Transposer}. To add one, declare an abstract {@code run}
+ * method, write its body in an {@code Emitter}, and pass both to {@code Bytecode.implement}.
  *
  * <p>The emitters work around five HotSpot behaviors, each of which costs a factor of two or more:
  *

@@ -4,9 +4,10 @@
  *
  * <p>Start at {@code Plan.optimized}, which runs the passes in order, with {@code PlanVerifier}
  * after each. {@code MapFusion} is the main one; it builds kernels with {@code MapInlining}. {@code
- * PaddingElimination} comes last, with {@code RowLayout}, {@code RowStep}, {@code ZeroRows}, {@code
- * MaskedProgram} and {@code LiveMask}. To add a pass, write a function from plan to plan on a
- * {@code PlanEditor}, and list it there.
+ * MatmulFusion} and {@code ConvFusion} add epilogues, and {@code ConvChaining} joins convolutions.
+ * {@code PaddingElimination} comes last, with {@code RowLayout}, {@code RowStep}, {@code ZeroRows},
+ * {@code MaskedProgram} and {@code LiveMask}. To add a pass, write a function from plan to plan on
+ * a {@code PlanEditor}, and list it there.
  */
 @NullMarked
 package dev.cortado.graph.internal.plan;
