@@ -65,7 +65,7 @@ public final class ImageClassifier {
     this.preprocessing = preprocessing;
     this.network = network;
     this.saver = saver;
-    compiled = Graph.compile(in -> List.of(network.forward(in.getFirst()))).assumingConstantState();
+    compiled = Graph.compile(in -> List.of(network.forward(in.getFirst())));
     labels = family.labels(config);
     scores = LabelScores.of(config, labels);
   }

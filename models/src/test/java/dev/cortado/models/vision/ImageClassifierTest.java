@@ -86,6 +86,21 @@ class ImageClassifierTest {
   }
 
   @Test
+  void aRepeatedShapeIsReplayedAndSeesChangedWeights() {
+    ImageClassifier classifier = ImageClassifier.load(files("resnet-basic"));
+    ImageClassifier fresh = ImageClassifier.load(files("resnet-basic"));
+    NDArray image = noise(3, 20, 30);
+    List<Prediction> eager = classifier.scores(image);
+    for (int call = 0; call < 4; call++) {
+      assertThat(classifier.scores(image)).isEqualTo(eager);
+    }
+    for (ImageClassifier each : List.of(classifier, fresh)) {
+      each.network().parameters().values().forEach(parameter -> parameter.data().mulInPlace(0.5));
+    }
+    assertThat(classifier.scores(image)).isEqualTo(fresh.scores(image)).isNotEqualTo(eager);
+  }
+
+  @Test
   void theCallersModesAndThreadsChangeNothing() {
     ImageClassifier classifier = ImageClassifier.load(files("resnet-basic"));
     NDArray image = noise(3, 20, 30).to(DType.FLOAT32).div(255).requireGrad();

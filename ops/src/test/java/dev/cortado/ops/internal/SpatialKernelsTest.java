@@ -179,11 +179,11 @@ class SpatialKernelsTest {
                         quarters(random, 128)))
                 .toArray(NDArray[]::new);
         assertThat(ConvOperators.CONV.apply(settings, in).toFloatArray())
-            .isEqualTo(ConvOperators.CONV.compose(settings, in).toFloatArray());
+            .isEqualTo(ConvOperators.CONV.compose(settings, in)[0].toFloatArray());
         // Subtracting this turns it into NaN, so the call is redone directly.
         in[0].get(1, 5, 2 - sizes[2]).fill(Double.POSITIVE_INFINITY);
         assertThat(ConvOperators.CONV.apply(settings, in).toFloatArray())
-            .isEqualTo(ConvOperators.CONV.compose(settings, in).toFloatArray());
+            .isEqualTo(ConvOperators.CONV.compose(settings, in)[0].toFloatArray());
       }
     }
   }
