@@ -45,7 +45,8 @@ void main(String[] arguments) throws IOException {
       }
     }
     long least = Long.MAX_VALUE;
-    for (int call = 0; call < (name.endsWith("none.onnx") ? 0 : 12); call++) {
+    // The JIT needs about 100 calls, before which a small detector takes several times as long.
+    for (int call = 0; call < (name.endsWith("none.onnx") ? 0 : 130); call++) {
       try (var _ = Scope.open()) {
         long start = System.nanoTime();
         model.forward(inputs).getFirst().to(Device.cpu());

@@ -34,11 +34,19 @@ void main(String[] folders) {
   for (String name : folders) {
     Path folder = Path.of(name);
     OnnxModel model = OnnxModel.load(folder.resolve("model.onnx"));
-    for (int i = 0; Files.exists(folder.resolve(i + ".npz")); i++) {
-      try (var _ = Scope.open()) {
-        NDArray y = model.forward(ArrayFiles.read(folder.resolve(i + ".npz"))).getFirst();
-        ArrayFiles.write(folder.resolve(i + ".out.npz"), Map.of("y", y));
-      }
+    run(model, folder, ".out.npz");
+    if (folder.endsWith("piper")) {
+      model.to(DType.FLOAT64);
+      run(model, folder, ".f64.npz");
+    }
+  }
+}
+
+void run(OnnxModel model, Path folder, String suffix) {
+  for (int i = 0; Files.exists(folder.resolve(i + ".npz")); i++) {
+    try (var _ = Scope.open()) {
+      NDArray y = model.forward(ArrayFiles.read(folder.resolve(i + ".npz"))).getFirst();
+      ArrayFiles.write(folder.resolve(i + suffix), Map.of("y", y));
     }
   }
 }
@@ -188,6 +196,10 @@ def report(folder: Path) -> None:
             f"{folder.name} {y.shape}: error {error(y, fast):.1e}, or {error(y, plain):.1e} against"
             f" the unoptimized graph; ONNX Runtime's own {error(fast, plain):.1e}"
         )
+        if folder.name == "piper":
+            exact = np.load(folder / f"{case}.f64.npz")["y"]
+            errors = (f"{error(each, exact):.1e}" for each in (y, fast, plain))
+            print("  from float64: ours {}, optimized {}, unoptimized {}".format(*errors))
 
 
 def main(root: Path, pattern: str, command: list[str]) -> None:

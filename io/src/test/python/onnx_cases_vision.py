@@ -71,6 +71,8 @@ def resizing(d: Draws) -> Iterator[Case]:
         )
         yield node("Resize", 13, x[0, 0, 0], None, None, ints([7]), mode=mode, reference=True)
         yield node("Resize", 13, x[:0], None, floats(up), mode=mode)
+    old = {"coordinate_transformation_mode": "tf_half_pixel_for_nn"}
+    yield node("Resize", 13, x[:, :, :2], None, floats([1, 0.5, 1.5, 0.6]), **old)
     levels = d.rng.integers(0, 256, (1, 1, 3, 4), "uint8")
     yield node("Resize", 13, levels, None, floats([1, 1, 2, 4]), mode="linear")
 

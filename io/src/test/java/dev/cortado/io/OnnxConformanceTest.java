@@ -52,7 +52,9 @@ class OnnxConformanceTest {
           }
         } catch (CortadoException e) {
           String refusal = test.name + " is refused: " + e.getMessage();
-          if (String.valueOf(e.getMessage()).matches(MISSING)) {
+          // A plain test has only types that Cortado has.
+          String reasons = test.group.equals("plain") ? "(?s).*ImageDecoder.*" : MISSING;
+          if (String.valueOf(e.getMessage()).matches(reasons)) {
             refused.merge(test.group, 1, Integer::sum);
             if (!OnnxCase.filter().isEmpty()) {
               System.out.println(refusal);

@@ -17,7 +17,7 @@ import java.util.function.UnaryOperator;
  */
 public record Taps(NDArray indices, NDArray weights) {
   /** Shorter rows are gathered faster once their axis has been moved outermost. */
-  private static final long SHORT_ROW = 16;
+  public static final long SHORT_ROW = 16;
 
   /** The nearest element, or the even one of two. */
   public static Taps nearest(NDArray positions) {

@@ -78,7 +78,9 @@ final class OnnxCreationOps extends OnnxFamily {
     DType type = value.dtype();
     if (type.isFloat()) {
       double number = value.item();
-      return c -> NDArray.full(Shape.of(c.longs(0)), number, c.type(type), c.device());
+      return c ->
+          NDArray.full(
+              Shape.of(c.longs(0)), fitted(number, c.type(type)), c.type(type), c.device());
     }
     long integer = value.toLongArray()[0];
     return c -> NDArray.full(Shape.of(c.longs(0)), integer, type, c.device());

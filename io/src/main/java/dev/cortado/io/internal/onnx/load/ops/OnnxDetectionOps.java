@@ -4,7 +4,6 @@ import static dev.cortado.DType.INT64;
 
 import dev.cortado.NDArray;
 import dev.cortado.Shape;
-import dev.cortado.internal.ir.Types;
 import dev.cortado.internal.op.OperatorChecks;
 import dev.cortado.io.internal.imported.NodeCall;
 import dev.cortado.ops.internal.detection.NmsOperator;
@@ -34,7 +33,7 @@ final class OnnxDetectionOps extends OnnxFamily {
       OperatorChecks.hasRank("the scores", scores, 3, "(images, classes, boxes)");
       NDArray given =
           NodeCall.requireShape(0, c.input(0), Shape.of(scores.size(0), scores.size(2), 4));
-      NDArray wide = given.detach().to(Types.computed(given.dtype()));
+      NDArray wide = widen(given.detach());
       NDArray first = wide.slice(2, 0, 2);
       NDArray second = wide.slice(2, 2, 4);
       NDArray from = centered ? first.sub(second.mul(0.5)) : first.minimum(second);

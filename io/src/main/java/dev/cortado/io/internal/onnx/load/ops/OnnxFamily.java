@@ -1,7 +1,9 @@
 package dev.cortado.io.internal.onnx.load.ops;
 
 import dev.cortado.CortadoException;
+import dev.cortado.DType;
 import dev.cortado.NDArray;
+import dev.cortado.internal.ir.Types;
 import dev.cortado.io.internal.imported.InputRole;
 import dev.cortado.io.internal.imported.NodeCall;
 import dev.cortado.io.internal.imported.Translation;
@@ -102,6 +104,18 @@ abstract class OnnxFamily {
               roles, a.outputCount(), SIZED_BY_VALUES.contains(name) ? declared : body, pure);
         };
     definitions.add(new Definition(family, name, since, checked));
+  }
+
+  /** Returns 16-bit floats as float32. */
+  static NDArray widen(NDArray x) {
+    return x.to(Types.computed(x.dtype()));
+  }
+
+  /** Keeps a finite constant finite in a converted model, since a mask may be multiplied by 0. */
+  static double fitted(double constant, DType type) {
+    return Double.isFinite(constant)
+        ? Math.clamp(constant, -type.maxValue(), type.maxValue())
+        : constant;
   }
 
   /** Checks a node's inputs against the operator's, and returns their roles. */

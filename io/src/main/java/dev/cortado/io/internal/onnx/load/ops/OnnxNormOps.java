@@ -186,10 +186,6 @@ final class OnnxNormOps extends OnnxFamily {
     return Types.computed(parameter.dtype()) == type ? parameter : parameter.to(type);
   }
 
-  private static NDArray widen(NDArray x) {
-    return x.to(Types.computed(x.dtype()));
-  }
-
   private static NDArray withShape(NDArray x, Shape shape) {
     return x.shape().equals(shape) ? x : x.reshape(shape);
   }

@@ -31,7 +31,12 @@ final class OnnxPadOps extends OnnxFamily {
     String mode = mode(a);
     long[] pads = a.get("pads", long[].class);
     double value = a.number("value", 0);
-    return c -> pad(c.input(0), margins(c, pads), mode, padding -> padding.constant(value));
+    return c ->
+        pad(
+            c.input(0),
+            margins(c, pads),
+            mode,
+            padding -> padding.constant(fitted(value, c.input(0).dtype())));
   }
 
   private static Body byInputs(OnnxAttributes a) {
@@ -44,7 +49,10 @@ final class OnnxPadOps extends OnnxFamily {
       } else if (c.isOnHost(2)) {
         boolean real = x.dtype().isFloat();
         return pad(
-            x, margins, mode, p -> real ? p.constant(c.number(2)) : p.constant(c.integer(2)));
+            x,
+            margins,
+            mode,
+            p -> real ? p.constant(fitted(c.number(2), x.dtype())) : p.constant(c.integer(2)));
       }
       NDArray inside = pad(NDArray.ones(x.shape(), DType.BOOL, c.device()), margins, mode, p -> p);
       return NDArray.where(inside, pad(x, margins, mode, p -> p), c.input(2).reshape());

@@ -27,14 +27,14 @@ final class OnnxQuantizedOps extends OnnxFamily {
     add("QuantizeLinear", 10, "x !scale zero?", OnnxQuantizedOps::quantizeLinear);
     add("DequantizeLinear", 10, "x !scale zero?", OnnxQuantizedOps::dequantizeLinear);
     addMulti("DynamicQuantizeLinear", 11, "x", 3, _ -> c -> quantizeByRange(c.input(0)));
-    add("MatMulInteger", 10, "a b a_zero? b_zero?", _ -> c -> matmul(c, 1, 2, 3));
+    add("MatMulInteger", 10, "a b a_zero? b_zero?", _ -> c -> castable(c, matmul(c, 1, 2, 3)));
     add(
         "ConvInteger",
         10,
         "x weight x_zero? weight_zero?",
         a -> {
           OnnxConvOps.Convolution convolution = OnnxConvOps.convolution(a);
-          return c -> convolve(convolution, c, 1, 2, 3);
+          return c -> castable(c, convolve(convolution, c, 1, 2, 3));
         });
     String inputs = "a !a_scale a_zero b !b_scale b_zero !y_scale y_zero";
     add(
@@ -107,13 +107,22 @@ final class OnnxQuantizedOps extends OnnxFamily {
 
   /** Returns x in uint8 over its own range, then the scale and the zero point. */
   static List<NDArray> quantizeByRange(NDArray given) {
-    NDArray x = given.to(Types.computed(given.dtype()));
+    NDArray x = widen(given);
     NDArray none = NDArray.zeros(Shape.of(), x.dtype(), x.device());
     NDArray low = x.size() == 0 ? none : x.min().minimum(0);
     NDArray range = x.size() == 0 ? none : x.max().maximum(0).sub(low);
     NDArray scale = range.div(255).maskedFill(range.eq(0), 1);
     NDArray zero = saturate(low.neg().div(scale), none.to(UINT8));
     return List.of(saturate(x.div(scale), zero), scale.to(given.dtype()), zero);
+  }
+
+  /** Returns sums that the graph goes on to cast to its float type. */
+  private static NDArray castable(NodeCall c, NDArray sums) {
+    if (c.type(FLOAT32) == DType.FLOAT16) {
+      throw new CortadoException(
+          "its sums would overflow the float16 that the model was converted to; keep a quantized model in float32");
+    }
+    return sums;
   }
 
   private static NDArray requantize(NodeCall c, NDArray sums, NDArray first, NDArray second) {

@@ -28,8 +28,8 @@ final class OnnxReductionOps extends OnnxFamily {
     reduction("ReduceMin", 18, extreme(NDArray::min, true));
     reduction("ReduceL1", 18, (x, axes, keep) -> x.abs().sum(axes, keep));
     reduction("ReduceL2", 18, (x, axes, keep) -> real(x).norm(axes, keep));
-    reduction("ReduceSumSquare", 18, (x, axes, keep) -> wide(x).square().sum(axes, keep));
-    reduction("ReduceLogSum", 18, (x, axes, keep) -> wide(real(x)).sum(axes, keep).log());
+    reduction("ReduceSumSquare", 18, (x, axes, keep) -> widen(x).square().sum(axes, keep));
+    reduction("ReduceLogSum", 18, (x, axes, keep) -> widen(real(x)).sum(axes, keep).log());
     reduction("ReduceLogSumExp", 18, (x, axes, keep) -> real(x).logSumExp(axes, keep));
     add("ArgMax", 1, "data", a -> position(a, NDArray::argmax));
     add("ArgMin", 1, "data", a -> position(a, NDArray::argmin));
@@ -83,10 +83,6 @@ final class OnnxReductionOps extends OnnxFamily {
 
   private static NDArray real(NDArray x) {
     return x.dtype().isFloat() ? x : x.to(DType.FLOAT64);
-  }
-
-  private static NDArray wide(NDArray x) {
-    return x.to(Types.computed(x.dtype()));
   }
 
   private static NDArray mean(NDArray x, int[] axes, boolean keep) {

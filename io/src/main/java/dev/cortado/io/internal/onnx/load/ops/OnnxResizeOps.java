@@ -27,6 +27,17 @@ final class OnnxResizeOps extends OnnxFamily {
 
   private static final String CROP = "tf_crop_and_resize";
 
+  /** The default comes first. Converted files keep a kind that their own version has dropped. */
+  private static final String[] COORDINATES = {
+    "half_pixel",
+    "half_pixel_symmetric",
+    "pytorch_half_pixel",
+    "tf_half_pixel_for_nn",
+    "align_corners",
+    "asymmetric",
+    CROP
+  };
+
   /** An axis whose size changes, and the part of it from start to end, as fractions. */
   private record Axis(int index, long before, long after, double scale, double start, double end) {}
 
@@ -75,18 +86,13 @@ final class OnnxResizeOps extends OnnxFamily {
   }
 
   private static Body resize(OnnxAttributes a) {
-    List<String> kinds =
-        new ArrayList<>(
-            List.of("half_pixel", "pytorch_half_pixel", "align_corners", "asymmetric", CROP));
-    if (a.version() < 13 || a.version() >= 19) {
-      kinds.add(a.version() < 13 ? "tf_half_pixel_for_nn" : "half_pixel_symmetric");
-    }
+
     boolean newer = a.version() >= 18;
     Method method =
         new Method(
             a.version(),
             a.choice("mode", "nearest", "linear", "cubic"),
-            a.choice("coordinate_transformation_mode", kinds.toArray(String[]::new)),
+            a.choice("coordinate_transformation_mode", COORDINATES),
             a.choice("nearest_mode", "round_prefer_floor", "round_prefer_ceil", "floor", "ceil"),
             a.number("cubic_coeff_a", -0.75),
             a.flag("exclude_outside", false),
@@ -153,8 +159,10 @@ final class OnnxResizeOps extends OnnxFamily {
         result.add(new Axis(axes[i], before, (long) after, scale, start, end));
       }
     }
-    // Shrinking first keeps the intermediate small.
-    result.sort(Comparator.comparingDouble(Axis::scale).thenComparingInt(axis -> -axis.index));
+    // Shrinking comes first. Inner axes need a transposed copy, so they go when the array is least.
+    result.sort(
+        Comparator.comparingInt(
+            axis -> axis.scale < 1 ? axis.index - x.rank() : x.rank() - axis.index));
     return result;
   }
 
@@ -172,12 +180,13 @@ final class OnnxResizeOps extends OnnxFamily {
     }
     boolean nearest = method.mode.equals("nearest");
     DType wide = x.dtype().isFloat() ? Types.computed(x.dtype()) : FLOAT64;
-    // With the channels last, every look-up moves whole rows, and the result suits a convolution.
-    int channels = Math.min(1, x.rank() - 1);
+    // With many channels last, every look-up moves whole rows, and the result suits a convolution.
+    int channels = x.rank() > 1 && x.size(1) >= Taps.SHORT_ROW ? 1 : x.rank() - 1;
     NDArray y = (nearest ? x : x.to(wide)).moveAxis(channels, -1);
     NDArray outside = Factories.scalar(0, BOOL, x.device());
     for (Axis axis : axes) {
-      int place = axis.index == channels ? x.rank() - 1 : Math.max(0, axis.index - 1);
+      int place =
+          axis.index == channels ? x.rank() - 1 : axis.index - (axis.index > channels ? 1 : 0);
       boolean isLong = Math.max(axis.before, axis.after) > EXACT_IN_FLOAT32;
       DType type = isLong || x.dtype().equals(FLOAT64) ? FLOAT64 : FLOAT32;
       NDArray positions =

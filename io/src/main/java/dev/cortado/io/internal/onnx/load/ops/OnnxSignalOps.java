@@ -8,7 +8,6 @@ import dev.cortado.DType;
 import dev.cortado.NDArray;
 import dev.cortado.Shape;
 import dev.cortado.internal.array.Factories;
-import dev.cortado.internal.ir.Types;
 import dev.cortado.internal.kernel.Shapes;
 import dev.cortado.internal.op.OperatorChecks;
 import dev.cortado.io.internal.imported.NodeCall;
@@ -67,8 +66,7 @@ final class OnnxSignalOps extends OnnxFamily {
       OperatorChecks.hasRank("the signal", x, 3, "(batch, samples, 1 or 2)");
       OperatorChecks.isFloat("the signal", x);
       long length = c.integer(3, c.has(2) ? c.input(2).size() : x.size(1));
-      NDArray frames =
-          x.to(Types.computed(x.dtype())).unfold(1, length, c.integer(1)).transpose(2, 3);
+      NDArray frames = widen(x).unfold(1, length, c.integer(1)).transpose(2, 3);
       if (c.has(2)) {
         frames = frames.mul(NodeCall.requireShape(2, c.input(2), Shape.of(length)).unsqueeze(1));
       }

@@ -53,6 +53,11 @@ record WindowAttributes(
   /** Returns the axes of x (N, C, ...) for a weight (O, I, ...), with the explicit padding. */
   List<Axis> axes(NDArray x, NDArray weight) {
     long[] taps = spatialSizes(weight);
+    if (taps.length < 1 || taps.length > 3) {
+      throw new CortadoException(
+          "the weight has the shape %s; expected one to three spatial axes"
+              .formatted(weight.shape()));
+    }
     if (kernel.length > 0 && !Arrays.equals(kernel, taps)) {
       throw new CortadoException(
           "'kernel_shape' is %s; expected that of the weight %s"
