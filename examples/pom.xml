@@ -16,9 +16,6 @@
 
   <properties>
     <unpublished>true</unpublished>
-    <!-- The launcher's flags, with which short trainings reach compiled kernels sooner. -->
-    <kernels>dev.cortado.internal.cpu.emit.Kernel_*::run</kernels>
-    <test.jvm.extra>-XX:CompileCommand=quiet -XX:CompileCommand=BackgroundCompilation,${kernels},false -XX:CompileCommand=CompileThresholdScaling,${kernels},0.03</test.jvm.extra>
   </properties>
 
   <dependencies>

@@ -40,6 +40,19 @@ class MatmulTest extends Seeded {
     checkSides(random, sides[0], sides[1], sides[2], pick(random, FLOATS));
   }
 
+  /** The microkernel has one form for columns under 2 MiB apart, and one for the rest. */
+  @Example
+  void theColumnsOfTheLeftSideMayLieFarApart() {
+    for (long apart : new long[] {(1 << 19) - 1, 1 << 19}) {
+      try (var _ = Scope.open()) {
+        NDArray a = NDArray.zeros(3, apart).slice(1, 0, 40).transpose();
+        a.assign(NDArray.of(new float[] {1, 10, 100}));
+        NDArray b = NDArray.of(new float[] {1, 2, 3}, 3, 1).mul(NDArray.ones(40));
+        assertThat(a.matmul(b).toFloatArray()).hasSize(1600).containsOnly(321);
+      }
+    }
+  }
+
   @Property(tries = 60, seed = "4")
   void oneRowOrColumnMeetsALongSum(@ForAll("seeds") long seed) {
     RandomGenerator random = new SplittableRandom(seed);

@@ -63,6 +63,24 @@ class ThreadTest {
     assertThat(work()).isEqualTo(2.0 * COUNT);
   }
 
+  /**
+   * A rare pair of types gives a new kernel, which goes through its empty calls and pauses here.
+   */
+  @Test
+  void aKernelThatIsWarmingUpUpdatesEachElementOnce() {
+    Thread.currentThread().interrupt();
+    try (var _ = Scope.open()) {
+      NDArray sums = NDArray.zeros(Shape.of(COUNT), DType.INT64);
+      NDArray step = ones.to(DType.INT8);
+      for (int i = 0; i < 20; i++) {
+        sums.subInPlace(step);
+      }
+      assertThat(sums.min().item()).isEqualTo(sums.max().item()).isEqualTo(-20);
+    } finally {
+      assertThat(Thread.interrupted()).isTrue();
+    }
+  }
+
   @Test
   void anErrorOnAnyThreadOfThePoolReachesTheCaller() {
     NDArray indices = NDArray.zeros(Shape.of(400, 1000), DType.INT32);

@@ -59,6 +59,19 @@ public final class BenchCommand extends BaseCommand implements Callable<Integer>
   boolean large;
 
   @Option(
+      names = "--cold",
+      paramLabel = "SECONDS",
+      description =
+          "Start a new JVM for each run instead, time its first call, and count its steps until"
+              + " this many seconds after its start.")
+  @Nullable Integer cold;
+
+  @Option(
+      names = "--library",
+      description = "With --cold, give the JVM only --add-modules, and not the launcher's flags.")
+  boolean library;
+
+  @Option(
       names = "--speech",
       paramLabel = "FOLDER",
       description = "English FLAC files, such as LibriSpeech's, for the model whisper-tiny.")
@@ -112,11 +125,14 @@ public final class BenchCommand extends BaseCommand implements Callable<Integer>
   static final class WorkloadNames implements Iterable<String> {
     @Override
     public Iterator<String> iterator() {
-      Stream<Workload> all =
-          Stream.of(Workload.SMALL, RealModels.ALL, RealModels.EXTRA, Workload.EXTRA)
-              .flatMap(List::stream);
-      return Stream.concat(all.map(Workload::name), Stream.of(Transcription.NAME)).iterator();
+      return Stream.concat(namedWorkloads().map(Workload::name), Stream.of(Transcription.NAME))
+          .iterator();
     }
+  }
+
+  static Stream<Workload> namedWorkloads() {
+    return Stream.of(Workload.SMALL, RealModels.ALL, RealModels.EXTRA, Workload.EXTRA)
+        .flatMap(List::stream);
   }
 
   @Override
@@ -125,6 +141,15 @@ public final class BenchCommand extends BaseCommand implements Callable<Integer>
     List<List<Workload>> groups = large ? largeGroups() : sweep ? sweeps() : groups(transcription);
     BenchConfig config = config();
     List<String> options = peerOptions(config);
+    if (cold != null) {
+      ColdTable table = new ColdTable(out(), config, requirePositive("--cold", cold), library);
+      for (List<Workload> group : groups) {
+        int count = runs == null ? 1 : requirePositive("--runs", runs);
+        table.add(group.getFirst(), count, python, peerScript(group.getFirst()), options);
+      }
+      table.finish();
+      return ExitCode.OK;
+    }
     if (transcription != null && python != null) {
       options.addAll(transcription.peerOptions());
     }
@@ -205,10 +230,13 @@ public final class BenchCommand extends BaseCommand implements Callable<Integer>
   private List<Peer.Timing> peerTimings(List<Workload> group, List<String> options)
       throws IOException, InterruptedException {
     List<String> wanted = group.stream().map(Workload::name).toList();
-    Workload first = group.getFirst();
-    boolean small = Workload.SMALL.contains(first) || Workload.EXTRA.contains(first);
-    String script = sweep ? Peer.SWEEP : large ? Peer.LARGE : small ? Peer.WORKLOADS : Peer.MODELS;
+    String script = peerScript(group.getFirst());
     return python == null ? List.of() : Peer.measure(python, script, wanted, options);
+  }
+
+  private String peerScript(Workload workload) {
+    boolean small = Workload.SMALL.contains(workload) || Workload.EXTRA.contains(workload);
+    return sweep ? Peer.SWEEP : large ? Peer.LARGE : small ? Peer.WORKLOADS : Peer.MODELS;
   }
 
   private BenchConfig config() {
@@ -223,6 +251,13 @@ public final class BenchCommand extends BaseCommand implements Callable<Integer>
     }
     if (speech != null && (sweep || large)) {
       throw usageError("got --speech with --sweep or --large, which have no workload for it");
+    }
+    if (cold != null && (sweep || large || json || speech != null || !config.onCpu())) {
+      throw usageError(
+          "got --cold with --sweep, --large, --json, --speech or a GPU; expected none");
+    }
+    if (library && cold == null) {
+      throw usageError("got --library without --cold");
     }
     if (sweep && !config.onCpu()) {
       throw usageError("--sweep got the device " + device + "; expected cpu");
@@ -299,7 +334,7 @@ public final class BenchCommand extends BaseCommand implements Callable<Integer>
     return operatorOnGpu ? Stopwatch.Plan.GPU_OPERATOR : Stopwatch.Plan.of(config);
   }
 
-  private static void runOnce(Workload workload, DoubleSupplier step) {
+  static void runOnce(Workload workload, DoubleSupplier step) {
     try (Scope _ = Scope.open()) {
       double result = step.getAsDouble();
       if (!Double.isFinite(result)) {

@@ -30,6 +30,12 @@ final class Peer {
   static List<Timing> measure(
       String python, String script, List<String> names, List<String> options)
       throws IOException, InterruptedException {
+    return lines(python, script, names, options).stream().map(line -> parse(python, line)).toList();
+  }
+
+  /** Returns the line that a script prints for each name. */
+  static List<String> lines(String python, String script, List<String> names, List<String> options)
+      throws IOException, InterruptedException {
     // Python puts the script's folder first on its import path, so use a private folder.
     Path folder = Files.createTempDirectory("cortado-peer-");
     Path output = folder.resolve("output.txt");
@@ -57,7 +63,7 @@ final class Peer {
             "the peer %s failed on %s with status %d: %s"
                 .formatted(python, names.getFirst(), status, lastLines(errors, 1).getFirst()));
       }
-      return lastLines(output, names.size()).stream().map(line -> parse(python, line)).toList();
+      return lastLines(output, names.size());
     } finally {
       for (String name : SCRIPTS) {
         Files.deleteIfExists(folder.resolve(name));
@@ -69,15 +75,18 @@ final class Peer {
   }
 
   private static int run(ProcessBuilder command) throws InterruptedException {
-    Process process;
     try {
-      process = command.start();
+      return await(command.start());
     } catch (IOException e) {
       throw new CortadoException(
           "cannot run the peer %s; expected a Python program that has PyTorch"
               .formatted(command.command().getFirst()),
           e);
     }
+  }
+
+  /** Returns a process's exit status. It does not outlive this JVM. */
+  static int await(Process process) throws InterruptedException {
     Thread shutdownHook = new Thread(process::destroy);
     Runtime.getRuntime().addShutdownHook(shutdownHook);
     try {

@@ -346,6 +346,16 @@ def median_millis(workload: Workload, wrap: Wrap, setting: Setting, limit: int =
     return statistics.median(times(step, timed, at_least=5))
 
 
+def cold_run(workload: Workload, setting: Setting, start: int, end: int) -> str:
+    """Steps eagerly until a time, and reports as ColdRun.java does. Times are since 1970, in ms."""
+    torch.manual_seed(1)
+    step = workload(lambda function: function, setting)
+    ready = time.time() * 1000 - start
+    millis = times(step, end / 1000 - time.time(), at_least=1)
+    steady = statistics.median(millis[len(millis) * 2 // 3 :])
+    return f"{ready} {millis[0]} {len(millis)} {steady}"
+
+
 def compilers(setting: Setting) -> dict[str, Wrap]:
     if setting.on_cpu:
         return {"compiled": torch.compile}
@@ -436,6 +446,7 @@ def main(
     parser.add_argument("--compile-limit", type=int, metavar="SECONDS")
     parser.add_argument("--speech", type=Path, help="an .npz file of recordings at 16 kHz")
     parser.add_argument("--whisper", type=Path, help="the folder of a Whisper model")
+    parser.add_argument("--cold", type=int, nargs=2, metavar=("START", "END"), help="count steps")
     given = parser.parse_args()
     on_cpu = given.device.type == "cpu"
     limit = given.compile_limit or (0 if on_cpu else compile_seconds or 0)
@@ -444,6 +455,9 @@ def main(
     )
     thread_counts = prepare_cpu() if on_cpu else prepare_gpu(given.device, given.tf32)
     for name in given.names:
+        if given.cold:
+            print(cold_run(workloads[name], setting, *given.cold))
+            continue
         compiles = name not in eager_only and (given.compile_limit or compile_seconds)
         modes = compilers(setting) if compiles else {}
         others = rivals.get(name, {}) if on_cpu else {}

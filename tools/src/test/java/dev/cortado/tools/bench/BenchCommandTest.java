@@ -137,11 +137,30 @@ class BenchCommandTest {
     assertThat(lines).contains("Ratios: lowest 0.50, geometric mean 2.00.");
   }
 
+  @Test
+  @DisabledOnOs(OS.WINDOWS)
+  void aColdRunIsANewJvmBesideANewPeer(@TempDir Path folder) throws IOException {
+    Path python =
+        Files.writeString(
+            folder.resolve("python"),
+            """
+            #!/bin/sh
+            echo "$(($6 - $5)) 20.4 7 1.5"
+            """);
+    assertThat(python.toFile().setExecutable(true)).isTrue();
+    List<String> lines =
+        run(_ -> 0, "tiny-ops", "--smoke", "--cold=1", "--library", "--peer", python.toString());
+    assertThat(lines.get(1))
+        .matches("tiny-ops +\\d+ +\\d+ +[1-9]\\d* +[0-9.]+ +\\| +1000 +20 +7 +1\\.500");
+  }
+
   @ParameterizedTest
   @CsvSource({
     "--device=gpu:x, 2, unknown device 'gpu:x'",
     "whisper-tiny, 2, expected --speech FOLDER",
     "--speech=src, 1, has 0 FLAC files; expected 10 or more",
+    "--cold=0, 2, --cold is 0; expected 1 or more",
+    "--library, 2, got --library without --cold",
     "--runs=0, 2, --runs is 0; expected 1 or more",
     "--compile-limit=0, 2, expected 1 or more",
     "--device=gpu:99, 1, cannot use gpu:99"

@@ -1,18 +1,19 @@
 package dev.cortado.internal.cpu.emit;
 
 import static java.lang.constant.ConstantDescs.CD_long;
-import static java.lang.constant.ConstantDescs.INIT_NAME;
-import static java.lang.constant.ConstantDescs.MTD_void;
+import static java.nio.charset.StandardCharsets.ISO_8859_1;
 
-import java.lang.classfile.ClassFile;
 import java.lang.classfile.CodeBuilder;
 import java.lang.constant.ClassDesc;
 import java.lang.constant.MethodTypeDesc;
 import java.lang.invoke.MethodHandles;
 import java.lang.invoke.MethodType;
+import java.lang.reflect.Constructor;
 import java.lang.reflect.Method;
 import java.lang.reflect.Modifier;
 import java.util.Arrays;
+import java.util.Map;
+import java.util.concurrent.ConcurrentHashMap;
 import java.util.function.Consumer;
 
 /** Defines the emitted classes, and writes their references to {@link Raw} memory. */
@@ -24,8 +25,11 @@ final class Bytecode {
   /** JIT flags in the launcher and in the docs match kernels by this prefix. */
   private static final String PREFIX = "Kernel_";
 
-  /** Later versions need stack maps, and computing those occupies the JIT while kernels wait. */
-  private static final int WITHOUT_STACK_MAPS = ClassFile.JAVA_5_VERSION;
+  /**
+   * Kernels by their class files. The threads of a job often emit one at the same time, and
+   * programs have stages in common, but each copy would be compiled separately.
+   */
+  private static final Map<String, WarmUp.Kernel> DEFINED = new ConcurrentHashMap<>();
 
   private Bytecode() {}
 
@@ -34,25 +38,27 @@ final class Bytecode {
    * returns an instance. An interface would work too, but interface calls are slower.
    */
   static <T> T implement(Class<T> type, String name, Consumer<CodeBuilder> body) {
-    MethodTypeDesc run = abstractMethodOf(type);
-    ClassDesc parent = ClassDesc.of(type.getName());
-    Consumer<CodeBuilder> constructor =
-        code -> code.aload(0).invokespecial(parent, INIT_NAME, MTD_void).return_();
+    ClassDesc self = ClassDesc.of(Bytecode.class.getPackageName(), PREFIX + name);
     byte[] bytes =
-        ClassFile.of(ClassFile.StackMapsOption.DROP_STACK_MAPS)
-            .build(
-                ClassDesc.of(Bytecode.class.getPackageName(), PREFIX + name),
-                builder -> {
-                  builder.withVersion(WITHOUT_STACK_MAPS, 0).withFlags(ClassFile.ACC_FINAL);
-                  builder
-                      .withSuperclass(parent)
-                      .withMethodBody(INIT_NAME, MTD_void, 0, constructor);
-                  builder.withMethodBody(
-                      "run", run, ClassFile.ACC_PUBLIC, body.andThen(CodeBuilder::return_));
-                });
+        new KernelClass(self, ClassDesc.of(type.getName()), abstractMethodOf(type), body).bytes();
+    return type.cast(
+        DEFINED.computeIfAbsent(new String(bytes, ISO_8859_1), _ -> define(name, bytes)));
+  }
+
+  private static WarmUp.Kernel define(String name, byte[] bytes) {
     try {
-      Class<?> defined = MethodHandles.lookup().defineHiddenClass(bytes, true).lookupClass();
-      return type.cast(defined.getDeclaredConstructor().newInstance());
+      Constructor<? extends WarmUp.Kernel> constructor =
+          MethodHandles.lookup()
+              .defineHiddenClass(bytes, true)
+              .lookupClass()
+              .asSubclass(WarmUp.Kernel.class)
+              .getDeclaredConstructor(WarmUp.class);
+      Object[] none = {null};
+      WarmUp.Kernel kernel =
+          constructor.newInstance(
+              new WarmUp(constructor.newInstance(none), constructor.newInstance(none)));
+      kernel.setMode(JitFeatures.HAS_C2 ? WarmUp.TIMED : WarmUp.BODY);
+      return kernel;
     } catch (ReflectiveOperationException e) {
       throw new IllegalStateException("cannot load the emitted kernel " + name, e);
     }

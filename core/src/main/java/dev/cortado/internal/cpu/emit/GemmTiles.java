@@ -26,6 +26,9 @@ public final class GemmTiles {
   private static final Map<Key, GemmTiles> CACHE = new ConcurrentHashMap<>();
   private static final long STRIDE_MASK = (1L << 48) - 1;
 
+  /** Every multiple of such a stride in a tile fits an int, which C2 folds into each row's load. */
+  private static final long SHORT_STRIDE_MASK = (1L << 21) - 1;
+
   /** With fewer accumulators than this, each FMA stalls on the previous one. */
   private static final int LONG_ROW_VECTORS = 8;
 
@@ -34,7 +37,7 @@ public final class GemmTiles {
   private final int vectors;
 
   /** Emitted on first use. Races are benign. */
-  private final @Nullable GemmTile[] tiles = new GemmTile[MAX_VECTORS * MAX_ROWS + 1];
+  private final @Nullable GemmTile[] tiles = new GemmTile[2 * MAX_VECTORS * MAX_ROWS + 1];
 
   private GemmTiles(Key key) {
     type = key.type;
@@ -70,10 +73,16 @@ public final class GemmTiles {
     return laneCount * vectors;
   }
 
-  /** Returns the tile of this many rows and columns, which are whole vectors within a panel. */
-  public GemmTile get(int rows, int columns) {
+  /**
+   * Returns the tile of this many rows and columns, which are whole vectors within a panel, for
+   * calls with this {@code aColumn}.
+   */
+  public GemmTile get(int rows, int columns, long aColumn) {
     int width = columns >> Integer.numberOfTrailingZeros(laneCount);
-    return get(MAX_VECTORS * (rows - 1) + width - 1, rows, width);
+    int index = 2 * (MAX_VECTORS * (rows - 1) + width - 1);
+    return aColumn <= SHORT_STRIDE_MASK
+        ? get(index, rows, width, SHORT_STRIDE_MASK)
+        : get(index + 1, rows, width, STRIDE_MASK);
   }
 
   /** Returns how many panels {@link #longRow} spans. */
@@ -83,15 +92,16 @@ public final class GemmTiles {
 
   /** Returns a tile of one row and several panels. It takes the panel stride in place of aRow. */
   public GemmTile longRow() {
-    return get(MAX_VECTORS * MAX_ROWS, 1, LONG_ROW_VECTORS);
+    return get(tiles.length - 1, 1, LONG_ROW_VECTORS, STRIDE_MASK);
   }
 
-  private GemmTile get(int index, int rows, int width) {
+  private GemmTile get(int index, int rows, int width, long aColumnMask) {
     GemmTile tile = tiles[index];
     if (tile == null) {
       String name = "Tile_" + type + "_" + rows + "x" + width * laneCount;
       tile =
-          Bytecode.implement(GemmTile.class, name, code -> new TileEmitter(code).emit(rows, width));
+          Bytecode.implement(
+              GemmTile.class, name, code -> new TileEmitter(code).emit(rows, width, aColumnMask));
       tiles[index] = tile;
     }
     return tile;
@@ -110,7 +120,7 @@ public final class GemmTiles {
       super(code, laneCount);
     }
 
-    void emit(int rows, int width) {
+    void emit(int rows, int width, long aColumnMask) {
       skipFirstCompiler();
       int[] aRows = new int[rows];
       Local[][] sums = new Local[rows][];
@@ -119,7 +129,7 @@ public final class GemmTiles {
         aRows[row] = advanced(code.parameterSlot(A), A + 1, row);
         sums[row] = accumulators(zero, width);
       }
-      int aColumn = maskedParameter(A_COLUMN, STRIDE_MASK);
+      int aColumn = maskedParameter(A_COLUMN, aColumnMask);
       int b = maskedParameter(B, Raw.ADDRESS_MASK);
       int bRow = maskedParameter(B + 1, STRIDE_MASK);
       int[] panels = new int[Math.ceilDiv(width, vectors)];

@@ -2,11 +2,8 @@ package dev.cortado.internal.cpu.emit;
 
 import static java.lang.constant.ConstantDescs.CD_Double;
 import static java.lang.constant.ConstantDescs.CD_Float;
-import static java.lang.constant.ConstantDescs.CD_Integer;
-import static java.lang.constant.ConstantDescs.CD_Long;
 import static java.lang.constant.ConstantDescs.CD_VarHandle;
 import static java.lang.constant.ConstantDescs.CD_double;
-import static java.lang.constant.ConstantDescs.CD_int;
 import static java.lang.constant.ConstantDescs.CD_long;
 import static java.lang.constant.ConstantDescs.CD_void;
 
@@ -152,6 +149,14 @@ record ScalarLanes(CodeBuilder code) implements Lanes {
         first.push(code);
         code.ifThenElse(operands.get(1)::push, operands.get(2)::push);
       }
+      case ROTATE_LEFT -> {
+        // C2 would not inline rotateLeft outside a hot loop.
+        first.push(code);
+        shift(first.kind(), "SHL", (int) step.immediate());
+        first.push(code);
+        shift(first.kind(), "USHR", (int) -step.immediate());
+        typed(first.kind(), "OR");
+      }
       case SQRT -> callOnDoubles(MATH, "sqrt", operands);
       case POW -> callOnDoubles(ClassDesc.of(Interpreter.class.getName()), "pow", operands);
       default -> {
@@ -181,12 +186,6 @@ record ScalarLanes(CodeBuilder code) implements Lanes {
       case SHIFT_LEFT -> shift(kind, "SHL", count);
       case SHIFT_RIGHT -> shift(kind, "SHR", count);
       case SHIFT_RIGHT_UNSIGNED -> shift(kind, "USHR", count);
-      case ROTATE_LEFT ->
-          code.loadConstant(count)
-              .invokestatic(
-                  kind == TypeKind.INT ? CD_Integer : CD_Long,
-                  "rotateLeft",
-                  MethodTypeDesc.of(kind.upperBound(), kind.upperBound(), CD_int));
       case EQ, NE, LT, LE -> compare(opcode, kind);
       default -> throw new IllegalArgumentException(opcode + " should have been lowered");
     }

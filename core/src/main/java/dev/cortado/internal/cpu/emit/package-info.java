@@ -9,7 +9,7 @@
  * ConvTile}, {@code RunCopier} and {@code Transposer}. To add one, declare an abstract {@code run}
  * method, write its body in an {@code Emitter}, and pass both to {@code Bytecode.implement}.
  *
- * <p>The emitters work around five HotSpot behaviors, each of which costs a factor of two or more:
+ * <p>The emitters work around six HotSpot behaviors, each of which costs a factor of two or more:
  *
  * <ul>
  *   <li>Bounds checks stay in loops: {@code Raw} uses one constant segment and masked addresses.
@@ -19,6 +19,7 @@
  *   <li>Under some collectors C2 hoists loads and spills accumulators: see {@code
  *       Emitter.keepOrder}.
  *   <li>C1 can run out of registers and leave a method slow: see {@code Emitter.skipFirstCompiler}.
+ *   <li>A method is interpreted for thousands of calls: see {@code WarmUp} and {@code KernelClass}.
  * </ul>
  */
 @NullMarked

@@ -168,7 +168,7 @@ public record Panels(
       boolean longRow = height == 1 && remaining >= width * tiles.panelsOfLongRow();
       long panels = longRow ? tiles.panelsOfLongRow() : 1;
       long span = Math.min(remaining, panels * width);
-      GemmTile tile = longRow ? tiles.longRow() : tiles.get(height, (int) span);
+      GemmTile tile = longRow ? tiles.longRow() : tiles.get(height, (int) span, a.columnStride());
       long rightStep = panels * panelStride;
       long aRow = longRow ? panelStride : a.rowStride();
       for (; remaining >= span; remaining -= span, column += span, right += rightStep) {

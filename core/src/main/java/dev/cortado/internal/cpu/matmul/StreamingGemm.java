@@ -185,7 +185,8 @@ public final class StreamingGemm {
       long sumRow = spacing * sums.rowStride();
       long panel = rows.address();
       for (long column = 0; column < m; column += width, panel += rows.panelStride()) {
-        GemmTile tile = tiles.get(height, (int) Math.min(width, padded - column));
+        GemmTile tile =
+            tiles.get(height, (int) Math.min(width, padded - column), weight.columnStride());
         long sum = sums.at(row, column);
         for (long first = 0; first < k; first += chunk) {
           tile.run(
