@@ -2,11 +2,16 @@ package dev.cortado;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import dev.cortado.internal.cpu.emit.VectorSupport;
+import java.util.List;
 import java.util.SplittableRandom;
 import java.util.concurrent.CompletableFuture;
 import java.util.function.IntToDoubleFunction;
+import java.util.function.Supplier;
+import java.util.stream.Stream;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.BeforeEach;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 
 /** When kernels keep copies of weights. {@code StaleWeightsTest} tries every way of writing. */
@@ -106,6 +111,30 @@ class PackedWeightsTest {
   void oneValueThatDoesNotFitPreventsAShortCopy() {
     for (double odd : new double[] {128.125, 1 + 0x1p-11, 0x1.004p-25, 0x1p-140}) {
       assertHalved(i -> i == 40_001 ? odd : 1 + 0x1p-10, false);
+    }
+  }
+
+  @Test
+  @Tag("slow")
+  void neitherThreadsNorVectorWidthsChangeABit() {
+    int depth = 2112;
+    NDArray weight = normal(50, depth).to(DType.FLOAT16).to(DType.FLOAT32);
+    List<NDArray> layouts = List.of(weight.transpose(), weight.transpose().contiguous());
+    NDArray x = normal(5, depth);
+    Supplier<List<float[]>> products =
+        () ->
+            layouts.stream().flatMap(b -> Stream.of(product(x, b), product(x.get(0), b))).toList();
+    float[][] expected = products.get().toArray(new float[0][]);
+    int threads = Cpu.threads();
+    try {
+      for (int bits : new int[] {0, 128, 512}) {
+        VectorSupport.setBits(bits);
+        Cpu.setThreads(1 + bits / 64);
+        assertThat(products.get()).containsExactly(expected);
+      }
+    } finally {
+      VectorSupport.setEnabled(true);
+      Cpu.setThreads(threads);
     }
   }
 

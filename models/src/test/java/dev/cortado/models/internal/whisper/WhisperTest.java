@@ -10,6 +10,7 @@ import dev.cortado.DType;
 import dev.cortado.Device;
 import dev.cortado.Memory;
 import dev.cortado.NDArray;
+import dev.cortado.Scope;
 import dev.cortado.autograd.Autograd;
 import dev.cortado.io.ArrayFiles;
 import dev.cortado.io.Audio;
@@ -138,6 +139,18 @@ class WhisperTest {
     }
     assertThat(network.parameters().get("model.encoder.conv1.weight").grad().toFloatArray())
         .containsExactly(expected.get("gradient").toFloatArray(), within(5e-4f));
+  }
+
+  @Test
+  void skippingThePaddingChangesNoResultOfTheEncoder() {
+    try (var _ = Scope.open()) {
+      WhisperModel model = model(ModelFiles.of(MODEL));
+      NDArray features = model.features.of(sound).unsqueeze(0);
+      NDArray all = model.network.encode(features, features.size(1)).getFirst().values();
+      int varying = WhisperFeatures.varyingFrames(sound);
+      NDArray skipping = model.network.encode(features, varying).getFirst().values();
+      assertThat(skipping.sub(all).abs().max().item()).isLessThan(1e-5);
+    }
   }
 
   @Test
