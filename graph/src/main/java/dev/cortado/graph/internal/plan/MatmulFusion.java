@@ -10,6 +10,12 @@ import org.jspecify.annotations.Nullable;
 
 /** Epilogue fusion: joins a matmul to the first map that reads it, while its result is in cache. */
 final class MatmulFusion {
+  /** A smaller product stays in the cache beside the map's result. */
+  private static final long OVERWRITTEN_BYTES = 256 << 10;
+
+  /** Rows of such a multiple are whole vectors; a map in place finishes others in scalar code. */
+  private static final int WIDEST_VECTOR = 16;
+
   private MatmulFusion() {}
 
   static Plan apply(Plan plan) {
@@ -41,10 +47,26 @@ final class MatmulFusion {
         && Collections.disjoint(step.reads(), reader.writes())) {
       Kernel.Map overRows = reindexed(matmul.output(), map, views.getFirst());
       if (overRows != null) {
+        Kernel both = new Kernel.MatmulMap(matmul, overRows);
+        View result = overRows.outputs().getFirst();
+        if (canOverwrite(editor, step, matmul.output(), result)) {
+          both = both.withViews(view -> PlanStep.bufferOf(view).equals(product) ? view.heldBy(result.hold()) : view);
+        }
         editor.set(index, null);
-        editor.set(target, reader.absorbing(step, new Kernel.MatmulMap(matmul, overRows)));
+        editor.set(target, reader.absorbing(step, both));
       }
     }
+  }
+
+  /** Tells whether the product can be stored where the map's result then replaces it. */
+  private static boolean canOverwrite(PlanEditor editor, PlanStep step, View product, View result) {
+    Storage buffer = PlanStep.bufferOf(product);
+    return buffer.bytes() >= OVERWRITTEN_BYTES
+        && product.shape().size(1) % WIDEST_VECTOR == 0
+        && editor.readers(buffer).size() == 1
+        && editor.makesOnlyTemporaryValues(step)
+        && editor.isValue(result)
+        && ViewKey.layoutOf(result).equals(ViewKey.layoutOf(product));
   }
 
   /** Returns a map as a loop over the product's rows and columns, or null if it is not one. */
