@@ -6,6 +6,7 @@ import dev.cortado.Device;
 import dev.cortado.NDArray;
 import dev.cortado.Scope;
 import dev.cortado.autograd.Autograd;
+import dev.cortado.models.internal.encoders.PackedTokens;
 import java.util.Arrays;
 import java.util.function.IntFunction;
 import java.util.function.ObjIntConsumer;
@@ -27,6 +28,10 @@ final class Batcher {
   // Tokens in a batch, padding included. Larger batches are no faster, and take more memory.
   private static final int CPU_TOKENS = 1024;
   private static final int GPU_TOKENS = 16_384;
+
+  // The most padding in a batch. On the CPU, only attention works on it.
+  private static final int CPU_PADDING = 256;
+  private static final int GPU_PADDING = 1024;
 
   /** Inputs beyond this many tokens are encoded a second time instead of kept. */
   private static final int KEPT_TOKENS = 1 << 20;
@@ -50,9 +55,9 @@ final class Batcher {
     }
     // The longest come first, so that later batches fit the memory blocks of earlier ones.
     Arrays.sort(order);
-    int budget = network.device().equals(Device.cpu()) ? CPU_TOKENS : GPU_TOKENS;
+    boolean onCpu = network.device().equals(Device.cpu());
     for (int start = 0, end; start < count; start = end) {
-      end = endOfBatch(order, start, budget);
+      end = endOfBatch(order, start, onCpu);
       Input[] batch = new Input[end - start];
       for (int row = 0; row < batch.length; row++) {
         int index = (int) order[start + row];
@@ -73,12 +78,13 @@ final class Batcher {
   }
 
   /** A batch ends when it is full, or when its padding would cost more than another batch. */
-  private static int endOfBatch(long[] order, int start, int budget) {
+  private static int endOfBatch(long[] order, int start, boolean onCpu) {
+    int budget = onCpu ? CPU_TOKENS : GPU_TOKENS;
     int longest = length(order[start]);
     int end = start + 1;
     for (int padding = 0; end < order.length && (end - start + 1L) * longest <= budget; end++) {
       padding += longest - length(order[end]);
-      if (padding > budget / 16) {
+      if (padding > (onCpu ? CPU_PADDING : GPU_PADDING)) {
         break;
       }
     }
@@ -107,7 +113,8 @@ final class Batcher {
           network.run(
               NDArray.of(ids, batch.length, length),
               NDArray.of(mask, batch.length, length),
-              typed ? NDArray.of(typeIds, batch.length, length) : null);
+              typed ? NDArray.of(typeIds, batch.length, length) : null,
+              network.device().equals(Device.cpu()) ? PackedTokens.of(mask, length) : null);
       return requireFinite(output.to(DType.FLOAT32).toFloatArray());
     }
   }

@@ -74,7 +74,7 @@ public final class Embedder {
     return new TextNetwork(
         model.parts(),
         model.encoder(),
-        (ids, mask, typeIds) -> model.forward(ids, mask, typeIds, promptLength));
+        (ids, mask, typeIds, packed) -> model.forward(ids, mask, typeIds, packed, promptLength));
   }
 
   /** Counts a prompt's tokens, with the special ones before it but not those after it. */

@@ -121,7 +121,7 @@ public final class TextGenerator {
                 network.namedChildren(),
                 network::device,
                 network.context(),
-                (ids, mask, _) -> network.forward(ids, mask)),
+                (ids, mask, _, _) -> network.forward(ids, mask)),
             Tokenizer.load(files),
             new GenerationConfig(files, config, network.vocabulary()),
             new Stepper(network),

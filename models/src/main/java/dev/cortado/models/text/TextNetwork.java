@@ -8,6 +8,7 @@ import dev.cortado.Scope;
 import dev.cortado.Shape;
 import dev.cortado.internal.check.Arguments;
 import dev.cortado.models.internal.encoders.Encoder;
+import dev.cortado.models.internal.encoders.PackedTokens;
 import dev.cortado.nn.Layer;
 import java.util.Map;
 import java.util.function.Supplier;
@@ -30,7 +31,8 @@ import org.jspecify.annotations.Nullable;
 public final class TextNetwork extends Layer {
   /** The computation, on arrays that have been checked and moved. The mask is bool. */
   interface Forward {
-    NDArray apply(NDArray ids, NDArray mask, @Nullable NDArray typeIds);
+    NDArray apply(
+        NDArray ids, NDArray mask, @Nullable NDArray typeIds, @Nullable PackedTokens packed);
   }
 
   private static final String FORWARD = "TextNetwork.forward";
@@ -58,7 +60,7 @@ public final class TextNetwork extends Layer {
    * @param mask of shape (N, L) and any type: 0 or false for padding
    */
   public NDArray forward(NDArray ids, NDArray mask) {
-    return run(ids, mask, null);
+    return run(ids, mask, null, null);
   }
 
   /**
@@ -68,10 +70,10 @@ public final class TextNetwork extends Layer {
    *     not tell the two apart this way ignore it.
    */
   public NDArray forward(NDArray ids, NDArray mask, NDArray typeIds) {
-    return run(ids, mask, Arguments.notNull(FORWARD, "typeIds", typeIds));
+    return run(ids, mask, Arguments.notNull(FORWARD, "typeIds", typeIds), null);
   }
 
-  NDArray run(NDArray ids, NDArray mask, @Nullable NDArray typeIds) {
+  NDArray run(NDArray ids, NDArray mask, @Nullable NDArray typeIds, @Nullable PackedTokens packed) {
     Shape shape = Arguments.notNull(FORWARD, "ids", ids).shape();
     boolean valid = shape.rank() == 2 && shape.size(1) > 0;
     Arguments.require(valid, FORWARD, "the shape of ids", shape, "(N, L), with L at least 1");
@@ -86,7 +88,8 @@ public final class TextNetwork extends Layer {
     }
     try (Scope scope = Scope.open()) {
       Device target = device();
-      return scope.keep(forward.apply(ids.to(target), mask.to(target).to(DType.BOOL), typeIds));
+      return scope.keep(
+          forward.apply(ids.to(target), mask.to(target).to(DType.BOOL), typeIds, packed));
     }
   }
 

@@ -72,7 +72,7 @@ final class CompareEncoders {
             new SentenceNetwork(
                     files, SentenceConfig.ofEmbedder(files), Device.cpu(), DType.FLOAT32)
                 .encoder()
-                .tokens(ids, mask.to(DType.BOOL), types);
+                .tokens(ids, mask.to(DType.BOOL), types, null);
         yield new Result(tokens, List.of(), task.embed(texts).flatten());
       }
       case "rerank" -> {

@@ -50,7 +50,10 @@ final class MatmulFusion {
         Kernel both = new Kernel.MatmulMap(matmul, overRows);
         View result = overRows.outputs().getFirst();
         if (canOverwrite(editor, step, matmul.output(), result)) {
-          both = both.withViews(view -> PlanStep.bufferOf(view).equals(product) ? view.heldBy(result.hold()) : view);
+          both =
+              both.withViews(
+                  view ->
+                      PlanStep.bufferOf(view).equals(product) ? view.heldBy(result.hold()) : view);
         }
         editor.set(index, null);
         editor.set(target, reader.absorbing(step, both));

@@ -142,11 +142,12 @@ public final class ClassifierNetwork extends PretrainedLayer {
   }
 
   /** Returns logits: (N, labels) for sequences, and (N, L, labels) for tokens. */
-  public NDArray forward(NDArray ids, NDArray mask, @Nullable NDArray typeIds) {
+  public NDArray forward(
+      NDArray ids, NDArray mask, @Nullable NDArray typeIds, @Nullable PackedTokens packed) {
     if (hidden == null) {
-      return output.forward(inputDropout.forward(encoder.tokens(ids, mask, typeIds)));
+      return output.forward(inputDropout.forward(encoder.tokens(ids, mask, typeIds, packed)));
     }
-    NDArray first = inputDropout.forward(encoder.firstToken(ids, mask, typeIds));
+    NDArray first = inputDropout.forward(encoder.firstToken(ids, mask, typeIds, packed));
     return output.forward(hiddenDropout.forward(activation.apply(hidden.forward(first))));
   }
 

@@ -37,14 +37,25 @@ public abstract class Encoder extends PretrainedLayer {
     return AttentionMask.none();
   }
 
-  /** Returns every token's vector, as (N, L, width). */
-  public final NDArray tokens(NDArray ids, NDArray mask, @Nullable NDArray typeIds) {
-    return forward(ids, mask, typeIds, ids.size(1), UnaryOperator.identity());
+  /**
+   * Returns every token's vector, as (N, L, width). If the tokens are packed, those of padding are
+   * copies of others.
+   */
+  public final NDArray tokens(
+      NDArray ids, NDArray mask, @Nullable NDArray typeIds, @Nullable PackedTokens packed) {
+    return throughBlocks(config.layers(), ids, mask, typeIds, packed);
   }
 
   /** Returns the first token's vector, as (N, width), which saves most of the last block. */
-  final NDArray firstToken(NDArray ids, NDArray mask, @Nullable NDArray typeIds) {
-    return forward(ids, mask, typeIds, 1, UnaryOperator.identity()).squeeze(1);
+  final NDArray firstToken(
+      NDArray ids, NDArray mask, @Nullable NDArray typeIds, @Nullable PackedTokens packed) {
+    try (Scope scope = Scope.open()) {
+      NDArray x = throughBlocks(config.layers() - 1, ids, mask, typeIds, packed);
+      EncoderBlock last = blocks.get(config.layers() - 1);
+      return scope.keep(
+          last.forward(x.slice(1, 0, 1), x, attentionMask(mask, 1), UnaryOperator.identity())
+              .squeeze(1));
+    }
   }
 
   /**
@@ -52,33 +63,40 @@ public abstract class Encoder extends PretrainedLayer {
    * skip most of the last block.
    */
   final NDArray tokensAt(NDArray ids, NDArray mask, NDArray places) {
-    return forward(ids, mask, null, ids.size(1), x -> x.reshape(-1, width()).take(0, places));
+    try (Scope scope = Scope.open()) {
+      NDArray x = throughBlocks(config.layers() - 1, ids, mask, null, null);
+      EncoderBlock last = blocks.get(config.layers() - 1);
+      AttentionMask all = attentionMask(mask, ids.size(1));
+      return scope.keep(last.forward(x, x, all, y -> y.reshape(-1, width()).take(0, places)));
+    }
   }
 
-  private NDArray forward(
+  private NDArray throughBlocks(
+      int count,
       NDArray ids,
       NDArray mask,
       @Nullable NDArray typeIds,
-      long wanted,
-      UnaryOperator<NDArray> select) {
+      @Nullable PackedTokens packed) {
     try (Scope scope = Scope.open()) {
-      long length = ids.size(1);
-      AttentionMask padding = AttentionMask.of(mask.unsqueeze(1).unsqueeze(1));
-      AttentionMask all = padding.and(positionBias(length, length));
-      NDArray x = embeddings.forward(ids, typeIds);
-      for (int index = 0; index < config.layers(); index++) {
+      AttentionMask all = attentionMask(mask, ids.size(1));
+      NDArray embedded = embeddings.forward(ids, typeIds);
+      NDArray x = packed == null ? embedded : packed.pack(embedded);
+      for (int index = 0; index < count; index++) {
         EncoderBlock block = blocks.get(index);
-        boolean last = index == config.layers() - 1;
         NDArray next =
-            !last || wanted == length
-                ? block.forward(x, x, all, last ? select : UnaryOperator.identity())
-                : block.forward(
-                    x.slice(1, 0, wanted), x, padding.and(positionBias(wanted, length)));
+            packed == null
+                ? block.forward(x, x, all, UnaryOperator.identity())
+                : block.forward(x, all, packed);
         x.release();
         x = next;
       }
-      return scope.keep(x);
+      return scope.keep(packed == null ? x : packed.unpack(x));
     }
+  }
+
+  private AttentionMask attentionMask(NDArray mask, long queries) {
+    return AttentionMask.of(mask.unsqueeze(1).unsqueeze(1))
+        .and(positionBias(queries, mask.size(1)));
   }
 
   /** Registers a layer of a head that the files keep inside the encoder, as BERT's pooler. */

@@ -51,34 +51,46 @@ final class EncoderBlock extends PretrainedLayer {
     outputNorm = layerNorm(w, names.outputNorm(), width, config.epsilon());
   }
 
-  /** Returns the next vectors of {@code rows}, which are all or some of the tokens of x. */
-  NDArray forward(NDArray rows, NDArray x, AttentionMask mask) {
-    return forward(rows, x, mask, UnaryOperator.identity());
-  }
-
-  /** After the attention, goes on with only the tokens that {@code select} picks. */
+  /**
+   * Returns the next vectors of {@code rows}, which are all or some of the tokens of x. After the
+   * attention, goes on with only the tokens that {@code select} picks.
+   */
   NDArray forward(NDArray rows, NDArray x, AttentionMask mask, UnaryOperator<NDArray> select) {
     try (Scope scope = Scope.open()) {
-      NDArray y = attend(rows, x, mask, select);
-      NDArray update = contract.forward(config.activation().apply(expand.forward(y)));
-      return scope.keep(outputNorm.forward(y.add(outputDropout.forward(update))));
+      NDArray attended = attend(rows, x, mask, UnaryOperator.identity(), select);
+      return scope.keep(finish(select.apply(rows), attended));
+    }
+  }
+
+  /** Maps packed tokens to packed tokens. Only the attention sees padding. */
+  NDArray forward(NDArray x, AttentionMask mask, PackedTokens tokens) {
+    try (Scope scope = Scope.open()) {
+      return scope.keep(finish(x, attend(x, x, mask, tokens::unpack, tokens::pack)));
     }
   }
 
   private NDArray attend(
-      NDArray rows, NDArray x, AttentionMask mask, UnaryOperator<NDArray> select) {
+      NDArray rows,
+      NDArray x,
+      AttentionMask mask,
+      UnaryOperator<NDArray> spread,
+      UnaryOperator<NDArray> select) {
     try (Scope scope = Scope.open()) {
       NDArray attended =
           Attention.scaledDotProduct(
-              splitHeads(query.forward(rows)),
-              splitHeads(key.forward(x)),
-              splitHeads(value.forward(x)),
+              splitHeads(spread.apply(query.forward(rows))),
+              splitHeads(spread.apply(key.forward(x))),
+              splitHeads(spread.apply(value.forward(x))),
               mask,
               isTraining() ? config.attentionDropout() : 0);
-      NDArray update = output.forward(select.apply(attended.transpose(1, 2).flatten(2)));
-      return scope.keep(
-          attentionNorm.forward(select.apply(rows).add(attentionDropout.forward(update))));
+      return scope.keep(output.forward(select.apply(attended.transpose(1, 2).flatten(2))));
     }
+  }
+
+  private NDArray finish(NDArray x, NDArray attended) {
+    NDArray y = attentionNorm.forward(x.add(attentionDropout.forward(attended)));
+    NDArray update = contract.forward(config.activation().apply(expand.forward(y)));
+    return outputNorm.forward(y.add(outputDropout.forward(update)));
   }
 
   /** Views (N, L, width) as (N, heads, L, width / heads). */

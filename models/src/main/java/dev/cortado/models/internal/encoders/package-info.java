@@ -3,7 +3,7 @@
  *
  * <ul>
  *   <li>{@link Encoder} runs {@link InputEmbeddings} and a stack of {@link EncoderBlock}s, whose
- *       sizes are an {@link EncoderConfig}. Start here.
+ *       sizes are an {@link EncoderConfig}. Start here. {@link PackedTokens} lets it skip padding.
  *   <li>{@link Bert}, {@link DistilBert}, {@link Roberta} and {@link MpNet} read their configs,
  *       name their weights and say where they differ.
  *   <li>{@link ClassifierNetwork} puts a head for sequences or for tokens on an encoder.

@@ -8,6 +8,7 @@ import dev.cortado.models.ModelFiles;
 import dev.cortado.models.internal.config.Config;
 import dev.cortado.models.internal.encoders.Architecture;
 import dev.cortado.models.internal.encoders.Encoder;
+import dev.cortado.models.internal.encoders.PackedTokens;
 import dev.cortado.models.internal.pretrained.ModelLoader;
 import dev.cortado.models.internal.pretrained.ModelSaver;
 import dev.cortado.nn.Layer;
@@ -125,8 +126,13 @@ public final class SentenceNetwork {
   }
 
   /** Returns (N, dimension). The first {@code promptLength} tokens of each text are its prompt. */
-  public NDArray forward(NDArray ids, NDArray mask, @Nullable NDArray typeIds, int promptLength) {
-    NDArray x = pooling.forward(encoder.tokens(ids, mask, typeIds), mask, promptLength);
+  public NDArray forward(
+      NDArray ids,
+      NDArray mask,
+      @Nullable NDArray typeIds,
+      @Nullable PackedTokens packed,
+      int promptLength) {
+    NDArray x = pooling.forward(encoder.tokens(ids, mask, typeIds, packed), mask, promptLength);
     for (UnaryOperator<NDArray> step : steps) {
       x = step.apply(x);
     }
