@@ -200,7 +200,6 @@ final class ConvForward implements LineConvolution {
           columns.width(column),
           panelBytes == 0 ? 0 : columns.offset(patches.groupStride, part, column),
           packed + index * panelBytes,
-          columns.panelRowBytes(),
           bias == 0 ? packed + zeros : addend,
           inPlace ? y + resultOffset(index) : inBlock * columns.panelRowBytes());
     }

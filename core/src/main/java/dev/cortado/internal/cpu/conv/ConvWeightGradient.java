@@ -3,7 +3,6 @@ package dev.cortado.internal.cpu.conv;
 import static dev.cortado.internal.cpu.emit.GemmTiles.MAX_ROWS;
 
 import dev.cortado.internal.cpu.conv.Chunks.Chunk;
-import dev.cortado.internal.cpu.conv.IndirectGemm.Panel;
 import dev.cortado.internal.cpu.emit.ConvTile;
 import dev.cortado.internal.cpu.emit.ConvTile.Left;
 import dev.cortado.internal.cpu.emit.RunCopier;
@@ -24,6 +23,9 @@ import java.util.Arrays;
  * depend only on the sizes. A work item sums one slice, for one chunk of a patch and some panels.
  */
 final class ConvWeightGradient {
+  /** Some columns of the gradient, as the arguments of {@link ConvTile#run}. */
+  private record Panel(int width, long a, long b, long bRow, long addend, long c) {}
+
   private static final long MAX_SLICES = 64;
   private static final long MIN_SLICE_PIXELS = 1024;
 

@@ -20,7 +20,7 @@ final class IndirectGemm {
    *
    * @param a what is added to the address of each run
    */
-  record Panel(int width, long a, long b, long bRow, long addend, long c) {}
+  record Panel(int width, long a, long b, long addend, long c) {}
 
   /** Told of rows that are complete. */
   interface Finisher {
@@ -102,44 +102,106 @@ final class IndirectGemm {
       long offset,
       long firstOfB,
       @Nullable Finisher finisher) {
-    // Few rows stay in the cache together, while each panel passes through it once.
-    int step = rows <= FEW_ROWS ? rows : MAX_ROWS;
-    long band = Math.max(2 * MAX_ROWS, BAND_BYTES / (panels.length * columns.panelRowBytes()));
-    for (int first = 0, finished = 0; first < rows; first += step) {
-      int end = Math.min(rows, first + step);
-      for (int i = 0; i < panels.length; i++) {
-        Panel panel = panels[i];
-        if (copier != null && (i == 0 || panel.a != panels[i - 1].a)) {
-          for (int row = first; row < end; row += MAX_ROWS) {
-            long from = table.at(0, row);
-            long to = copyOf(row - first);
-            copier.run(chunk.runs(), chunk.length(), from, table.pitch(), panel.a + offset, to);
-          }
-        }
-        // Few rows would wait for the memory at each panel, so they prefetch the next one.
-        long ahead = rows <= FEW_ROWS && i + 1 < panels.length ? panels[i + 1].b : panel.b;
-        for (int row = first, height, call = 0; row < end; row += height, call++) {
-          long share = call % ConvTile.PREFETCH_CALLS * panel.bRow / ConvTile.PREFETCH_CALLS;
-          height = copier != null && rows <= FEW_ROWS ? height(end - row) : MAX_ROWS;
-          columns
-              .tile(height, panel.width, left)
-              .run(
-                  chunk.terms(),
-                  copier == null ? table.at(0, row) : copyOf(row - first),
-                  copier == null ? table.pitch() : size,
-                  copier == null
-                      ? panel.a + offset
-                      : ahead + firstOfB * panel.bRow + share * chunk.terms(),
-                  panel.b + firstOfB * panel.bRow,
-                  panel.bRow,
-                  firstOfB == 0 ? panel.addend : 0,
-                  results.at(0, row),
-                  panel.c);
-        }
+    Step step = new Step(table, copier, panels, chunk, offset, firstOfB);
+    if (copier != null && rows <= FEW_ROWS) {
+      step.panelByPanel(rows);
+      if (finisher != null) {
+        finisher.finish(0, rows);
       }
+      return;
+    }
+    long band = Math.max(2 * MAX_ROWS, BAND_BYTES / (panels.length * columns.panelRowBytes()));
+    for (int first = 0, finished = 0; first < rows; first += MAX_ROWS) {
+      step.strip(first);
+      int end = Math.min(rows, first + MAX_ROWS);
       if (finisher != null && (end == rows || end - finished >= band)) {
         finisher.finish(finished, end - finished);
         finished = end;
+      }
+    }
+  }
+
+  /** The loops over one chunk. A tile can be as short as 100 cycles, so they do little else. */
+  private final class Step {
+    private final AddressTable table;
+    private final @Nullable RunCopier copier;
+    private final Panel[] panels;
+    private final Chunk chunk;
+    private final long offset;
+    private final long skipped;
+    private final long addendMask;
+    private final long bRow = columns.panelRowBytes();
+
+    Step(
+        AddressTable table,
+        @Nullable RunCopier copier,
+        Panel[] panels,
+        Chunk chunk,
+        long offset,
+        long firstOfB) {
+      this.table = table;
+      this.copier = copier;
+      this.panels = panels;
+      this.chunk = chunk;
+      this.offset = offset;
+      skipped = firstOfB * bRow;
+      addendMask = firstOfB == 0 ? -1 : 0;
+    }
+
+    /** Multiplies one tile's rows by all the panels. */
+    void strip(int row) {
+      int depth = chunk.terms();
+      long a = copier == null ? table.at(0, row) : copies;
+      long aColumn = copier == null ? table.pitch() : size;
+      long rows = results.at(0, row);
+      for (int i = 0; i < panels.length; i++) {
+        Panel panel = panels[i];
+        if (startsGroup(i)) {
+          copy(panel, row, copies);
+        }
+        long b = panel.b + skipped;
+        long extra = copier == null ? panel.a + offset : b;
+        columns
+            .tile(MAX_ROWS, panel.width, left)
+            .run(depth, a, aColumn, extra, b, bRow, panel.addend & addendMask, rows, panel.c);
+      }
+    }
+
+    /**
+     * Keeps all the rows in the cache, while each panel passes through it once. They would wait for
+     * the memory at each panel, so they prefetch the next one.
+     */
+    void panelByPanel(int rows) {
+      int depth = chunk.terms();
+      long share = depth * bRow / ConvTile.PREFETCH_CALLS;
+      for (int i = 0; i < panels.length; i++) {
+        Panel panel = panels[i];
+        for (int row = 0; row < rows && startsGroup(i); row += MAX_ROWS) {
+          copy(panel, row, copyOf(row));
+        }
+        long b = panel.b + skipped;
+        long addend = panel.addend & addendMask;
+        long ahead = panels[Math.min(i + 1, panels.length - 1)].b + skipped;
+        long last = ahead + (ConvTile.PREFETCH_CALLS - 1) * share;
+        for (int row = 0, height; row < rows; row += height) {
+          height = height(rows - row);
+          columns
+              .tile(height, panel.width, left)
+              .run(depth, copyOf(row), size, ahead, b, bRow, addend, results.at(0, row), panel.c);
+          ahead = Math.min(last, ahead + share);
+        }
+      }
+    }
+
+    /** The panels of one group share a copy of the rows. */
+    private boolean startsGroup(int panel) {
+      return panel == 0 || panels[panel].a != panels[panel - 1].a;
+    }
+
+    private void copy(Panel panel, int row, long to) {
+      if (copier != null) {
+        long from = table.at(0, row);
+        copier.run(chunk.runs(), chunk.length(), from, table.pitch(), panel.a + offset, to);
       }
     }
   }
@@ -151,6 +213,6 @@ final class IndirectGemm {
   /** Tiles of one row less cover the last rows exactly. Each height costs a JIT compilation. */
   static int height(int rowsLeft) {
     int shorter = MAX_ROWS - 1;
-    return rowsLeft % shorter == 0 && rowsLeft < shorter * MAX_ROWS ? shorter : MAX_ROWS;
+    return rowsLeft < shorter * MAX_ROWS && rowsLeft % shorter == 0 ? shorter : MAX_ROWS;
   }
 }

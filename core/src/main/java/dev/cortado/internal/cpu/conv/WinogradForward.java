@@ -129,8 +129,7 @@ final class WinogradForward {
       for (int i = 0; i < panels.length; i++) {
         long index = block.panel() + i;
         int width = columns.width(index * columns.panelWidth());
-        panels[i] =
-            new Panel(width, a, entry + index * panelBytes, rowBytes, zeros, c + i * rowBytes);
+        panels[i] = new Panel(width, a, entry + index * panelBytes, zeros, c + i * rowBytes);
       }
       for (long index = 0; index < chunks.count(); index++) {
         Chunk chunk = chunks.get(index);

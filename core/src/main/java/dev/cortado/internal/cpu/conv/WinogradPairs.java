@@ -206,8 +206,7 @@ final class WinogradPairs {
         long bias = operands.bias == 0 ? operands.zeros : operands.bias + column * size;
         long b = tap + index * panelBytes;
         long addend = input == MIDDLE ? bias : 0;
-        panels[i] =
-            new Panel(columns.width(column), 0, b, columns.panelRowBytes(), addend, column * size);
+        panels[i] = new Panel(columns.width(column), 0, b, addend, column * size);
       }
       // The pitch leads from an outer input to the middle one, which is subtracted.
       AddressTable runs = new AddressTable(inputs.at(input, 0), (MIDDLE - input) * inputs.pitch());
