@@ -69,6 +69,7 @@ class CompiledConvolutionTest {
   @ParameterizedTest(name = "{0}")
   @CsvSource({
     "pointwise, float32, 1, 24, 16, 1, 1, 7",
+    "one output, float32, 1, 16, 1, 1, 1, 3",
     "few channels, float32, 1, 3, 19, 3, 2, 9",
     "Winograd, float32, 1, 16, 32, 3, 1, 9",
     "depthwise, float32, 16, 1, 16, 3, 2, 8",

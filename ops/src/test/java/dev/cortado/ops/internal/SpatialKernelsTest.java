@@ -31,6 +31,7 @@ import net.jqwik.api.ForAll;
 import net.jqwik.api.Property;
 import net.jqwik.api.PropertyDefaults;
 import net.jqwik.api.ShrinkingMode;
+import net.jqwik.api.Tag;
 
 /** The convolution and pooling kernels against their composites, on random geometry. */
 @PropertyDefaults(edgeCases = EdgeCasesMode.NONE, shrinking = ShrinkingMode.OFF)
@@ -165,6 +166,7 @@ class SpatialKernelsTest {
 
   /** Odd and even lengths, in blocks that span two lines, and with a sum that has two chunks. */
   @Example
+  @Tag("slow")
   void stridedPairsMatchTheComposite() {
     SplittableRandom random = new SplittableRandom(9);
     for (long[] sizes : new long[][] {{128, 195, 0}, {290, 191, 1}}) {

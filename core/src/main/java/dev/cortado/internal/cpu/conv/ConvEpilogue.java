@@ -17,6 +17,7 @@ import org.jspecify.annotations.Nullable;
  * coefficients in registers.
  */
 final class ConvEpilogue {
+  /** Within what a {@link ColumnKernel} takes. */
   private static final int MAX_COLUMNS = 1 << 15;
 
   private final View[] views;
