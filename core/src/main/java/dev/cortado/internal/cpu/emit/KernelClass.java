@@ -60,6 +60,7 @@ final class KernelClass {
         .withField(WARM_UP_FIELD, WARM_UP, ClassFile.ACC_PRIVATE | ClassFile.ACC_FINAL)
         .withMethodBody(INIT_NAME, MethodTypeDesc.of(CD_void, WARM_UP), 0, this::constructor)
         .withMethodBody("run", run, ClassFile.ACC_PUBLIC, this::run)
+        .withMethodBody(MODE, MethodTypeDesc.of(CD_int), ClassFile.ACC_PUBLIC, this::mode)
         .withMethodBody("setMode", ofInt, ClassFile.ACC_PUBLIC, this::setMode)
         .withMethodBody("repeat", ofInt, ClassFile.ACC_PUBLIC, this::repeat);
   }
@@ -67,6 +68,10 @@ final class KernelClass {
   private void constructor(CodeBuilder code) {
     code.aload(0).invokespecial(parent, INIT_NAME, MTD_void);
     code.aload(0).aload(1).putfield(self, WARM_UP_FIELD, WARM_UP).return_();
+  }
+
+  private void mode(CodeBuilder code) {
+    code.aload(0).getfield(self, MODE, CD_int).ireturn();
   }
 
   private void setMode(CodeBuilder code) {

@@ -80,12 +80,13 @@ public abstract class RowReducer {
       long weights,
       long to) {
     int streams = streams(format);
-    int each = rows / streams;
-    int done = each * streams;
+    int done = 0;
     long size = type.bytes();
-    if (done > 0) {
-      of(Reduction.SUM, true, type, length, streams, format)
-          .run(each, length, from, fromRow, weights, to, size);
+    while (rows - done >= streams) {
+      RowReducer kernel = of(Reduction.SUM, true, type, length, streams, format);
+      int each = WarmUp.isUnderWay(kernel) ? 1 : (rows - done) / streams;
+      kernel.run(each, length, from + done * fromRow, fromRow, weights, to + done * size, size);
+      done += each * streams;
     }
     if (done < rows) {
       of(Reduction.SUM, true, type, length, 1, format)

@@ -20,7 +20,9 @@ import java.util.concurrent.locks.LockSupport;
 final class WarmUp {
   /** What {@link KernelClass} adds to each kernel. */
   interface Kernel {
-    /** Sets what {@code run} does. */
+    /** Returns what {@code run} does. */
+    int mode();
+
     void setMode(int mode);
 
     /** Calls {@code run} with zeros and nulls. */
@@ -77,6 +79,11 @@ final class WarmUp {
   WarmUp(Kernel untimed, Kernel idle) {
     this.untimed = untimed;
     this.idle = idle;
+  }
+
+  /** Tells whether a kernel's calls should be short, since one that starts interpreted ends so. */
+  static boolean isUnderWay(Object kernel) {
+    return ((Kernel) kernel).mode() == TIMED;
   }
 
   /** Called by the kernel after a real call that began at a time, until it is compiled. */
