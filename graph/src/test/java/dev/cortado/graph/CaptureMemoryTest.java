@@ -54,6 +54,20 @@ class CaptureMemoryTest {
   }
 
   @Test
+  void soAreThoseOfARareShapeThatRunsEagerly() {
+    Graph graph = unary(x -> plus(x, 30).take(0, NDArray.of(new int[] {0})).add(1));
+    for (int size = 1; size <= 64; size++) {
+      graph.call(NDArray.ones(size));
+    }
+    long before = memory.liveBytes();
+    memory.resetPeakBytes();
+
+    assertThat(graph.call(ones).getFirst().item()).isEqualTo(32);
+    assertThat(graph.lastCapture().reason()).contains("rare");
+    assertThat(memory.peakBytes() - before).isLessThan(6 * BYTES);
+  }
+
+  @Test
   void aKernelReadsWhatWasThereBeforeALaterWrite() {
     NDArray state = NDArray.ones(SIZE);
     assertEverywhere(

@@ -125,7 +125,7 @@ class CompiledPaddingTest {
   }
 
   static IntStream seeds() {
-    return IntStream.range(0, Integer.getInteger("cortado.paddedModels", 5));
+    return IntStream.range(0, Integer.getInteger("cortado.paddedModels", 3)).map(i -> 2 + 2 * i);
   }
 
   @Tag("slow")

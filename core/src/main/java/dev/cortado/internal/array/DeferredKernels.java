@@ -2,12 +2,15 @@ package dev.cortado.internal.array;
 
 import dev.cortado.CortadoException;
 import dev.cortado.Device;
+import dev.cortado.Shape;
 import dev.cortado.internal.kernel.AttentionKernel;
 import dev.cortado.internal.kernel.ConvKernel;
 import dev.cortado.internal.kernel.Kernel;
 import dev.cortado.internal.kernel.NormKernel;
 import dev.cortado.internal.kernel.PoolKernel;
 import dev.cortado.internal.kernel.QuantizedMatmul;
+import dev.cortado.internal.kernel.ScanKernel;
+import dev.cortado.internal.kernel.SortKernel;
 import dev.cortado.internal.kernel.View;
 import dev.cortado.internal.memory.Hold;
 import dev.cortado.internal.memory.MemoryPool;
@@ -23,7 +26,7 @@ import org.jspecify.annotations.Nullable;
  * Holds back a thread's large CPU kernels, and the memory of their results, until this is closed.
  * By then a capture's scope has released its temporaries, so each is freed after its last use.
  *
- * <p>Only kernels that cannot fail on bad values wait. All run at once if anything asks for the
+ * <p>A kernel waits only if it cannot fail on bad values. All run at once if anything asks for the
  * address of one of their results, or if this thread is about to overwrite one of their inputs.
  */
 public final class DeferredKernels implements AutoCloseable {
@@ -67,10 +70,10 @@ public final class DeferredKernels implements AutoCloseable {
   synchronized boolean offer(Kernel kernel) {
     List<Storage> written = kernel.outputs().stream().map(DeferredKernels::storageOf).toList();
     List<Storage> operands = operandsOf(kernel);
-    if (cannotFail(kernel)
-        && written.stream().allMatch(Storage::isDeferred)
+    if (written.stream().allMatch(Storage::isDeferred)
         && operands.stream().anyMatch(this::isWorthWaitingFor)
-        && failure == null) {
+        && failure == null
+        && cannotFail(kernel)) {
       for (Storage storage : operands) {
         if (lastUse.put(storage, kernels.size()) == null) {
           storage.pinAgain();
@@ -90,7 +93,13 @@ public final class DeferredKernels implements AutoCloseable {
     return storage.isDeferred() && (storage.bytes() >= LARGE_BYTES || lastUse.containsKey(storage));
   }
 
-  private static boolean cannotFail(Kernel kernel) {
+  private boolean cannotFail(Kernel kernel) {
+    if (kernel instanceof Kernel.Gather gather
+        && lastUse.containsKey(storageOf(gather.source()))
+        && !lastUse.containsKey(storageOf(gather.indices()))) {
+      checkIndices(gather);
+      return true;
+    }
     return kernel instanceof Kernel.Map
         || kernel instanceof Kernel.Reduce
         || kernel instanceof Kernel.Matmul
@@ -98,7 +107,34 @@ public final class DeferredKernels implements AutoCloseable {
         || kernel instanceof NormKernel
         || kernel instanceof AttentionKernel
         || kernel instanceof ConvKernel
-        || kernel instanceof PoolKernel;
+        || kernel instanceof PoolKernel
+        || kernel instanceof ScanKernel
+        || kernel instanceof SortKernel;
+  }
+
+  /** Throws for a bad index now, by gathering from one element that stands for the source. */
+  private static void checkIndices(Kernel.Gather gather) {
+    View source = gather.source();
+    MemoryPool pool = storageOf(source).pool();
+    try (Storage element = pool.borrow(source.dtype().bytes());
+        Storage output = pool.borrow(storageOf(gather.output()).bytes())) {
+      View repeated =
+          View.dense(placeholderAt(element), source.dtype(), Shape.of())
+              .broadcastTo(source.shape());
+      Backends.of(pool.device())
+          .launch(
+              new Kernel.Gather(
+                  repeated,
+                  gather.axis(),
+                  gather.indices(),
+                  gather.output().heldBy(placeholderAt(output))));
+    }
+  }
+
+  private static Hold placeholderAt(Storage block) {
+    Hold placeholder = block.pool().placeholder(block.bytes());
+    placeholder.storage().pointAt(block.address());
+    return placeholder;
   }
 
   /** Gives a deferred storage its memory and contents. Any thread may call it. */
@@ -147,9 +183,7 @@ public final class DeferredKernels implements AutoCloseable {
       return view;
     }
     Storage block = blocks.computeIfAbsent(storage, _ -> storage.pool().borrow(storage.bytes()));
-    Hold placeholder = storage.pool().placeholder(storage.bytes());
-    placeholder.storage().pointAt(block.address());
-    return view.heldBy(placeholder);
+    return view.heldBy(placeholderAt(block));
   }
 
   private static List<Storage> operandsOf(Kernel kernel) {

@@ -143,7 +143,8 @@ public final class Launch {
    * megamorphic, and cost more than a small map does.
    */
   private static boolean tryRunDirectly(Program program, View[] inputs, View freshOutput) {
-    if (Tracer.current() != null) {
+    ThreadState state = ThreadState.current();
+    if (state.tracer() != null || state.deferred != null) {
       return false;
     }
     Device device = deviceOf(freshOutput);
