@@ -174,6 +174,24 @@ class StaleWeightsTest {
   }
 
   @Test
+  void soDoesAnOperatorThatClosesOverTheWeight() {
+    CustomOperator<Void> inJava =
+        CustomOperator.builder("product", "x -> y")
+            .forward(call -> call.input(0).matmul(layer.weight().data()).add(x.get(0, 0).item()))
+            .noGradient()
+            .sample(() -> List.of(x))
+            .build();
+    Graph both =
+        Graph.compile(
+            in -> {
+              layer.weight().data().mulInPlace(2);
+              return List.of(inJava.apply(in.getFirst()));
+            });
+    both.call(x);
+    assertSeen(_ -> assertThat(values(both.call(x))).isEqualTo(values(List.of(inJava.apply(x)))));
+  }
+
+  @Test
   void aNewWeightInAnOldBlockIsAnotherWeight() {
     Graph graph = Graph.compile(in -> products(in.getFirst()));
     for (int value = 1; value < 4; value++) {

@@ -37,7 +37,9 @@ class CompiledPaddingTest {
     /** Reads the padding too. */
     ALL,
     /** Masks other tokens than attention does. */
-    SHIFTED
+    SHIFTED,
+    /** Divides after it masks, so the padding is 0 / 0. */
+    DIVIDED
   }
 
   private record Setup(
@@ -86,6 +88,7 @@ class CompiledPaddingTest {
             case MAXIMUM -> y.maskedFill(column.not(), -100).max(1);
             case MASKED -> y.maskedFill(column.not(), 0);
             case NORMALIZED -> y.div(y.square().sum(2).unsqueeze(2)).mul(weight).sum(1);
+            case DIVIDED -> y.mul(weight).div(weight);
             case ALL -> y.mean(1);
             case SHIFTED -> y.mul(weight.flip(1)).sum(1);
           });
@@ -122,6 +125,11 @@ class CompiledPaddingTest {
   void paddingThatIsReadIsComputed() {
     String kernels = check(new Setup(Pooling.ALL, 0, true, false, DType.FLOAT32, 32), false, 3);
     assertThat(kernels).doesNotContain("Unpadded");
+  }
+
+  @Test
+  void paddingThatIsDividedByZeroIsNaN() {
+    check(new Setup(Pooling.DIVIDED, 0, true, false, DType.FLOAT32, 32), false, 4);
   }
 
   static IntStream seeds() {

@@ -63,7 +63,9 @@ final class MaskedProgram {
           switch (step.opcode()) {
             case INPUT -> isZero.test(inputOf(step));
             case CONSTANT -> step.immediate() == 0;
-            case CAST, NEG, ABS, DIV -> zero.get(step.operand(0));
+            case CAST, NEG, ABS -> zero.get(step.operand(0));
+            // Any other divisor may be 0 on padding, as a norm or an empty text's length is.
+            case DIV -> zero.get(step.operand(0)) && isNonzeroConstant(step.operand(1));
             case ADD, SUB -> zero.get(step.operand(0)) && zero.get(step.operand(1));
             case MUL -> hasZeroFactor(step, zero);
             case FMA -> zero.get(step.operand(2)) && hasZeroFactor(step, zero);
@@ -76,6 +78,11 @@ final class MaskedProgram {
       outputs.set(i, zero.get(program.outputs().get(i).value()));
     }
     return outputs;
+  }
+
+  private boolean isNonzeroConstant(int value) {
+    Instruction step = code.get(value);
+    return step.opcode() == Opcode.CONSTANT && step.immediate() != 0;
   }
 
   private boolean hasZeroFactor(Instruction step, BitSet zero) {

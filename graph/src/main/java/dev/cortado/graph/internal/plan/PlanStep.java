@@ -44,7 +44,7 @@ public record PlanStep(String operator, Kernel kernel) {
   }
 
   /** Returns whether this runs an operator's Java code, which may use arrays besides its inputs. */
-  boolean isOpaque() {
+  public boolean isOpaque() {
     return kernel instanceof Kernel.Host && !kernel.inputs().isEmpty();
   }
 

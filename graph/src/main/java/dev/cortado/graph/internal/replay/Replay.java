@@ -32,6 +32,7 @@ public final class Replay {
   private final Storage[] bound;
   private final int[] boundSlots;
   private final int[] writtenSlots;
+  private final boolean runsJavaCode;
   private final Queue<KernelCopies> idle = new ConcurrentLinkedQueue<>();
 
   /** Takes the same slots as the {@link BufferBindings} of its calls. */
@@ -43,6 +44,7 @@ public final class Replay {
     BufferBindings numbering = new BufferBindings(slots);
     boundSlots = Arrays.stream(bound).mapToInt(numbering::slotOf).toArray();
     writtenSlots = plan.givenWritten().stream().mapToInt(numbering::slotOf).toArray();
+    runsJavaCode = plan.steps().stream().anyMatch(PlanStep::isOpaque);
   }
 
   public Plan plan() {
@@ -152,6 +154,10 @@ public final class Replay {
       }
       for (Runnable launch : launches) {
         launch.run();
+        if (runsJavaCode) {
+          // An operator's code reaches closed-over arrays, and their packed copies, by itself.
+          written.forEach(Storage::contentsChanged);
+        }
       }
     }
   }
