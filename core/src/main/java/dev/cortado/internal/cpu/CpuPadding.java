@@ -38,7 +38,8 @@ final class CpuPadding {
     if (live.count() == padded.live().shape().size()) {
       whole.run();
       return;
-    } else if (skipping == null) {
+    }
+    if (skipping == null) {
       whole.run();
     } else {
       skipping.accept(live);

@@ -88,14 +88,14 @@ final class MaskedProgram {
   private boolean hasZeroFactor(Instruction step, BitSet zero) {
     return zero.get(step.operand(0))
         || zero.get(step.operand(1))
-        || becomesFalse(step.operand(0), true)
-        || becomesFalse(step.operand(1), true);
+        || addsLiveRows(step.operand(0), true)
+        || addsLiveRows(step.operand(1), true);
   }
 
   private boolean selectsZero(Instruction step, BitSet zero) {
     boolean ifTrue = zero.get(step.operand(1));
     boolean ifFalse = zero.get(step.operand(2));
-    return (ifTrue && ifFalse) || ((ifTrue || ifFalse) && becomesFalse(step.operand(0), ifFalse));
+    return (ifTrue && ifFalse) || ((ifTrue || ifFalse) && addsLiveRows(step.operand(0), ifFalse));
   }
 
   /**
@@ -119,13 +119,13 @@ final class MaskedProgram {
   private boolean hides(Instruction step, BitSet tainted, boolean summed) {
     if (step.opcode() == Opcode.SELECT) {
       boolean ifTrue = tainted.get(step.operand(1));
-      return ifTrue != tainted.get(step.operand(2)) && becomesFalse(step.operand(0), ifTrue);
+      return ifTrue != tainted.get(step.operand(2)) && addsLiveRows(step.operand(0), ifTrue);
     } else if (step.opcode() != Opcode.MUL || !summed) {
       return false;
     }
     // Only a loaded value is sure to be finite.
     int side = tainted.get(step.operand(0)) ? 0 : 1;
-    return isLoaded(step.operand(side)) && becomesFalse(step.operand(1 - side), true);
+    return isLoaded(step.operand(side)) && addsLiveRows(step.operand(1 - side), true);
   }
 
   private boolean isLoaded(int value) {
@@ -135,7 +135,7 @@ final class MaskedProgram {
   }
 
   /** If a value is a mask, makes live the rows where its truth is as given, and returns true. */
-  private boolean becomesFalse(int value, boolean liveIfTrue) {
+  private boolean addsLiveRows(int value, boolean liveIfTrue) {
     if (!masks.get(value)) {
       return false;
     }
