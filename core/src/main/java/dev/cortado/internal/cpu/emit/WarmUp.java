@@ -54,10 +54,7 @@ final class WarmUp {
   /** Polls also keep a kernel in the JIT's queue, which drops a method that is no longer called. */
   private static final long POLL_NANOS = 500_000;
 
-  /** A pause is in proportion to the work before it, so a kernel with little to do waits little. */
-  private static final int PAUSE_RATIO = 4;
-
-  private static final long MAX_PAUSE_NANOS = 20_000_000;
+  private static final long MAX_PAUSE_NANOS = 80_000_000;
   private static final long MAX_TOTAL_PAUSE_NANOS = 1_000_000_000;
 
   /** Native and global, as the kernels' memory is, so that the profiles see nothing else. */
@@ -89,7 +86,8 @@ final class WarmUp {
   /** Called by the kernel after a real call that began at a time, until it is compiled. */
   void afterCall(Kernel kernel, long start) {
     // A call that overlapped the last round may not have been profiled.
-    untilRound -= start - roundEnd < 0 ? 0 : System.nanoTime() - start;
+    long worked = start - roundEnd < 0 ? 0 : System.nanoTime() - start;
+    untilRound -= worked;
     if (untilRound < 0) {
       round(kernel);
     }
@@ -109,9 +107,9 @@ final class WarmUp {
     profileAccess();
     idle.setMode(EMPTY);
     idle.repeat(++rounds <= SHORT_ROUNDS ? ROUND_CALLS : LONG_ROUND_CALLS);
-    // The first round only starts the profile.
+    // The first round only starts the profile. Pauses then double, so a small job waits little.
     if (rounds > 1) {
-      pause(Math.min(PAUSE_RATIO * (ROUND_NANOS - untilRound), MAX_PAUSE_NANOS));
+      pause(Math.min((ROUND_NANOS - untilRound) << Math.min(rounds - 1, 6), MAX_PAUSE_NANOS));
     }
     roundEnd = System.nanoTime();
     untilRound = ROUND_NANOS;
