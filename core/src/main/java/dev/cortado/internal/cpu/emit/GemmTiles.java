@@ -149,7 +149,8 @@ public final class GemmTiles {
               int start = aRows[row];
               Runnable address =
                   () -> code.iload(k).i2l().lload(aColumn).lmul().lload(start).ladd();
-              if (JitFeatures.HOISTS_LOADS && row > 0 && row % 2 == 0) {
+              // Otherwise C2 hoists all the loads and spills accumulators, which halves the speed.
+              if (JitFeatures.HAS_C2 && row > 0 && row % 2 == 0) {
                 code.iload(k).i2l().lload(aColumn).lmul().lload(start);
                 keepOrder();
               }

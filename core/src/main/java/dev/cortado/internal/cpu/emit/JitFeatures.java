@@ -7,13 +7,6 @@ final class JitFeatures {
   /** Whether hot code reaches C2, the only compiler that turns the Vector API into vectors. */
   static final boolean HAS_C2 = hasC2();
 
-  /**
-   * Whether C2 hoists all of a tile's loads and then spills its accumulators, which halves the
-   * speed. It does so in loops without safepoints, as under the serial and parallel collectors.
-   * Assumed true for an unknown JVM.
-   */
-  static final boolean HOISTS_LOADS = HAS_C2 && !JvmOptions.isOn("UseCountedLoopSafepoints");
-
   private JitFeatures() {}
 
   private static boolean hasC2() {

@@ -16,8 +16,7 @@
  *   <li>C2 stops inlining in long methods and boxes vectors: {@code Stage} splits long programs.
  *   <li>All kernels share the Vector API's type profiles: {@code VectorLanes.pinClass} adds exact
  *       casts.
- *   <li>Under some collectors C2 hoists loads and spills accumulators: see {@code
- *       Emitter.keepOrder}.
+ *   <li>C2 hoists loads and spills accumulators: see {@code Emitter.keepOrder}.
  *   <li>C1 can run out of registers and leave a method slow: see {@code Emitter.skipFirstCompiler}.
  *   <li>A method is interpreted for thousands of calls: see {@code WarmUp} and {@code KernelClass}.
  * </ul>
