@@ -157,7 +157,8 @@ public final class Weights implements AutoCloseable {
   /** Returns whether there is a quantized weight of this name, as {@code Quantization} saves it. */
   public boolean isQuantized(String name) {
     Arguments.notNull("Weights.isQuantized", "name", name);
-    return weights.keySet().containsAll(QuantizedParameters.names(name));
+    return weights.keySet().containsAll(QuantizedParameters.names(name))
+        && find(name).array().layout().type().readAs == DType.UINT8;
   }
 
   /** Returns an array's shape, or that which a quantized weight stands for, without reading it. */

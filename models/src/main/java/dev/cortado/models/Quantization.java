@@ -88,8 +88,8 @@ public final class Quantization {
 
   /**
    * Quantizes a model, such as a task's {@code network()}, in place, frees the floats, and returns
-   * the names of the weights. Unless they are included by name, it leaves adapters, a task's new
-   * head, and weights with fewer than 16 rows or columns.
+   * the names of the weights. Unless they are included by name, it leaves LoRA's adapters and
+   * heads, a task's new head, and weights with fewer than 16 rows or columns.
    *
    * @throws CortadoException if there is nothing to quantize, a name selects nothing, or a weight
    *     is not finite

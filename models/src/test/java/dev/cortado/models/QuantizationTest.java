@@ -137,6 +137,18 @@ class QuantizationTest {
   }
 
   @Test
+  void floatsWithTheNamesOfAQuantizedWeightStayFloats() {
+    NDArray ones = NDArray.ones(2, 3);
+    Path file = folder.resolve("floats.safetensors");
+    ArrayFiles.write(file, Map.of("w", ones, "w.groups", ones, "w.columns", ones));
+    try (Weights stored = Weights.open(file)) {
+      assertThat(stored.read("w", 2, 3).toFloatArray()).containsOnly(1f);
+    }
+    Map<String, NDArray> state = Map.of("weight", ones, "weight.columns", ones);
+    assertThat(new Linear(3, 2).loadMatching(state).loaded()).containsExactly("weight");
+  }
+
+  @Test
   void loraTrainsOnTopAndNothingElseTrainsOrMerges() {
     Tiny model = new Tiny();
     Optimizer earlier = Adam.builder(model.parameters()).build();
@@ -163,6 +175,21 @@ class QuantizationTest {
     assertThat(model.tokens.weight().isFrozen()).isTrue();
     lora.merge();
     assertThat(error(model.forward(IDS), tuned)).isLessThan(1e-5);
+  }
+
+  @Test
+  void anAdapterThatWasAttachedFirstStillSavesAndLoads() {
+    Sequential model = new Sequential(new Linear(32, 32), new Linear(32, 20));
+    Lora lora = Lora.builder(model).targets("0").heads("1").attach();
+    assertThat(Quantization.int8().apply(model)).containsExactly("0.weight");
+    lora.save(folder);
+    lora.detach();
+    Lora loaded = Lora.load(model, ModelFiles.of(folder));
+    Quantization.int8().including("1").apply(model);
+    assertRefused(() -> loaded.save(folder), "dequantize");
+    Quantization.dequantize(model);
+    loaded.detach();
+    assertThat(Quantization.int8().apply(model)).containsExactly("0.weight", "1.weight");
   }
 
   @Test

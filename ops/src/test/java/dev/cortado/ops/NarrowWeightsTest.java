@@ -62,6 +62,32 @@ class NarrowWeightsTest {
     }
   }
 
+  @ParameterizedTest
+  @ValueSource(ints = {8, 4})
+  void inputsAtTheEndsOfTheRangeKeepTheirPrecision(int bits) {
+    QuantizedWeight weight = Quantizer.quantize(Rng.normal(33, 70).div(8), bits, 64);
+    NDArray values = weight.values(FLOAT64);
+    for (double scale : new double[] {1e-36, 1e-23, 1e23, 1e37}) {
+      NDArray x = Rng.normal(2, 70).mul(scale);
+      NDArray expected = inFloat64(x, values, NDArray.zeros(33));
+      assertThat(error(Functional.linear(x, weight.standIn(FLOAT32)), expected)).isLessThan(2e-6);
+    }
+    NDArray x = NDArray.zeros(70);
+    x.get(3).fill(Double.POSITIVE_INFINITY);
+    assertThat(Functional.linear(x, weight.standIn(FLOAT32)).toFloatArray())
+        .isEqualTo(values.select(1, 3).mul(Double.POSITIVE_INFINITY).to(FLOAT32).toFloatArray());
+  }
+
+  @ParameterizedTest
+  @ValueSource(ints = {1, 20})
+  void largeRowsDoNotCoarsenSmallOnes(int large) {
+    NDArray weight = Rng.uniform(Shape.of(40, 128), -1, 1, FLOAT32);
+    weight.slice(0, 0, large).mulInPlace(1000);
+    NDArray errors = Quantizer.quantize(weight, 8, 64).values(FLOAT32).sub(weight).abs();
+    assertThat(errors.slice(0, large, 40).max().item()).isLessThan(1.01 / 255);
+    assertThat(errors.max().item()).isLessThan(1010.0 / 255);
+  }
+
   @Tag("slow")
   @ParameterizedTest
   @ValueSource(ints = {1, 7})

@@ -74,7 +74,7 @@ public record StateFit(
     List<String> quantizedOtherwise = new ArrayList<>();
     for (String name : targets.keySet()) {
       List<String> parts = QuantizedParameters.names(name);
-      if ((targets.containsKey(parts.getLast()) || sources.containsKey(parts.getLast()))
+      if ((targets.keySet().containsAll(parts) || sources.keySet().containsAll(parts))
           && parts.stream().anyMatch(sources::containsKey)
           && !fitting.containsAll(parts)) {
         quantizedOtherwise.add(name);

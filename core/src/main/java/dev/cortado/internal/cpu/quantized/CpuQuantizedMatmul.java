@@ -11,10 +11,16 @@ import dev.cortado.internal.cpu.loop.Matrix;
 import dev.cortado.internal.kernel.CodeLayout;
 import dev.cortado.internal.kernel.QuantizedMatmul;
 
-/** The entry point for a {@link QuantizedMatmul}. The method depends only on the shapes. */
+/**
+ * The entry point for a {@link QuantizedMatmul}. The method depends only on the shapes, unless the
+ * input is near the ends of float32's range.
+ */
 public final class CpuQuantizedMatmul {
   /** With more rows than this, decoding the weights only once is faster. */
   private static final int MAX_VECTORS = 6;
+
+  /** A vector's values are multiplied by codes, and by factors down to 2^-36, before any scale. */
+  private static final float MAX_MAGNITUDE = 0x1p80f;
 
   /** The floats of an arranged run: its values, and then their sum. */
   private static final int ARRANGED = RUN + PARTIALS;
@@ -42,16 +48,17 @@ public final class CpuQuantizedMatmul {
   public static void run(QuantizedMatmul kernel) {
     try (KernelWorkspace space = new KernelWorkspace()) {
       QuantizedOperands operands = QuantizedOperands.of(kernel, space);
-      if (operands.rows() <= MAX_VECTORS) {
-        multiplyVectors(kernel, operands, space);
-      } else {
+      if (operands.rows() > MAX_VECTORS || !multiplyVectors(kernel, operands, space)) {
         QuantizedGemm.run(kernel, operands, space);
       }
     }
   }
 
-  /** The columns' scales move to the vector, and their offsets become one number to add. */
-  private static void multiplyVectors(
+  /**
+   * The columns' scales move to the vector, and their offsets become one number to add. Returns
+   * false, with no output, if that could overflow or underflow.
+   */
+  private static boolean multiplyVectors(
       QuantizedMatmul kernel, QuantizedOperands operands, KernelWorkspace space) {
     long rows = operands.rows();
     long runs = operands.runs();
@@ -62,6 +69,9 @@ public final class CpuQuantizedMatmul {
     long addends = space.bytes(rows * Float.BYTES);
     Order order = operands.layout().bits() == 8 ? Order.OF_BYTES : Order.OF_NIBBLES;
     for (long row = 0; row < rows; row++) {
+      if (!isModerate(x.at(row, 0), operands.depth())) {
+        return false;
+      }
       double addend = 0;
       for (long run = 0; run < runs; run++) {
         Matrix columns = operands.columns().from(0, run * RUN);
@@ -72,6 +82,18 @@ public final class CpuQuantizedMatmul {
     new NarrowGemv(
             NarrowDot.of(operands.layout()), operands.runs(), operands.codes(), operands.groups())
         .multiply(vectors, addends, kernel.bias(), kernel.output());
+    return true;
+  }
+
+  private static boolean isModerate(long vector, long length) {
+    // The bits of magnitudes have their order, and compare faster.
+    int bits = 0;
+    for (long i = 0; i < length; i++) {
+      float value = Raw.getFloat(vector + i * Float.BYTES);
+      bits = Math.max(bits, Float.floatToRawIntBits(value) & Integer.MAX_VALUE);
+    }
+    float largest = Float.intBitsToFloat(bits);
+    return largest == 0 || (1 / MAX_MAGNITUDE <= largest && largest <= MAX_MAGNITUDE);
   }
 
   /** Writes a run of the vector of {@link NarrowDot#of(CodeLayout)}, and returns its addend. */

@@ -12,6 +12,7 @@ import dev.cortado.models.internal.hub.ModelFolder;
 import dev.cortado.models.internal.lora.LowRankAdapter.Settings;
 import dev.cortado.nn.Layer;
 import dev.cortado.nn.Linear;
+import dev.cortado.nn.Parameter;
 import java.io.IOException;
 import java.nio.file.Path;
 import java.util.Collection;
@@ -190,6 +191,10 @@ public final class AdapterFolder {
         .targets()
         .forEach((n, linear) -> layers.put(n, Objects.requireNonNull(linear.adapter())));
     layers.putAll(selection.heads());
+    if (Selection.parametersOf(layers.values()).stream().anyMatch(Parameter::isQuantized)) {
+      throw new CortadoException(
+          "Lora.save: an adapter or a head is quantized, and the file holds only floats; call Quantization.dequantize(model) first");
+    }
     Map<String, NDArray> arrays = new LinkedHashMap<>();
     layers.forEach(
         (name, layer) ->

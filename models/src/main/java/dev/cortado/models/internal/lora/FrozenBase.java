@@ -17,7 +17,10 @@ public final class FrozenBase {
   /** Their statistics would drift in training mode, and an adapter's file does not hold them. */
   private final List<Layer> norms;
 
+  private final List<Layer> heads;
+
   public FrozenBase(Layer model, Collection<Layer> heads) {
+    this.heads = List.copyOf(heads);
     Set<Layer> inHeads =
         heads.stream()
             .flatMap(head -> head.namedLayers().values().stream())
@@ -31,10 +34,12 @@ public final class FrozenBase {
     wasFrozen.keySet().forEach(Parameter::freeze);
     norms.forEach(Layer::freeze);
     heads.forEach(Layer::unfreeze);
+    Origins.LORA_HEADS.addAll(heads);
   }
 
   /** Makes trainable again what was so before. */
   public void restore() {
+    heads.forEach(Origins.LORA_HEADS::remove);
     norms.forEach(Layer::unfreeze);
     wasFrozen.forEach(
         (parameter, frozen) -> {

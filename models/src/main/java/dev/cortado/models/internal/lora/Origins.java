@@ -13,6 +13,9 @@ public final class Origins {
   private static final Set<Layer> LOADED = weakSet();
   private static final Set<Layer> NEW_HEADS = weakSet();
 
+  /** The heads of the adapters that are attached now. */
+  static final Set<Layer> LORA_HEADS = weakSet();
+
   private Origins() {}
 
   /** Records that a network was loaded, apart from any new heads within it. */
@@ -32,8 +35,13 @@ public final class Origins {
     return LOADED.contains(layer);
   }
 
-  public static boolean isNewHead(Layer layer) {
+  static boolean isNewHead(Layer layer) {
     return NEW_HEADS.contains(layer);
+  }
+
+  /** Returns whether a layer is a new head, or one that LoRA trains in full. */
+  public static boolean isHeadToTrain(Layer layer) {
+    return isNewHead(layer) || LORA_HEADS.contains(layer);
   }
 
   private static Set<Layer> weakSet() {

@@ -82,7 +82,7 @@ public final class Candidates {
             }
           }
         });
-    if (Origins.isNewHead(layer)) {
+    if (Origins.isHeadToTrain(layer)) {
       unsuited.addAll(parameters.values());
     }
     if (layer instanceof Linear linear && linear.adapter() != null) {

@@ -34,6 +34,7 @@ public final class Quantizer {
   private static final double MIN_COLUMN_SCALE = 0x1p-12;
 
   private static final Formula SQUARED = new Formula(t -> t.a().sub(t.b()).square());
+  private static final Formula SQUARE = new Formula(t -> t.a().square());
   private static final Formula DISTANCE = new Formula(t -> t.a().sub(t.b()).abs());
   private static final Formula VALUE = new Formula(t -> t.a());
   private static final Formula NORMALIZED = new Formula(t -> t.a().sub(t.b()).div(t.c()));
@@ -90,7 +91,18 @@ public final class Quantizer {
     // A sparse column has a small deviation, but its few large values must not be stretched.
     NDArray reach = DISTANCE.reduce(Reduction.MAX, rows, weight, mean);
     NDArray scale = relative(deviation).maximum(relative(reach)).clip(MIN_COLUMN_SCALE, 1);
-    return NDArray.stack(List.of(scale, mean), 1).to(FLOAT32);
+    NDArray plain = hasUnevenRows(weight);
+    return NDArray.stack(List.of(scale.maskedFill(plain, 1), mean.maskedFill(plain, 0)), 1)
+        .to(FLOAT32);
+  }
+
+  /**
+   * Tells whether the largest row alone would decide the columns' means and widths for many of the
+   * others, whose steps would then be as coarse as its own.
+   */
+  private static NDArray hasUnevenRows(NDArray weight) {
+    NDArray squares = SQUARE.reduce(Reduction.SUM, Axes.of(1), weight);
+    return squares.mul(2 * weight.size(0)).lt(squares.max()).to(FLOAT32).mean().gt(0.25);
   }
 
   private static NDArray relative(NDArray widths) {
