@@ -95,10 +95,10 @@ class RunCommandTest {
 
   @Test
   void quantizesAfterLoading() throws IOException {
-    TextGenerator generator = TextGenerator.load(ModelFiles.of(MODELS.resolve("decoders/gpt2")));
+    TextGenerator generator = TextGenerator.load(ModelFiles.of(MODELS.resolve("decoders/llama")));
     String exact = generator.withMaxTokens(20).generate("a b").text();
     Quantization.int4().apply(generator.network());
-    assertThat(run("decoders/gpt2", "--json", "--quantize", "int4", "--max-tokens", "20", "a b"))
+    assertThat(run("decoders/llama", "--json", "--quantize", "int4", "--max-tokens", "20", "a b"))
         .isZero();
     assertThat(lines().getFirst().string("text"))
         .isEqualTo(generator.withMaxTokens(20).generate("a b").text())
