@@ -33,6 +33,7 @@ import java.util.function.Consumer;
 import java.util.function.Function;
 import java.util.function.UnaryOperator;
 import java.util.stream.IntStream;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.MethodSource;
@@ -366,6 +367,7 @@ class OperatorSuiteTest {
   }
 
   @Test
+  @Tag("slow")
   void callsInAScopeLeaveLiveBytesAsTheyWereWhetherOrNotTheyFail() {
     Memory memory = Memory.of(Device.cpu());
     memory.trim();
