@@ -112,7 +112,7 @@ class StaleWeightsTest {
     assertSeen(
         _ -> {
           Sequential model = new Sequential(layer);
-          Lora lora = Lora.builder(model).targets("0").attach();
+          Lora lora = Lora.builder(model).targets("0").heads().attach();
           model.initialize(name -> name.contains("lora"), Initializer.constant(0.5));
           lora.merge();
         });
