@@ -115,9 +115,13 @@ final class RowReducerEmitter extends WordEmitter {
     return isNew;
   }
 
+  /**
+   * The loaded value comes first, as its class is pinned. C2 knows that of a loop's partial result
+   * only from a profile, and has none if all rows so far were too short for the loop.
+   */
   private Local step(Local partial, Local value, @Nullable Local weight) {
     return weight == null
-        ? combine(lanes, partial, value)
+        ? combine(lanes, value, partial)
         : lanes.apply(Opcode.FMA, type, value, weight, partial);
   }
 
